@@ -1,0 +1,3 @@
+from decorbench.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The instruments: a model in a loop, a script or a person."""

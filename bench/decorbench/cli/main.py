@@ -1,0 +1,41 @@
+"""The `bench` command. Each subcommand is a module, which keeps its heavy imports in its body."""
+
+import importlib
+import signal
+import sys
+
+import click
+
+from decorbench import __version__
+from decorbench.errors import BenchError
+
+COMMANDS: tuple[str, ...] = ()
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"decorbench.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        # Being told to stop must clean up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            super().invoke(ctx)
+        except BenchError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(error.exit)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            sys.exit(128 + signal.SIGINT)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="bench", message="%(prog)s %(version)s")
+def main() -> None:
+    """Measure how much has to be written outside a framework's generators."""

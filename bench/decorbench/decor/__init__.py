@@ -1,0 +1,1 @@
+"""Packs, installs, caches and audits the app that every trial starts from."""

@@ -1,0 +1,1 @@
+"""Turns evidence into checks, and proves that the judges can fail."""

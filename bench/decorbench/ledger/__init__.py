@@ -1,0 +1,1 @@
+"""Knows which generator processes ran, and who wrote each line of the app."""

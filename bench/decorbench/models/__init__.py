@@ -1,0 +1,1 @@
+"""The language models that the built-in agent can run on."""

@@ -1,0 +1,1 @@
+"""Loads and validates subjects, tasks and decors into a frozen plan."""

@@ -1,0 +1,1 @@
+"""Runs the sealed app in a sandbox and records what it does."""

@@ -1,0 +1,1 @@
+"""Turns judged trials into a report, and a report into each format."""

@@ -1,0 +1,1 @@
+"""Runs untrusted commands: bubblewrap, its shell, its database and its process watcher."""

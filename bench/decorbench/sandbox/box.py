@@ -1,0 +1,197 @@
+"""A running sandbox: no network, an empty environment, and a shell that takes commands."""
+
+import json
+import os
+import secrets
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from decorbench.errors import DecorError, RefusalError, last_lines
+from decorbench.places import scratch
+from decorbench.sandbox.terminal import Excerpt, Terminal
+from decorbench.sandbox.walls import HOME, ROOT, Mount, Walls
+
+CONTROL = f"{ROOT}/control"
+#: A command that has printed this much is stopped. Far less of it is kept.
+OUTPUT_LIMIT = 256 * 2**20
+#: How long a program must wait for input in silence before it counts as asking a question.
+QUESTION_SECONDS = 0.7
+
+_ETC = {
+    "passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
+    "group": "agent:x:1000:\n",
+    "hosts": "127.0.0.1 localhost decor\n",
+}
+_NO_SANDBOX = """\
+there is no working sandbox: bubblewrap could not start.
+{output}
+It needs unprivileged user namespaces.
+On Ubuntu 24.04 and later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+In a container: see docs/machines.md for the flags."""
+
+Ending = Literal["exited", "time limit", "output limit", "question"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a command ended. After a "question" it is still running, and waits for an answer."""
+
+    ending: Ending
+    exit_code: int | None
+    output: str
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+    def describe(self) -> str:
+        """How it ended and its last lines, to follow the command's name in a message."""
+        how = f"exited {self.exit_code}" if self.ending == "exited" else f"hit its {self.ending}"
+        return f"{how}:\n{last_lines(self.output)}"
+
+
+class Sandbox:
+    """Runs one command at a time. Open it with `open_sandbox`."""
+
+    def __init__(
+        self,
+        walls: Walls,
+        process: "subprocess.Popen[bytes]",
+        terminal: Terminal,
+        orders: BinaryIO,
+        control: Path,
+        first_pid: int,
+    ) -> None:
+        self.walls = walls
+        self.terminal = terminal
+        #: The host's id for the process that every command descends from.
+        self.first_pid = first_pid
+        self._process = process
+        self._orders = orders
+        self._control = control
+        self._output: Excerpt | None = None
+        self._keep = 0
+        self._started = 0.0
+
+    def provide(self, name: str, content: str | bytes) -> str:
+        """Show a read-only file to the sandbox, and return its path there."""
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        (self._control / name).write_bytes(data)
+        return f"{CONTROL}/{name}"
+
+    def run(self, command: str, *, seconds: float, keep: int = 16_000) -> Result:
+        """Run bash text to its end with no input, keeping at most `keep` bytes of its output."""
+        self.start(f"exec </dev/null\n{command}", keep=keep)
+        return self.wait(seconds, questions=False)
+
+    def start(self, command: str, *, keep: int = 16_000) -> None:
+        # Typed lines would be cut at 4,096 characters and lose their tabs, so a file carries it.
+        self.provide("command", command + "\n")
+        marker = f"\x1e{secrets.token_hex(8)}"
+        self._keep, self._output = keep, self.terminal.listen(keep)
+        self.terminal.expect_end(marker)
+        with suppress(BrokenPipeError):  # `wait` reports a sandbox that has died
+            self._orders.write(f"{marker}\n".encode())
+
+    def wait(self, seconds: float, *, questions: bool = True) -> Result:
+        """Wait until the command ends, reaches a limit and is killed, or asks a question."""
+        assert self._output is not None
+        self._started = last_heard = time.monotonic()
+        while self.terminal.exit_status is None:
+            heard, now = self._read(), time.monotonic()
+            if now - self._started > seconds:
+                return self.kill("time limit")
+            if self._output.size > OUTPUT_LIMIT:
+                return self.kill("output limit")
+            if heard or not (questions and self.terminal.awaits_input()):
+                last_heard = now
+            elif now - last_heard > QUESTION_SECONDS:
+                asked = self.terminal.leave(self._output)
+                self._output = self.terminal.listen(self._keep)
+                return Result("question", None, asked)
+        return Result("exited", self.terminal.exit_status, self.terminal.leave(self._output))
+
+    def renew_time_limit(self) -> None:
+        self._started = time.monotonic()
+
+    def kill(self, ending: Ending) -> Result:
+        """End the running command with its whole process group."""
+        assert self._output is not None
+        while self.terminal.exit_status is None:
+            group = self.terminal.foreground_group()
+            if group not in (0, self.first_pid):
+                with suppress(ProcessLookupError):
+                    os.killpg(group, signal.SIGKILL)
+            self._read()
+        return Result(ending, None, self.terminal.leave(self._output))
+
+    def shut_down(self) -> None:
+        """End every process inside, and return once they are all gone."""
+        if self._process.poll() is None:
+            # The kernel empties a PID namespace before its first process is reported dead.
+            with suppress(ProcessLookupError):
+                os.kill(self.first_pid, signal.SIGKILL)
+            self._process.wait()
+
+    def _read(self) -> bool:
+        heard = self.terminal.read(0.05)
+        if not heard and self._process.poll() is not None:
+            output = self._output.text() if self._output else ""
+            raise SandboxDiedError(f"the sandbox died:\n{last_lines(output)}")
+        return heard
+
+
+class SandboxDiedError(DecorError):
+    pass
+
+
+@contextmanager
+def open_sandbox(walls: Walls) -> Iterator[Sandbox]:
+    with scratch() as control, closing(Terminal()) as terminal, ExitStack() as stack:
+        start_up = terminal.listen(4000)
+        sandbox = _launch(walls, control, terminal, stack)
+        try:
+            sandbox.run("true", seconds=60)
+        except SandboxDiedError:
+            raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
+        terminal.leave(start_up)
+        yield sandbox
+
+
+def _launch(walls: Walls, control: Path, terminal: Terminal, stack: ExitStack) -> Sandbox:
+    own = [Mount(control, CONTROL)]
+    for name, text in _ETC.items():
+        (control / name).write_text(text)
+        own.append(Mount(control / name, f"/etc/{name}"))
+    (control / "shell").write_bytes(Path(__file__).with_name("shell.bash").read_bytes())
+    bwrap, *options = walls.plus(Walls(mounts=tuple(own))).command_line()
+
+    orders_in, orders_out = os.pipe()
+    info_in, info_out = os.pipe()
+    orders = stack.enter_context(os.fdopen(orders_out, "wb", buffering=0))
+    with os.fdopen(info_in, "rb") as info:
+        with os.fdopen(orders_in, "rb"), os.fdopen(info_out, "wb"):
+            options += ["--as-pid-1", "--info-fd", str(info_out)]
+            shell = ["setsid", "--ctty", "bash", "-m", f"{CONTROL}/shell", str(orders_in)]
+            process = subprocess.Popen(
+                [bwrap, *options, *shell],
+                stdin=terminal.device,
+                stdout=terminal.device,
+                stderr=terminal.device,
+                pass_fds=(orders_in, info_out),
+                env={},
+                start_new_session=True,
+            )
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        # bubblewrap says nothing here when it fails, and is then its own only process.
+        first_pid = json.loads(info.read() or b"{}").get("child-pid", process.pid)
+    sandbox = Sandbox(walls, process, terminal, orders, control, first_pid)
+    stack.callback(sandbox.shut_down)
+    return sandbox

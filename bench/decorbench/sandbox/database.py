@@ -1,0 +1,107 @@
+"""A sandbox with an empty database of its own.
+
+A server on the host would not do: its `pg_read_file()` could read the checkout.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from decorbench.errors import DecorError
+from decorbench.places import cached, scratch
+from decorbench.records import digest
+from decorbench.sandbox.box import Sandbox, open_sandbox
+from decorbench.sandbox.programs import postgres_folder
+from decorbench.sandbox.walls import ROOT, Mount, Walls, same_place
+
+Engine = Literal["postgres", "sqlite"]
+DATA = f"{ROOT}/database"
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where the app finds its database. A subject's `env` can name each part."""
+
+    engine: Engine
+    url: str
+    name: str
+    host: str = ""
+    port: str = ""
+    user: str = ""
+    password: str = ""
+
+
+ADDRESSES: dict[Engine, Address] = {
+    "sqlite": Address("sqlite", f"sqlite:///{DATA}/app.sqlite3", f"{DATA}/app.sqlite3"),
+    "postgres": Address(
+        "postgres",
+        "postgresql://app:app@127.0.0.1:5432/app",
+        "app",
+        "127.0.0.1",
+        "5432",
+        "app",
+        "app",
+    ),
+}
+
+_INITDB = f"""\
+set -e
+initdb -D {DATA} --username=app --auth=trust --encoding=UTF8 --locale=C --wal-segsize=1 --no-sync
+cat >>{DATA}/postgresql.conf <<END
+listen_addresses = '127.0.0.1'
+unix_socket_directories = '/tmp'
+shared_buffers = 16MB
+max_locks_per_transaction = 512
+fsync = off
+full_page_writes = off
+autovacuum = off
+jit = off
+END
+echo 'CREATE DATABASE app' | postgres --single -D {DATA} postgres
+"""
+# pg_ctl would do, but it looks only every 100 ms, which is longer than the start takes.
+_START = f"""\
+setsid postgres -D {DATA} >{DATA}/server.log 2>&1 &
+until grep -qs ^ready {DATA}/postmaster.pid; do
+  kill -0 $! 2>/dev/null || {{ cat {DATA}/server.log; exit 1; }}
+  sleep 0.005
+done
+"""
+
+
+@contextmanager
+def open_with_database(walls: Walls, engine: Engine) -> Iterator[Sandbox]:
+    """A sandbox in which $DATABASE_URL names an empty database that dies with it."""
+    with scratch() as data:
+        own = Walls((Mount(data, DATA, writable=True),), {"DATABASE_URL": ADDRESSES[engine].url})
+        if engine == "postgres":
+            shutil.copytree(_empty_cluster(), data, dirs_exist_ok=True)
+            own = own.plus(_postgres_programs())
+        with open_sandbox(walls.plus(own)) as sandbox:
+            if engine == "postgres":
+                _require(sandbox, _START, "PostgreSQL did not start")
+            yield sandbox
+
+
+def _postgres_programs() -> Walls:
+    folder = postgres_folder()
+    return Walls(mounts=(same_place(folder.parent),), path=(str(folder),))
+
+
+def _empty_cluster() -> Path:
+    def create(folder: Path) -> None:
+        walls = _postgres_programs().plus(Walls((Mount(folder, DATA, writable=True),)))
+        with open_sandbox(walls) as sandbox:
+            _require(sandbox, _INITDB, "PostgreSQL could not create a cluster")
+
+    server = postgres_folder() / "postgres"
+    return cached("postgres", digest(str(server), server.stat().st_mtime, _INITDB)[:16], create)
+
+
+def _require(sandbox: Sandbox, command: str, fault: str) -> None:
+    result = sandbox.run(command, seconds=120)
+    if not result.ok:
+        raise DecorError(f"{fault}. It {result.describe()}")

@@ -1,0 +1,22 @@
+# The sandbox's first process: nothing inside can kill it, and all dies with it.
+#
+# For each line on descriptor $1 it runs the file `command`, then prints that line and the
+# exit status. Each command has a bash of its own, so `exit` and `set -e` harm nothing; the
+# next one inherits its folder, its exported variables and its functions.
+orders=$1
+step='
+  [[ -r ~/.state ]] && source ~/.state 2>/dev/null
+  trap "{ export -p; declare -f; printf \"cd %q\n\" \"\$PWD\"; } >~/.state 2>/dev/null" EXIT
+  source '${0%/*}'/command'
+
+# Job control (-m) gives each command a process group, to be ended as one. Its remarks
+# ("Killed") are not the command's output.
+exec 2>/dev/null
+trap : INT
+
+read -r -u "$orders" marker || exit
+bash -c "$step" bash 2>&1 {orders}<&-
+printf '%s%03d' "$marker" "$?"
+
+# Not a loop: bash leaves every loop when a job dies of SIGINT.
+exec bash -m "$0" "$orders" 2>&1

@@ -1,0 +1,130 @@
+"""The sandbox's terminal: what commands print, and whether one is waiting for an answer."""
+
+import os
+import re
+import select
+import termios
+import threading
+from contextlib import suppress
+
+import pexpect
+from pexpect.fdpexpect import fdspawn
+
+_ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[0-Z\\^-~])")
+
+
+class Excerpt:
+    """Output of any length in bounded memory: its start, its end and the size of the cut."""
+
+    def __init__(self, limit: int) -> None:
+        self._half = limit // 2
+        self._head = bytearray()
+        self._tail = bytearray()
+        self.size = 0
+
+    def add(self, chunk: bytes) -> None:
+        room = self._half - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        del self._tail[: -self._half]
+        self.size += len(chunk)
+
+    def text(self) -> str:
+        cut = self.size - len(self._head) - len(self._tail)
+        notice = f"\n[... {cut} bytes cut ...]\n".encode() if cut else b""
+        return _ESCAPES.sub("", (self._head + notice + self._tail).decode(errors="replace"))
+
+
+class Terminal:
+    """A pseudo-terminal, read by the thread that runs commands and by the process watcher."""
+
+    def __init__(self) -> None:
+        self._master, self.device = os.openpty()
+        termios.tcsetwinsize(self.device, (50, 200))
+        self._plain = termios.tcgetattr(self.device)
+        self._plain[1] &= ~termios.OPOST
+        self._plain[3] &= ~termios.ECHO
+        self._onlooker = os.open(os.ttyname(self.device), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        os.set_blocking(self._master, False)
+        self._reader: fdspawn[bytes] = fdspawn(self._master, use_poll=True)
+        self._lock = threading.RLock()
+        self._listeners: list[Excerpt] = []
+        self._marker = b""
+        self._unread = b""
+        self.exit_status: int | None = None
+
+    def expect_end(self, marker: str) -> None:
+        """Start a command, whose end the shell will print as `marker` and three digits."""
+        with self._lock:
+            termios.tcsetattr(self.device, termios.TCSANOW, self._plain)
+            termios.tcflush(self.device, termios.TCIFLUSH)
+            self._marker, self.exit_status = marker.encode(), None
+
+    def listen(self, limit: int) -> Excerpt:
+        """Collect what is printed from now until `leave`."""
+        with self._lock:
+            self._catch_up()
+            self._listeners.append(excerpt := Excerpt(limit))
+            return excerpt
+
+    def leave(self, excerpt: Excerpt) -> str:
+        with self._lock:
+            self._catch_up()
+            self._listeners.remove(excerpt)
+            return excerpt.text()
+
+    def read(self, seconds: float) -> bool:
+        """Pass on one chunk of output, waiting at most so long for it. False if none came."""
+        waiting = select.poll()
+        waiting.register(self._master, select.POLLIN)
+        waiting.poll(seconds * 1000)
+        with self._lock:
+            try:
+                chunk = self._reader.read_nonblocking(65536, timeout=0)
+            except pexpect.TIMEOUT:
+                return False
+            output = self._without_marker(self._unread + chunk)
+            for excerpt in self._listeners:
+                excerpt.add(output)
+            return True
+
+    def type(self, keys: str) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._master, keys.encode(errors="replace"))
+
+    def awaits_input(self) -> bool:
+        """Whether a program has asked for single keys, or is blocked reading a line."""
+        if not termios.tcgetattr(self.device)[3] & termios.ICANON:
+            return True
+        try:
+            # A blocked reader holds the terminal's read lock, which even an empty read needs.
+            os.read(self._onlooker, 0)
+        except BlockingIOError:
+            return True
+        return False
+
+    def foreground_group(self) -> int:
+        return os.tcgetpgrp(self._master)
+
+    def close(self) -> None:
+        for descriptor in (self._onlooker, self.device, self._master):
+            os.close(descriptor)
+
+    def _catch_up(self) -> None:
+        # Bounded, since a background job may print without end; the kernel buffers less than this.
+        for _ in range(32):
+            if not self.read(0):
+                return
+
+    def _without_marker(self, data: bytes) -> bytes:
+        """Take the end marker out, holding back what may be the first part of it."""
+        self._unread = b""
+        if not self._marker:
+            return data
+        if end := re.search(re.escape(self._marker) + rb"(\d{3})", data):
+            self.exit_status, self._marker = int(end[1]), b""
+            return data[: end.start()] + data[end.end() :]
+        start = data.rfind(self._marker[:1], -len(self._marker) - 2)
+        if start >= 0 and self._marker.startswith(data[start:][: len(self._marker)]):
+            data, self._unread = data[:start], data[start:]
+        return data

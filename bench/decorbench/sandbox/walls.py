@@ -1,0 +1,107 @@
+"""What a sandbox can see, and the bubblewrap command line that enforces it."""
+
+import sysconfig
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from decorbench.places import ENGINE, SHIPPED, cache_root
+from decorbench.sandbox.programs import PYTHON_PREFIX, bubblewrap
+
+# Inside, everything has the same path on every machine, and none of them is a host's.
+ROOT = "/decor"
+APP = f"{ROOT}/app"
+HOME = f"{ROOT}/home"
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
+_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf", "/etc/mime.types")
+_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin")
+_ENVIRONMENT = {
+    "HOME": HOME,
+    "USER": "agent",
+    "SHELL": "/bin/bash",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    # Bytecode is trusted to the second, so an edit made within one could go unseen.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+
+
+@dataclass(frozen=True)
+class Mount:
+    host: Path
+    inside: str
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Walls:
+    """What a sandbox gets beyond the system's programs and the bench's Python, both read-only."""
+
+    mounts: tuple[Mount, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    path: tuple[str, ...] = ()
+    cwd: str = HOME
+    #: Host paths that stay out of sight even where a mount would show them.
+    hidden: tuple[Path, ...] = ()
+
+    def plus(self, other: "Walls") -> "Walls":
+        return replace(
+            self,
+            mounts=self.mounts + other.mounts,
+            env={**self.env, **other.env},
+            path=self.path + other.path,
+            hidden=self.hidden + other.hidden,
+        )
+
+    @property
+    def search_path(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.path + _PATH))
+
+    def command_line(self) -> list[str]:
+        """bubblewrap and its options; the program to run comes after."""
+        line = [bubblewrap(), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+        line += ["--uid", "1000", "--gid", "1000", "--hostname", "decor", "--clearenv"]
+        line += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", HOME]
+        mounts = [*_system_mounts(), *self.mounts]
+        for mount in mounts:
+            line += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
+            line += self._masks(mount)
+        environment = {**_ENVIRONMENT, "PATH": ":".join(self.search_path), **self.env}
+        for name, value in environment.items():
+            line += ["--setenv", name, value]
+        return [*line, "--chdir", self.cwd]
+
+    def _masks(self, mount: Mount) -> Iterator[str]:
+        """Cover what is hidden under a mount, such as a checkout in /usr/src."""
+        covered: list[Path] = []
+        for path in sorted({path.resolve() for path in (*_always_hidden(), *self.hidden)}):
+            shown = mount.host in path.parents and path.exists()
+            if shown and not any(path.is_relative_to(folder) for folder in covered):
+                covered.append(path)
+                inside = f"{mount.inside}/{path.relative_to(mount.host)}"
+                yield from (
+                    ["--tmpfs", inside] if path.is_dir() else ["--ro-bind", "/dev/null", inside]
+                )
+
+
+def same_place(folder: Path) -> Mount:
+    """A program's prefix, read-only at its own path, which is compiled into it."""
+    return Mount(folder, str(folder))
+
+
+def _system_mounts() -> Iterator[Mount]:
+    for name in (*_SYSTEM, *_SETTINGS):
+        if Path(name).exists():
+            yield Mount(Path(name).resolve(), name)
+    yield same_place(PYTHON_PREFIX)
+
+
+def _always_hidden() -> tuple[Path, ...]:
+    # The machine's own site-packages may hold the subject, or the bench and its answers.
+    prefixes = {"base": str(PYTHON_PREFIX), "platbase": str(PYTHON_PREFIX)}
+    site_packages = Path(sysconfig.get_path("purelib", vars=prefixes))
+    return site_packages, ENGINE, SHIPPED, cache_root()

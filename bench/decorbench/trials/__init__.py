@@ -1,0 +1,1 @@
+"""Runs trials, and seals and stores their evidence."""
