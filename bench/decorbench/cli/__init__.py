@@ -1,1 +1,1 @@
-"""Parses the command line and prints: a file per command."""
+"""Parses the command line and prints. Nothing else knows click."""

@@ -1,25 +1,25 @@
 """The `bench` command. Each subcommand is a module, which keeps its heavy imports in its body."""
 
 import importlib
+import pkgutil
 import signal
 import sys
 
 import click
 
 from decorbench import __version__
+from decorbench.cli import commands
 from decorbench.errors import BenchError
-
-COMMANDS: tuple[str, ...] = ()
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = importlib.import_module(f"decorbench.cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> None:

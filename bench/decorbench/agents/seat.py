@@ -1,0 +1,83 @@
+"""The seam between an agent and a trial: what it is told, and what it can do."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from decorbench.sandbox.box import Result
+from decorbench.schema.prompt import Prompt
+
+#: The file at the app's root that an agent loads by itself.
+GUIDE = "AGENTS.md"
+
+
+@dataclass(frozen=True)
+class Brief:
+    task: str
+    prompt: Prompt
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    #: The app's files that the command created or changed, without caches and logs.
+    changed: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One exchange with a model: what it was newly told, and what it replied."""
+
+    told: str
+    reply: str
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+
+class Seat(Protocol):
+    """An agent's place in a trial. All that is done through it goes into the ledger."""
+
+    @property
+    def spent(self) -> str | None:
+        """Which budget has run out, if any. No command runs after that."""
+
+    def run(self, command: str) -> Outcome:
+        """Run bash text. If it ends on a question, `answer` it; another `run` abandons it."""
+
+    def answer(self, keys: str) -> Outcome:
+        """Type at the waiting command's terminal. Enter is a carriage return."""
+
+    def run_script(self, script: str) -> Outcome:
+        """Run a whole bash file, with nobody to answer its questions."""
+
+    def read(self, path: str) -> str | None:
+        """A text file of the app, or None if there is none."""
+
+    def note(self, turn: Turn) -> None:
+        """Record a model's turn."""
+
+
+@dataclass(frozen=True)
+class Instrument:
+    """Who worked, as the report states it and the fingerprint hashes it."""
+
+    agent: str
+    scripted: bool
+    model: str | None = None
+    #: What identifies the agent, the model and the harness beyond their names.
+    agent_digest: str = ""
+    model_digest: str = ""
+    harness_digest: str = ""
+
+
+class Agent(Protocol):
+    @property
+    def instrument(self) -> Instrument: ...
+
+    def ready(self) -> AbstractContextManager[None]:
+        """Hold what all of a run's trials share, such as a loaded model."""
+
+    def work(self, brief: Brief, seat: Seat) -> None:
+        """Do one trial. Raises DecorError if the instrument itself fails."""
