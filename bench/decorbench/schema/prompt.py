@@ -1,6 +1,35 @@
 """Renders a task's prompt from its schema and what it asks for."""
 
+import json
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from decorbench.schema.shape import Column, Schema, Table
+
+_OPENING = (
+    "Add the tables below to this app. They must come from the app's own files, "
+    "because a fresh database will be built from those files."
+)
+_WORDING = {
+    "names": "Use exactly these table and column names, letter case included, "
+    "and no other columns.",
+    "types": "Give each column its type, with its length and precision. "
+    "Types are spelled as in {dialect}: use the app's equivalent.",
+    "nullability": "A column marked NOT NULL must refuse NULL, and every other must accept it.",
+    "keys": "Declare the primary and foreign keys that are shown.",
+    "indexes": "Create the indexes that are shown, the unique ones too.",
+    "defaults": "A column marked WITH DEFAULT must be filled by the database when an insert "
+    "leaves it out. No other column has a default.",
+    "api": "Serve each table as JSON at /api/NAME/ (GET lists, POST creates) and /api/NAME/KEY/ "
+    "(GET, PUT, DELETE). NAME is the table's name in lower case, KEY is a row's primary key, "
+    "and fields bear the columns' names.",
+    "auth": "Over HTTP, reading is open to all, and writing without credentials is refused "
+    "with 401 or 403.",
+}
+_DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MySQL"}
+_PLAIN_NAME = re.compile(r"(?!(?i:primary|foreign|unique|index)\Z)[A-Za-z_]\w*", re.ASCII)
+_PLAIN_TYPE = re.compile(r"[\w .\[\]]*(\([\w ,']*\)[\w \[\]]*)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -13,3 +42,69 @@ class Prompt:
     @property
     def text(self) -> str:
         return "\n\n".join((self.request, *self.parts)) + "\n"
+
+
+def render_prompt(schema: Schema, asks: Sequence[str]) -> Prompt:
+    """State what is asked, and show nothing of the schema that is not."""
+    wanted = [f"- {wording}" for ask, wording in _WORDING.items() if ask in asks]
+    request = "\n".join((_OPENING, *wanted)).format(dialect=_DIALECTS[schema.dialect])
+    return Prompt(request, tuple(_part(name, schema, asks) for name in _referenced_first(schema)))
+
+
+def _part(name: str, schema: Schema, asks: Sequence[str]) -> str:
+    table = schema.tables[name]
+    lines = [_column(column, asks) for column in table.columns]
+    if "keys" in asks:
+        lines += _keys(table, schema)
+    if "indexes" in asks:
+        lines += [f"UNIQUE {_names(columns)}" for columns in table.unique]
+        lines += [f"INDEX {_names(columns)}" for columns in table.indexes]
+    body = ",\n".join(f"  {line}" for line in lines)
+    return f"TABLE {_text(name)} (\n{body}\n)"
+
+
+def _column(column: Column, asks: Sequence[str]) -> str:
+    words = [_text(column.name)]
+    if "types" in asks and column.type:
+        words.append(_text(column.type, _PLAIN_TYPE))
+    if "nullability" in asks and not column.nullable:
+        words.append("NOT NULL")
+    if "defaults" in asks and column.has_default:
+        words.append("WITH DEFAULT")
+    return " ".join(words)
+
+
+def _keys(table: Table, schema: Schema) -> Iterator[str]:
+    if table.primary_key:
+        yield f"PRIMARY KEY {_names(table.primary_key)}"
+    for key in table.foreign_keys:
+        if key.table in schema.tables:
+            target = f"{_text(key.table)} {_names(key.references)}"
+            yield f"FOREIGN KEY {_names(key.columns)} REFERENCES {target}"
+
+
+def _names(names: Sequence[str]) -> str:
+    return f"({', '.join(map(_text, names))})"
+
+
+def _text(text: str, plain: re.Pattern[str] = _PLAIN_NAME) -> str:
+    """Quote what could be read as part of the prompt, and keep it on one line."""
+    if plain.fullmatch(text):
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _referenced_first(schema: Schema) -> list[str]:
+    """The tables in their own order, each after those it refers to unless they form a cycle."""
+    ordered: dict[str, None] = {}
+    opened: set[str] = set()
+    stack = [(name, False) for name in reversed(schema.tables)]
+    while stack:
+        name, ready = stack.pop()
+        if ready:
+            ordered[name] = None
+        elif name in schema.tables and name not in opened:
+            opened.add(name)
+            stack.append((name, True))
+            stack += [(key.table, False) for key in reversed(schema.tables[name].foreign_keys)]
+    return list(ordered)

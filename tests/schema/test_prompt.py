@@ -1,0 +1,96 @@
+import pytest
+
+from decorbench.schema.prompt import render_prompt
+from decorbench.schema.shape import Column, ForeignKey, Schema, Table
+
+SHOP = Schema(
+    "postgres",
+    {
+        "Sale": Table(
+            (
+                Column("SaleId", "integer", nullable=False, has_default=True),
+                Column("ShopId", "integer"),
+                Column("Total", "numeric(10,2)"),
+            ),
+            primary_key=("SaleId",),
+            foreign_keys=(
+                ForeignKey(("ShopId",), "Shop", ("ShopId",)),
+                ForeignKey(("SaleId",), "Elsewhere", ("Id",)),
+            ),
+            unique=(("ShopId", "Total"),),
+            indexes=(("Total",),),
+        ),
+        "Shop": Table((Column("ShopId", "integer"),)),
+    },
+)
+SIGNS = {
+    "names": ["exactly these"],
+    "types": ["numeric(10,2)", "integer", "PostgreSQL"],
+    "nullability": ["NOT NULL"],
+    "keys": ["PRIMARY KEY", "REFERENCES"],
+    "indexes": ["UNIQUE", "INDEX"],
+    "defaults": ["DEFAULT"],
+    "api": ["/api/NAME/KEY/"],
+    "auth": ["401 or 403"],
+}
+
+
+def referring(**targets):
+    def table(target):
+        return Table((Column("id", "int"),), foreign_keys=(ForeignKey(("id",), target, ("id",)),))
+
+    return Schema("sqlite", {name: table(target) for name, target in targets.items()})
+
+
+def order(schema):
+    return [part.split()[1] for part in render_prompt(schema, ["keys"]).parts]
+
+
+def test_each_table_is_one_part_without_keys_to_tables_outside_the_task():
+    assert render_prompt(SHOP, list(SIGNS)).parts == (
+        "TABLE Shop (\n  ShopId integer\n)",
+        "TABLE Sale (\n"
+        "  SaleId integer NOT NULL WITH DEFAULT,\n"
+        "  ShopId integer,\n"
+        "  Total numeric(10,2),\n"
+        "  PRIMARY KEY (SaleId),\n"
+        "  FOREIGN KEY (ShopId) REFERENCES Shop (ShopId),\n"
+        "  UNIQUE (ShopId, Total),\n"
+        "  INDEX (Total)\n"
+        ")",
+    )
+
+
+@pytest.mark.parametrize("asked", SIGNS)
+def test_the_prompt_shows_what_was_asked_and_nothing_else(asked):
+    text = render_prompt(SHOP, [asked]).text
+    assert [sign for signs in SIGNS.values() for sign in signs if sign in text] == SIGNS[asked]
+
+
+def test_the_order_of_asks_and_an_authors_own_ask_change_nothing():
+    assert render_prompt(SHOP, ["types", "style", "keys"]) == render_prompt(SHOP, ["keys", "types"])
+
+
+def test_referenced_tables_come_first_and_a_cycle_loses_none():
+    assert order(referring(a="b", b="c", c="c", d="a")) == ["c", "b", "a", "d"]
+    assert order(referring(a="b", b="a")) == ["b", "a"]
+
+
+def test_a_long_chain_of_references_is_ordered():
+    chain = referring(**{f"t{n}": f"t{n + 1}" for n in range(3000)})
+    assert order(chain) == [f"t{n}" for n in reversed(range(3000))]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "line"),
+    [
+        ("unit price", "timestamp(6) with time zone", '"unit price" timestamp(6) with time zone'),
+        ("Index", "text[]", '"Index" text[]'),
+        ("année", "", '"année"'),
+        ('a"\n)\nStop', "int,\n b", r'"a\"\n)\nStop" "int,\n b"'),
+        ("a\u2028b", "enum('G','R')", "\"a\\u2028b\" enum('G','R')"),
+    ],
+)
+def test_odd_names_and_types_stay_text(name, kind, line):
+    schema = Schema("mysql", {"{t}": Table((Column(name, kind),))})
+    assert render_prompt(schema, ["types"]).parts == (f'TABLE "{{t}}" (\n  {line}\n)',)
