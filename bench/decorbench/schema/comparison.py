@@ -1,0 +1,284 @@
+"""Lists every way in which a built schema differs from the wanted one."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from decorbench.schema.pairing import pair_columns, pair_tables
+from decorbench.schema.shape import Column, Dialect, ForeignKey, Schema, Table
+from decorbench.schema.types import Relation, read_type, relate
+
+Feature = Literal[
+    "table_name",
+    "column_name",
+    "extra_column",
+    "type",
+    "length",
+    "nullability",
+    "default",
+    "primary_key",
+    "foreign_key",
+    "unique",
+    "index",
+]
+#: The ask of a task under which each feature counts.
+ASK_OF: Mapping[Feature, str] = {
+    "table_name": "names",
+    "column_name": "names",
+    "extra_column": "names",
+    "type": "types",
+    "length": "types",
+    "nullability": "nullability",
+    "default": "defaults",
+    "primary_key": "keys",
+    "foreign_key": "keys",
+    "unique": "indexes",
+    "index": "indexes",
+}
+_NOTHING = "nothing"
+
+
+@dataclass(frozen=True)
+class Difference:
+    feature: Feature
+    #: Wanted names, but for an extra column, which has only a built one.
+    table: str
+    columns: tuple[str, ...]
+    wanted: str
+    built: str
+    #: The table or a column was not found at all, and the difference only follows from that.
+    absent: bool = False
+
+    def __str__(self) -> str:
+        place = self.table
+        if self.columns:
+            place += f".{self.columns[0]}" if len(self.columns) == 1 else _listed(self.columns)
+        return f"{place}: wanted {self.wanted}, built {self.built}"
+
+
+@dataclass(frozen=True)
+class ColumnPair:
+    wanted: Column
+    built: Column
+    #: How the built type stands to the wanted one.
+    relation: Relation
+
+
+@dataclass(frozen=True)
+class TablePair:
+    wanted: str
+    built: str
+    columns: tuple[ColumnPair, ...]
+
+
+@dataclass(frozen=True)
+class Ambiguity:
+    """A wanted table, or one of its columns, that is left unpaired because there was a choice."""
+
+    table: str
+    column: str | None
+    candidates: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RightName:
+    tables: int
+    of_tables: int
+    columns: int
+    of_columns: int
+    renamed_tables: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    tables: tuple[TablePair, ...]
+    ambiguous: tuple[Ambiguity, ...]
+    right_name: RightName
+    differences: tuple[Difference, ...]
+
+
+@dataclass(frozen=True)
+class _Match:
+    """A wanted table and what stands for it. One that was not built has an empty `built`."""
+
+    name: str
+    wanted: Table
+    built_name: str | None
+    built: Table
+    columns: dict[str, ColumnPair]
+    #: By column, and under None for the table itself.
+    candidates: dict[str | None, tuple[str, ...]]
+
+    def as_built(self, names: Iterable[str]) -> tuple[str | None, ...]:
+        return tuple(self.columns[n].built.name if n in self.columns else None for n in names)
+
+    def differs(
+        self, feature: Feature, columns: tuple[str, ...], wanted: str, built: str = _NOTHING
+    ) -> Difference:
+        absent = self.built_name is None or None in self.as_built(columns)
+        return Difference(feature, self.name, columns, wanted, built, absent)
+
+    def instead_of(self, column: str | None) -> str:
+        if found := self.candidates.get(column):
+            return f"nothing certain (ambiguous: {', '.join(found)})"
+        return _NOTHING
+
+
+def compare(wanted: Schema, built: Schema) -> Comparison:
+    pairing = pair_tables(wanted.tables, built.tables)
+    matches = {
+        name: _match(name, wanted, built, pairing.pairs.get(name), pairing.ambiguous.get(name))
+        for name in wanted.tables
+    }
+    differences: list[Difference] = []
+    for match in matches.values():
+        differences += _names(match)
+        for column in match.wanted.columns:
+            differences += _column(match, column, wanted.dialect, built.dialect)
+        differences += _primary_key(match)
+        differences += _foreign_keys(match, matches)
+        differences += _indexes(match)
+    tables = tuple(
+        TablePair(match.name, match.built_name, tuple(match.columns.values()))
+        for match in matches.values()
+        if match.built_name is not None
+    )
+    ambiguous = tuple(
+        Ambiguity(match.name, column, found)
+        for match in matches.values()
+        for column, found in match.candidates.items()
+    )
+    return Comparison(tables, ambiguous, _right_name(wanted, tables), tuple(differences))
+
+
+def _match(
+    name: str, wanted: Schema, built: Schema, found: str | None, choice: tuple[str, ...] | None
+) -> _Match:
+    table = wanted.tables[name]
+    if found is None:
+        return _Match(name, table, None, Table(()), {}, {None: choice} if choice else {})
+    other = built.tables[found]
+    pairing = pair_columns(name, table, other)
+    built_columns = {column.name: column for column in other.columns}
+    columns = {}
+    for column in table.columns:
+        if column.name in pairing.pairs:
+            twin = built_columns[pairing.pairs[column.name]]
+            types = read_type(column.type, wanted.dialect), read_type(twin.type, built.dialect)
+            columns[column.name] = ColumnPair(column, twin, relate(*types))
+    return _Match(name, table, found, other, columns, dict(pairing.ambiguous.items()))
+
+
+def _right_name(wanted: Schema, tables: tuple[TablePair, ...]) -> RightName:
+    renamed = {table.wanted: table.built for table in tables if table.wanted != table.built}
+    columns = sum(pair.wanted.name == pair.built.name for table in tables for pair in table.columns)
+    exact = len(tables) - len(renamed)
+    return RightName(exact, len(wanted.tables), columns, wanted.column_count, renamed)
+
+
+def _names(match: _Match) -> Iterator[Difference]:
+    if match.built_name != match.name:
+        built = match.built_name or match.instead_of(None)
+        yield match.differs("table_name", (), f"table {match.name}", built)
+    names = [column.name for column in match.wanted.columns]
+    built_names = match.as_built(names)
+    for name, built_name in zip(names, built_names, strict=True):
+        if built_name != name:
+            built = built_name or match.instead_of(name)
+            yield match.differs("column_name", (name,), f"column {name}", built)
+    paired = set(built_names)
+    for column in match.built.columns:
+        if column.name not in paired:
+            yield Difference("extra_column", match.name, (column.name,), "no column", _type(column))
+
+
+def _column(
+    match: _Match, wanted: Column, dialect: Dialect, engine: Dialect
+) -> Iterator[Difference]:
+    place, wanted_type = (wanted.name,), read_type(wanted.type, dialect)
+    # SQLite enforces no length, so frameworks leave lengths out there and are right to.
+    shows_lengths = engine != "sqlite"
+    pair = match.columns.get(wanted.name)
+    if pair is None:
+        yield match.differs("type", place, _type(wanted))
+        if shows_lengths and wanted_type.size:
+            yield match.differs("length", place, wanted.type)
+        yield match.differs("nullability", place, _nullability(wanted))
+        if wanted.has_default:
+            yield match.differs("default", place, _default(wanted))
+        return
+    built, built_type = pair.built, read_type(pair.built.type, engine)
+    if pair.relation in ("narrower", "different"):
+        yield match.differs("type", place, _type(wanted), _type(built))
+    if wanted_type.family == built_type.family:
+        length_differs = wanted_type.size != built_type.size
+    else:
+        length_differs = bool(wanted_type.size)
+    if shows_lengths and length_differs:
+        yield match.differs("length", place, wanted.type, built.type)
+    # Only SQLite lets a key hold NULL, and engines number integer keys without being asked.
+    in_key = wanted.name in match.wanted.primary_key
+    if wanted.nullable != built.nullable and not (in_key and wanted.nullable):
+        yield match.differs("nullability", place, _nullability(wanted), _nullability(built))
+    if wanted.has_default != built.has_default and not (in_key and built.has_default):
+        yield match.differs("default", place, _default(wanted), _default(built))
+
+
+def _primary_key(match: _Match) -> Iterator[Difference]:
+    wanted, built = match.wanted.primary_key, match.built.primary_key
+    # A key on a column of the generator's own constrains nothing wanted: that column is the fault.
+    harmless = not wanted and set(built).isdisjoint(match.as_built(match.columns))
+    if set(match.as_built(wanted)) != set(built) and not harmless:
+        yield match.differs("primary_key", wanted, _key(wanted), _key(built))
+
+
+def _foreign_keys(match: _Match, matches: Mapping[str, _Match]) -> Iterator[Difference]:
+    for key in match.wanted.foreign_keys:
+        target = matches.get(key.table)
+        if target is None:  # a table outside the task's subset
+            continue
+        columns = match.as_built(key.columns)
+        links = set(zip(columns, target.as_built(key.references), strict=False))
+        rivals = [built for built in match.built.foreign_keys if set(built.columns) == set(columns)]
+        if not any(
+            built.table == target.built_name
+            and set(zip(built.columns, built.references, strict=False)) == links
+            for built in rivals
+        ):
+            absent = None in columns or None in target.as_built(key.references)
+            found = " and ".join(map(_reference, rivals)) or _NOTHING
+            yield Difference("foreign_key", match.name, key.columns, _reference(key), found, absent)
+
+
+def _indexes(match: _Match) -> Iterator[Difference]:
+    unique = (*match.built.unique, match.built.primary_key)
+    for columns in match.wanted.unique:
+        if not any(set(match.as_built(columns)) == set(built) for built in unique):
+            yield match.differs("unique", columns, "a unique constraint")
+    for columns in match.wanted.indexes:
+        if match.as_built(columns) not in (*match.built.indexes, *unique):
+            yield match.differs("index", columns, "an index")
+
+
+def _listed(names: Iterable[str]) -> str:
+    return f"({', '.join(names)})"
+
+
+def _type(column: Column) -> str:
+    return column.type or "a column of no type"
+
+
+def _nullability(column: Column) -> str:
+    return "nullable" if column.nullable else "NOT NULL"
+
+
+def _default(column: Column) -> str:
+    return "a default" if column.has_default else "no default"
+
+
+def _key(columns: tuple[str, ...]) -> str:
+    return f"primary key {_listed(columns)}" if columns else "no primary key"
+
+
+def _reference(key: ForeignKey) -> str:
+    return f"a foreign key to {key.table}{_listed(key.references)}"

@@ -1,0 +1,174 @@
+"""Finds the built table or column that stands for a wanted one, under whatever name.
+
+Rules are tried from the surest to the loosest, each on the names that the earlier ones left.
+Where a rule leaves a choice, the names are set aside as ambiguous.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from decorbench.schema.shape import Table
+
+#: Gives the wanted names that a built name may stand for.
+Rule = Callable[[str], Collection[str]]
+
+_PLURAL_AND_SINGULAR = """
+    s: ses:s xes:x zes:z zzes:z ches:ch shes:sh oes:o ies:y ves:f ves:fe ses:sis ices:ex ices:ix
+    people:person children:child men:man mice:mouse geese:goose feet:foot teeth:tooth oxen:ox
+    ta:tum ia:ium ula:ulum ria:rion mena:menon mata:ma ae:a pora:pus eaux:eau
+    ni:nus ii:ius li:lus ti:tus pi:pus bi:bus ci:cus
+"""
+_ENDINGS = [pair.split(":") for pair in _PLURAL_AND_SINGULAR.split()]
+# Generators add these to every table, so they say nothing about which table it is.
+_BOILERPLATE = frozenset(("", "createdat", "updatedat", "insertedat"))
+# A column that more tables than this share identifies none, and would make the search quadratic.
+_TOO_COMMON = 50
+
+
+@dataclass(frozen=True)
+class Pairing:
+    #: The built name for each wanted name that has one.
+    pairs: dict[str, str]
+    #: The built candidates for each wanted name that could not be told from another.
+    ambiguous: dict[str, tuple[str, ...]]
+
+
+def pair_tables(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Pairing:
+    by_name = _sharing(wanted, _singulars)
+    rules = (_sharing(wanted, lambda name: [_plain(name)]), by_name)
+    return _pair(wanted, built, (*rules, _prefixed(wanted, built), _same_columns(wanted, built)))
+
+
+def pair_columns(table_name: str, wanted: Table, built: Table) -> Pairing:
+    names = [column.name for column in wanted.columns]
+    by_plain_name = _sharing(names, lambda name: [_plain(name)])
+
+    def without_table_name(name: str) -> list[str]:
+        return [_plain(name).removeprefix(owner) for owner in _singulars(table_name)]
+
+    def the_key_called_id(name: str) -> tuple[str, ...]:
+        key = wanted.primary_key
+        alone = built.primary_key == (name,) and len(key) == 1
+        return key if alone and "id" in (_plain(name), _plain(key[0])) else ()
+
+    rules = (
+        by_plain_name,
+        lambda name: by_plain_name(name.removesuffix("_id")),
+        _sharing(names, lambda name: [_without_id(name)]),
+        _sharing(names, _singulars),
+        the_key_called_id,
+        _sharing(names, lambda name: set(without_table_name(name)) - {"id", ""}),
+    )
+    return _pair(names, [column.name for column in built.columns], rules)
+
+
+def _pair(wanted: Iterable[str], built: Iterable[str], rules: Iterable[Rule]) -> Pairing:
+    free_wanted, free_built = set(wanted), set(built)
+    pairs = {name: name for name in free_wanted & free_built}
+    free_wanted -= pairs.keys()
+    free_built -= pairs.keys()
+    ambiguous = {}
+    for rule in rules:
+        if not (free_wanted and free_built):
+            break
+        claims = {name: free_wanted.intersection(rule(name)) for name in sorted(free_built)}
+        candidates = defaultdict(list)
+        for built_name, wanted_names in claims.items():
+            for name in wanted_names:
+                candidates[name].append(built_name)
+        for name, found in candidates.items():
+            if len(found) == len(claims[found[0]]) == 1:
+                pairs[name] = found[0]
+            else:
+                ambiguous[name] = tuple(found)
+            free_wanted.remove(name)
+            free_built.difference_update(found)
+    return Pairing(dict(sorted(pairs.items())), dict(sorted(ambiguous.items())))
+
+
+def _sharing(names: Iterable[str], keys: Callable[[str], Iterable[str]]) -> Rule:
+    """The rule that two names go together when they have a key in common."""
+    index: dict[str, list[str]] = {}
+
+    def rule(built_name: str) -> set[str]:
+        if not index:  # most pairings end before most rules are tried
+            for name in names:
+                for key in keys(name):
+                    index.setdefault(key, []).append(name)
+        return {name for key in keys(built_name) for name in index.get(key, ())}
+
+    return rule
+
+
+def _prefixed(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Rule:
+    """`shop_invoiceline` is InvoiceLine, but `playlist_track` is not Track."""
+    wanted_called = _sharing(wanted, _singulars)
+
+    def rule(name: str) -> Collection[str]:
+        words, columns = _words(name), _telling_columns(built[name])
+        for start in range(len(words)):
+            # The longest ending decides, even where its table is already paired.
+            if found := wanted_called("".join(words[start:])):
+                before = words[start - 1] if start else ""
+                names_a_thing = wanted_called(before) or columns & _singulars(before)
+                if not names_a_thing:
+                    return found
+                return [one for one in found if _mostly_in(columns, _telling_columns(wanted[one]))]
+        return ()
+
+    return rule
+
+
+def _same_columns(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Rule:
+    """Under any name, a table is the one with which it shares two thirds of their columns."""
+    columns = {name: _telling_columns(table) for name, table in wanted.items()}
+    holders = defaultdict(list)
+    for name, own in columns.items():
+        for column in own:
+            holders[column].append(name)
+
+    def rule(name: str) -> Collection[str]:
+        own = _telling_columns(built[name])
+        near = {one for key in own if len(holders[key]) <= _TOO_COMMON for one in holders[key]}
+        likeness = {
+            one: len(shared) / len(own | columns[one])
+            for one in near
+            if len(shared := own & columns[one]) >= 2
+        }
+        best = max([2 / 3, *likeness.values()])
+        return [one for one in likeness if likeness[one] == best]
+
+    return rule
+
+
+def _mostly_in(columns: frozenset[str], others: frozenset[str]) -> bool:
+    return len(columns & others) > len(columns - others)
+
+
+def _telling_columns(table: Table) -> frozenset[str]:
+    return frozenset(_without_id(column.name) for column in table.columns) - _BOILERPLATE
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).casefold())
+
+
+@cache
+def _plain(name: str) -> str:
+    return "".join(_words(name)) or name
+
+
+@cache
+def _without_id(name: str) -> str:
+    """`ArtistId`, `artistid`, `artist` and `ArtistId_id` are all "artist"."""
+    return _plain(name.removesuffix("_id")).removesuffix("id")
+
+
+def _singulars(name: str) -> set[str]:
+    """The name, and every word of which it could be the plural."""
+    word = _plain(name)
+    endings = (pair for pair in _ENDINGS if word.endswith(pair[0]))
+    return {word, *(word.removesuffix(plural) + singular for plural, singular in endings)}

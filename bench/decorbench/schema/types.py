@@ -1,0 +1,144 @@
+"""Says how a built column's type stands to the wanted one, whatever dialect each is written in."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from decorbench.schema.shape import Dialect
+
+#: "unknown": one side is a type of the schema's own making, of which a catalog gives only the name.
+Relation = Literal["same", "wider", "narrower", "different", "unknown"]
+
+# Each family's spellings, from its narrowest rank to its widest.
+_FAMILIES = {
+    "integer": (
+        "tinyint",
+        "smallint, int2, smallserial",
+        "mediumint",
+        "integer, int, int4, serial",
+        "bigint, int8, bigserial, big int",
+    ),
+    "decimal": ("numeric, decimal, dec, number",),
+    "float": ("real, float4", "double precision, double, float8, float"),
+    "boolean": ("boolean, bool",),
+    "text": (
+        "character, char, nchar, bpchar",
+        "character varying, varchar, nvarchar, text, tinytext, mediumtext, longtext, clob, citext",
+    ),
+    "binary": ("bytea, blob, tinyblob, mediumblob, longblob, binary, varbinary",),
+    "date": ("date",),
+    "time": ("time, time without time zone", "time with time zone, timetz"),
+    "timestamp": (
+        "timestamp, datetime, timestamp without time zone",
+        "timestamp with time zone, timestamptz",
+    ),
+    "uuid": ("uuid",),
+    "json": ("json, jsonb",),
+    "enum": ("enum, set",),
+}
+_SPELLINGS = {
+    spelling: (family, rank)
+    for family, ranks in _FAMILIES.items()
+    for rank, spellings in enumerate(ranks)
+    for spelling in spellings.split(", ")
+}
+_MYSQL_SPELLINGS = {"float": "real", "year": "smallint"}
+# SQLite takes any words for a type, and reads them by these rules, in this order.
+_AFFINITIES = {"int": "integer", "char|clob|text": "text", "blob": "blob", "real|floa|doub": "real"}
+_OTHER_POSTGRES_TYPES = re.compile(
+    r"interval.*|bit.*|money|xml|inet|cidr|macaddr8?|tsvector|tsquery|\w+range|oid"
+    r"|point|line|lseg|box|path|polygon|circle"
+)
+_SIZED = ("text", "decimal")
+# What frameworks write on SQLite for the types that it lacks.
+_SQLITE_STAND_INS = {
+    "boolean": ("integer",),
+    "uuid": ("text", "binary"),
+    "json": ("text",),
+    "array": ("text", "json"),
+}
+
+
+@dataclass(frozen=True)
+class Type:
+    dialect: Dialect
+    family: str
+    rank: int = 0
+    #: A text's length, or a decimal's precision and scale. Empty where there is no limit.
+    size: tuple[int, ...] = ()
+    name: str = ""
+    element: "Type | None" = None
+
+
+@cache
+def read_type(text: str, dialect: Dialect) -> Type:
+    """The meaning of a type as a catalog spells it."""
+    text = text.strip().lower()
+    if text.endswith("[]"):
+        element = read_type(text[:-2], dialect)
+        return Type(dialect, "array", size=element.size, element=element)
+    name = " ".join(re.sub(r"\(.*\)|\b(unsigned|signed|zerofill)\b", " ", text, flags=re.S).split())
+    if dialect != "postgres" and text.startswith("tinyint(1)"):
+        return Type(dialect, "boolean", name=name)
+    family, rank = _family(name, dialect)
+    size = tuple(map(int, re.findall(r"-?\d+", text.partition("(")[2]))) if family in _SIZED else ()
+    if family == "decimal" and len(size) == 1:
+        size = (*size, 0)
+    return Type(dialect, family, rank, size, name)
+
+
+def _family(name: str, dialect: Dialect) -> tuple[str, int]:
+    if dialect == "mysql":
+        name = _MYSQL_SPELLINGS.get(name, name)
+    if name in _SPELLINGS:
+        return _SPELLINGS[name]
+    if _OTHER_POSTGRES_TYPES.fullmatch(name):
+        return name.split()[0], 0
+    if dialect == "postgres":
+        return "custom", 0
+    if dialect == "sqlite":
+        for pattern, spelling in _AFFINITIES.items():
+            if re.search(pattern, name):
+                return _SPELLINGS[spelling]
+    return name or "any", 0
+
+
+def relate(wanted: Type, built: Type) -> Relation:
+    """Sizes play no part here: a length that differs is a fault of its own."""
+    if wanted.element and built.element:
+        return relate(wanted.element, built.element)
+    if wanted.family == "any":
+        return "same"
+    if wanted.family != built.family:
+        return _across_families(wanted, built)
+    if wanted.family == "custom":
+        return "same" if wanted.name == built.name else "unknown"
+    if wanted.rank == built.rank or _ranks_mean_nothing(wanted, built):
+        return "same"
+    return "wider" if built.rank > wanted.rank else "narrower"
+
+
+def _ranks_mean_nothing(wanted: Type, built: Type) -> bool:
+    if built.dialect == "sqlite":
+        # It keeps every integer and float in up to 8 bytes, pads no text and knows no time zone.
+        return True
+    # Only PostgreSQL can say that it wants no time zone.
+    return wanted.family in ("time", "timestamp") and wanted.dialect != "postgres"
+
+
+def _across_families(wanted: Type, built: Type) -> Relation:
+    if wanted.family == "enum" and built.family in ("custom", "text"):
+        return "same" if built.family == "custom" else "wider"
+    if "custom" in (wanted.family, built.family):
+        return "same" if wanted.name == built.name else "unknown"
+    if (wanted.name, built.family) == ("tinyint", "integer"):
+        return "wider"
+    if wanted.name == "tinyint" == built.name:
+        return "same"
+    # MariaDB's catalog says longtext where the script said JSON.
+    if (wanted.dialect, wanted.name, built.family) == ("mysql", "longtext", "json"):
+        return "same"
+    if built.dialect == "sqlite" and built.family in _SQLITE_STAND_INS.get(wanted.family, ()):
+        return "same"
+    return "different"
