@@ -1,0 +1,70 @@
+"""What a model remembers of a trial, kept within its context."""
+
+import time
+from dataclasses import replace
+
+from decorbench.agents.seat import Seat, Turn
+from decorbench.models.model import ContextFullError, Form, Message, Model, Reply
+from decorbench.records import digest
+
+Exchange = tuple[Message, Message]
+
+
+class Conversation:
+    """A standing text, the steps that are over, and the exchanges of the step in hand."""
+
+    def __init__(self, model: Model, seat: Seat, seed: int, standing: str, forgotten: str) -> None:
+        self._model = model
+        self._seat = seat
+        self._seed = seed
+        self._standing = Message("system", standing)
+        self._forgotten = forgotten
+        self._past: list[Exchange] = []
+        self._step: list[Exchange] = []
+        self._turns = 0
+
+    def ask(self, text: str, form: Form) -> Reply:
+        started = time.monotonic()
+        told, reply = self._reply(text, form)
+        said = form.opening + reply.text + ("" if reply.cut else form.closing)
+        self._step.append((Message("user", told), Message("assistant", said)))
+        if self._turns == 0:
+            told = f"{self._standing.text}\n\n{told}"
+        self._turns += 1
+        seconds = time.monotonic() - started
+        self._seat.note(Turn(told, said, reply.input_tokens, reply.output_tokens, seconds))
+        return replace(reply, text=reply.text.strip())
+
+    @property
+    def exchanges(self) -> int:
+        """How many the step in hand has had."""
+        return len(self._step)
+
+    def end_step(self, keep: int) -> None:
+        """Move on, remembering only the step's first `keep` exchanges."""
+        self._past += self._step[:keep]
+        self._step = []
+
+    def _reply(self, text: str, form: Form) -> tuple[str, Reply]:
+        # Hashed, so that trials with neighbouring seeds share no turn's seed.
+        seed = int(digest(self._seed, self._turns)[:7], 16)
+        told = text
+        while True:
+            history = (message for exchange in self._past + self._step for message in exchange)
+            messages = (self._standing, *history, Message("user", told))
+            try:
+                return told, self._model.reply(messages, form, seed)
+            except ContextFullError:
+                if not self._forget():
+                    raise
+                told = f"{self._forgotten}\n{text}"
+
+    def _forget(self) -> bool:
+        if self._past:
+            # All that follows a gap must be read again, so gaps are made seldom and large.
+            self._past = self._past[-1:] if self._past[1:] else []
+        elif self._step[1:]:
+            del self._step[1]  # the first states the step
+        else:
+            return False
+        return True

@@ -1,0 +1,38 @@
+"""Turns `--model` into a model, without fetching or loading anything."""
+
+from pathlib import Path
+
+from decorbench.errors import InputError, suggestion
+from decorbench.models.embedded import EmbeddedWeights
+from decorbench.models.local import GgufFile, LocalModel
+from decorbench.models.model import Model
+from decorbench.progress import Progress
+
+
+def choose_model(spec: str, progress: Progress) -> Model:
+    kind, _, rest = spec.partition(":")
+    if spec == "embedded":
+        return LocalModel(EmbeddedWeights(), progress)
+    if kind == "gguf" and rest:
+        return LocalModel(GgufFile(_gguf_path(rest)), progress)
+    if kind in ("openai", "anthropic"):
+        raise InputError(
+            f"--model {spec}: this release has no remote models. Use embedded or gguf:PATH."
+        )
+    if spec.lower().endswith(".gguf"):
+        raise InputError(f'--model {spec} is no model. Did you mean "gguf:{spec}"?')
+    raise InputError(f"--model {spec} is no model. {suggestion(kind, ['embedded', 'gguf:PATH'])}")
+
+
+def _gguf_path(typed: str) -> Path:
+    try:
+        # A shell does not expand the ~ in gguf:~/model.gguf.
+        path = Path(typed).expanduser().absolute()
+        if not path.is_file():
+            raise InputError(f"--model gguf:{typed}: there is no such file.")
+        with path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise InputError(f"--model gguf:{typed}: this is not a GGUF file.")
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"--model gguf:{typed}: cannot read it: {error}") from None
+    return path

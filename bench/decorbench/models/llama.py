@@ -1,0 +1,85 @@
+"""A llama.cpp server on loopback, behind a key that only this run knows.
+
+It has a process of its own, because llama.cpp takes over Ctrl-C, writes to the terminal,
+and aborts on a model that it dislikes.
+"""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from typing import Any
+
+from decorbench.errors import DecorError, last_lines
+from decorbench.places import scratch
+
+#: Far above a full context on one slow core: only a server that hangs reaches it.
+_REPLY_SECONDS = 1800
+#: Generating is bound by memory, which more threads than this only contend for.
+_MOST_THREADS = 8
+
+
+@dataclass(frozen=True)
+class LlamaServer:
+    address: str
+    key: str = field(repr=False)
+    log: Path
+
+    def call(self, route: str, body: dict[str, Any] | None = None) -> Any:
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        try:
+            # Unlike urllib, http.client never sends this through the user's proxy.
+            with closing(HTTPConnection(self.address, timeout=_REPLY_SECONDS)) as connection:
+                connection.request("POST" if body else "GET", route, json.dumps(body), headers)
+                response = connection.getresponse()
+                answer = response.read().decode(errors="replace")
+        except (OSError, HTTPException) as error:
+            raise DecorError(
+                f"the model stopped answering ({error}). Did the machine run out of memory?\n"
+                f"{_end_of(self.log)}"
+            ) from None
+        if response.status != 200:
+            raise DecorError(f"llama.cpp answered {response.status}:\n{last_lines(answer)}")
+        return json.loads(answer)
+
+
+@contextmanager
+def serve(path: Path, context: int) -> Iterator[LlamaServer]:
+    key = secrets.token_urlsafe()
+    threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+    settings = {"path": str(path), "key": key, "context": context, "threads": threads}
+    with (
+        scratch() as folder,
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("llama_child.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            start_new_session=True,
+        ) as child,
+    ):
+        assert child.stdin and child.stdout
+        try:
+            print(json.dumps(settings), file=child.stdin, flush=True)
+            address = child.stdout.readline().strip().removeprefix("http://")
+            if not address:
+                raise DecorError(
+                    f"llama.cpp could not load {path}:\n{_end_of(folder / 'log')}\n"
+                    "If it is damaged, fetch it again. For the embedded model, delete its folder."
+                )
+            yield LlamaServer(address, key, folder / "log")
+        finally:
+            child.kill()
+            child.wait()
+
+
+def _end_of(log: Path) -> str:
+    return last_lines(log.read_text(errors="replace"))

@@ -1,0 +1,47 @@
+"""The program that holds a model: settings in on stdin, its address out on stdout."""
+
+import json
+import os
+import sys
+import threading
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.readline())
+    threading.Thread(target=_leave_with_the_bench).start()
+    # Whatever llama.cpp prints belongs in the log.
+    announce = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    import xllamacpp  # type: ignore[import-untyped]
+
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["path"]
+    params.api_keys = [settings["key"]]
+    params.hostnames = ["127.0.0.1"]
+    params.ui = params.endpoint_slots = params.warmup = params.fit_params = False
+    params.verbosity = 2  # warnings and errors
+    params.n_ctx = settings["context"]
+    params.n_gpu_layers = 0
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    # Weights are repacked for the CPU, so a mapped file would be in memory twice.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    # By default, up to 8 GB of earlier conversations are kept.
+    params.cache_ram_mib = 0
+    server = xllamacpp.Server(params)
+    print(server.listening_address, file=announce, flush=True)
+    threading.Event().wait()
+
+
+def _leave_with_the_bench() -> None:
+    """The pipe closes however the bench ends, kill -9 included."""
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
