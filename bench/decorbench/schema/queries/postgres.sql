@@ -1,0 +1,42 @@
+-- Prints the rows that catalog.py describes, one JSON array a line.
+SET search_path = public;
+WITH RECURSIVE base AS (
+    SELECT c.oid, CASE n.nspname WHEN 'public' THEN '' ELSE n.nspname || '.' END || c.relname AS name,
+           NOT c.relispartition AND NOT EXISTS (
+               SELECT FROM pg_depend
+               WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'
+           ) AS counts
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p') AND n.nspname !~ '^(pg_|information_schema$)'
+), never_null AS (
+    SELECT oid FROM pg_type WHERE typnotnull
+    UNION SELECT t.oid FROM pg_type t JOIN never_null parent ON t.typbasetype = parent.oid
+)
+SELECT json_build_array('table', name) FROM base WHERE counts
+UNION ALL
+SELECT json_build_array(
+    'column', name, attnum, attname, format_type(atttypid, atttypmod),
+    NOT attnotnull AND atttypid NOT IN (SELECT oid FROM never_null),
+    attidentity <> '' OR attgenerated <> '' OR coalesce(
+        (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum)),
+        (SELECT typdefault FROM pg_type WHERE oid = atttypid AND typtype = 'd'),
+        'NULL'
+    ) !~ '^\(*NULL(\)?::("[^"]*"|[\w .]|\([\d,]+\)|\[\])+)*$')
+FROM base JOIN pg_attribute ON attrelid = base.oid
+WHERE counts AND attnum > 0 AND NOT attisdropped
+UNION ALL
+SELECT json_build_array(
+    CASE WHEN indisprimary THEN 'primary' WHEN indisunique AND indpred IS NULL THEN 'unique' ELSE 'index' END,
+    name, indexrelid, place,
+    (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (indrelid, number)))
+FROM base JOIN pg_index ON indrelid = base.oid, unnest(indkey::int2[]) WITH ORDINALITY AS part(number, place)
+WHERE counts AND place <= indnkeyatts
+UNION ALL
+SELECT json_build_array(
+    'foreign', base.name, k.oid, place,
+    (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (conrelid, own)),
+    parent.name,
+    (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (confrelid, other)))
+FROM base JOIN pg_constraint k ON conrelid = base.oid JOIN base parent ON parent.oid = confrelid,
+     unnest(conkey, confkey) WITH ORDINALITY AS part(own, other, place)
+WHERE base.counts AND contype = 'f' AND conparentid = 0;

@@ -1,0 +1,58 @@
+"""Runs in a sandbox: prints the rows that catalog.py describes, for the database file given."""
+
+import json
+import re
+import sqlite3
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+Row = tuple[object, ...]
+
+
+def rows(database: sqlite3.Connection) -> Iterator[Row]:
+    tables = database.execute(
+        "SELECT name FROM pragma_table_list"
+        r" WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
+    )
+    for (table,) in tables.fetchall():
+        yield "table", table
+        yield from _columns(database, table)
+        yield from _indexes(database, table)
+        yield from _foreign_keys(database, table)
+
+
+def _columns(database: sqlite3.Connection, table: str) -> Iterator[Row]:
+    # Every primary key has an index, but for the one that is the rowid.
+    indexed = "SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'"
+    key_is_rowid = not database.execute(indexed, [table]).fetchall()
+    for place, name, kind, not_null, default, key, generated in database.execute(
+        "SELECT * FROM pragma_table_xinfo(?)", [table]
+    ):
+        rowid = key and key_is_rowid
+        filled = rowid or generated or not re.fullmatch(r"(?i)[(\s]*null[)\s]*", default or "null")
+        yield "column", table, place, name, kind, not (not_null or rowid), filled
+        if key:
+            yield "primary", table, "", key, name
+
+
+def _indexes(database: sqlite3.Connection, table: str) -> Iterator[Row]:
+    yield from database.execute(
+        """SELECT iif(i."unique" AND NOT i.partial, 'unique', 'index'), ?1, i.name, c.seqno, c.name
+           FROM pragma_index_list(?1) i, pragma_index_info(i.name) c WHERE i.origin <> 'pk'""",
+        [table],
+    )
+
+
+def _foreign_keys(database: sqlite3.Connection, table: str) -> Iterator[Row]:
+    yield from database.execute(
+        """SELECT 'foreign', ?1, k.id, k.seq, k."from", k."table", coalesce(
+               k."to", (SELECT name FROM pragma_table_xinfo(k."table") WHERE pk = k.seq + 1))
+           FROM pragma_foreign_key_list(?1) k""",
+        [table],
+    )
+
+
+if __name__ == "__main__" and Path(sys.argv[1]).exists():
+    for row in rows(sqlite3.connect(sys.argv[1])):
+        print(json.dumps(row))
