@@ -116,8 +116,15 @@ class Tally:
             table = self._table(words)
             for action in words.items():
                 table = self._alter(table, action)
-        elif words.take("SET SEARCH_PATH"):
-            self._namespace = words[1].name
+        else:
+            self._set(words)
+
+    def _set(self, words: Words) -> None:
+        if any(words.take(f"SET {scope} SEARCH_PATH") for scope in ("", "LOCAL", "SESSION")):
+            names = (word.name for word in list(words)[1:])
+            self._namespace = next((n for n in names if n not in ("$user", ",")), "public")
+        elif words.at("DISCARD"):
+            self._namespace = "public"
 
     def _table(self, words: Words) -> str:
         words.skip("IF NOT EXISTS", "IF EXISTS", "ONLY")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from decorbench.errors import InputError
 from decorbench.schema.facts import from_json
+from decorbench.schema.reading.files import Files
 from decorbench.schema.reading.subsets import subset
 from decorbench.schema.recount import Disagreement
 from decorbench.schema.shape import Dialect, Schema
@@ -20,6 +21,25 @@ class Reading:
 
 def read_schema(path: Path, dialect: Dialect | None) -> Reading:
     """Read a SQL file, a migrations folder, or the JSON of `bench schema`."""
-    if path.suffix != ".json":
-        raise InputError(f"{path}: only the JSON of `bench schema` can be read.")
-    return Reading(from_json(path.read_text("utf-8-sig"), path))
+    try:
+        if path.suffix.lower() == ".json" and not path.is_dir():
+            return Reading(_read_facts(path, dialect))
+        if dialect is None:
+            raise InputError(f"{path} is SQL, so it needs a dialect: sqlite, postgres or mysql.")
+        # Imported here because most runs read only JSON.
+        from decorbench.schema.reading.loading import load
+
+        return Reading(*load(path, dialect))
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or path}: {error.strerror}.") from None
+
+
+def _read_facts(path: Path, dialect: Dialect | None) -> Schema:
+    files = Files(path)
+    files.admit(path)
+    schema = from_json(files.text(path), path)
+    if dialect not in (None, schema.dialect):
+        raise InputError(f"{path} holds a {schema.dialect} schema, but the dialect is {dialect}.")
+    if not schema.tables:
+        raise InputError(f"the schema is empty: {path} has no tables.")
+    return schema

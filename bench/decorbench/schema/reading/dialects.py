@@ -1,0 +1,29 @@
+"""Tells when SQL was written for another dialect than the one that it is read in."""
+
+import re
+
+from decorbench.schema.shape import Dialect
+
+_HEADERS: dict[Dialect, str] = {
+    "postgres": r"^-- PostgreSQL database (cluster )?dump",
+    "mysql": r"^-- (MySQL dump|MariaDB dump|phpMyAdmin SQL Dump)",
+}
+_SIGNS: dict[Dialect, str] = {
+    "sqlite": r"\bAUTOINCREMENT\b|^PRAGMA\b|\bWITHOUT ROWID\b|\bVIRTUAL TABLE\b|\bTABLE \[",
+    "postgres": r"\b(BIGSERIAL|JSONB|BYTEA|TIMESTAMPTZ|plpgsql|pg_catalog)\b|\w::\w|^\\c"
+    r"|\bSERIAL PRIMARY\b|\bCREATE (EXTENSION|TYPE)\b|\bAS IDENTITY\b",
+    "mysql": r"\bAUTO_INCREMENT\b|\bENGINE ?=|/\*!\d{5}|^DELIMITER\b|^USE\b|\bTABLE `",
+}
+
+
+def stated_dialect(text: str) -> Dialect | None:
+    """The dialect that a dump's own header gives."""
+    found = (name for name, header in _HEADERS.items() if re.search(header, text[:400], re.M))
+    return next(found, None)
+
+
+def likely_dialect(text: str) -> Dialect | None:
+    """A guess, good for a hint under an error and for nothing else."""
+    signs = {name: len(re.findall(sign, text, re.I | re.M)) for name, sign in _SIGNS.items()}
+    best = max(signs, key=signs.__getitem__)
+    return stated_dialect(text) or (best if signs[best] else None)

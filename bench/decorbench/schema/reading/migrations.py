@@ -1,0 +1,88 @@
+"""Puts the files of a migrations folder in the order that their tool applies them."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+
+from decorbench.errors import InputError
+
+Version = tuple[int, ...]
+
+_FLYWAY = re.compile(r"([VB])(\d+(?:[._]\d+)*)(?:__|\.sql$)")
+_VERSION = re.compile(r"(?i)v?(\d+(?:[._-]\d+)*)")
+_UNDO = re.compile(
+    r"(?:^|/)U\d[\d._]*__|(?i:(?:^|[./])(?:down|undo|rollback|revert)(?:\.[^/]*\.sql$|\.sql$|/))"
+)
+_FIRST = re.compile(r"beforeMigrate(__.*)?\.sql")
+_LAST = re.compile(r"R__.*|afterMigrate(__.*)?\.sql")
+_CODE = {".go", ".java", ".js", ".cjs", ".mjs", ".kt", ".php", ".py", ".rb", ".ts"}
+
+
+def migrations(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The files to apply in order, and the strays: those that have no place in that order."""
+    names = _forward_files(folder)
+    if versioned := [name for name in names if _FLYWAY.match(name.name)]:
+        numbered = _flyway_order(folder, versioned)
+    else:
+        numbered = versioned = sorted(filter(_is_numbered, names), key=_place)
+    rest = sorted(set(names) - set(versioned), key=_place)
+    if not numbered:
+        return [folder / name for name in rest], []
+    first = [name for name in rest if _FIRST.fullmatch(name.name)]
+    last = [name for name in rest if _LAST.fullmatch(name.name)]
+    last.sort(key=lambda name: name.name)
+    strays = [name for name in rest if name not in first + last]
+    return [folder / name for name in first + numbered + last], [folder / name for name in strays]
+
+
+def _forward_files(folder: Path) -> list[Path]:
+    found = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    shown = {name for name in found if not any(part.startswith(".") for part in name.parts)}
+    names = []
+    for name in sorted(shown):
+        # "3_down.sql" undoes "3_up.sql", but "3_scale_down.sql" on its own is a migration.
+        twin = name.with_name(re.sub(r"(?i)(?<=[_-])down(?=\.sql$)", "up", name.name))
+        if _UNDO.search(str(name)) or (twin != name and twin in shown):
+            continue
+        if name.suffix.lower() == ".sql":
+            names.append(name)
+        elif name.name == "sqitch.plan" or (name.suffix in _CODE and _version(name.name)):
+            raise InputError(
+                f"{folder / name}:1: this is part of the migrations, and it is not SQL. "
+                "Apply them with their own tool, and give a dump of the result."
+            )
+    if not names:
+        raise InputError(f"the schema is empty: {folder} has no .sql file to apply.")
+    return names
+
+
+def _flyway_order(folder: Path, names: list[Path]) -> list[Path]:
+    """By version alone, whatever the subfolder, from the last baseline on."""
+    kinds: dict[str, list[tuple[Version, Path]]] = {"V": [], "B": []}
+    for name in names:
+        if match := _FLYWAY.match(name.name):
+            kinds[match[1]].append((tuple(map(int, re.findall(r"\d+", match[2]))), name))
+    ordered = sorted(kinds["B"])[-1:]
+    baseline = ordered[0][0] if ordered else ()
+    ordered += sorted(entry for entry in kinds["V"] if entry[0] > baseline)
+    for (version, name), (next_version, next_name) in pairwise(ordered):
+        if version == next_version:
+            raise InputError(f"{folder / name} and {folder / next_name} have the same version.")
+    return [name for _, name in ordered]
+
+
+def _is_numbered(name: Path) -> bool:
+    return any(map(_version, name.parts))
+
+
+def _place(name: Path) -> list[tuple[Version, str]]:
+    return [(_version(part), re.sub(r"\d+", lambda n: n[0].zfill(20), part)) for part in name.parts]
+
+
+def _version(name: str) -> Version:
+    # Dates are written with dashes or without, and with a time or without, in one folder.
+    if date := re.match(r"(20\d\d)[-_]?([01]\d)[-_]?([0-3]\d)(?:[-_T]?(\d{4,}))?(?!\d)", name):
+        moment = "".join(date.groups("")).ljust(14, "0")
+        return (int(moment),)
+    match = _VERSION.match(name)
+    return tuple(map(int, re.findall(r"\d+", match[1]))) if match else ()

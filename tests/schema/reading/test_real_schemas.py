@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+from decorbench.places import SHIPPED
+from decorbench.schema.facts import to_json
+from decorbench.schema.reading import read_schema
+
+SCHEMAS = SHIPPED.parent / "shared" / "schemas"
+FOLDERS = sorted(truth.parent for truth in SCHEMAS.rglob("truth.json"))
+# The recount runs no DO block, and one of Nakama's files ends inside a transaction.
+WARNED = {"pg-do-block": ["hive"], "nakama": ["console_user"]}
+
+pytestmark = pytest.mark.skipif(not FOLDERS, reason=f"the real schemas are not in {SCHEMAS}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_real_schema_is_read_exactly(folder):
+    truth = json.loads((folder / "truth.json").read_text())
+    path = folder / "schema.sql" if (folder / "schema.sql").exists() else folder / "migrations"
+    reading = read_schema(path, truth["dialect"])
+    assert json.loads(to_json(reading.schema)) == truth
+    assert [found.table for found in reading.disagreements] == WARNED.get(folder.name, [])
+
+
+@pytest.mark.parametrize(
+    ("task", "source"),
+    [("chinook", "chinook-sqlite"), ("chinook-small", "chinook-sqlite"), ("umami", "umami")],
+)
+def test_a_shipped_task_holds_the_facts_of_its_source(task, source):
+    shipped = json.loads((SHIPPED / "tasks" / task / "schema.json").read_text())
+    assert shipped == json.loads((SCHEMAS / source / "truth.json").read_text())
