@@ -1,1 +1,22 @@
-"""Turns evidence into checks, and proves that the judges can fail."""
+"""Turns evidence into checks, and proves that the judges can fail.
+
+The names below are all that a judge needs, and are the package's public Python surface.
+"""
+
+from decorbench.judging.api import Verdict, check, fail, ok, probe, skip
+from decorbench.judging.evidence import Evidence
+from decorbench.probes.app import App, AppError
+from decorbench.schema.comparison import Difference
+
+__all__ = [
+    "App",
+    "AppError",
+    "Difference",
+    "Evidence",
+    "Verdict",
+    "check",
+    "fail",
+    "ok",
+    "probe",
+    "skip",
+]

@@ -1,0 +1,52 @@
+"""All that a judge may know of a trial."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from decorbench.sandbox.database import Engine
+from decorbench.schema.comparison import Comparison, compare
+from decorbench.schema.shape import Schema
+
+
+@dataclass(frozen=True)
+class Call:
+    """One real execution of a generator."""
+
+    generator: str
+    args: tuple[str, ...] = ()
+    outcome: Literal["ok", "empty", "failed", "help"] = "ok"
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a probe returned, or why it returned nothing."""
+
+    value: Any = None
+    error: str | None = None
+    #: The error is the app's own, so the probe's checks fail. Otherwise they are skipped.
+    app_at_fault: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    task: str = ""
+    asks: tuple[str, ...] = ()
+    database: Engine = "postgres"
+    wanted: Schema | None = None
+    #: The catalog of a fresh database built from the app's files, without bookkeeping tables.
+    built: Schema | None = None
+    build_error: str | None = None
+    #: The final app's text files, by path.
+    files: Mapping[str, str] = field(default_factory=dict)
+    calls: tuple[Call, ...] = ()
+    commands: tuple[str, ...] = ()
+    observations: Mapping[str, Observation] = field(default_factory=dict)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """The wanted schema against the built one. Where none was built, every table is absent."""
+        if self.wanted is None:
+            raise LookupError("this task has no schema to compare")
+        return compare(self.wanted, self.built or Schema(self.database, {}))

@@ -1,0 +1,100 @@
+"""Finds judges, and learns what each promises without running its code in this process."""
+
+import ast
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+
+from decorbench.errors import RefusalError
+from decorbench.judging import api
+from decorbench.judging.api import Checker, Promise
+from decorbench.judging.document import read_text
+from decorbench.judging.isolation import JUDGE_FILE, Mishap, isolated
+from decorbench.places import ENGINE
+from decorbench.records import digest, file_digest
+
+LOAD_SECONDS = 30
+#: The engine's code that has a say in a verdict.
+_LEANED_ON = (
+    "judging/api.py",
+    "judging/evidence.py",
+    "judging/running.py",
+    "probes/app.py",
+    "schema/comparison.py",
+    "schema/pairing.py",
+    "schema/types.py",
+)
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    path: Path
+    #: Read once, so that what is proven is what judges, even if the file is edited in a run.
+    source: str
+    promises: tuple[Promise, ...]
+
+    @property
+    def samples(self) -> Path:
+        return self.path.parent / "samples" / self.name
+
+
+def load_judges(folders: Sequence[Path]) -> tuple[Judge, ...]:
+    """Every NAME.py of these folders. A later folder's judge replaces one of the same name."""
+    paths = {path.stem: path for folder in folders for path in sorted(folder.glob("[!_.]*.py"))}
+    judges = tuple(_load(path) for path in paths.values())
+    _require_unique("check", ((p.id, judge) for judge in judges for p in judge.promises))
+    probes = {(p.probe, judge): None for judge in judges for p in judge.promises if p.probe}
+    _require_unique("probe", probes)
+    return judges
+
+
+def known_asks(judges: Sequence[Judge]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(p.asked_by for judge in judges for p in judge.promises))
+
+
+def judges_digest(judges: Sequence[Judge]) -> str:
+    """Changes with a judge's code, and with the engine's code that it leans on."""
+    engine = [file_digest(ENGINE / name) for name in _LEANED_ON]
+    return digest({judge.name: judge.source for judge in judges}, engine)
+
+
+def execute(code: str | ast.Module) -> dict[str, Checker]:
+    """Run a judge's file, and return its checks by id. Call it only under `isolated`."""
+    api.declared.clear()
+    # Dataclasses look their module up by name.
+    module = sys.modules["decorbench_judge"] = ModuleType("decorbench_judge")
+    exec(compile(code, JUDGE_FILE, "exec"), vars(module))
+    return {checker.promise.id: checker for checker in api.declared}
+
+
+def _promises(source: str) -> tuple[Promise, ...]:
+    execute(source)
+    return tuple(checker.promise for checker in api.declared)
+
+
+def _load(path: Path) -> Judge:
+    source = read_text(path)
+    (promises,) = isolated([partial(_promises, source)], seconds=LOAD_SECONDS)
+    if isinstance(promises, Mishap):
+        raise RefusalError(f"the judge {path} cannot be loaded: it {promises.cause}")
+    if not promises:
+        raise RefusalError(
+            f"the judge {path} has no check. Mark a function with @check, "
+            "or begin the file's name with _ to have it ignored."
+        )
+    return Judge(path.stem, path, source, promises)
+
+
+def _require_unique(kind: str, names: Iterable[tuple[str, Judge]]) -> None:
+    owners: dict[str, Judge] = {}
+    for name, judge in names:
+        if name in owners:
+            raise RefusalError(
+                f'the {kind} "{name}" is defined twice, in {owners[name].path} and in '
+                f"{judge.path}. Rename one."
+            )
+        owners[name] = judge

@@ -1,0 +1,161 @@
+"""Amputates a judge's code in one place at a time.
+
+Only code that has a say in a verdict is changed: not probes, which samples cannot run, and not
+the wording of a reason.
+"""
+
+import ast
+import copy
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_VERDICTS = ("ok", "fail", "skip")
+_FLIPPED: dict[type[ast.cmpop], tuple[type[ast.cmpop], ...]] = {
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
+    ast.In: (ast.NotIn,),
+    ast.NotIn: (ast.In,),
+    ast.Is: (ast.IsNot,),
+    ast.IsNot: (ast.Is,),
+    ast.Lt: (ast.GtE, ast.LtE),
+    ast.LtE: (ast.Gt, ast.Lt),
+    ast.Gt: (ast.LtE, ast.GtE),
+    ast.GtE: (ast.Lt, ast.Gt),
+}
+# Importing at the place of use keeps a mutant whole in a judge that never imported `ok`.
+_PASS = "__import__('decorbench.judging', fromlist=['ok']).ok()"
+_NOT_LOGIC = ("annotation", "returns", "decorator_list", "msg")
+
+
+@dataclass(frozen=True)
+class Mutant:
+    line: int
+    #: Holds no line number, so that a list of equivalent mutants outlives edits to the file.
+    change: str
+    _module: ast.Module
+    _old: ast.AST
+    _new: ast.AST
+
+    def tree(self) -> ast.Module:
+        # A copy takes the memo's word for what an object has already been copied to.
+        return ast.fix_missing_locations(copy.deepcopy(self._module, {id(self._old): self._new}))
+
+
+def mutants(source: str) -> list[Mutant]:
+    module = ast.parse(source)
+    found = []
+    seen: Counter[str] = Counter()
+    for name, statement in _deciding(module):
+        for node in _logic(statement):
+            for old, new, change in _amputations(node):
+                title = f"{name}: {change}"
+                seen[title] += 1
+                title += f" (#{seen[title]})" if seen[title] > 1 else ""
+                found.append(Mutant(getattr(old, "lineno", 1), title, module, old, new))
+    return sorted(found, key=lambda mutant: mutant.line)
+
+
+def _deciding(module: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    """The file's statements that declare a check, and those that define a name which they use."""
+    statements = [one for one in module.body if not _marked(one, "probe")]
+    reached = [one for one in statements if any(_called(n) == "check" for n in ast.walk(one))]
+    for statement in reached:
+        yield next(iter(_defined(statement)), "module"), statement
+        used = {node.id for node in _logic(statement) if isinstance(node, ast.Name)}
+        reached += [one for one in statements if one not in reached and used & set(_defined(one))]
+
+
+def _defined(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return [statement.name]
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
+
+
+def _logic(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    if _called(node) in _VERDICTS or isinstance(node, ast.JoinedStr | ast.Raise):
+        return
+    for field, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and field not in _NOT_LOGIC:
+                yield from _logic(child)
+
+
+def _amputations(node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST, str]]:
+    """Each node to replace, its replacement, and the change in words."""
+    if isinstance(node, ast.FunctionDef) and _marked(node, "check"):
+        yield node, _but(node, body=[ast.Return(_parsed(_PASS))]), "passes at once"
+    if _called(node) in ("fail", "skip"):
+        yield node, _parsed(_PASS), f"{_called(node)}(...) -> ok()"
+    if isinstance(node, ast.For | ast.comprehension):
+        items = ast.unparse(node.iter)
+        for which, kept in (("first", "1:"), ("last", ":-1")):
+            yield node.iter, _parsed(f"[*({items})][{kept}]"), f"drops the {which} of {items}"
+    for condition in _conditions(node):
+        for constant in (True, False):
+            yield condition, ast.Constant(constant), f"{ast.unparse(condition)} -> {constant}"
+    for new in (*_flipped(node), *_shortened(node)):
+        yield node, new, f"{ast.unparse(node)} -> {ast.unparse(new)}"
+
+
+def _conditions(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.If | ast.IfExp):
+        return [node.test]
+    return node.ifs if isinstance(node, ast.comprehension) else []
+
+
+def _flipped(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.Compare(ops=operators):
+            for place, operator in enumerate(operators):
+                for other in _FLIPPED[type(operator)]:
+                    yield _but(node, ops=[*operators[:place], other(), *operators[place + 1 :]])
+        case ast.BoolOp(op=operator):
+            yield _but(node, op=ast.Or() if isinstance(operator, ast.And) else ast.And())
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            yield operand
+        case ast.Constant(value=bool(value)):
+            yield ast.Constant(not value)
+        case ast.Call(func=ast.Name(id="any" | "all" as name)):
+            yield _but(node, func=ast.Name("all" if name == "any" else "any", ast.Load()))
+
+
+def _shortened(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.BoolOp(values=values):
+            for rest in _each_without_one(values):
+                yield _but(node, values=rest) if len(rest) > 1 else rest[0]
+        case ast.Tuple(ctx=ast.Load()) | ast.List(ctx=ast.Load()) | ast.Set():
+            yield from (_but(node, elts=rest) for rest in _each_without_one(node.elts))
+        case ast.Call(func=ast.Name(), args=[*first, ast.Constant() as a, ast.Constant() as b]):
+            yield from (_but(node, args=[*first, kept]) for kept in (a, b))
+
+
+def _each_without_one(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
+    return ([other for other in items if other is not item] for item in items)
+
+
+def _but(node: ast.AST, **fields: object) -> ast.AST:
+    changed = copy.copy(node)
+    for name, value in fields.items():
+        setattr(changed, name, value)
+    return changed
+
+
+def _parsed(expression: str) -> ast.expr:
+    return ast.parse(expression, mode="eval").body
+
+
+def _called(node: ast.AST) -> str | None:
+    return _last_name(node.func) if isinstance(node, ast.Call) else None
+
+
+def _marked(node: ast.AST, decorator: str) -> bool:
+    marks = getattr(node, "decorator_list", ())
+    return any(decorator in (_called(mark), _last_name(mark)) for mark in marks)
+
+
+def _last_name(node: ast.expr) -> str | None:
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)

@@ -1,0 +1,164 @@
+"""Proves that a judge accepts what is right and rejects what is wrong, before it is believed."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from decorbench import records
+from decorbench.errors import RefusalError
+from decorbench.judging.api import Checker
+from decorbench.judging.document import Document, read_text
+from decorbench.judging.isolation import Mishap, isolated
+from decorbench.judging.judges import Judge, execute, judges_digest
+from decorbench.judging.mutation import Mutant, mutants
+from decorbench.judging.running import CHECK_SECONDS, decide
+from decorbench.judging.samples import EQUIVALENTS, Case, read_cases
+from decorbench.places import cached
+
+_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Survivor:
+    """A change to the judge's code that no sample noticed."""
+
+    line: int
+    change: str
+
+
+@dataclass(frozen=True)
+class Proof:
+    judge: str
+    digest: str
+    samples: int
+    #: Changes to the evidence after which every verdict stood.
+    harmless_changes: int
+    faults_killed: int
+    faults: int
+    mutants_killed: int
+    #: Those killed, those listed as equivalent, and the survivors.
+    mutants: int
+    equivalent_mutants: int
+    survivors: tuple[Survivor, ...]
+
+
+@dataclass(frozen=True)
+class _Equivalent:
+    change: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Equivalents:
+    version: int = 1
+    mutants: tuple[_Equivalent, ...] = ()
+
+
+def require_proofs(judges: Sequence[Judge]) -> tuple[Proof, ...]:
+    return tuple(require_proof(judge) for judge in judges)
+
+
+def require_proof(judge: Judge) -> Proof:
+    """Raises RefusalError where a sample or a planted fault gets the wrong verdict."""
+    samples = {path.name: read_text(path) for path in judge.samples.glob("[!.]*.toml")}
+    method = [records.file_digest(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
+    digest = records.digest(judges_digest([judge]), samples, method, sys.version_info[:2])
+
+    def store(folder: Path) -> None:
+        records.save(folder / "proof.json", _prove(judge, digest))
+
+    return records.load(cached("proofs", digest[:24], store) / "proof.json", Proof)
+
+
+def _prove(judge: Judge, digest: str) -> Proof:
+    cases, equivalent = read_cases(judge), _equivalents(judge)
+    _require_both_ways(judge, cases)
+    started = time.monotonic()
+    _require_right_verdicts(judge, cases)
+    # A mutant that loops for ever is killed, but one on a busy machine must not pass for that.
+    patience = 2 + 10 * (time.monotonic() - started)
+
+    amputated = mutants(judge.source)
+    jobs = [partial(_survives, mutant, cases) for mutant in amputated]
+    results = zip(amputated, isolated(jobs, seconds=patience), strict=True)
+    alive = [Survivor(mutant.line, mutant.change) for mutant, lives in results if lives is True]
+    survivors = tuple(mutant for mutant in alive if mutant.change not in equivalent)
+    kinds = [case.kind for case in cases]
+    return Proof(
+        judge=judge.name,
+        digest=digest,
+        samples=kinds.count("sample"),
+        harmless_changes=kinds.count("harmless"),
+        faults_killed=kinds.count("fault"),  # a fault that was missed has refused the proof
+        faults=kinds.count("fault"),
+        mutants_killed=len(amputated) - len(alive),
+        mutants=len(amputated),
+        equivalent_mutants=len(alive) - len(survivors),
+        survivors=survivors,
+    )
+
+
+def _require_both_ways(judge: Judge, cases: Sequence[Case]) -> None:
+    # The engine fails a broken app by itself, so such a sample shows nothing of the judge.
+    own = [case for case in cases if case.evidence.build_error is None]
+    lacking = [
+        f"  {promise.id} has no sample that it {verb}"
+        for promise in judge.promises
+        for outcome, verb in (("pass", "passes"), ("fail", "fails"))
+        if not any(case.expected.get(promise.id) == (outcome,) for case in own)
+    ]
+    if lacking:
+        raise _unproven(judge, lacking, f"Write them as TOML files in {judge.samples}.")
+
+
+def _require_right_verdicts(judge: Judge, cases: Sequence[Case]) -> None:
+    checkers = cache(partial(execute, judge.source))
+
+    def job(case: Case) -> list[str]:
+        return list(_wrong_verdicts(checkers(), case))
+
+    wrong: list[str] = []
+    missed = 0
+    results = isolated([partial(job, case) for case in cases], seconds=CHECK_SECONDS)
+    for case, result in zip(cases, results, strict=True):
+        if isinstance(result, Mishap):
+            raise _unproven(judge, [f"  {case.name}: it {result.cause}"], f"Fix {judge.path}.")
+        wrong += [f"  {case.name}: {verdict}" for verdict in result]
+        missed += bool(result) and case.kind == "fault"
+    if wrong:
+        faults = sum(case.kind == "fault" for case in cases)
+        score = f"It killed {faults - missed} of {faults} planted faults."
+        raise _unproven(judge, wrong, f"{score} Fix {judge.path}, or its samples.")
+
+
+def _wrong_verdicts(checkers: Mapping[str, Checker], case: Case) -> Iterator[str]:
+    for id, allowed in case.expected.items():
+        verdict = decide(checkers[id], case.evidence)
+        if verdict.outcome not in allowed:
+            reason = f" ({verdict.reason})" if verdict.reason else ""
+            yield f"{id} must {allowed[0]}, and gave {verdict.outcome}{reason}"
+
+
+def _survives(mutant: Mutant, cases: Sequence[Case]) -> bool:
+    checkers = execute(mutant.tree())
+    return not any(any(_wrong_verdicts(checkers, case)) for case in cases)
+
+
+def _equivalents(judge: Judge) -> set[str]:
+    if not (judge.samples / EQUIVALENTS).exists():
+        return set()
+    document = Document.open(judge.samples / EQUIVALENTS)
+    listed = document.parse(_Equivalents).mutants
+    for number, mutant in enumerate(listed):
+        if not mutant.reason.strip():
+            raise document.error(("mutants", number, "reason"), "say why no sample can notice it.")
+    return {mutant.change for mutant in listed}
+
+
+def _unproven(judge: Judge, faults: list[str], next_step: str) -> RefusalError:
+    more = [f"  and {len(faults) - _SHOWN} more"] if faults[_SHOWN:] else []
+    heading = f'the judge "{judge.name}" failed its proof, so its verdicts cannot be trusted.'
+    return RefusalError("\n".join((heading, *faults[:_SHOWN], *more, next_step)))

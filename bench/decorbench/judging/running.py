@@ -1,0 +1,110 @@
+"""Runs the probes and checks that a task asks for. Silence is never a pass."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache, partial
+
+from decorbench.judging.api import Checker, Outcome, Promise, Verdict, fail, skip
+from decorbench.judging.evidence import Evidence, Observation
+from decorbench.judging.isolation import Mishap, attempt, isolated
+from decorbench.judging.judges import Judge, execute, known_asks
+from decorbench.probes.app import App, AppError
+
+CHECK_SECONDS = 20
+PROBE_SECONDS = 600
+OpenApp = Callable[[], AbstractContextManager[App]]
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    verdict: Outcome
+    reason: str = ""
+    details: tuple[str, ...] = ()
+
+
+def observe(
+    judges: Sequence[Judge], asks: Sequence[str], open_app: OpenApp
+) -> dict[str, Observation]:
+    """Run each probe that an asked check needs. `open_app` is called in a forked process."""
+    jobs = {
+        promise.probe: partial(_observe, judge, promise, open_app)
+        for judge in judges
+        for promise in judge.promises
+        if promise.probe and promise.asked_by in asks
+    }
+    results = isolated(list(jobs.values()), seconds=PROBE_SECONDS, grace=10)
+    return {
+        name: Observation(error=seen.cause) if isinstance(seen, Mishap) else seen
+        for name, seen in zip(jobs, results, strict=True)
+    }
+
+
+def _observe(judge: Judge, promise: Promise, open_app: OpenApp) -> Observation:
+    probe = execute(judge.source)[promise.id].probe
+    assert probe is not None
+    with open_app() as app:
+        try:
+            value = probe.function(app)
+        except AppError as error:
+            return Observation(error=str(error), app_at_fault=True)
+    if value is None:
+        return Observation(error="returned nothing")
+    # Judged as it will be read back, so that judging again gives the same verdict.
+    return Observation(json.loads(json.dumps(value, allow_nan=False)))
+
+
+def run_judges(judges: Sequence[Judge], evidence: Evidence) -> tuple[Check, ...]:
+    """One check for each promise that the task asks for, and a skip for an ask that has none."""
+    attempt(lambda: evidence.comparison)  # once here, and not again in each judge's process
+    checks = [check for judge in judges for check in _run(judge, evidence)]
+    answered = known_asks(judges)
+    for ask in dict.fromkeys(evidence.asks):
+        if ask not in answered:
+            checks.append(Check(ask, "skip", f'no judge answers the ask "{ask}"'))
+    return tuple(checks)
+
+
+def _run(judge: Judge, evidence: Evidence) -> list[Check]:
+    asked = [promise for promise in judge.promises if promise.asked_by in evidence.asks]
+    checkers = cache(partial(execute, judge.source))
+
+    def job(promise: Promise) -> Verdict:
+        return decide(checkers()[promise.id], evidence)
+
+    checks = []
+    results = isolated([partial(job, promise) for promise in asked], seconds=CHECK_SECONDS)
+    for promise, result in zip(asked, results, strict=True):
+        verdict = _no_answer(result, evidence) if isinstance(result, Mishap) else result
+        checks.append(Check(promise.id, verdict.outcome, verdict.reason, verdict.details))
+    return checks
+
+
+def decide(checker: Checker, evidence: Evidence) -> Verdict:
+    """A check's verdict, under the rules that no judge can waive."""
+    if name := checker.promise.probe:
+        seen = evidence.observations.get(name, Observation(error="was not run for this trial"))
+        if seen.error is not None:
+            reason, *details = seen.error.split("\n")
+            if seen.app_at_fault:
+                return fail(reason, details)
+            return _broken(evidence) or skip(f"the probe {name} {reason}", details)
+    verdict: object = attempt(partial(checker, evidence))
+    if isinstance(verdict, Mishap):
+        return _no_answer(verdict, evidence)
+    if not isinstance(verdict, Verdict):
+        returned = "nothing" if verdict is None else f"a {type(verdict).__name__}"
+        return _no_answer(Mishap(f"returned {returned}, not ok(), fail() or skip()"), evidence)
+    return verdict if verdict.outcome == "skip" else _broken(evidence) or verdict
+
+
+def _no_answer(mishap: Mishap, evidence: Evidence) -> Verdict:
+    return _broken(evidence) or skip(f"the judge {mishap.cause}")
+
+
+def _broken(evidence: Evidence) -> Verdict | None:
+    if evidence.build_error is None:
+        return None
+    return fail("the app does not build", evidence.build_error)

@@ -1,0 +1,195 @@
+"""Reads a judge's samples, and plants their changes one at a time."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cache
+from itertools import groupby
+from typing import Any, Literal
+
+from decorbench.errors import suggestion
+from decorbench.judging.api import Outcome
+from decorbench.judging.document import Document, Key
+from decorbench.judging.evidence import Call, Evidence, Observation
+from decorbench.judging.judges import Judge
+from decorbench.sandbox.database import Engine
+from decorbench.schema.catalog import _spell_references, _table
+from decorbench.schema.queries.sqlite import rows
+from decorbench.schema.shape import Dialect, Schema
+
+EQUIVALENTS = "equivalent.toml"
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """What a sample says, and a change may say otherwise."""
+
+    passes: tuple[str, ...] = ()
+    fails: tuple[str, ...] = ()
+    skips: tuple[str, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)
+    observations: dict[str, Any] = field(default_factory=dict)
+    calls: tuple[Call, ...] | None = None
+    commands: tuple[str, ...] | None = None
+    build_error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Change(_Setting):
+    name: str
+    #: Old and new text. Each place where `built` or a file has the old is a case of its own.
+    replace: tuple[str, str] | None = None
+    #: Statements that follow those of `built`.
+    sql: str = ""
+
+
+@dataclass(frozen=True)
+class _Sample(_Setting):
+    version: int = 1
+    task: str = ""
+    asks: tuple[str, ...] | None = None
+    database: Engine = "postgres"
+    dialect: Dialect | None = None
+    wanted: str | None = None
+    built: str | None = None
+    changes: tuple[_Change, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    kind: Literal["sample", "fault", "harmless"]
+    name: str
+    evidence: Evidence
+    #: The verdicts that each named check may give.
+    expected: Mapping[str, tuple[Outcome, ...]]
+
+
+def read_cases(judge: Judge) -> list[Case]:
+    paths = sorted(path for path in judge.samples.glob("[!.]*.toml") if path.name != EQUIVALENTS)
+    return [case for path in paths for case in _Reader(judge, Document.open(path)).cases()]
+
+
+class _Reader:
+    def __init__(self, judge: Judge, document: Document) -> None:
+        self.judge, self.document = judge, document
+        self.sample = document.parse(_Sample)
+
+    def cases(self) -> Iterator[Case]:
+        sample, name = self.sample, self.document.path.name
+        expected = self._expected(sample, ())
+        if not expected:
+            raise self.document.error((), "it expects nothing. Set passes, fails or skips.")
+        asks = (promise.asked_by for promise in self.judge.promises if promise.id in expected)
+        blank = Evidence(
+            task=sample.task,
+            asks=sample.asks or tuple(dict.fromkeys(asks)),
+            database=sample.database,
+            wanted=self._schema(sample.wanted, sample.dialect or sample.database, ("wanted",)),
+        )
+        evidence = self._with(blank, sample, sample.built, ("built",))
+        yield Case("sample", name, evidence, expected)
+
+        if passed := [id for id in expected if expected[id] == ("pass",)]:
+            no_pass: dict[str, tuple[Outcome, ...]] = dict.fromkeys(passed, ("fail", "skip"))
+            yield Case("fault", f"{name}, had the agent done nothing", _idle(evidence), no_pass)
+        for number, change in enumerate(sample.changes):
+            key = ("changes", number)
+            now = {**expected, **self._expected(change, key)}
+            for where, changed in self._planted(evidence, change, key):
+                title = f'{name}, "{change.name}"{where}'
+                yield Case("harmless" if now == expected else "fault", title, changed, now)
+
+    def _planted(self, base: Evidence, change: _Change, key: Key) -> list[tuple[str, Evidence]]:
+        def changed(built: str | None, files: Mapping[str, str]) -> Evidence:
+            sql = f"{built or ''};\n{change.sql}" if change.sql else built
+            return self._with(replace(base, files={**base.files, **files}), change, sql, key)
+
+        built = self.sample.built
+        if change.replace is None:
+            planted = [("", changed(built, {}))]
+        else:
+            planted = [
+                (f" at line {line} of built", changed(text, {}))
+                for line, text in _each_replacement(built or "", *change.replace)
+            ] + [
+                (f" at line {line} of {path}", changed(built, {path: text}))
+                for path in base.files
+                for line, text in _each_replacement(base.files[path], *change.replace)
+            ]
+        if all(evidence == base for _, evidence in planted):
+            raise self.document.error(key, f'"{change.name}" changes nothing in the evidence.')
+        return planted
+
+    def _with(self, base: Evidence, setting: _Setting, built: str | None, key: Key) -> Evidence:
+        probes = [promise.probe for promise in self.judge.promises if promise.probe]
+        for name in setting.observations.keys() - probes:
+            hint = suggestion(name, probes) if probes else "Name it in a check's `needs`."
+            raise self.document.error(("observations", name), f"no check needs this probe. {hint}")
+        seen = {name: Observation(value) for name, value in setting.observations.items()}
+        build_error = setting.build_error or base.build_error
+        return replace(
+            base,
+            built=None if build_error else self._schema(built, base.database, key),
+            build_error=build_error,
+            files={**base.files, **setting.files},
+            observations={**base.observations, **seen},
+            calls=base.calls if setting.calls is None else setting.calls,
+            commands=base.commands if setting.commands is None else setting.commands,
+        )
+
+    def _expected(self, setting: _Setting, key: Key) -> dict[str, tuple[Outcome, ...]]:
+        ids = [promise.id for promise in self.judge.promises]
+        lists: dict[Outcome, str] = {"pass": "passes", "fail": "fails", "skip": "skips"}
+        by_glob: dict[str, tuple[Outcome, ...]] = {}
+        by_id: dict[str, tuple[Outcome, ...]] = {}
+        for outcome, listed in lists.items():
+            for pattern in getattr(setting, listed):
+                matches = [id for id in ids if fnmatchcase(id, pattern)]
+                if not matches:
+                    fault = f'the judge has no check "{pattern}". {suggestion(pattern, ids)}'
+                    raise self.document.error((*key, listed), fault)
+                if pattern in by_id:
+                    raise self.document.error((*key, listed), f'"{pattern}" is listed twice.')
+                (by_id if pattern in ids else by_glob).update(dict.fromkeys(matches, (outcome,)))
+        return by_glob | by_id
+
+    def _schema(self, sql: str | None, dialect: Dialect, key: Key) -> Schema | None:
+        try:
+            return None if sql is None else _read_sql(sql, dialect)
+        except sqlite3.Error as error:
+            fault = f"{error}. A sample's SQL has SQLite's grammar, with any dialect's type names."
+            raise self.document.error(key, fault) from None
+
+
+@cache
+def _read_sql(sql: str, dialect: Dialect) -> Schema:
+    # SQLite keeps type names as typed, so it can stand for any engine, and starts in no time.
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(sql)
+        by_table = groupby(map(list, rows(database)), key=lambda row: str(row[1]))
+        tables = {name: _table(list(own)) for name, own in by_table}
+    return Schema(dialect, _spell_references(tables))
+
+
+def _each_replacement(text: str, old: str, new: str) -> Iterator[tuple[int, str]]:
+    for found in re.finditer(re.escape(old), text) if old else ():
+        before = text[: found.start()]
+        yield before.count("\n") + 1, before + new + text[found.end() :]
+
+
+def _idle(evidence: Evidence) -> Evidence:
+    """The same task with no table, file, call or command, and probes that found nothing."""
+    return Evidence(
+        task=evidence.task,
+        asks=evidence.asks,
+        database=evidence.database,
+        wanted=evidence.wanted,
+        built=Schema(evidence.database, {}),
+        observations={
+            name: Observation(type(seen.value)() if isinstance(seen.value, dict | list) else None)
+            for name, seen in evidence.observations.items()
+        },
+    )

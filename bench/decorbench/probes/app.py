@@ -1,0 +1,141 @@
+"""The sealed app as a probe sees it: commands and HTTP requests, all inside its sandbox."""
+
+import itertools
+import json as json_text
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from decorbench.errors import DecorError, last_lines
+from decorbench.sandbox.box import Result, Sandbox
+from decorbench.sandbox.database import Engine
+from decorbench.sandbox.programs import PYTHON
+from decorbench.schema.shape import Schema
+
+BODY_LIMIT = 2**20
+
+_ports = itertools.count(8642)
+# A session of its own lets the server be ended with all its workers.
+_START = """\
+PORT={port} setsid bash -c 'echo $$ >$0.pid; bash -c "$1"; echo $? >$0.exit' {files} {serve} \
+  >{files}.log 2>&1 &
+until [ -s {files}.pid ] && (: </dev/tcp/127.0.0.1/{port}) 2>/dev/null; do
+  grep -qsvx 0 {files}.exit && exit "$(cat {files}.exit)"
+  sleep 0.02
+done
+"""
+_CLIENT = f"""\
+import http.client, json, sys
+port, method, path, body, headers = json.load(open(sys.argv[1]))
+connection = http.client.HTTPConnection("127.0.0.1", port)
+connection.putrequest(method, path, skip_host="host" in map(str.lower, headers))
+for header in headers.items():
+    connection.putheader(*header)
+try:
+    connection.endheaders(body.encode())
+    reply = connection.getresponse()
+    text = reply.read({BODY_LIMIT} + 1).decode(errors="replace")
+    print(json.dumps([reply.status, text, {{k.lower(): v for k, v in reply.getheaders()}}]))
+except (OSError, http.client.HTTPException) as error:
+    print(json.dumps(repr(error)))
+"""
+
+
+class AppError(Exception):
+    """The app did not start or did not answer: the agent's fault, so the probe's checks fail."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: str
+    #: By lower-case name.
+    headers: Mapping[str, str]
+
+    def json(self) -> Any:
+        """The body's value, or None where it is not JSON."""
+        try:
+            return json_text.loads(self.body)
+        except ValueError:
+            return None
+
+
+@dataclass(frozen=True)
+class Server:
+    _sandbox: Sandbox
+    port: int
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        json: object = None,
+        headers: Mapping[str, str] | None = None,
+        seconds: float = 20,
+    ) -> Response:
+        """Send one request, and follow no redirect. Raises AppError where no answer comes."""
+        body = "" if json is None else json_text.dumps(json)
+        sent = {"content-length": str(len(body))}
+        if body:
+            sent["content-type"] = "application/json"
+        sent |= {name.lower(): value for name, value in (headers or {}).items()}
+        request = json_text.dumps([self.port, method.upper(), path, body, sent])
+        files = self._sandbox.provide("client.py", _CLIENT), self._sandbox.provide("sent", request)
+        command = shlex.join((str(PYTHON), "-I", "-S", *files))
+        result = self._sandbox.run(command, seconds=seconds, keep=16 * BODY_LIMIT)
+        if result.ending == "time limit":
+            raise AppError(f"the app did not answer {method} {path} within {seconds:g} s")
+        if not result.ok:
+            raise DecorError(f"{method} {path} could not be sent. The client {result.describe()}")
+        reply = json_text.loads(result.output)
+        if isinstance(reply, str):
+            raise AppError(f"the app did not answer {method} {path}: {reply}")
+        if len(reply[1].encode()) > BODY_LIMIT:
+            raise DecorError(f"the answer to {method} {path} is over the limit of 1 MB")
+        return Response(*reply)
+
+
+@dataclass(frozen=True)
+class App:
+    """A fresh copy of the final app, with an empty database at $DATABASE_URL."""
+
+    sandbox: Sandbox
+    engine: Engine
+    materialise: tuple[str, ...]
+    serve: str | None
+    #: The task's schema, for a probe whose requests depend on it.
+    wanted: Schema | None = None
+
+    def run(self, command: str, *, seconds: float = 120, keep: int = 64_000) -> Result:
+        """Run bash text in the app's root. No `cd` or `export` carries over to the next."""
+        return self.sandbox.run(f"bash -c {shlex.quote(command)}", seconds=seconds, keep=keep)
+
+    def build(self, *, seconds: float = 120) -> str | None:
+        """Create the app's tables. Returns how that failed, or None."""
+        for command in self.materialise:
+            result = self.run(command, seconds=seconds)
+            if not result.ok:
+                return f"`{command}` {result.describe()}"
+        return None
+
+    @contextmanager
+    def serving(self, *, seconds: float = 60) -> Iterator[Server]:
+        """Keep the subject's `serve` running. Raises AppError where it never listens on $PORT."""
+        if self.serve is None:
+            raise DecorError("the subject declares no `serve` command")
+        port = next(_ports)
+        files = f"/tmp/.serve-{port}"
+        start = _START.format(port=port, files=files, serve=shlex.quote(self.serve))
+        try:
+            started = self.run(start, seconds=seconds)
+            if not started.ok:
+                exited = started.ending == "exited"
+                how = f"exited {started.exit_code}" if exited else f"was silent for {seconds:g} s"
+                log = last_lines(self.run(f"tail -c 8000 {files}.log").output)
+                raise AppError(f"the app did not start on $PORT: `{self.serve}` {how}:\n{log}")
+            yield Server(self.sandbox, port)
+        finally:
+            self.run(f'kill -KILL -- "-$(cat {files}.pid)"')
