@@ -23,7 +23,7 @@ def types_hold_the_wanted_values(trial: Evidence) -> Verdict:
         if pair.relation == "unknown"
     ]
     if unknown and verdict.outcome == "pass":
-        return skip("a catalog gives only the name of an enum or a domain", unknown)
+        return skip("only the names of these types are known, so they cannot be compared", unknown)
     return verdict
 
 

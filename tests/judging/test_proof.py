@@ -99,7 +99,7 @@ def test_a_weakened_schema_judge_is_refused(prove, tmp_path, old, new, noticed):
     [
         ("comparison.py", "wanted_type.size != built_type.size", "False"),
         ("comparison.py", "differences += _foreign_keys(match, matches)", "pass"),
-        ("pairing.py", "if not names_a_thing:", "if True:"),
+        ("pairing.py", "_mostly_in if names_a_thing else ", ""),
         ("types.py", 'else "narrower"', 'else "same"'),
     ],
 )

@@ -1,4 +1,5 @@
 import time
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -97,6 +98,7 @@ def test_a_table_is_found_by_its_name_alone(wanted, built):
         ({"user": "user_id name"}, {"superuser": "b"}),
         ({"user": "user_id name role"}, {"team_user": "team_user_id team_id user_id role"}),
         ({"Artist": "ArtistId Name"}, {"album_artist": "AlbumId ArtistId"}),
+        ({"session": "session_id browser"}, {"login_session": "token expires"}),
         ({"Genre": "GenreId Name"}, {"things": "id Name"}),
         ({"log": "id created_at updated_at"}, {"things": "id createdAt updatedAt"}),
     ],
@@ -188,6 +190,10 @@ def test_a_lost_length_is_no_fault_of_type_and_sqlite_shows_none():
         ("mysql tinyint(3) unsigned", "postgres boolean", "different"),
         ("mysql int(10) unsigned", "postgres integer", "same"),
         ("mysql enum('a','b)')", "postgres enum_t_c", "same"),
+        ("mysql bit(1)", "postgres boolean", "same"),
+        ("sqlite STRING", "postgres text", "unknown"),
+        ("postgres text", "sqlite STRING", "different"),
+        ("postgres age_range", "postgres text", "unknown"),
         ("mysql float", "postgres real", "same"),
         ("mysql longtext", "postgres jsonb", "same"),
     ],
@@ -195,6 +201,19 @@ def test_a_lost_length_is_no_fault_of_type_and_sqlite_shows_none():
 def test_types_are_compared_by_meaning(wanted, built, relation):
     types = [read_type(*reversed(side.split(" ", 1))) for side in (wanted, built)]
     assert relate(*types) == relation
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "mysql"])
+def test_chinook_as_postgres_holds_it_differs_from_its_other_editions_in_names_alone(dialect):
+    folder = SHIPPED.parent / "shared" / "schemas"
+    assert folder.is_dir(), f"{folder} is absent, and this test reads real schemas from it"
+    wanted, built = (
+        records.load(folder / f"chinook-{name}" / "truth.json", Schema)
+        for name in (dialect, "postgres")
+    )
+    found = [one for one in compare(wanted, built).differences if one.feature != "default"]
+    assert Counter(one.feature for one in found) == {"table_name": 11, "column_name": 64}
+    assert not any(one.absent for one in found)
 
 
 def test_many_alike_tables_under_unrelated_names_are_not_all_tried_against_each_other():

@@ -70,6 +70,7 @@ def _until_one_dies(
     child = os.fork()
     if child == 0:
         _work(jobs, writer, seconds + grace)
+    os.setpgid(child, child)
     writer.close()
     with closing(reader):
         try:
@@ -83,14 +84,15 @@ def _until_one_dies(
         finally:
             os.kill(child, signal.SIGTERM)
             select.select([reader], [], [], grace)
-            os.kill(child, signal.SIGKILL)
+            os.killpg(child, signal.SIGKILL)
             os.waitpid(child, 0)
 
 
 def _work(jobs: Sequence[Callable[[], T]], results: Connection, seconds: float) -> NoReturn:
     try:
-        # Ctrl-C reaches it once, through its parent, so that its clean-up is not interrupted.
-        signal.signal(signal.SIGINT, lambda *_: None)
+        # In a group of its own, what it starts ends with it, and Ctrl-C comes only through its
+        # parent. Both set the group, since either may run first.
+        os.setpgid(0, 0)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         # Held, or what the parent had not flushed would be written as the judge's own output.

@@ -114,9 +114,8 @@ def _prefixed(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Rule:
             if found := wanted_called("".join(words[start:])):
                 before = words[start - 1] if start else ""
                 names_a_thing = wanted_called(before) or columns & _singulars(before)
-                if not names_a_thing:
-                    return found
-                return [one for one in found if _mostly_in(columns, _telling_columns(wanted[one]))]
+                fits = _mostly_in if names_a_thing else _not_at_odds
+                return [one for one in found if fits(columns, _telling_columns(wanted[one]))]
         return ()
 
     return rule
@@ -146,6 +145,10 @@ def _same_columns(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Ru
 
 def _mostly_in(columns: frozenset[str], others: frozenset[str]) -> bool:
     return len(columns & others) > len(columns - others)
+
+
+def _not_at_odds(columns: frozenset[str], others: frozenset[str]) -> bool:
+    return len(columns) < 2 or not columns.isdisjoint(others)
 
 
 def _telling_columns(table: Table) -> frozenset[str]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from decorbench.schema.shape import Dialect
 
-#: "unknown": one side is a type of the schema's own making, of which a catalog gives only the name.
+#: "unknown": nothing but its name is known of one of the types, such as an enum or a domain.
 Relation = Literal["same", "wider", "narrower", "different", "unknown"]
 
 # Each family's spellings, from its narrowest rank to its widest.
@@ -47,8 +47,8 @@ _MYSQL_SPELLINGS = {"float": "real", "year": "smallint"}
 # SQLite takes any words for a type, and reads them by these rules, in this order.
 _AFFINITIES = {"int": "integer", "char|clob|text": "text", "blob": "blob", "real|floa|doub": "real"}
 _OTHER_POSTGRES_TYPES = re.compile(
-    r"interval.*|bit.*|money|xml|inet|cidr|macaddr8?|tsvector|tsquery|\w+range|oid"
-    r"|point|line|lseg|box|path|polygon|circle"
+    r"(interval|bit)( .*)?|money|xml|inet|cidr|macaddr8?|tsvector|tsquery|oid"
+    r"|(int4|int8|num|ts|tstz|date)(multi)?range|point|line|lseg|box|path|polygon|circle"
 )
 _SIZED = ("text", "decimal")
 # What frameworks write on SQLite for the types that it lacks.
@@ -79,7 +79,7 @@ def read_type(text: str, dialect: Dialect) -> Type:
         element = read_type(text[:-2], dialect)
         return Type(dialect, "array", size=element.size, element=element)
     name = " ".join(re.sub(r"\(.*\)|\b(unsigned|signed|zerofill)\b", " ", text, flags=re.S).split())
-    if dialect != "postgres" and text.startswith("tinyint(1)"):
+    if dialect != "postgres" and text.startswith(("tinyint(1)", "bit(1)")):
         return Type(dialect, "boolean", name=name)
     family, rank = _family(name, dialect)
     size = tuple(map(int, re.findall(r"-?\d+", text.partition("(")[2]))) if family in _SIZED else ()
@@ -101,7 +101,7 @@ def _family(name: str, dialect: Dialect) -> tuple[str, int]:
         for pattern, spelling in _AFFINITIES.items():
             if re.search(pattern, name):
                 return _SPELLINGS[spelling]
-    return name or "any", 0
+    return "unlisted" if name else "any", 0
 
 
 def relate(wanted: Type, built: Type) -> Relation:
@@ -110,10 +110,12 @@ def relate(wanted: Type, built: Type) -> Relation:
         return relate(wanted.element, built.element)
     if wanted.family == "any":
         return "same"
+    if (wanted.family, built.family) == ("enum", "custom"):
+        return "same"
+    if wanted.family in ("custom", "unlisted") or built.family == "custom":
+        return "same" if wanted.name == built.name else "unknown"
     if wanted.family != built.family:
         return _across_families(wanted, built)
-    if wanted.family == "custom":
-        return "same" if wanted.name == built.name else "unknown"
     if wanted.rank == built.rank or _ranks_mean_nothing(wanted, built):
         return "same"
     return "wider" if built.rank > wanted.rank else "narrower"
@@ -128,14 +130,10 @@ def _ranks_mean_nothing(wanted: Type, built: Type) -> bool:
 
 
 def _across_families(wanted: Type, built: Type) -> Relation:
-    if wanted.family == "enum" and built.family in ("custom", "text"):
-        return "same" if built.family == "custom" else "wider"
-    if "custom" in (wanted.family, built.family):
-        return "same" if wanted.name == built.name else "unknown"
+    if (wanted.family, built.family) == ("enum", "text"):
+        return "wider"
     if (wanted.name, built.family) == ("tinyint", "integer"):
         return "wider"
-    if wanted.name == "tinyint" == built.name:
-        return "same"
     # MariaDB's catalog says longtext where the script said JSON.
     if (wanted.dialect, wanted.name, built.family) == ("mysql", "longtext", "json"):
         return "same"
