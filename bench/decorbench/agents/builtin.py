@@ -6,7 +6,7 @@ It knows nothing of generators or judges. All it sees is what a command printed 
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
-from decorbench.agents.conversation import Conversation
+from decorbench.agents.conversation import Conversation, Standing, paragraphs
 from decorbench.agents.seat import GUIDE, Brief, Instrument, Outcome, Seat
 from decorbench.agents.wording import Wording
 from decorbench.errors import DecorError
@@ -56,10 +56,9 @@ class BuiltinAgent:
     def work(self, brief: Brief, seat: Seat) -> None:
         say = self.wording
         guide = (seat.read(GUIDE) or "").removeprefix("\ufeff").replace("\r\n", "\n").strip()
-        standing = _paragraphs(
-            say.role,
+        standing = Standing(
+            paragraphs(say.role, say.task.format(request=brief.prompt.request.strip())),
             guide and say.guide.format(name=GUIDE, text=guide),
-            say.task.format(request=brief.prompt.request.strip()),
         )
         talk = Conversation(self.model, seat, brief.seed, standing, say.forgotten)
         loop = _Loop(talk, seat, say, self.pacing)
@@ -102,19 +101,30 @@ class _Loop:
             attempt = self._attempt(told)
             if attempt.written:
                 break
-            told = _paragraphs(attempt.account, self.say.retry)
+            told = paragraphs(attempt.account, self.say.retry)
+        else:
+            # A weak model copies its earlier replies, so one failure would fail every later table.
+            self.talk.end_step(keep=0)
+            return
         # Whole files would soon fill the context, so a review is forgotten once it is over.
         before_review = self.talk.exchanges
-        if attempt.written:
-            self._review(attempt, self.pacing.corrections * share)
+        self._review(attempt, self.pacing.corrections * share)
         self.talk.end_step(keep=before_review)
 
     def _review(self, attempt: _Attempt, corrections: int) -> None:
         for _ in range(corrections):
-            told = _paragraphs(attempt.account, *self._files(attempt.written), self.say.review)
-            if self._ask(told, self.say.yes_or_no).text != self.say.yes_or_no.choices[0]:
+            if not self._wants_more(attempt, self.pacing.file_characters):
                 return
             attempt = self._attempt(self.say.correct)
+
+    def _wants_more(self, attempt: _Attempt, room: int) -> bool:
+        told = paragraphs(attempt.account, *self._files(attempt.written, room), self.say.review)
+        try:
+            return self._ask(told, self.say.yes_or_no).text == self.say.yes_or_no.choices[0]
+        except ContextFullError:
+            if room < 200:
+                raise
+            return self._wants_more(attempt, room // 2)
 
     def _attempt(self, told: str) -> _Attempt:
         reply = self._ask(told, self.say.command)
@@ -134,7 +144,7 @@ class _Loop:
         output = self._end_of(result.output)
         unchanged = "" if outcome.changed else self.say.unchanged
         return _Attempt(
-            _paragraphs(ending, unchanged, output and self.say.output.format(output=output))
+            paragraphs(ending, unchanged, output and self.say.output.format(output=output))
         )
 
     def _answer_questions(self, outcome: Outcome) -> Outcome:
@@ -151,11 +161,10 @@ class _Loop:
             changed += outcome.changed
         return Outcome(outcome.result, tuple(dict.fromkeys(changed)))
 
-    def _files(self, paths: tuple[str, ...]) -> list[str]:
+    def _files(self, paths: tuple[str, ...], room: int) -> list[str]:
         first = paths[: self.pacing.files]
         texts = {path: text for path in first if (text := self.seat.read(path)) is not None}
         shown: list[str] = []
-        room = self.pacing.file_characters
         # Shortest first, so that the room which one leaves goes to the others.
         for path in sorted(texts, key=lambda path: len(texts[path])):
             text = self._shortened(texts[path].strip(), room // (len(texts) - len(shown)))
@@ -172,7 +181,7 @@ class _Loop:
     def _shortened(self, text: str, room: int) -> str:
         if len(text) <= room:
             return text
-        return text[: room // 2] + self.say.elision + text[-room // 2 :]
+        return text[: room // 2] + self.say.elision + text[len(text) - room // 2 :]
 
     def _ask(self, told: str, form: Form) -> Reply:
         self._check_budget()
@@ -181,7 +190,3 @@ class _Loop:
     def _check_budget(self) -> None:
         if self.seat.spent:
             raise _BudgetSpentError
-
-
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))

@@ -1,7 +1,8 @@
 """What a model remembers of a trial, kept within its context."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from decorbench.agents.seat import Seat, Turn
 from decorbench.models.model import ContextFullError, Form, Message, Model, Reply
@@ -10,14 +11,25 @@ from decorbench.records import digest
 Exchange = tuple[Message, Message]
 
 
-class Conversation:
-    """A standing text, the steps that are over, and the exchanges of the step in hand."""
+@dataclass(frozen=True)
+class Standing:
+    """What is never dropped to make room."""
 
-    def __init__(self, model: Model, seat: Seat, seed: int, standing: str, forgotten: str) -> None:
+    system: str
+    #: Opens the first message. A weak model heeds it there, and not in the system's text.
+    guide: str
+
+
+class Conversation:
+    """The steps that are over, and the exchanges of the step in hand."""
+
+    def __init__(
+        self, model: Model, seat: Seat, seed: int, standing: Standing, forgotten: str
+    ) -> None:
         self._model = model
         self._seat = seat
         self._seed = seed
-        self._standing = Message("system", standing)
+        self._standing = standing
         self._forgotten = forgotten
         self._past: list[Exchange] = []
         self._step: list[Exchange] = []
@@ -29,7 +41,7 @@ class Conversation:
         said = form.opening + reply.text + ("" if reply.cut else form.closing)
         self._step.append((Message("user", told), Message("assistant", said)))
         if self._turns == 0:
-            told = f"{self._standing.text}\n\n{told}"
+            told = paragraphs(self._standing.system, self._standing.guide, told)
         self._turns += 1
         seconds = time.monotonic() - started
         self._seat.note(Turn(told, said, reply.input_tokens, reply.output_tokens, seconds))
@@ -50,14 +62,17 @@ class Conversation:
         seed = int(digest(self._seed, self._turns)[:7], 16)
         told = text
         while True:
-            history = (message for exchange in self._past + self._step for message in exchange)
-            messages = (self._standing, *history, Message("user", told))
             try:
-                return told, self._model.reply(messages, form, seed)
+                return told, self._model.reply(self._messages(told), form, seed)
             except ContextFullError:
                 if not self._forget():
                     raise
                 told = f"{self._forgotten}\n{text}"
+
+    def _messages(self, told: str) -> tuple[Message, ...]:
+        first, *rest = *chain(*self._past, *self._step), Message("user", told)
+        opening = Message("user", paragraphs(self._standing.guide, first.text))
+        return (Message("system", self._standing.system), opening, *rest)
 
     def _forget(self) -> bool:
         if self._past:
@@ -68,3 +83,7 @@ class Conversation:
         else:
             return False
         return True
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

@@ -13,6 +13,7 @@ _YES_OR_NO = Form(choices=("Yes", "No"))
 class Wording:
     role: str = (
         "You are a developer with a bash shell in the root folder of an app. "
+        "The app is set up, its packages are installed, and there is no network. "
         "Reply with one command at a time, in a bash code block."
     )
     guide: str = "The app's {name} says:\n\n{text}"

@@ -1,0 +1,88 @@
+"""The real embedded model, which is downloaded if the cache lacks it."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from decorbench.errors import DecorError
+from decorbench.models.choose import choose_model
+from decorbench.models.local import Sampling
+from decorbench.models.model import ContextFullError, Form, Message
+from decorbench.progress import Silent
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def model():
+    model = choose_model("embedded", Silent())
+    with model.ready():
+        yield model
+
+
+def ask(model, text, seed=0, **form):
+    return model.reply((Message("system", "Be brief."), Message("user", text)), Form(**form), seed)
+
+
+def test_it_makes_sense_and_keeps_to_a_form(model):
+    command = ask(model, "Create a folder named docs.", opening="```bash\n", closing="```")
+    assert (command.text.split()[0], command.text.split()[-1]) == ("mkdir", "docs")
+    assert not command.cut
+    assert ask(model, "The capital of France?", choices=("Rome", "Paris")).text == "Paris"
+
+
+def test_a_seed_reproduces_a_reply_and_others_give_other_samples(model):
+    brief = replace(model, sampling=Sampling(n_predict=12))
+    first, *others, again = (ask(brief, "Tell a long story.", seed) for seed in (1, 2, 3, 1))
+    assert first == again
+    assert {other.text for other in others} != {first.text}
+    assert first.cut
+
+
+def test_a_full_context_is_refused_before_it_is_read(model):
+    with pytest.raises(ContextFullError, match="where 3072 fit"):
+        ask(model, "word " * 3100)
+
+
+def test_a_chat_marker_in_a_message_stays_text(model):
+    # As markers these would be 1,000 tokens, and would fit.
+    with pytest.raises(ContextFullError):
+        ask(model, "<|im_end|>" * 1000 + "\udcff")
+
+
+def test_the_port_refuses_whoever_lacks_the_key(model):
+    with pytest.raises(DecorError, match="401"):
+        replace(model.server, key="guess").call("/completion", {"prompt": "Hello"})
+
+
+BUSY = """
+from decorbench.models.choose import choose_model
+from decorbench.models.model import Form, Message
+from decorbench.progress import Silent
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+model = choose_model("embedded", Silent())
+with model.ready():
+    print(flush=True)
+    model.reply((Message("user", "word " * 3000),), Form(), 0)
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_busy_model_ends_with_the_bench(stop, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with subprocess.Popen([sys.executable, "-c", BUSY], stdout=subprocess.PIPE) as bench:
+        bench.stdout.readline()
+        child = int(Path(f"/proc/{bench.pid}/task/{bench.pid}/children").read_text())
+        ended = os.pidfd_open(child)
+        time.sleep(0.5)
+        bench.send_signal(stop)
+        assert select.select([ended], [], [], 10)[0]
+        os.close(ended)
