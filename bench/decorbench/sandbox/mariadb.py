@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from decorbench.errors import DecorError
-from decorbench.places import cached, scratch
+from decorbench.places import cached
 from decorbench.records import digest
 from decorbench.sandbox.box import Sandbox, open_sandbox
 from decorbench.sandbox.database import DATA
@@ -19,15 +19,20 @@ CLIENT = f"mariadb --no-defaults --socket={_SOCKET} --batch --default-character-
 
 # Nothing here outlives the sandbox, so the files are small and never synced.
 _SETTINGS = (
-    f"--no-defaults --datadir={DATA} --innodb-log-file-size=8M --innodb-buffer-pool-size=32M "
+    "--innodb-log-file-size=8M --innodb-buffer-pool-size=32M "
     "--innodb-file-per-table=0 --innodb-doublewrite=0 --innodb-flush-method=nosync "
     "--innodb-flush-log-at-trx-commit=0 --innodb-use-native-aio=0 --innodb-stats-persistent=0 "
     "--innodb-strict-mode=0 --debug-no-sync --character-set-server=utf8mb4"
 )
-_INSTALL = f"mariadb-install-db {_SETTINGS} --skip-test-db --skip-name-resolve && rm -r {DATA}/sys"
+_INSTALL = f"""\
+mariadb-install-db --no-defaults --datadir={DATA} {_SETTINGS} --skip-test-db --skip-name-resolve &&
+  rm -rf {DATA}/sys
+"""
+# The sandbox's /tmp is in memory, where tables are made four times as fast as on a disk.
 _START = f"""\
-setsid mariadbd {_SETTINGS} --socket={_SOCKET} --skip-networking --skip-grant-tables \\
-  --max-allowed-packet=256M >/tmp/server.log 2>&1 &
+cp -r {DATA} /tmp/data
+setsid mariadbd --no-defaults --datadir=/tmp/data {_SETTINGS} --socket={_SOCKET} \\
+  --skip-networking --skip-grant-tables --max-allowed-packet=256M >/tmp/server.log 2>&1 &
 until [[ -S {_SOCKET} ]] && {CLIENT} -e 'CREATE DATABASE app' 2>/dev/null; do
   kill -0 $! 2>/dev/null || {{ cat /tmp/server.log; exit 1; }}
   sleep 0.01
@@ -45,19 +50,14 @@ def open_with_mariadb() -> Iterator[Sandbox]:
         path=tuple(map(str, folders)),
     )
 
-    def walls(data: Path) -> Walls:
-        return programs.plus(Walls((Mount(data, DATA, writable=True),)))
-
     def install(data: Path) -> None:
-        with open_sandbox(walls(data)) as sandbox:
+        with open_sandbox(programs.plus(Walls((Mount(data, DATA, writable=True),)))) as sandbox:
             _require(sandbox, _INSTALL)
 
     empty = cached("mariadb", digest(str(server), server.stat().st_mtime, _INSTALL)[:16], install)
-    with scratch() as data:
-        shutil.copytree(empty, data, dirs_exist_ok=True)
-        with open_sandbox(walls(data)) as sandbox:
-            _require(sandbox, _START)
-            yield sandbox
+    with open_sandbox(programs.plus(Walls((Mount(empty, DATA),)))) as sandbox:
+        _require(sandbox, _START)
+        yield sandbox
 
 
 def _program(name: str) -> Path:

@@ -154,7 +154,7 @@ CREATE TABLE `sale` ( # it's a comment
   `id` binary(16) NOT NULL DEFAULT (uuid_to_bin(uuid())),
   `book_id` int CONSTRAINT positive CHECK (book_id > 0) NOT NULL,
   `doc` json DEFAULT NULL COMMENT 'it\'s; CHECK (x)',
-  `kind` enum('日本','utf8mb4_0900_ai_ci') COLLATE utf8mb4_0900_as_cs,
+  `kind` enum('日本','utf8mb4_0900_ai_ci') COLLATE 'utf8mb4_0900_as_cs',
   `city` varchar(40) GENERATED ALWAYS AS (doc->>'$.city') STORED NOT NULL,
   `spot` point NOT NULL /*!80003 SRID 4326 */,
   `secret` int NOT NULL /*!80023 INVISIBLE */,

@@ -47,6 +47,7 @@ def test_a_schema_cannot_include_a_file_from_outside_its_folder(read):
         read_schema(folder / "inner" / "schema.sql", "postgres")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dialect", "switch"), [("postgres", "\\c other"), ("mysql", "USE other")])
 def test_tables_in_two_databases_are_not_merged(read, dialect, switch):
     sql = f"{FIRST}{switch}\nCREATE TABLE b (id int);"
@@ -75,10 +76,34 @@ def test_a_file_past_the_size_limit_is_refused_unread(read):
         read_schema(path, "sqlite")
 
 
-def test_sql_that_never_ends_is_stopped(read, monkeypatch):
-    monkeypatch.setattr(engines, "SECONDS", 0.3)
-    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    assert "time limit" in read.refusal(f"CREATE TABLE a AS {endless};")
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("dialect", "endless"),
+    [
+        (
+            "sqlite",
+            "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n",
+        ),
+        ("postgres", "DO $$ BEGIN LOOP END LOOP; END $$"),
+        ("mysql", "SELECT SLEEP(1000)"),
+    ],
+)
+def test_a_statement_that_never_ends_is_stopped_and_named(read, monkeypatch, dialect, endless):
+    monkeypatch.setattr(engines, "STATEMENT_SECONDS", 3)
+    assert "schema.sql:5: this statement was stopped" in read.refusal(FIRST + endless, dialect)
+
+
+@pytest.mark.slow
+def test_sql_that_lifts_the_engine_s_limit_is_stopped_all_the_same(read, monkeypatch):
+    monkeypatch.setattr(engines, "STATEMENT_SECONDS", 1)
+    sql = f"{FIRST}SET max_statement_time = 0; SELECT SLEEP(1000);"
+    assert "hit its time limit" in read.refusal(sql, "mysql")
+
+
+def test_a_fault_among_many_rows_is_refused_at_its_own_line(read):
+    rows = "INSERT INTO a VALUES (1);\n" * 500
+    sql = f"{FIRST}{rows}INSERT INTO a VALUES (1)\nCREATE TABLE b (id int);"
+    assert read.refusal(sql).startswith("schema.sql:505: ")
 
 
 def test_a_missing_mariadb_names_its_package(read, monkeypatch):

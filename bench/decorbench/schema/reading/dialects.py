@@ -8,11 +8,12 @@ _HEADERS: dict[Dialect, str] = {
     "postgres": r"^-- PostgreSQL database (cluster )?dump",
     "mysql": r"^-- (MySQL dump|MariaDB dump|phpMyAdmin SQL Dump)",
 }
+# The surest come first: schemas for SQLite often borrow PostgreSQL's type names.
 _SIGNS: dict[Dialect, str] = {
     "sqlite": r"\bAUTOINCREMENT\b|^PRAGMA\b|\bWITHOUT ROWID\b|\bVIRTUAL TABLE\b|\bTABLE \[",
+    "mysql": r"\bAUTO_INCREMENT\b|\bENGINE ?= ?\w|/\*!\d{5}|^DELIMITER\b|^USE \S+$",
     "postgres": r"\b(BIGSERIAL|JSONB|BYTEA|TIMESTAMPTZ|plpgsql|pg_catalog)\b|\w::\w|^\\c"
     r"|\bSERIAL PRIMARY\b|\bCREATE (EXTENSION|TYPE)\b|\bAS IDENTITY\b",
-    "mysql": r"\bAUTO_INCREMENT\b|\bENGINE ?=|/\*!\d{5}|^DELIMITER\b|^USE\b|\bTABLE `",
 }
 
 
@@ -24,6 +25,5 @@ def stated_dialect(text: str) -> Dialect | None:
 
 def likely_dialect(text: str) -> Dialect | None:
     """A guess, good for a hint under an error and for nothing else."""
-    signs = {name: len(re.findall(sign, text, re.I | re.M)) for name, sign in _SIGNS.items()}
-    best = max(signs, key=signs.__getitem__)
-    return stated_dialect(text) or (best if signs[best] else None)
+    found = (name for name, sign in _SIGNS.items() if re.search(sign, text, re.I | re.M))
+    return stated_dialect(text) or next(found, None)

@@ -20,8 +20,9 @@ from decorbench.schema.shape import Dialect
 #: The engine's message for each statement that failed, by its place in the list.
 Failures = dict[int, str]
 
-SECONDS = 30.0
-SECONDS_PER_STATEMENT = 0.02
+#: The engine stops one statement after this long. The sandbox stops a script that defies it.
+STATEMENT_SECONDS = 20.0
+_TIMED_OUT = re.compile(r"^interrupted$|due to statement timeout|max_statement_time exceeded")
 _DONE = "the whole script was sent"
 
 
@@ -35,14 +36,16 @@ def apply(sandbox: Sandbox, statements: list[Statement], dialect: Dialect) -> Fa
 
 
 _SQLITE = f"""\
-import json, resource, sqlite3, sys
+import json, resource, sqlite3, sys, time
 for limit in (resource.RLIMIT_AS, resource.RLIMIT_FSIZE):
     resource.setrlimit(limit, (2**31, 2**31))
 database = sqlite3.connect(sys.argv[1], isolation_level=None)
 database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 # Tables in another database would not be seen.
 database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-for line, sql in enumerate(open(sys.argv[2]), 1):
+database.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+for line, sql in enumerate(open(sys.argv[3]), 1):
+    deadline = time.monotonic() + float(sys.argv[2])
     try:
         database.execute(json.loads(sql)).close()
     except (sqlite3.Error, ValueError, MemoryError) as error:
@@ -56,7 +59,7 @@ def _sqlite(sandbox: Sandbox, statements: list[Statement]) -> Failures:
     program = sandbox.provide("load.py", _SQLITE)
     return _send(
         sandbox,
-        f"{ISOLATED_PYTHON} {program} {ADDRESSES['sqlite'].name}",
+        f"{ISOLATED_PYTHON} {program} {ADDRESSES['sqlite'].name} {STATEMENT_SECONDS}",
         statements,
         [json.dumps(statement.sql) for statement in statements],
         error=r"line (\d+): (.*)",
@@ -78,7 +81,8 @@ def _postgres(sandbox: Sandbox, statements: list[Statement]) -> Failures:
             texts.append(f"{statement.sql}\n;{statement.rows or ''}")
     return _send(
         sandbox,
-        "PGOPTIONS='-c check_function_bodies=off -c client_min_messages=error' "
+        "PGOPTIONS='-c check_function_bodies=off -c client_min_messages=error "
+        f"-c statement_timeout={STATEMENT_SECONDS}s' "
         'psql -Xq -o /dev/null -v ON_ERROR_ROLLBACK=on -v VERBOSITY=terse "$DATABASE_URL" -f',
         statements,
         texts,
@@ -92,7 +96,8 @@ def _mysql(sandbox: Sandbox, statements: list[Statement]) -> Failures:
     delimiter = "~~next~~"
     return _send(
         sandbox,
-        f"{CLIENT} --force --binary-mode --skip-print-query-on-error app <",
+        f"{CLIENT} --force --binary-mode --skip-print-query-on-error "
+        f"--init-command='SET max_statement_time = {STATEMENT_SECONDS}' app <",
         statements,
         [f"{statement.sql}\n{delimiter}" for statement in statements],
         error=r"ERROR(?: \d+ \(\w+\))? at line (\d+): (.*)",
@@ -116,17 +121,21 @@ def _send(
     script = sandbox.provide("script", "\n".join(before + texts + after) + "\n")
     first = 1 + sum(text.count("\n") + 1 for text in before)
     starts = list(accumulate((text.count("\n") + 1 for text in texts), initial=first))
-    seconds = SECONDS + SECONDS_PER_STATEMENT * len(statements)
+    seconds = 1.5 * STATEMENT_SECONDS + 0.02 * len(statements)
     result = sandbox.run(f"{client} {script}", seconds=seconds, keep=2**26)
+    failures: Failures = {}
+    for match in re.finditer(f"^{error}$", result.output, re.MULTILINE):
+        if 0 <= (place := bisect_right(starts, int(match[1])) - 1) < len(statements):
+            failures.setdefault(place, match[2])
+    for place, message in failures.items():
+        if _TIMED_OUT.search(message):
+            limit = f"time limit of {STATEMENT_SECONDS:g} s"
+            raise statements[place].refusal(f"this statement was stopped at its {limit}.")
     if result.ending != "exited":
         raise InputError(
             f"{statements[0].path}: the SQL hit its {result.ending} and was stopped "
             f"(it has {seconds:.0f} s). Look for a loop or a wait in it."
         )
-    failures: Failures = {}
-    for match in re.finditer(f"^{error}$", result.output, re.MULTILINE):
-        if 0 <= (place := bisect_right(starts, int(match[1])) - 1) < len(statements):
-            failures.setdefault(place, match[2])
     if _DONE not in result.output:
         if failures:
             last = max(failures)

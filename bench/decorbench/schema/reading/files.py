@@ -44,7 +44,7 @@ class Files:
 
 
 _MARK = re.compile(
-    r"""^[ \t]*(?:--|\#\ ---)[ \t]*(?:
+    r"""^(?:[ \t]*(?=--[ \t]*(?:\+|migrate:)))?(?:--|\#\ ---)[ \t]*(?:
         (?P<up> (?:\+goose|\+migrate)[ \t]+up\b.* | migrate:up\b.* | !ups | up\ migration | up )
       | (?P<down> (?:\+goose|\+migrate)[ \t]+down\b.* | migrate:down\b.* | !downs
           | down\ migration | //[ ]?@undo | --\ create\ above\ /\ drop\ below\ ---- )

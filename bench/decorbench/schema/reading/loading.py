@@ -14,7 +14,7 @@ from decorbench.schema.reading.files import Files
 from decorbench.schema.reading.migrations import migrations
 from decorbench.schema.reading.portable import portable
 from decorbench.schema.reading.script import END_OF_FILE, gather
-from decorbench.schema.reading.statements import Statement
+from decorbench.schema.reading.statements import Statement, split
 from decorbench.schema.recount import Disagreement, recount
 from decorbench.schema.shape import Dialect, Schema
 
@@ -99,11 +99,16 @@ def _worth_running(statements: list[Statement], dialect: Dialect) -> Steps:
     last_to_read_rows = max(
         (place for place, (_, does) in enumerate(steps) if does == Effect.COMPUTES), default=-1
     )
-    return [
-        (statement, does)
-        for place, (statement, does) in enumerate(steps)
-        if does > Effect.ROWS or (does == Effect.ROWS and place < last_to_read_rows)
-    ]
+    kept: Steps = []
+    for place, (one, does) in enumerate(steps):
+        if does == Effect.NONE or (does == Effect.ROWS and place > last_to_read_rows):
+            continue
+        if one.sql[:6].upper() == "INSERT" and ";" in one.sql:
+            parts = split(one.sql, one.path, dialect, line=one.line, joined=False)
+            kept += ((part, effect(part, dialect)) for part in parts)
+        else:
+            kept.append((one, does))
+    return kept
 
 
 def _refuse_failures(steps: Steps, failures: Failures, dialect: Dialect) -> None:
@@ -113,6 +118,9 @@ def _refuse_failures(steps: Steps, failures: Failures, dialect: Dialect) -> None
     earlier = ""
     for place, message in sorted(failures.items()):
         statement, does = steps[place]
+        message = re.sub(
+            r"You have an error in your SQL syntax.*? near", "syntax error near", message
+        )
         # A dump may begin by dropping what an earlier load left, and may list the tables that
         # a virtual table has already made for itself.
         expected = (place < first_table and _CLEANS_UP.match(statement.sql)) or any(

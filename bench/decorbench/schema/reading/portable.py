@@ -65,6 +65,7 @@ _REWRITES: dict[Dialect, list[tuple[str, str, str]]] = {
         (_TABLE, rf"\bWITH\s+PARSER\s+{_NAME}|\bSRID\s+\d+|\bNOT\s+SECONDARY\b", ""),
         (_TABLE, rf"\bALTER\s+(?:INDEX|COLUMN)\s+{_NAME}\s+(?:SET\s+)?(?:IN)?VISIBLE\b", "FORCE"),
         (_TABLE, r"(?P<kept>[)']|\b(?:NULL|BTREE|HASH|AUTO_INCREMENT))\s+(?:IN)?VISIBLE\b", ""),
+        (_TABLE, r"(?<=`\s)geomcollection\b", "geometrycollection"),
         (_TABLE, r"\bDROP\s+CHECK\b", "DROP CONSTRAINT IF EXISTS"),
         # MariaDB has other functions than MySQL, and no NOT NULL on a generated column.
         (_TABLE, rf"\bCHECK\s*{_BRACKETS}(?:\s*(?:NOT\s+)?ENFORCED\b)?", "CHECK (1)"),
@@ -92,12 +93,15 @@ _REWRITES: dict[Dialect, list[tuple[str, str, str]]] = {
     ],
 }
 _FLAGS = re.IGNORECASE | re.DOTALL
+_QUOTED_COLLATION = re.compile(r"""(?i)(\bCOLLATE\s*=?\s*)(['"`])(utf8mb4_\w+)\2""")
 _ROLE = re.compile(r'(?i)\b(?:OWNER\s+TO|AUTHORIZATION|TO|FROM)\s+("[^"\n]+"|\w+)')
 # PostgreSQL 18 added these, and dumps name them in defaults.
 _NEWER_FUNCTIONS = ("uuidv4", "uuidv7")
 
 
 def portable(sql: str, dialect: Dialect) -> str:
+    if dialect == "mysql":
+        sql = _QUOTED_COLLATION.sub(r"\1 \3", sql)
     keywords = masked(sql, dialect)
     for opening, pattern, text in _REWRITES[dialect]:
         if not re.match(opening, keywords, _FLAGS):

@@ -21,7 +21,7 @@ from decorbench.schema.shape import Dialect
 class Statement:
     path: Path
     line: int
-    #: With no comments and no final delimiter. Statements that insert rows are kept as written.
+    #: With no comments and no final delimiter. INSERTs are kept as written.
     sql: str
     #: A line for the client, not for the server: `\connect`, `.read` or `source`.
     is_command: bool = False
@@ -47,6 +47,7 @@ _COMMAND: dict[Dialect, str] = {
     "mysql": r"(?i:delimiter[ \t]+\S+|(?:source[ \t]|\\)[^\n]*|use\b[ \t]*(?:`[^`]*`|[\w$-]+))",
 }
 _ROWS = re.compile(r"(?i)(INSERT|REPLACE)\s")
+_PLAIN_INSERT = re.compile(r"(?i:INSERT\s+INTO\s++(?!\W?(?:sqlite|pg)_))")
 _COPY = re.compile(r"(?is)\\?COPY\b.*\bFROM\s+STDIN\b")
 _END_OF_ROWS = re.compile(r"\n\\\.[ \t]*$", re.MULTILINE)
 _HAS_BODY = re.compile(
@@ -63,10 +64,13 @@ _BLOCKS: dict[Dialect, tuple[str, str]] = {
 }
 
 
-def split(text: str, path: Path, dialect: Dialect) -> Iterator[Statement]:
+def split(
+    text: str, path: Path, dialect: Dialect, *, line: int = 1, joined: bool = True
+) -> Iterator[Statement]:
+    """Where `joined`, INSERTs in a row come as one statement: a dump may hold millions."""
     gap = re.compile(rf"(?:[\s;\ufeff]+|{COMMENT[dialect]}){{0,200}}", re.DOTALL)
     command = re.compile(_COMMAND[dialect])
-    delimiter, line, counted, place = ";", 1, 0, 0
+    delimiter, counted, place = ";", 0, 0
     while (start := _past(gap, text, place)) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         if is_command := command.match(text, start):
@@ -76,7 +80,7 @@ def split(text: str, path: Path, dialect: Dialect) -> Iterator[Statement]:
                 continue
         else:
             try:
-                end = _end(text, start, dialect, delimiter)
+                end = _end(text, start, dialect, delimiter, joined)
             except ValueError as fault:
                 raise Statement(path, line, text[start : start + 400]).refusal(str(fault)) from None
             sql = text[start:end]
@@ -99,7 +103,7 @@ def _past(pattern: re.Pattern[str], text: str, place: int) -> int:
 
 
 @cache
-def _up_to(delimiter: str, dialect: Dialect) -> re.Pattern[str]:
+def _up_to(delimiter: str, dialect: Dialect, across_inserts: bool) -> re.Pattern[str]:
     """Text that stops at the delimiter, at a psql command, or at what opens and never closes."""
     stop = (
         re.escape(delimiter)
@@ -111,14 +115,17 @@ def _up_to(delimiter: str, dialect: Dialect) -> re.Pattern[str]:
     )
     ordinary = rf"""[^'"`\[$/\\\#\-{re.escape(delimiter[0])}]++"""
     pieces = f"{ordinary}|{QUOTED[dialect]}|{COMMENT[dialect]}|(?!{stop})."
+    if across_inserts:
+        pieces += rf"|;(?=\s*{_PLAIN_INSERT.pattern})"
     return re.compile(f"(?:{pieces}){{1,200}}", re.DOTALL)
 
 
-def _end(text: str, start: int, dialect: Dialect, delimiter: str) -> int:
+def _end(text: str, start: int, dialect: Dialect, delimiter: str, joined: bool) -> int:
     """Where a statement ends. The semicolons in a trigger, a routine or a rule do not end it."""
+    across_inserts = joined and delimiter == ";" and bool(_PLAIN_INSERT.match(text, start))
     depth = 0
     while True:
-        end = _past(_up_to(delimiter, dialect), text, start)
+        end = _past(_up_to(delimiter, dialect, across_inserts), text, start)
         if end < len(text) and not text.startswith((delimiter, "\\"), end):
             opened = text.count("\n", 0, end) + 1
             raise ValueError(f"a quote or a comment opens on line {opened} and is never closed.")
