@@ -1,0 +1,100 @@
+"""Everything that a run will do, settled and checked before any of it starts."""
+
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from decorbench.errors import InputError
+from decorbench.plan.decor import DecorFile, load_decor
+from decorbench.plan.document import read_text
+from decorbench.plan.project import Budget, Project, look_up
+from decorbench.plan.subject import Subject
+from decorbench.plan.task import FoundTask, load_task
+from decorbench.sandbox.database import Engine
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The command line's flags. What is left out comes from the project."""
+
+    decor: str | None = None
+    subject: str | None = None
+    tasks: tuple[str, ...] = ()
+    database: Engine | None = None
+    with_guide: bool = True
+    trials: int | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    decor_name: str
+    decor: DecorFile
+    subject: Subject
+    #: The folder that the subject's paths are relative to.
+    home: Path
+    references: Path
+    tasks: tuple[FoundTask, ...]
+    database: Engine
+    with_guide: bool
+    #: The text of the subject's `guide` file, where it names one.
+    guide: str | None
+    trials: int
+    seed: int
+    budget: Budget
+    #: The bench's own tasks, judges and reports, which no decor shows.
+    secrets: tuple[Path, ...]
+
+    @property
+    def source(self) -> Path | None:
+        return (self.home / self.subject.source).resolve() if self.subject.source else None
+
+    @property
+    def checkouts(self) -> tuple[Path, ...]:
+        """What must be out of reach: the source, and the folder that describes the subject."""
+        return tuple(dict.fromkeys(path for path in (self.source, self.home) if path))
+
+
+def make_plan(project: Project, choices: Choices, known_asks: Collection[str]) -> Plan:
+    defaults = project.config.run
+    decor_file = look_up("decor", choices.decor or defaults.decor, project.decors())
+    found = project.subject(choices.subject)
+    subject = found.subject
+    database = choices.database or defaults.database or subject.databases[0]
+    if database not in subject.databases:
+        supported = " or ".join(subject.databases)
+        raise InputError(f"{subject.name} does not run on {database}. Use --database {supported}.")
+    tasks = _load_tasks(project, choices, known_asks)
+    own = [project.root / kind for kind in ("decors", "judges", "tasks", "reports")]
+    return Plan(
+        decor_name=decor_file.stem,
+        decor=load_decor(decor_file),
+        subject=subject,
+        home=found.home,
+        references=found.references,
+        tasks=tasks,
+        database=database,
+        with_guide=choices.with_guide,
+        guide=read_text(found.home / subject.guide) if subject.guide else None,
+        trials=choices.trials or defaults.trials,
+        # A fixed default would make every night the same sample.
+        seed=random.randrange(10**9) if choices.seed is None else choices.seed,
+        budget=project.config.budget,
+        secrets=(*own, *(path for task in tasks for path in (task.folder, task.answer))),
+    )
+
+
+def _load_tasks(
+    project: Project, choices: Choices, known_asks: Collection[str]
+) -> tuple[FoundTask, ...]:
+    base = Path.cwd() if choices.tasks else project.root
+    folders: dict[str, Path] = {}
+    for name in choices.tasks or project.config.run.tasks:
+        given = "/" in name or (base / name / "task.toml").exists()
+        folder = (base / name if given else look_up("task", name, project.tasks())).resolve()
+        if folders.setdefault(folder.name, folder) != folder:
+            raise InputError(
+                f'two tasks are named "{folder.name}": {folders[folder.name]}, {folder}.'
+            )
+    return tuple(load_task(folder, known_asks) for folder in folders.values())

@@ -1,0 +1,112 @@
+"""An author's bench.toml, and the folders beside it that add to the shipped ones."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from decorbench.errors import InputError, suggestion
+from decorbench.places import SHIPPED
+from decorbench.plan.document import Document
+from decorbench.plan.subject import Subject, check_subject
+from decorbench.sandbox.database import Engine
+
+CONFIG = "bench.toml"
+DEFAULT_SUBJECT = "sequelize"
+
+
+@dataclass(frozen=True)
+class Budget:
+    commands: Annotated[int, Meta(ge=1)] = 100
+    seconds: Annotated[float, Meta(gt=0)] = 1800.0
+    command_seconds: Annotated[float, Meta(gt=0)] = 120.0
+
+
+@dataclass(frozen=True)
+class RunDefaults:
+    """What `bench run` does where no flag says otherwise."""
+
+    decor: str = "installed"
+    tasks: Annotated[tuple[str, ...], Meta(min_length=1)] = ("chinook-small",)
+    database: Engine | None = None
+    trials: Annotated[int, Meta(ge=1)] = 1
+
+
+@dataclass(frozen=True)
+class Config:
+    version: int = 1
+    subject: Subject | None = None
+    run: RunDefaults = field(default_factory=RunDefaults)
+    budget: Budget = field(default_factory=Budget)
+
+
+@dataclass(frozen=True)
+class FoundSubject:
+    subject: Subject
+    #: The folder that the subject's paths are relative to.
+    home: Path
+    #: The folder of its reference scripts, one TASK.sh each.
+    references: Path
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    config: Config
+    has_config: bool
+
+    @classmethod
+    def open(cls, path: Path | None) -> "Project":
+        """The project of this bench.toml, or else of the current folder."""
+        if path is None and not Path(CONFIG).exists():
+            return cls(Path.cwd(), Config(), has_config=False)
+        path = (path or Path(CONFIG)).absolute()
+        return cls(path.parent.resolve(), _read_config(path), has_config=True)
+
+    def folders(self, kind: str) -> tuple[Path, ...]:
+        """Where decors, judges or tasks are kept: the shipped ones, then the author's."""
+        own = (self.root / kind,) if self.has_config else ()
+        return tuple(dict.fromkeys((SHIPPED / kind, *own)))
+
+    def decors(self) -> dict[str, Path]:
+        return {p.stem: p for folder in self.folders("decors") for p in folder.glob("*.toml")}
+
+    def tasks(self) -> dict[str, Path]:
+        return self._folders_with("tasks", "*/task.toml")
+
+    def subjects(self) -> dict[str, Path]:
+        return self._folders_with("decors", "subjects/*/subject.toml")
+
+    def subject(self, name: str | None) -> FoundSubject:
+        own = self.config.subject
+        if own and (name or own.name).casefold() == own.name.casefold():
+            references = self.root / "decors" / "subjects" / own.name / "reference"
+            return FoundSubject(own, self.root, references)
+        known = self.subjects() | ({own.name: self.root} if own else {})
+        home = look_up("subject", name or DEFAULT_SUBJECT, known)
+        subject = _read_config(home / "subject.toml").subject
+        if subject is None:
+            raise InputError(f"{home / 'subject.toml'} has no [subject] table.")
+        return FoundSubject(subject, home, home / "reference")
+
+    def _folders_with(self, kind: str, glob: str) -> dict[str, Path]:
+        return {p.parent.name: p.parent for f in self.folders(kind) for p in sorted(f.glob(glob))}
+
+
+def look_up(kind: str, name: str, known: dict[str, Path]) -> Path:
+    found = known.get(name) or {key.casefold(): known[key] for key in known}.get(name.casefold())
+    if found is None:
+        raise InputError(f'there is no {kind} "{name}". {suggestion(name, known)}')
+    return found
+
+
+def _read_config(path: Path) -> Config:
+    document = Document.open(path)
+    config = document.parse(Config)
+    if config == Config():
+        # Else an emptied file would measure the default subject, and look like a result.
+        raise document.error((), "it sets nothing. Add a [subject] table, or remove the file.")
+    if config.subject:
+        check_subject(config.subject, document)
+    return config

@@ -1,0 +1,102 @@
+"""The framework under test: the `[subject]` table of bench.toml and subject.toml."""
+
+import re
+import shlex
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from decorbench.errors import suggestion
+from decorbench.plan.document import Document
+from decorbench.sandbox.database import ADDRESSES, Engine
+
+Word = Annotated[str, Meta(min_length=1)]
+_PLACEHOLDER = re.compile(r"\{database\.(\w*)\}")
+
+
+@dataclass(frozen=True)
+class Generator:
+    name: Word
+    program: Word
+    args: tuple[Word, ...] = ()
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: Word
+    ecosystem: Literal["python", "node"]
+    generators: Annotated[tuple[Generator, ...], Meta(min_length=1)]
+    source: str | None = None
+    packages: tuple[Word, ...] = ()
+    archives: tuple[Word, ...] = ()
+    requires: tuple[Word, ...] = ()
+    pack: tuple[str, ...] = ()
+    scaffold: tuple[str, ...] = ()
+    materialise: tuple[str, ...] = ()
+    serve: str | None = None
+    test: str | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    databases: tuple[Engine, ...] = ("postgres", "sqlite")
+    ignore_tables: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    allow_sources: tuple[str, ...] = ()
+    tools: tuple[Word, ...] = ()
+    formatters: tuple[Word, ...] = ()
+    guide: str | None = None
+    guide_by: Literal["framework", "bench"] = "framework"
+
+    def environment(self, database: Engine) -> dict[str, str]:
+        """The app's variables, with the parts of the database's address filled in."""
+        parts = asdict(ADDRESSES[database])
+        own = {name: _PLACEHOLDER.sub(lambda m: parts[m[1]], v) for name, v in self.env.items()}
+        return {"DATABASE_URL": parts["url"], **own}
+
+
+def check_subject(subject: Subject, document: Document) -> None:
+    """Refuse what is well typed and still cannot work."""
+    origins = [name for name in ("source", "packages", "archives") if getattr(subject, name)]
+    if len(origins) != 1:
+        found = " and ".join(origins) or "none"
+        message = f"give exactly one of source, packages and archives; found {found}."
+        raise document.error(("subject", *origins[-1:]), message)
+    _check_paths(subject, document)
+    _check_environment(subject, document)
+    for key in ("tools", "formatters"):
+        for command in getattr(subject, key):
+            try:
+                shlex.split(command)[0]
+            except (ValueError, IndexError):
+                raise document.error(("subject", key), f"{command!r} is no command.") from None
+    for index, generator in enumerate(subject.generators):
+        if " " in generator.program:
+            message = "name the program alone, and put the words that follow it in args."
+            raise document.error(("subject", "generators", index, "program"), message)
+
+
+def archive_files(glob: str, home: Path) -> list[Path]:
+    pattern = home / glob
+    return sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor))))
+
+
+def _check_paths(subject: Subject, document: Document) -> None:
+    home = document.path.parent
+    if subject.source and not (home / subject.source).is_dir():
+        raise document.error(("subject", "source"), f"{home / subject.source} is not a folder.")
+    if subject.guide and not (home / subject.guide).is_file():
+        raise document.error(("subject", "guide"), f"{home / subject.guide} is not a file.")
+    for glob in subject.archives:
+        if not archive_files(glob, home):
+            raise document.error(("subject", "archives"), f'no file matches "{glob}" in {home}.')
+
+
+def _check_environment(subject: Subject, document: Document) -> None:
+    parts = asdict(ADDRESSES["postgres"])
+    for name, value in subject.env.items():
+        if not name.isidentifier():
+            raise document.error(("subject", "env", name), "not a variable's name.")
+        for part in _PLACEHOLDER.findall(value):
+            if part not in parts:
+                message = f'the database has no part "{part}". {suggestion(part, parts)}'
+                raise document.error(("subject", "env", name), message)
