@@ -1,6 +1,7 @@
 """A running sandbox: no network, an empty environment, and a shell that takes commands."""
 
 import json
+import math
 import os
 import secrets
 import signal
@@ -99,13 +100,16 @@ class Sandbox:
         with suppress(BrokenPipeError):  # `wait` reports a sandbox that has died
             self._orders.write(f"{marker}\n".encode())
 
-    def wait(self, seconds: float, *, questions: bool = True) -> Result:
-        """Wait until the command ends, reaches a limit and is killed, or asks a question."""
+    def wait(self, seconds: float, *, at_most: float = math.inf, questions: bool = True) -> Result:
+        """Wait until the command ends, reaches a limit and is killed, or asks a question.
+
+        `renew_time_limit` starts `seconds` again; nothing extends `at_most`.
+        """
         assert self._output is not None
-        self._started = last_heard = time.monotonic()
+        self._started = began = last_heard = time.monotonic()
         while self.terminal.exit_status is None:
             heard, now = self._read(), time.monotonic()
-            if now - self._started > seconds:
+            if now - self._started > seconds or now - began > at_most:
                 return self.kill("time limit")
             if self._output.size > OUTPUT_LIMIT:
                 return self.kill("output limit")

@@ -34,14 +34,15 @@ class Address:
     password: str = ""
 
 
+# Not the usual port: the scaffold is given this address while it is on the host's network.
 ADDRESSES: dict[Engine, Address] = {
     "sqlite": Address("sqlite", f"sqlite:///{DATA}/app.sqlite3", f"{DATA}/app.sqlite3"),
     "postgres": Address(
         "postgres",
-        "postgresql://app:app@127.0.0.1:5432/app",
+        "postgresql://app:app@127.0.0.1:54329/app",
         "app",
         "127.0.0.1",
-        "5432",
+        "54329",
         "app",
         "app",
     ),
@@ -88,7 +89,7 @@ def open_with_database(walls: Walls, engine: Engine) -> Iterator[Sandbox]:
 
 def _postgres_programs() -> Walls:
     folder = postgres_folder()
-    return Walls(mounts=(same_place(folder.parent),), path=(str(folder),))
+    return Walls((same_place(folder.parent),), {"PGPORT": "54329"}, (str(folder),))
 
 
 def _empty_cluster() -> Path:

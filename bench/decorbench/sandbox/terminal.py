@@ -56,9 +56,13 @@ class Terminal:
     def expect_end(self, marker: str) -> None:
         """Start a command, whose end the shell will print as `marker` and three digits."""
         with self._lock:
-            termios.tcsetattr(self.device, termios.TCSANOW, self._plain)
-            termios.tcflush(self.device, termios.TCIFLUSH)
+            self.reset()
             self._marker, self.exit_status = marker.encode(), None
+
+    def reset(self) -> None:
+        """Undo what a killed program left: its modes, and the keys that it never read."""
+        termios.tcsetattr(self.device, termios.TCSANOW, self._plain)
+        termios.tcflush(self.device, termios.TCIFLUSH)
 
     def listen(self, limit: int) -> Excerpt:
         """Collect what is printed from now until `leave`."""

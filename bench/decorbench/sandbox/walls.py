@@ -61,6 +61,10 @@ class Walls:
     def search_path(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.path + _PATH))
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**_ENVIRONMENT, "PATH": ":".join(self.search_path), **self.env}
+
     def command_line(self) -> list[str]:
         """bubblewrap and its options; the program to run comes after."""
         line = [bubblewrap(), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
@@ -70,8 +74,7 @@ class Walls:
         for mount in mounts:
             line += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
             line += self._masks(mount)
-        environment = {**_ENVIRONMENT, "PATH": ":".join(self.search_path), **self.env}
-        for name, value in environment.items():
+        for name, value in self.environment.items():
             line += ["--setenv", name, value]
         return [*line, "--chdir", self.cwd]
 

@@ -1,0 +1,128 @@
+"""The log of a trial. The counts, the authors and the friction are all derived from it."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import msgspec
+
+from decorbench.ledger.files import Entry
+from decorbench.ledger.recognise import Role
+from decorbench.records import encode
+from decorbench.sandbox.box import Ending
+
+
+class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=True, tag_field="event"):
+    #: Seconds since the trial began.
+    at: float = 0.0
+
+
+class Began(_Event, frozen=True):
+    scaffold: dict[str, Entry]
+    version: int = 1
+
+
+class CommandStarted(_Event, frozen=True):
+    text: str
+    is_script: bool = False
+
+
+class CommandEnded(_Event, frozen=True):
+    ending: Ending
+    exit_code: int | None
+    output: str
+
+
+class Asked(_Event, frozen=True):
+    """A program waited for an answer on the terminal, during these calls."""
+
+    text: str
+    calls: tuple[int, ...]
+
+
+class Answered(_Event, frozen=True):
+    keys: str
+
+
+class CallStarted(_Event, frozen=True):
+    call: int
+    role: Role
+    name: str
+    args: tuple[str, ...]
+    asks_for_help: bool
+    #: Bash text that makes this call again, where there is one.
+    repeat: str | None
+
+
+class CallEnded(_Event, frozen=True):
+    call: int
+    exit_code: int
+    output: str
+    wrote: bool
+    #: Something else was writing meanwhile, so its lines may not all be its own.
+    overlapped: bool
+
+
+class FilesChanged(_Event, frozen=True):
+    #: None is by hand.
+    call: int | None
+    files: dict[str, Entry | None]
+
+
+class ModelTurn(_Event, frozen=True):
+    told: str
+    reply: str
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+
+Event = (
+    Began
+    | CommandStarted
+    | CommandEnded
+    | Asked
+    | Answered
+    | CallStarted
+    | CallEnded
+    | FilesChanged
+    | ModelTurn
+)
+
+
+class Log:
+    """Appends events to a file as they happen, from any thread."""
+
+    def __init__(self, file: TextIO, listener: Callable[[Event], None]) -> None:
+        self.events: list[Event] = []
+        self._file = file
+        self._listener = listener
+        self._lock = threading.Lock()
+        self._began = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self._began, 3)
+
+    def add(self, event: Event) -> None:
+        with self._lock:
+            self.events.append(event := msgspec.structs.replace(event, at=self.seconds))
+            self._file.write(encode(event))
+            self._file.flush()
+            self._listener(event)
+
+
+@contextmanager
+def open_log(path: Path, listener: Callable[[Event], None]) -> Iterator[Log]:
+    with path.open("w") as file:
+        yield Log(file, listener)
+
+
+def read_log(path: Path) -> list[Event]:
+    return msgspec.convert(
+        [json.loads(line) for line in path.read_text().splitlines()], list[Event]
+    )

@@ -1,0 +1,184 @@
+"""Tells from a running process, never from typed text, whether it is a generator or a tool."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from decorbench.plan.subject import Subject
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.walls import APP
+
+#: "other" is a generator's program run for something else. What it writes is by hand.
+Role = Literal["generator", "tool", "formatter", "other"]
+
+PACKAGE_MANAGERS = (
+    "npm install|i|ci|add|uninstall|remove|rm|update|dedupe|prune",
+    "pnpm install|i|add|remove|update",
+    "yarn install|add|remove|upgrade",
+    "pip install|uninstall",
+    "pip3 install|uninstall",
+    "uv add|remove|sync|lock|install",
+    "poetry add|remove|install|lock",
+)
+FORMATTERS = ("autopep8", "biome format", "black", "isort", "prettier", "ruff format", "yapf")
+
+_LAUNCHERS = ("python", "python3", "-m", "node", "npx", "bash", "sh")
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    name: re.Pattern[str]
+    #: Options that take the next word, and options after which no file is run.
+    valued: re.Pattern[str]
+    inline: re.Pattern[str]
+
+
+_INTERPRETERS = tuple(
+    Interpreter(*map(re.compile, patterns))
+    for patterns in (
+        (r"(python|pypy)[\d.]*t?", r"-[A-Za-z]*[WX]", r"-[BbdEIiOPqSsuv]*[chV].*|--help|--version"),
+        (
+            r"node(js)?",
+            r"-r|-C|--(require|import|(experimental-)?loader|conditions|env-file)",
+            r"-(e|p|pe|c|h|v)|--(eval|print|check|help|version)(=.*)?",
+        ),
+        (r"(ba|da|z)?sh", r"[-+][a-z]*[oO]|--rcfile", r"-[a-z]*[cns][a-z]*"),
+    )
+)
+_PYTHON_MODULE = re.compile(r"-[BbdEIiOPqSsuv]*m(.*)")
+
+
+@dataclass(frozen=True)
+class Watched:
+    role: Role
+    name: str
+    program: str
+    args: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    role: Role
+    name: str
+    args: tuple[str, ...]
+    asks_for_help: bool
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What a process runs, past its interpreter: a file or a Python module."""
+
+    file: str | None
+    module: str | None
+    args: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Program:
+    file: str
+    #: Its first bytes, by which a launcher is known under another name.
+    head: bytes
+    #: The names under which `python -m` starts it.
+    modules: tuple[str, ...]
+
+
+class Recogniser:
+    def __init__(self, subject: Subject, search_path: Sequence[str]) -> None:
+        self._folders = (*search_path, APP)
+        generators = [
+            Watched("generator", g.name, g.program, tuple(" ".join(g.args).split()))
+            for g in subject.generators
+        ]
+        self._watched = (
+            *generators,
+            *(_command("formatter", text) for text in subject.formatters),
+            *(_command("tool", text) for text in (*subject.tools, *PACKAGE_MANAGERS)),
+            *(_command("formatter", text) for text in FORMATTERS),
+            *(Watched("other", g.program, g.program, ()) for g in generators),
+        )
+        self._programs: dict[str, Program | None] = {}
+
+    def forget_programs(self) -> None:
+        """Look programs up again, since one may have been installed, moved or written."""
+        self._programs.clear()
+
+    def missing_generators(self, process: Process) -> set[str]:
+        programs = {watched.program for watched in self._watched if watched.role == "generator"}
+        return {name for name in programs if self._find(process, name) is None}
+
+    def recognise(self, process: Process) -> Sighting | None:
+        if (launch := _launch(process)) is None:
+            return None
+        for watched in self._watched:
+            start = _find_in_order(watched.args, launch.args)
+            if start is not None and self._runs(process, launch, watched):
+                helps = {"-h", "--help"} & set(launch.args) or "help" in launch.args[: start or 1]
+                return Sighting(watched.role, watched.name, launch.args, bool(helps))
+        return None
+
+    def _runs(self, process: Process, launch: Launch, watched: Watched) -> bool:
+        name = watched.program
+        # One of the app's own files may appear at any moment, with no installer to announce it.
+        if name not in self._programs or launch.file == f"{APP}/{name}":
+            self._programs[name] = self._find(process, name)
+        if (program := self._programs[name]) is None:
+            return False
+        if launch.module is not None:
+            return launch.module.removesuffix(".__main__") in program.modules
+        assert launch.file
+        _, _, in_packages = launch.file.partition("/site-packages/")
+        module = re.sub(r"(/__main__)?\.py$", "", in_packages).replace("/", ".")
+        is_copy = program.head.startswith(b"#!") and program.head == process.head(launch.file)
+        return launch.file == program.file or module in program.modules or is_copy
+
+    def _find(self, process: Process, name: str) -> Program | None:
+        paths = (process.resolve(posixpath.join(folder, name)) for folder in self._folders)
+        if file := next(filter(None, paths), None):
+            head = process.head(file)
+            return Program(file, head, tuple(_modules(file, head)))
+        return None
+
+
+def _command(role: Role, text: str) -> Watched:
+    words = shlex.split(text)
+    while words[1:] and words[0] in _LAUNCHERS:
+        del words[0]
+    return Watched(role, text.split("|")[0], words[0], tuple(words[1:]))
+
+
+def _launch(process: Process) -> Launch | None:
+    program, words = process.program, iter(process.argv[1:])
+    name = posixpath.basename(program)
+    interpreter = next((i for i in _INTERPRETERS if i.name.fullmatch(name)), None)
+    if interpreter is None:
+        return Launch(program, None, tuple(words))
+    for word in words:
+        if name.startswith("py") and (module := _PYTHON_MODULE.fullmatch(word)):
+            return Launch(None, module[1] or next(words, ""), tuple(words))
+        if word == "-" or interpreter.inline.fullmatch(word):
+            break
+        if interpreter.valued.fullmatch(word):
+            next(words, None)
+        elif not word.startswith(("-", "+")):
+            spellings = (word, f"{word}.js", f"{word}/index.js", f"{word}/__main__.py")
+            file = next(filter(None, map(process.resolve, spellings)), None)
+            return Launch(file, None, tuple(words)) if file else None
+    return None
+
+
+def _find_in_order(wanted: Sequence[str], args: Sequence[str]) -> int | None:
+    """Where the first wanted word is, if all of them appear in this order."""
+    remaining = enumerate(args)
+    found = [next((i for i, a in remaining if a in word.split("|")), None) for word in wanted]
+    return None if None in found else next(iter(found), 0)
+
+
+def _modules(file: str, head: bytes) -> Iterator[str]:
+    if file.startswith(f"{APP}/") and file.endswith(".py"):
+        yield file.removeprefix(f"{APP}/").removesuffix(".py").replace("/", ".")
+    elif entry := re.search(rb"\A#!.*?^\s*from ([\w.]+) import", head, re.M | re.S):
+        parts = entry[1].decode().split(".")
+        yield from (".".join(parts[: n + 1]) for n in range(len(parts)))

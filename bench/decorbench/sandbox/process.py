@@ -1,0 +1,88 @@
+"""A process in a sandbox, as the host's /proc shows it."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True)
+class Process:
+    """Paths are the sandbox's own. One that has gone answers with nothing."""
+
+    pid: int
+
+    @property
+    def argv(self) -> list[str]:
+        return self._read("cmdline").split("\0")[:-1]
+
+    @property
+    def environ(self) -> dict[str, str]:
+        pairs = (item.partition("=") for item in self._read("environ").split("\0")[:-1])
+        return {name: value for name, _, value in pairs}
+
+    @property
+    def program(self) -> str:
+        return self._link("exe")
+
+    @property
+    def cwd(self) -> str:
+        return self._link("cwd")
+
+    @property
+    def bytes_written(self) -> int:
+        """By this thread, to anything: files, pipes and terminals alike."""
+        return self._field(f"task/{self.pid}/io", "wchar")
+
+    def descriptor(self, number: int) -> str:
+        return self._link(f"fd/{number}")
+
+    def lineage(self, first_pid: int) -> Iterator[int]:
+        """Its own process, then each ancestor below the sandbox's first."""
+        pid = self._field("status", "Tgid")
+        while pid not in (0, first_pid):
+            yield pid
+            pid = Process(pid)._field("status", "PPid")
+
+    def resolve(self, path: str) -> str | None:
+        """The regular file that a path leads to in the sandbox, whose links mean nothing here."""
+        resolved, links = "/", 0
+        pending = posixpath.join(self.cwd, path).split("/")[::-1]
+        while pending and links < _MOST_LINKS:
+            step = posixpath.normpath(posixpath.join(resolved, pending.pop()))
+            if target := step != "/" and self._link(f"root{step}"):
+                resolved, links = "/" if target.startswith("/") else resolved, links + 1
+                pending += target.split("/")[::-1]
+            else:
+                resolved = step
+        with suppress(OSError):
+            if not pending and self._path(f"root{resolved}").is_file():
+                return resolved
+        return None
+
+    def head(self, resolved: str, size: int = 8192) -> bytes:
+        """The start of a file that `resolve` gave."""
+        with suppress(OSError), self._path(f"root{resolved}").open("rb") as file:
+            return file.read(size)
+        return b""
+
+    def _path(self, name: str) -> Path:
+        return Path(f"/proc/{self.pid}/{name}")
+
+    def _read(self, name: str) -> str:
+        with suppress(OSError):
+            return os.fsdecode(self._path(name).read_bytes())
+        return ""
+
+    def _link(self, name: str) -> str:
+        with suppress(OSError):
+            return str(self._path(name).readlink())
+        return ""
+
+    def _field(self, name: str, field: str) -> int:
+        _, _, rest = f"\n{self._read(name)}".partition(f"\n{field}:")
+        return int(rest.split(maxsplit=1)[0]) if rest else 0

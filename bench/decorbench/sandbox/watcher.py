@@ -1,0 +1,105 @@
+"""Follows every process in a sandbox with ptrace, pausing each as it starts a program or exits.
+
+No system call is stopped, so the cost is a few microseconds a process.
+"""
+
+import ctypes
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+from decorbench.errors import DecorError, RefusalError
+from decorbench.sandbox.box import Sandbox
+
+_CONT, _GETEVENTMSG, _SEIZE, _LISTEN = 7, 0x4201, 0x4206, 0x4208
+_FORK, _VFORK, _CLONE, _EXEC, _EXIT, _STOP = 1, 2, 3, 4, 6, 128
+_EXITKILL = 1 << 20
+_OPTIONS = _EXITKILL | sum(1 << event for event in (_FORK, _VFORK, _CLONE, _EXEC, _EXIT))
+# __WALL | __WNOTHREAD: every tracee of this thread, and no child of any other thread.
+_OWN_TRACEES = 0x40000000 | 0x20000000
+
+_ptrace = ctypes.CDLL(None, use_errno=True).ptrace
+_ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
+
+
+class Observer(Protocol):
+    """Called on the watcher's thread, with the host's id for a process or thread."""
+
+    def born(self, pid: int) -> None: ...
+
+    def executed(self, pid: int) -> None:
+        """It is paused before the first instruction of a new program."""
+
+    def exiting(self, pid: int, exit_code: int) -> None:
+        """It is paused, and its parent does not yet know. May come twice for one process."""
+
+
+@contextmanager
+def watching(sandbox: Sandbox, observer: Observer) -> Iterator[None]:
+    """Watch the commands run in this block. The sandbox ends with it."""
+    seized: Future[None] = Future()
+    faults: list[Exception] = []
+    thread = threading.Thread(
+        target=_follow, args=(sandbox.first_pid, observer, seized, faults), daemon=True
+    )
+    thread.start()
+    try:
+        seized.result()
+        yield
+    finally:
+        sandbox.shut_down()
+        thread.join()
+    if faults:
+        raise DecorError(f"the ledger failed: {faults[0]!r}") from faults[0]
+
+
+def _follow(first: int, observer: Observer, seized: Future[None], faults: list[Exception]) -> None:
+    if _ptrace(_SEIZE, first, None, _OPTIONS) != 0:
+        cause = os.strerror(ctypes.get_errno())
+        message = (
+            f"generator calls cannot be counted, because ptrace was refused ({cause}).\n"
+            "It needs kernel.yama.ptrace_scope at 0 or 1, and no debugger on the bench itself."
+        )
+        seized.set_exception(RefusalError(message))
+        return
+    seized.set_result(None)
+    with suppress(ChildProcessError):  # raised when the last tracee is gone
+        while True:
+            pid, status = os.waitpid(-1, _OWN_TRACEES)
+            try:
+                _report(pid, status, observer)
+            except Exception as fault:  # the sandbox can only end while this loop goes on
+                faults.append(fault)
+            if os.WIFSTOPPED(status):
+                _resume(pid, status)
+
+
+def _report(pid: int, status: int, observer: Observer) -> None:
+    event = status >> 16
+    if not os.WIFSTOPPED(status):
+        observer.exiting(pid, _exit_code(status))
+    elif event == _STOP:
+        observer.born(pid)
+    elif event == _EXEC:
+        observer.executed(pid)
+    elif event == _EXIT:
+        final = ctypes.c_ulong()
+        if _ptrace(_GETEVENTMSG, pid, None, ctypes.byref(final)) == 0:
+            observer.exiting(pid, _exit_code(final.value))
+
+
+def _resume(pid: int, status: int) -> None:
+    event, received = status >> 16, os.WSTOPSIG(status)
+    if event == _STOP and received != signal.SIGTRAP:
+        _ptrace(_LISTEN, pid, None, None)  # stopped by job control: it stays so until SIGCONT
+    else:
+        _ptrace(_CONT, pid, None, 0 if event else received)
+
+
+def _exit_code(status: int) -> int:
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code

@@ -1,0 +1,108 @@
+"""`bench`: the real command, in a copy of a small real framework's checkout."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from decorbench.cli.main import main
+from decorbench.places import cache_root
+from decorbench.reporting.report import load_report
+
+SUBJECTS = Path(__file__).parent / "subjects"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """A cache for the tests alone, but for the embedded model, which is downloaded only once."""
+    models = cache_root() / "models"
+    models.mkdir(parents=True, exist_ok=True)
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "models").symlink_to(models)
+    os.environ["BENCH_CACHE"] = str(cache)
+
+
+@pytest.fixture(scope="session")
+def acme_checkout(tmp_path_factory):
+    checkout = shutil.copytree(SUBJECTS / "acme", tmp_path_factory.mktemp("acme") / "checkout")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", checkout]
+    subprocess.run(build, check=True, capture_output=True)
+    return checkout
+
+
+@dataclass
+class Ran:
+    exit_code: int
+    stdout: str
+    stderr: str
+    folder: Path | None = None
+
+    @property
+    def report(self):
+        return load_report(self.folder)
+
+    @property
+    def trial(self):
+        [trial] = self.report.trials
+        assert trial.status == "judged", self.stdout + self.stderr
+        return trial
+
+
+class Bench:
+    #: A script that finishes the task `shop` with two calls and one correction.
+    RIGHT = """
+        acme make entity item id:int title:string note:text
+        acme make entity shelf id:int label:text
+        sed -i 's/VARCHAR(255)/VARCHAR(80) NOT NULL/' tables/item.sql
+    """
+
+    def __init__(self, root, scratch):
+        self.root = root
+        self._scratch = scratch
+        self._numbers = itertools.count(1)
+
+    def __call__(self, *args):
+        result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+        return Ran(result.exit_code, result.stdout, result.stderr)
+
+    def run(self, *args, script=None):
+        folder = self._scratch / f"run-{next(self._numbers)}"
+        if script is not None:
+            (self._scratch / "agent.sh").write_text(script)
+            args += ("--agent", f"script:{self._scratch / 'agent.sh'}")
+        ran = self("run", *args, "--out", folder)
+        ran.folder = folder
+        return ran
+
+    def trial(self, script, *args):
+        return self.run(*args, script=script).trial
+
+    def edit(self, old, new, file="bench.toml"):
+        text = (self.root / file).read_text()
+        assert old in text
+        (self.root / file).write_text(text.replace(old, new))
+
+
+@pytest.fixture
+def bench(acme_checkout, tmp_path, monkeypatch):
+    root = shutil.copytree(acme_checkout, tmp_path / "chèck out")
+    monkeypatch.chdir(root)
+    return Bench(root, tmp_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
+    return report

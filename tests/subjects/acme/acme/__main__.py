@@ -1,0 +1,3 @@
+from acme.cli import main
+
+main()
