@@ -1,0 +1,37 @@
+"""A bash script as the agent: exact and repeatable, and never shown as a model's result."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from decorbench.agents.seat import Brief, Instrument, Seat
+from decorbench.plan.document import read_text
+from decorbench.records import digest
+
+
+@dataclass(frozen=True)
+class ScriptAgent:
+    name: str
+    #: The script for each task.
+    scripts: Mapping[str, str]
+
+    @classmethod
+    def from_file(cls, path: Path, tasks: Sequence[str]) -> "ScriptAgent":
+        return cls(f"script:{path.name}", dict.fromkeys(tasks, read_text(path)))
+
+    @classmethod
+    def reference(cls, folder: Path, tasks: Sequence[str]) -> "ScriptAgent":
+        """The subject's own best scripts, for those of the tasks that have one."""
+        files = {task: folder / f"{task}.sh" for task in tasks}
+        return cls("reference", {task: read_text(f) for task, f in files.items() if f.is_file()})
+
+    @property
+    def instrument(self) -> Instrument:
+        return Instrument(self.name, scripted=True, agent_digest=digest(dict(self.scripts)))
+
+    def ready(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def work(self, brief: Brief, seat: Seat) -> None:
+        seat.run_script(self.scripts[brief.task])

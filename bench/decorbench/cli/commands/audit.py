@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from decorbench.cli import options
+
+
+@click.command("audit")
+@options.decor
+@options.config
+@options.subject
+@options.tasks
+@options.database
+def command(
+    decor: str | None,
+    config: Path | None,
+    subject: str | None,
+    tasks: tuple[str, ...],
+    database: Literal["postgres", "sqlite"] | None,
+) -> None:
+    """Build the decor and prove its sources unreachable, with no agent."""
+    from decorbench.cli.screen import LiveProgress, show
+    from decorbench.cli.session import Session
+    from decorbench.decor.audit.audit import audit_decor
+    from decorbench.decor.build import build_decor
+    from decorbench.plan.plan import Choices
+    from decorbench.reporting.terminal import render_decor
+    from decorbench.runs.statement import state_decor
+
+    plan = Session.open(config, Choices(decor, subject, tasks, database)).plan
+    built = build_decor(plan, LiveProgress())
+    audit = audit_decor(plan, built)
+    show(render_decor(state_decor(plan, built, audit)))
+    audit.require_sources_unreachable()

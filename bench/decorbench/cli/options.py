@@ -1,0 +1,36 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+config = click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="[default: ./bench.toml, if any]",
+)
+decor = click.option("--decor", metavar="NAME", help="The setting.  [default: installed]")
+subject = click.option(
+    "--subject", metavar="NAME", help="The framework.  [default: bench.toml's, or else sequelize]"
+)
+tasks = click.option(
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="NAME|DIR",
+    help="Repeatable.  [default: chinook-small]",
+)
+database = click.option(
+    "--database",
+    type=click.Choice(["postgres", "sqlite"], case_sensitive=False),
+    help="Each trial has one of its own.  [default: postgres]",
+)
+no_guide = click.option("--no-guide", is_flag=True, help="Leave the subject's AGENTS.md out.")
+out = click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The run's folder.  [default: a new one in reports/runs/]",
+)
+run_folder = click.argument("run", type=click.Path(exists=True, path_type=Path))

@@ -1,0 +1,47 @@
+"""What the user sees: progress on standard error, and reports on standard output."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from decorbench.progress import Advance
+from decorbench.reporting.words import inert
+
+
+class LiveProgress:
+    """Bars on a terminal, and a plain line for each step in a log."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, soft_wrap=True)
+
+    def say(self, text: str) -> None:
+        self._console.print(Text(inert(text)))
+
+    @contextmanager
+    def task(self, label: str, total: int | None) -> Iterator[Advance]:
+        if not self._console.is_terminal:
+            self.say(f"{label}...")
+            yield lambda _: None
+            return
+        amounts = (bars.BarColumn(), bars.DownloadColumn()) if total else ()
+        columns = (bars.SpinnerColumn(), bars.TextColumn("{task.description}", markup=False))
+        with bars.Progress(
+            *columns, *amounts, bars.TimeElapsedColumn(), console=self._console, transient=True
+        ) as shown:
+            task = shown.add_task(inert(label), total=total)
+            yield lambda size: shown.advance(task, size)
+
+
+def show(renderable: RenderableType) -> None:
+    """Print to fit a terminal; for a pipe, with whole lines and no padding at their ends."""
+    if sys.stdout.isatty():
+        Console().print(renderable)
+        return
+    console = Console(width=2000)
+    with console.capture() as captured:
+        console.print(renderable)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,107 @@
+"""Judges one sealed trial, and counts what its report states."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from decorbench.judging.evidence import Call, Evidence
+from decorbench.judging.judges import Judge
+from decorbench.judging.running import run_judges
+from decorbench.ledger.account import Account
+from decorbench.ledger.events import CommandStarted, Event
+from decorbench.plan.task import Task
+from decorbench.reporting.report import Gap, GeneratorCalls, Manual, TrialReport
+from decorbench.sandbox.database import Engine
+from decorbench.schema.comparison import ASK_OF, compare
+from decorbench.schema.shape import Schema
+from decorbench.trials.sealed import TrialFolder, Work
+
+
+def judge_trial(
+    folder: TrialFolder, tasks: Sequence[Task], database: Engine, judges: Sequence[Judge]
+) -> TrialReport:
+    sealed, events = folder.open()
+    task, work = next(task for task in tasks if task.name == sealed.task), sealed.work
+    if work is None:
+        return TrialReport(
+            task=task.name, number=sealed.number, status="not_judgeable", cause=sealed.cause
+        )
+    evidence = _evidence(folder, task, database, work, events)
+    checks = run_judges(judges, evidence)
+    alone = work.built_alone
+    return TrialReport(
+        task=task.name,
+        number=sealed.number,
+        status="judged",
+        finished=all(check.verdict == "pass" for check in checks),
+        generator_calls=_generator_calls(work.account),
+        manual=_manual(work.account),
+        right_name=evidence.comparison.right_name,
+        gaps=_gaps(task, alone.schema) if alone.schema else None,
+        gaps_unknown=alone.error,
+        checks=checks,
+        seed=sealed.seed,
+        seconds=sealed.seconds,
+        caveats=tuple(_caveats(work)),
+        disagreements=work.built.disagreements,
+        calls=work.account.calls,
+        edits=work.account.edits,
+    )
+
+
+def _evidence(
+    folder: TrialFolder, task: Task, database: Engine, work: Work, events: Sequence[Event]
+) -> Evidence:
+    final = work.account.final
+    contents = {
+        p: folder.store.get(e) for p, e in final.items() if e.kind in ("file", "executable")
+    }
+    return Evidence(
+        task=task.name,
+        asks=task.asks,
+        database=database,
+        wanted=task.wanted,
+        built=work.built.schema,
+        build_error=work.built.error,
+        files={
+            p: data.decode(errors="replace") for p, data in contents.items() if b"\0" not in data
+        },
+        calls=tuple(Call(c.name, c.args, c.outcome) for c in work.account.generator_calls),
+        commands=tuple(event.text for event in events if isinstance(event, CommandStarted)),
+        observations=work.observations,
+    )
+
+
+def _generator_calls(account: Account) -> GeneratorCalls:
+    outcomes = Counter(call.outcome for call in account.generator_calls)
+    return GeneratorCalls(outcomes["ok"], outcomes["empty"], outcomes["failed"], outcomes["help"])
+
+
+def _manual(account: Account) -> Manual:
+    lines = Counter[str]()
+    for edit in account.edits:
+        lines[edit.kind] += edit.size
+    corrections = sum(edit.kind != "input" for edit in account.edits)
+    return Manual(corrections, lines["corrected"], lines["handwritten"], lines["input"])
+
+
+def _gaps(task: Task, alone: Schema) -> tuple[Gap, ...]:
+    # A table that was never made is one gap, and says nothing about lengths or keys.
+    features = Counter(
+        difference.feature
+        for difference in compare(task.wanted, alone).differences
+        if ASK_OF[difference.feature] in task.asks
+        and (not difference.absent or difference.feature in ("table_name", "column_name"))
+    )
+    return tuple(Gap(feature, count) for feature, count in features.most_common())
+
+
+def _caveats(work: Work) -> Iterator[str]:
+    if work.stopped_by:
+        yield f"The agent was stopped by {work.stopped_by}."
+    if ambiguous := sum(call.ambiguous for call in work.account.calls):
+        yield (
+            f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
+            "is ambiguous and the manual work may be too low."
+        )
+    if work.dependencies_changed:
+        yield "The installed dependencies were changed. Edits there are not counted."

@@ -1,0 +1,165 @@
+"""The shape of report.json, from which every format is made.
+
+reports/report.schema.json is generated from these classes. A new field needs a default, so that
+stored reports keep opening.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from decorbench import records
+from decorbench.agents.seat import Instrument
+from decorbench.decor.archives import Archive
+from decorbench.decor.audit.audit import Leak, Waiver
+from decorbench.errors import Exit
+from decorbench.judging.proof import Proof
+from decorbench.judging.running import Check
+from decorbench.ledger.account import Call, Edit
+from decorbench.places import SHIPPED
+from decorbench.sandbox.database import Engine
+from decorbench.schema.comparison import Feature, RightName
+from decorbench.schema.recount import Disagreement
+
+Status = Literal["complete", "incomplete", "refused"]
+GuideOrigin = Literal["framework", "bench", "scaffold", "left out", "none"]
+
+
+@dataclass(frozen=True)
+class DecorStatement:
+    name: str
+    description: str = ""
+    #: None where no audit could be made.
+    sources_reachable: bool | None = None
+    shipped_sources: int = 0
+    archives: tuple[Archive, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    leaks: tuple[Leak, ...] = ()
+    runtime: str = ""
+    pins: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SubjectStatement:
+    name: str
+    guide: GuideOrigin
+
+
+@dataclass(frozen=True)
+class TaskStatement:
+    name: str
+    asks: tuple[str, ...]
+    tables: int
+    columns: int
+    prompt: str
+    disagreements: tuple[Disagreement, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """One hash for each thing that can move a number. Third-party drift is in none of them."""
+
+    decor: str
+    subject: str
+    guide: str
+    task: str
+    agent: str
+    model: str
+    harness: str
+    workflow: str
+    database: str
+    judges: str
+
+
+@dataclass(frozen=True)
+class GeneratorCalls:
+    ok: int
+    empty: int
+    failed: int
+    help: int
+
+
+@dataclass(frozen=True)
+class Manual:
+    corrections: int
+    corrected_lines: int
+    handwritten_lines: int
+    input_lines: int
+
+    @property
+    def lines(self) -> int:
+        """The manual work: inputs are meant to be written, and are no part of it."""
+        return self.corrected_lines + self.handwritten_lines
+
+
+@dataclass(frozen=True)
+class Gap:
+    feature: Feature
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialReport:
+    """A trial that is not judgeable has a cause, and null for every count: never a zero."""
+
+    task: str
+    number: int
+    status: Literal["judged", "not_judgeable"]
+    cause: str | None = None
+    finished: bool = False
+    generator_calls: GeneratorCalls | None = None
+    manual: Manual | None = None
+    right_name: RightName | None = None
+    #: None where they are unknown, for the reason in `gaps_unknown`.
+    gaps: tuple[Gap, ...] | None = None
+    gaps_unknown: str | None = None
+    checks: tuple[Check, ...] = ()
+    seed: int = 0
+    seconds: float = 0.0
+    #: What a reader must know before trusting this trial's counts.
+    caveats: tuple[str, ...] = ()
+    disagreements: tuple[Disagreement, ...] = ()
+    calls: tuple[Call, ...] = ()
+    edits: tuple[Edit, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    version: int = 1
+    status: Status
+    #: Why a run was refused or cut short.
+    cause: str | None = None
+    decor: DecorStatement
+    subject: SubjectStatement
+    agent: Instrument
+    database: Engine
+    tasks: tuple[TaskStatement, ...]
+    bench_version: str
+    started: str
+    #: None where the decor could not be built.
+    fingerprint: Fingerprint | None = None
+    proofs: tuple[Proof, ...] = ()
+    trials: tuple[TrialReport, ...] = ()
+    #: What the subject's own script did on each task. Scripted, and never a model's result.
+    scripted_reference: tuple[TrialReport, ...] = ()
+
+    @property
+    def exit(self) -> Exit:
+        exits = {"complete": Exit.COMPLETE, "incomplete": Exit.INCOMPLETE, "refused": Exit.REFUSED}
+        return exits[self.status]
+
+
+def load_report(run: Path) -> Report:
+    """The report of a run's folder, or a report.json itself."""
+    return records.load(run / "report.json" if run.is_dir() else run, Report)
+
+
+def json_schema() -> dict[str, object]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {**dialect, **msgspec.json.schema(Report)}
+
+
+if __name__ == "__main__":
+    records.save(SHIPPED / "reports" / "report.schema.json", json_schema())

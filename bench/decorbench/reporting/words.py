@@ -1,0 +1,148 @@
+"""The sentences and figures that every format shares, so that all of them say the same."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from decorbench.judging.running import Check
+from decorbench.reporting.report import DecorStatement, Report, TaskStatement, TrialReport
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_GUIDES = {
+    "framework": "with the framework's guide",
+    "bench": "with a guide that is the bench's own, not the framework's",
+    "scaffold": "with the guide that its scaffold writes",
+    "left out": "with its guide left out",
+    "none": "which has no guide",
+}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The three numbers of some judged trials, as they are to be read."""
+
+    calls: str
+    manual: str
+    right_name: str
+
+
+def inert(text: str) -> str:
+    """Text from a schema, a command or a model, with what a terminal would obey spelled out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def counted(number: float | str, noun: str) -> str:
+    return f"{number} {noun}{'' if str(number) == '1' else 's'}"
+
+
+def spread(values: Sequence[float]) -> str:
+    """The median, and the range where there is one."""
+    middle = f"{median(values):g}"
+    return (
+        middle if min(values) == max(values) else f"{middle} ({min(values):g} to {max(values):g})"
+    )
+
+
+def decor_headline(decor: DecorStatement) -> str:
+    if decor.sources_reachable is None:
+        return f"{decor.name}, not audited"
+    if decor.sources_reachable:
+        return f"{decor.name}: the subject's sources ARE REACHABLE"
+    return f"{decor.name}: checkout out of reach, audited from inside the sandbox"
+
+
+def decor_details(decor: DecorStatement) -> Iterator[str]:
+    for archive in decor.archives:
+        yield f"{archive.file}  sha256 {archive.sha256[:12]}"
+    if decor.shipped_sources:
+        yield f"the archives ship {counted(decor.shipped_sources, 'source file')} to every user"
+    for waiver in decor.waivers:
+        yield f"waived: {waiver.glob} ({counted(waiver.files, 'file')})"
+
+
+def subject_line(report: Report) -> str:
+    return f"{report.subject.name}, {_GUIDES[report.subject.guide]}"
+
+
+def agent_line(report: Report) -> str:
+    agent = report.agent
+    return (
+        f"{agent.agent} (scripted: no model)" if agent.scripted else f"{agent.agent}, {agent.model}"
+    )
+
+
+def trials_line(trials: Sequence[TrialReport], *, scripted: bool) -> str:
+    judged = [trial for trial in trials if trial.status == "judged"]
+    line = f"{counted(len(judged), 'trial')} judged, {sum(t.finished for t in judged)} finished"
+    if len(judged) < len(trials):
+        line += f", {len(trials) - len(judged)} not judgeable"
+    if len(judged) == 1:
+        return f"{line}. One trial is an anecdote{'.' if scripted else ': add --trials 10.'}"
+    return f"{line}. Medians, with their ranges." if judged else f"{line}."
+
+
+def numbers(trials: Sequence[TrialReport]) -> Numbers | None:
+    calls = [trial.generator_calls for trial in trials if trial.generator_calls]
+    names = [trial.right_name for trial in trials if trial.right_name]
+    if not calls or not names:
+        return None
+    kinds = {"ok": "good", "empty": "wrote nothing", "failed": "failed", "help": "for help"}
+    right_name = (
+        f"{spread([n.tables for n in names])} of {counted(names[0].of_tables, 'table')}, "
+        f"{spread([n.columns for n in names])} of {counted(names[0].of_columns, 'column')}"
+    )
+    return Numbers(
+        ", ".join(f"{spread([getattr(c, k) for c in calls])} {word}" for k, word in kinds.items()),
+        _manual(trials),
+        right_name,
+    )
+
+
+def renamed_tables(trials: Sequence[TrialReport]) -> list[str]:
+    renamed = (trial.right_name.renamed_tables for trial in trials if trial.right_name)
+    return list(dict.fromkeys(f"{a} as {b}" for pairs in renamed for a, b in pairs.items()))
+
+
+def checks_by_id(trials: Sequence[TrialReport], verdict: str) -> dict[str, list[Check]]:
+    found = defaultdict(list)
+    for trial in trials:
+        for check in trial.checks:
+            if check.verdict == verdict:
+                found[check.id].append(check)
+    return found
+
+
+def disagreements(task: TaskStatement, trials: Sequence[TrialReport]) -> list[str]:
+    wanted = (f"the wanted table {d.table} {d.detail}" for d in task.disagreements)
+    built = (f"the built table {d.table} {d.detail}" for t in trials for d in t.disagreements)
+    return list(dict.fromkeys((*wanted, *built)))
+
+
+def changed_verdicts(earlier: Report, later: Report) -> Iterator[str]:
+    before, after = (
+        {(t.task, t.number, c.id): c.verdict for t in report.trials for c in t.checks}
+        for report in (earlier, later)
+    )
+    for key in before | after:
+        if (was := before.get(key, "not run")) != (now := after.get(key, "not run")):
+            yield "{}, trial {}: {}".format(*key) + f" was {was}, and is now {now}."
+
+
+def _manual(trials: Sequence[TrialReport]) -> str:
+    """Giving up must never look cheap: unfinished work is a lower bound, and is never mixed in."""
+    finished = [trial.manual for trial in trials if trial.manual and trial.finished]
+    every = [trial.manual for trial in trials if trial.manual]
+    shown = finished or every
+    text = (
+        f"{counted(spread([m.corrections for m in shown]), 'correction')}, "
+        f"{counted(spread([m.lines for m in shown]), 'line')}"
+    )
+    if len(shown) == 1 and shown[0].lines:
+        text += f" ({shown[0].corrected_lines} in generated files)"
+    if any(m.input_lines for m in shown):
+        text += f", beside {counted(spread([m.input_lines for m in shown]), 'line')} of inputs"
+    if not finished:
+        return f"UNFINISHED: at least {text}"
+    return text if len(finished) == len(every) else f"{text}, in the {len(finished)} that finished"

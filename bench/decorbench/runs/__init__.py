@@ -1,0 +1,1 @@
+"""Carries out a plan: the audit, each trial, and the folder that keeps them."""

@@ -1,0 +1,94 @@
+"""States a run's setting for its report, and hashes it into a fingerprint."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from decorbench import __version__
+from decorbench.agents.seat import GUIDE, Instrument
+from decorbench.decor.audit.audit import Audit
+from decorbench.decor.build import Decor
+from decorbench.plan.plan import Plan
+from decorbench.records import digest
+from decorbench.reporting.report import (
+    DecorStatement,
+    Fingerprint,
+    GuideOrigin,
+    Report,
+    SubjectStatement,
+    TaskStatement,
+)
+
+
+def blank_report(plan: Plan, instrument: Instrument) -> Report:
+    """What can be said before anything is built."""
+    tasks = (found.task for found in plan.tasks)
+    return Report(
+        status="incomplete",
+        decor=DecorStatement(plan.decor_name, plan.decor.description),
+        subject=state_subject(plan, None),
+        agent=instrument,
+        database=plan.database,
+        tasks=tuple(
+            TaskStatement(
+                t.name,
+                t.asks,
+                len(t.wanted.tables),
+                t.wanted.column_count,
+                t.prompt.text,
+                t.disagreements,
+            )
+            for t in tasks
+        ),
+        bench_version=__version__,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+
+
+def state_decor(plan: Plan, decor: Decor, audit: Audit) -> DecorStatement:
+    return DecorStatement(
+        plan.decor_name,
+        plan.decor.description,
+        sources_reachable=bool(audit.leaks),
+        shipped_sources=audit.shipped_sources,
+        archives=decor.manifest.archives,
+        waivers=audit.waivers,
+        leaks=audit.leaks,
+        runtime=decor.manifest.runtime,
+        pins=decor.manifest.pins,
+    )
+
+
+def state_subject(plan: Plan, decor: Decor | None) -> SubjectStatement:
+    origin: GuideOrigin = "none"
+    if not plan.with_guide:
+        origin = "left out"
+    elif plan.guide is not None:
+        origin = plan.subject.guide_by
+    elif decor and _scaffolded_guide(decor) is not None:
+        origin = "scaffold"
+    return SubjectStatement(plan.subject.name, origin)
+
+
+def take_fingerprint(plan: Plan, decor: Decor, instrument: Instrument, judges: str) -> Fingerprint:
+    guide = _scaffolded_guide(decor) if plan.guide is None else plan.guide
+    # Where the archives and the guide are kept is no part of what they are.
+    subject = replace(plan.subject, source=None, archives=(), guide=None, guide_by="framework")
+    tasks = sorted((found.task for found in plan.tasks), key=lambda task: task.name)
+    parts = {
+        "decor": replace(plan.decor, description=""),
+        "subject": (subject, decor.manifest.archives),
+        "guide": guide if plan.with_guide else None,
+        "task": [(task.name, task.asks, task.wanted, task.prompt.text) for task in tasks],
+        "agent": instrument.agent_digest or instrument.agent,
+        "model": instrument.model_digest,
+        "harness": (instrument.harness_digest, plan.budget),
+        "workflow": "direct",
+        "database": plan.database,
+    }
+    hashes = {name: digest(part)[:16] for name, part in parts.items()}
+    return Fingerprint(**hashes, judges=judges[:16])
+
+
+def _scaffolded_guide(decor: Decor) -> str | None:
+    guide = decor.folder / "app" / GUIDE
+    return guide.read_text(errors="replace") if guide.is_file() else None

@@ -1,0 +1,128 @@
+"""The seat that an agent is given: a sandbox under the ledger, within a budget."""
+
+import os
+import signal
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from decorbench.agents.seat import Outcome, Turn
+from decorbench.ledger.events import Answered, Asked, CommandEnded, CommandStarted, Log, ModelTurn
+from decorbench.ledger.files import Store, Tree
+from decorbench.ledger.recorder import Recorder
+from decorbench.plan.project import Budget
+from decorbench.sandbox.box import Result, Sandbox
+
+_END_OF_INPUT = "\x04"
+_PATIENCE = 3
+_LIMITS = {
+    "time limit": "the limit of {0.command_seconds:g} s on a command",
+    "output limit": "the limit on a command's output",
+    "question": "a question that nobody was there to answer",
+}
+
+
+class Desk:
+    def __init__(
+        self, sandbox: Sandbox, recorder: Recorder, log: Log, store: Store, budget: Budget
+    ) -> None:
+        self._sandbox = sandbox
+        self._recorder = recorder
+        self._log = log
+        self._store = store
+        self._budget = budget
+        self._commands = 0
+        self._waiting = False
+        self._seen: Tree = recorder.snapshot()
+        #: The limit that cut the agent's work short, if any did.
+        self.stopped_by: str | None = None
+
+    @property
+    def spent(self) -> str | None:
+        if self._commands >= self._budget.commands:
+            self.stopped_by = f"its budget of {self._budget.commands} commands"
+        elif self._seconds_left() <= 0:
+            self.stopped_by = f"its budget of {self._budget.seconds:g} s"
+        return self.stopped_by
+
+    def run(self, command: str) -> Outcome:
+        if refusal := self._begin(CommandStarted(command)):
+            return refusal
+        self._sandbox.start(command)
+        return self._outcome(self._wait())
+
+    def answer(self, keys: str) -> Outcome:
+        if not self._waiting:
+            return Outcome(Result("exited", 1, "No command is waiting for an answer."), ())
+        self._commands += 1
+        self._log.add(Answered(keys))
+        self._sandbox.terminal.type(keys)
+        return self._outcome(self._wait())
+
+    def run_script(self, script: str) -> Outcome:
+        if refusal := self._begin(CommandStarted(script, is_script=True)):
+            return refusal
+        self._sandbox.start(f"bash {self._sandbox.provide('script.sh', script)}")
+        heard, asked = "", Counter[tuple[int, ...]]()
+        while (result := self._wait()).ending == "question":
+            heard = (heard + result.output)[-8000:]
+            # It is told that there is no input. One that still asks is ended; the script goes on.
+            asking = tuple(call.pid for call in self._recorder.running)
+            asked[asking] += 1
+            if asked[asking] <= _PATIENCE:
+                self._sandbox.terminal.type(_END_OF_INPUT)
+            elif asking:
+                self._kill_call(asking[-1])
+            else:
+                result = self._sandbox.kill("question")
+                break
+        if result.ending != "exited" and not self.spent:
+            self.stopped_by = _LIMITS[result.ending].format(self._budget)
+        self._waiting = False
+        return self._outcome(replace(result, output=heard + result.output))
+
+    def read(self, path: str) -> str | None:
+        entry = self._recorder.snapshot().get(path)
+        if entry is None or entry.kind not in ("file", "executable"):
+            return None
+        return self._store.get(entry).decode("utf-8-sig", errors="replace")
+
+    def note(self, turn: Turn) -> None:
+        self._log.add(ModelTurn(**asdict(turn)))
+
+    def leave(self) -> None:
+        """Abandon a command that is still waiting for its answer."""
+        if self._waiting:
+            self._waiting = False
+            self._outcome(self._sandbox.kill("question"))
+
+    def _begin(self, event: CommandStarted) -> Outcome | None:
+        self.leave()
+        if spent := self.spent:
+            return Outcome(Result("time limit", None, f"Not run: the trial reached {spent}."), ())
+        self._commands += 1
+        self._log.add(event)
+        return None
+
+    def _wait(self) -> Result:
+        result = self._sandbox.wait(self._budget.command_seconds, at_most=self._seconds_left())
+        self._waiting = result.ending == "question"
+        if self._waiting:
+            self._log.add(Asked(result.output, tuple(call.id for call in self._recorder.running)))
+        return result
+
+    def _outcome(self, result: Result) -> Outcome:
+        before, self._seen = self._seen, self._recorder.snapshot()
+        if not self._waiting:
+            self._log.add(CommandEnded(result.ending, result.exit_code, result.output))
+        changed = (p for p, e in self._seen.items() if e.kind != "folder" and before.get(p) != e)
+        return Outcome(result, tuple(sorted(changed)))
+
+    def _kill_call(self, pid: int) -> None:
+        for victim in self._recorder.processes_under(pid):
+            with suppress(ProcessLookupError):
+                os.kill(victim, signal.SIGKILL)
+        self._sandbox.terminal.reset()
+
+    def _seconds_left(self) -> float:
+        return self._budget.seconds - self._log.seconds

@@ -1,0 +1,91 @@
+"""One agent on one task in a fresh app: work, then probe, then seal."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from decorbench.agents.seat import GUIDE, Agent, Brief
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.errors import DecorError
+from decorbench.judging.judges import Judge
+from decorbench.judging.running import observe
+from decorbench.ledger.account import account_for
+from decorbench.ledger.alone import generators_alone
+from decorbench.ledger.events import Event, open_log
+from decorbench.ledger.files import Camera
+from decorbench.ledger.recorder import Recorder
+from decorbench.places import remove
+from decorbench.plan.plan import Plan
+from decorbench.plan.task import Task
+from decorbench.sandbox.database import open_with_database
+from decorbench.sandbox.watcher import watching
+from decorbench.trials.desk import Desk
+from decorbench.trials.sealed import Sealed, TrialFolder, Work
+from decorbench.trials.stage import Stage
+
+
+@dataclass(frozen=True)
+class Trial:
+    plan: Plan
+    task: Task
+    number: int
+    folder: TrialFolder
+    #: Told each event as it happens.
+    listener: Callable[[Event], None]
+
+    @property
+    def seed(self) -> int:
+        return self.plan.seed + self.number - 1
+
+
+def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge]) -> None:
+    began = time.monotonic()
+    trial.folder.begin(trial.task.prompt.text)
+    work, cause = None, None
+    try:
+        with fresh_copy(decor) as copy:
+            _place_guide(trial.plan, copy)
+            events, stopped_by = _let_work(trial, copy, agent)
+            work = _probe(trial, copy, events, stopped_by, judges)
+    except DecorError as fault:
+        cause = str(fault)
+    seconds = round(time.monotonic() - began, 2)
+    trial.folder.seal(Sealed(trial.task.name, trial.number, trial.seed, seconds, work, cause))
+
+
+def _place_guide(plan: Plan, copy: Copy) -> None:
+    if plan.guide is not None or not plan.with_guide:
+        remove(copy.app / GUIDE)
+    if plan.guide is not None and plan.with_guide:
+        (copy.app / GUIDE).write_text(plan.guide)
+
+
+def _let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
+    plan, store = trial.plan, trial.folder.store
+    with (
+        open_with_database(copy.walls, plan.database) as sandbox,
+        open_log(trial.folder.log, trial.listener) as log,
+    ):
+        recorder = Recorder(sandbox, plan.subject, Camera(copy.app, store), log)
+        desk = Desk(sandbox, recorder, log, store, plan.budget)
+        with watching(sandbox, recorder):
+            agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
+            desk.leave()
+            recorder.require_generators_found()
+        recorder.snapshot()  # nothing is left alive that could write after this
+    return log.events, desk.stopped_by
+
+
+def _probe(
+    trial: Trial, copy: Copy, events: list[Event], stopped_by: str | None, judges: Sequence[Judge]
+) -> Work:
+    store, inputs = trial.folder.store, trial.plan.subject.inputs
+    dependencies_changed = copy.dependencies_changed()
+    account = account_for(events, store, inputs)
+    stage = Stage(trial.plan, trial.task, copy, store)
+    built = stage.build_final(account)
+    observations = observe(judges, trial.task.asks, partial(stage.open, account.final))
+    built_alone = stage.build_alone(generators_alone(events, account, inputs), account, built)
+    return Work(account, built, built_alone, observations, stopped_by, dependencies_changed)
