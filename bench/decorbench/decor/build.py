@@ -7,6 +7,7 @@ from pathlib import Path
 from decorbench import __version__, records
 from decorbench.decor.archives import Archive, obtain_archives
 from decorbench.decor.builder import Builder
+from decorbench.decor.checkout import CheckoutState, checkout_state
 from decorbench.decor.ecosystem import ARCHIVES, Ecosystem
 from decorbench.decor.node import Node
 from decorbench.decor.python import Python
@@ -38,6 +39,7 @@ class Decor:
     ecosystem: Ecosystem
     #: All that a trial sees but its own copy of the app.
     walls: Walls
+    checkout: CheckoutState | None
 
 
 def build_decor(plan: Plan, progress: Progress) -> Decor:
@@ -70,4 +72,7 @@ def build_decor(plan: Plan, progress: Progress) -> Decor:
     hidden = (*plan.checkouts, *plan.secrets)
     own = Walls((Mount(folder / "archives", ARCHIVES),), cwd=APP, hidden=hidden)
     manifest = records.load(folder / "manifest.json", Manifest)
-    return Decor(folder, manifest, ecosystem, own.plus(walls).plus(Walls(env=environment)))
+    checkout = checkout_state(plan.source) if plan.source else None
+    return Decor(
+        folder, manifest, ecosystem, own.plus(walls).plus(Walls(env=environment)), checkout
+    )

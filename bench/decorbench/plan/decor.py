@@ -11,8 +11,8 @@ from decorbench.plan.document import Document
 class DecorFile:
     version: int = 1
     description: str = ""
-    install: Literal["archives"] = "archives"
-    checkout: Literal["unreachable"] = "unreachable"
+    install: Literal["archives", "link"] = "archives"
+    checkout: Literal["unreachable", "readable"] = "unreachable"
 
 
 def load_decor(path: Path) -> DecorFile:

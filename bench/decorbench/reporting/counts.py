@@ -45,6 +45,7 @@ def judge_trial(
         disagreements=work.built.disagreements,
         calls=work.account.calls,
         edits=work.account.edits,
+        sources=work.sources,
     )
 
 

@@ -4,7 +4,7 @@ reports/report.schema.json is generated from these classes. A new field needs a 
 stored reports keep opening.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -14,10 +14,12 @@ from decorbench import records
 from decorbench.agents.seat import Instrument
 from decorbench.decor.archives import Archive
 from decorbench.decor.audit.audit import Leak, Waiver
+from decorbench.decor.checkout import CheckoutState
 from decorbench.errors import Exit
 from decorbench.judging.proof import Proof
 from decorbench.judging.running import Check
 from decorbench.ledger.account import Call, Edit
+from decorbench.ledger.sources import SourceUse
 from decorbench.places import SHIPPED
 from decorbench.sandbox.database import Engine
 from decorbench.schema.comparison import Feature, RightName
@@ -39,6 +41,10 @@ class DecorStatement:
     leaks: tuple[Leak, ...] = ()
     runtime: str = ""
     pins: tuple[str, ...] = ()
+    #: The decor shows the checkout on purpose.
+    checkout_readable: bool = False
+    #: None unless the subject was packed from a checkout.
+    checkout: CheckoutState | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,22 @@ class TrialReport:
     disagreements: tuple[Disagreement, ...] = ()
     calls: tuple[Call, ...] = ()
     edits: tuple[Edit, ...] = ()
+    sources: SourceUse = field(default_factory=SourceUse)
+
+
+@dataclass(frozen=True)
+class GateFinding:
+    measure: str
+    verdict: Literal["pass", "fail", "undecided"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A run held against its baseline and its thresholds."""
+
+    baseline: str | None
+    findings: tuple[GateFinding, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,11 +166,17 @@ class Report:
     trials: tuple[TrialReport, ...] = ()
     #: What the subject's own script did on each task. Scripted, and never a model's result.
     scripted_reference: tuple[TrialReport, ...] = ()
+    gate: Gate | None = None
 
     @property
     def exit(self) -> Exit:
-        exits = {"complete": Exit.COMPLETE, "incomplete": Exit.INCOMPLETE, "refused": Exit.REFUSED}
-        return exits[self.status]
+        verdicts = {finding.verdict for finding in self.gate.findings} if self.gate else set()
+        if self.status == "refused":
+            return Exit.REFUSED
+        if "fail" in verdicts:
+            return Exit.GATE_FAILED
+        whole = self.status == "complete" and "undecided" not in verdicts
+        return Exit.COMPLETE if whole else Exit.INCOMPLETE
 
 
 def load_report(run: Path) -> Report:

@@ -37,7 +37,7 @@ def _setting(report: Report) -> Iterator[Row]:
     yield "Agent", words.agent_line(report), ""
     yield "Database", report.database, ""
     for index, proof in enumerate(report.proofs):
-        yield "" if index else "Judges", str(proof), ""
+        yield "" if index else "Judges", words.proof_line(proof), ""
 
 
 def _task(report: Report, task: TaskStatement) -> Iterator[RenderableType]:

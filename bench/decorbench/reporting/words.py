@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from decorbench.judging.proof import Proof
 from decorbench.judging.running import Check
 from decorbench.reporting.report import DecorStatement, Report, TaskStatement, TrialReport
 
@@ -48,6 +49,8 @@ def spread(values: Sequence[float]) -> str:
 def decor_headline(decor: DecorStatement) -> str:
     if decor.sources_reachable is None:
         return f"{decor.name}, not audited"
+    if decor.checkout_readable:
+        return f"{decor.name}: the checkout IS READABLE, on purpose. No user has this setting"
     if decor.sources_reachable:
         return f"{decor.name}: the subject's sources ARE REACHABLE"
     return f"{decor.name}: checkout out of reach, audited from inside the sandbox"
@@ -56,6 +59,9 @@ def decor_headline(decor: DecorStatement) -> str:
 def decor_details(decor: DecorStatement) -> Iterator[str]:
     for archive in decor.archives:
         yield f"{archive.file}  sha256 {archive.sha256[:12]}"
+    if decor.checkout and decor.checkout.commit:
+        edits = ", with uncommitted edits" if decor.checkout.dirty else ""
+        yield f"packed from commit {decor.checkout.commit[:12]}{edits}"
     if decor.shipped_sources:
         yield f"the archives ship {counted(decor.shipped_sources, 'source file')} to every user"
     for waiver in decor.waivers:
@@ -71,6 +77,14 @@ def agent_line(report: Report) -> str:
     return (
         f"{agent.agent} (scripted: no model)" if agent.scripted else f"{agent.agent}, {agent.model}"
     )
+
+
+def proof_line(proof: Proof) -> str:
+    line = (
+        f"{proof.judge}, proven: caught {proof.faults_killed} of {proof.faults} planted faults "
+        f"and {proof.mutants_killed} of {proof.mutants} code mutants"
+    )
+    return line + (f" ({proof.equivalent_mutants} equivalent)" if proof.equivalent_mutants else "")
 
 
 def trials_line(trials: Sequence[TrialReport], *, scripted: bool) -> str:

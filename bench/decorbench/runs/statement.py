@@ -48,13 +48,15 @@ def state_decor(plan: Plan, decor: Decor, audit: Audit) -> DecorStatement:
     return DecorStatement(
         plan.decor_name,
         plan.decor.description,
-        sources_reachable=bool(audit.leaks),
+        sources_reachable=bool(audit.leaks) or plan.decor.checkout == "readable",
         shipped_sources=audit.shipped_sources,
         archives=decor.manifest.archives,
         waivers=audit.waivers,
         leaks=audit.leaks,
         runtime=decor.manifest.runtime,
         pins=decor.manifest.pins,
+        checkout_readable=plan.decor.checkout == "readable",
+        checkout=decor.checkout,
     )
 
 

@@ -10,6 +10,7 @@ from decorbench.judging.evidence import Observation
 from decorbench.ledger.account import Account, Edit
 from decorbench.ledger.events import Event, read_log
 from decorbench.ledger.files import Store
+from decorbench.ledger.sources import SourceUse
 from decorbench.probes.catalog import Built
 
 _SEALED = ("prompt.md", "events.jsonl", "evidence.json")
@@ -26,6 +27,7 @@ class Work:
     observations: dict[str, Observation] = field(default_factory=dict)
     stopped_by: str | None = None
     dependencies_changed: bool = False
+    sources: SourceUse = field(default_factory=SourceUse)
 
 
 @dataclass(frozen=True)
