@@ -11,9 +11,9 @@ from types import ModuleType
 from decorbench.errors import RefusalError
 from decorbench.judging import api
 from decorbench.judging.api import Checker, Promise
-from decorbench.judging.document import read_text
 from decorbench.judging.isolation import JUDGE_FILE, Mishap, isolated
 from decorbench.places import ENGINE
+from decorbench.plan.document import read_text
 from decorbench.records import digest, file_digest
 
 LOAD_SECONDS = 30

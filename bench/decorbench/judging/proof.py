@@ -10,13 +10,13 @@ from pathlib import Path
 from decorbench import records
 from decorbench.errors import RefusalError
 from decorbench.judging.api import Checker
-from decorbench.judging.document import Document, read_text
 from decorbench.judging.isolation import Mishap, isolated
 from decorbench.judging.judges import Judge, execute, judges_digest
 from decorbench.judging.mutation import Mutant, mutants
 from decorbench.judging.running import CHECK_SECONDS, decide
 from decorbench.judging.samples import EQUIVALENTS, Case, read_cases
 from decorbench.places import cached
+from decorbench.plan.document import Document, read_text
 
 _SHOWN = 12
 

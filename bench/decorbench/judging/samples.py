@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from decorbench.errors import suggestion
 from decorbench.judging.api import Outcome
-from decorbench.judging.document import Document, Key
 from decorbench.judging.evidence import Call, Evidence, Observation
 from decorbench.judging.judges import Judge
+from decorbench.plan.document import Document, Key
 from decorbench.sandbox.database import Engine
 from decorbench.schema.catalog import _spell_references, _table
 from decorbench.schema.queries.sqlite import rows

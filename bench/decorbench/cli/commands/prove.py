@@ -26,18 +26,12 @@ def command(config: Path | None) -> None:
     Exits 4 where a sample or a planted fault gets the wrong verdict, and 1 where only changes
     to a judge's code go unnoticed.
     """
-    from decorbench.judging.document import read_text
     from decorbench.judging.judges import load_judges
     from decorbench.judging.proof import require_proof
-    from decorbench.places import SHIPPED
+    from decorbench.plan.project import Project
 
-    folders = [SHIPPED / "judges"]
-    if config or Path("bench.toml").exists():
-        config = (config or Path("bench.toml")).absolute()
-        read_text(config)
-        folders.append(config.parent / "judges")
     worst = Exit.COMPLETE
-    for judge in load_judges(folders):
+    for judge in load_judges(Project.open(config).folders("judges")):
         try:
             proof = require_proof(judge)
         except RefusalError as error:
