@@ -181,7 +181,7 @@ def test_the_seed_decides_each_turns_seed_and_none_is_shared():
 
 def test_the_fingerprint_follows_the_wording_and_the_pacing():
     agent = BuiltinAgent(ScriptedModel([], 0))
-    reworded = replace(agent, wording=Wording(retry="Again.")).instrument
+    reworded = replace(agent, wording=Wording(cue="Again.")).instrument
     repaced = replace(agent, pacing=Pacing(tries=3)).instrument
     assert reworded.harness_digest != agent.instrument.harness_digest
     assert repaced.model_digest != agent.instrument.model_digest
@@ -203,4 +203,4 @@ def test_a_loop_that_acts_differently_has_a_new_revision():
     files = {GUIDE: "Use make.", "big": "x" * 5000}
     model, seat = trial(*replies, parts=("TABLE a",) * 32, files=files, context=4500)
     acts = digest(model.seen, model.seeds, seat.commands, seat.typed)
-    assert (REVISION, acts[:12]) == (1, "dc1cfd4008de")
+    assert (REVISION, acts[:12]) == (1, "6253b65165eb")

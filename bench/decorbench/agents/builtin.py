@@ -61,7 +61,8 @@ class BuiltinAgent:
             guide and say.guide.format(name=GUIDE, text=guide),
         )
         talk = Conversation(self.model, seat, brief.seed, standing, say.forgotten)
-        loop = _Loop(talk, seat, say, self.pacing)
+        cue = say.guided_cue.format(name=GUIDE) if guide else say.cue
+        loop = _Loop(talk, seat, say, self.pacing, cue)
         try:
             with suppress(_BudgetSpentError):
                 for part in brief.prompt.parts:
@@ -95,13 +96,14 @@ class _Loop:
     seat: Seat
     say: Wording
     pacing: Pacing
+    cue: str
 
     def step(self, told: str, share: int) -> None:
         for _ in range(self.pacing.tries * share):
-            attempt = self._attempt(told)
+            attempt = self._attempt(paragraphs(told, self.cue))
             if attempt.written:
                 break
-            told = paragraphs(attempt.account, self.say.retry)
+            told = attempt.account
         else:
             # A weak model copies its earlier replies, so one failure would fail every later table.
             self.talk.end_step(keep=0)

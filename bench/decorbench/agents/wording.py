@@ -20,6 +20,9 @@ class Wording:
     task: str = "Your task:\n\n{request}"
     part: str = "Add this table:\n\n{part}"
     whole: str = "Do the task."
+    #: After a wide table, a weak model has lost sight of both the guide and what to reply with.
+    cue: str = "Give the command."
+    guided_cue: str = "Give the command, following {name}."
 
     exited: str = "The command exited with status {status}."
     stopped: str = "The command was stopped at its {limit}."
@@ -28,7 +31,6 @@ class Wording:
     blank: str = "Your reply held no command."
     output: str = "Its output ends:\n{output}"
     unchanged: str = "It changed no file."
-    retry: str = "Give the next command."
 
     question: str = (
         "The command is waiting for input:\n{output}\n\n"
