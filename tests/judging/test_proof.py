@@ -35,13 +35,6 @@ SAMPLES = {
 }
 
 
-@pytest.fixture(scope="module", autouse=True)
-def own_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 @pytest.fixture
 def prove(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
