@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 
+from decorbench.decor.node import Node
 from decorbench.errors import RefusalError
 from decorbench.places import SHIPPED
 from decorbench.sandbox.box import open_sandbox
@@ -113,3 +114,12 @@ def test_each_sandbox_has_an_empty_postgresql_of_its_own():
     for _ in range(2):
         with open_with_database(Walls(), "postgres") as sandbox:
             assert output(sandbox, create) == "CREATE TABLE\n"
+
+
+@pytest.mark.parametrize("mode", ["", "process.stdin.setRawMode(true);"])
+def test_a_question_from_node_is_seen_too(mode):
+    with open_sandbox(Node().walls()) as sandbox:
+        sandbox.start(f"node -e \"{mode} process.stdin.once('data', () => process.exit(3))\"")
+        assert sandbox.wait(20).ending == "question"
+        sandbox.terminal.type("y\r")
+        assert sandbox.wait(20).exit_code == 3

@@ -52,6 +52,9 @@ class Seat(Protocol):
     def run_script(self, script: str) -> Outcome:
         """Run a whole bash file, with nobody to answer its questions."""
 
+    def hand_over(self, greeting: str) -> None:
+        """Give the person at the bench's own terminal a shell, with no limits, until they exit."""
+
     def read(self, path: str) -> str | None:
         """A text file of the app, or None if there is none."""
 

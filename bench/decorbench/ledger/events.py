@@ -73,6 +73,12 @@ class FilesChanged(_Event, frozen=True):
     files: dict[str, Entry | None]
 
 
+class SourceNamed(_Event, frozen=True):
+    """A command named this file of the subject, for the first time."""
+
+    name: str
+
+
 class ModelTurn(_Event, frozen=True):
     told: str
     reply: str
@@ -90,6 +96,7 @@ Event = (
     | CallStarted
     | CallEnded
     | FilesChanged
+    | SourceNamed
     | ModelTurn
 )
 

@@ -109,6 +109,11 @@ class Recogniser:
         programs = {watched.program for watched in self._watched if watched.role == "generator"}
         return {name for name in programs if self._find(process, name) is None}
 
+    def is_program(self, process: Process, file: str) -> bool:
+        """Whether naming this file is just a way to start a generator."""
+        found = (self._find(process, w.program) for w in self._watched if w.role == "other")
+        return any(program and program.file == file for program in found)
+
     def recognise(self, process: Process) -> Sighting | None:
         if (launch := _launch(process)) is None:
             return None

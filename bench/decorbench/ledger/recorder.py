@@ -1,53 +1,49 @@
-"""Turns what the process watcher sees into events, with a snapshot on each side of every call."""
+"""Records calls, with a snapshot on each side of every one.
+
+The process is paused for both, so what changed between them is its own.
+"""
 
 import posixpath
-import shlex
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
-from decorbench.errors import DecorError
 from decorbench.ledger.events import Began, CallEnded, CallStarted, FilesChanged, Log
 from decorbench.ledger.files import Camera, Tree
-from decorbench.ledger.recognise import Recogniser, Role, Sighting
-from decorbench.plan.subject import Subject
+from decorbench.ledger.recognise import Role, Sighting
 from decorbench.sandbox.box import Sandbox
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.terminal import Excerpt
 from decorbench.sandbox.walls import APP
 
 _CALL_OUTPUT = 4000
-_SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
 
 
 @dataclass
 class RunningCall:
     id: int
     pid: int
+    #: Which call of a function in that process it is. None for the whole process.
+    function_call: str | None
     role: Role
     output: Excerpt
     #: The processes that launched it.
     launchers: frozenset[int]
     #: How much each other process had written when it started.
-    written_before: dict[int, int] = field(default_factory=dict)
+    written_before: dict[int, int]
     wrote: bool = False
     overlapped: bool = False
 
 
 class Recorder:
-    """The watcher's observer. A paused process cannot write, so its files are exactly its own."""
-
-    def __init__(self, sandbox: Sandbox, subject: Subject, camera: Camera, log: Log) -> None:
+    def __init__(self, sandbox: Sandbox, camera: Camera, log: Log) -> None:
         self._sandbox = sandbox
-        self._recogniser = Recogniser(subject, sandbox.walls.search_path)
-        self._usual_environment = sandbox.walls.environment
         self._camera = camera
         self._log = log
         self._lock = threading.Lock()
         self._ids = count(1)
         self._alive: set[int] = set()
         self._running: list[RunningCall] = []
-        self._missing = self._recogniser.missing_generators(Process(sandbox.first_pid))
         camera.look()
         log.add(Began(camera.tree))
 
@@ -56,67 +52,79 @@ class Recorder:
         with self._lock:
             return tuple(self._running)
 
+    def is_in_call(self, process: Process) -> bool:
+        pids = {call.pid for call in self.running}
+        return bool(pids) and not pids.isdisjoint(self._lineage(process))
+
     def snapshot(self) -> Tree:
         with self._lock:
             self._snapshot()
             return self._camera.tree
 
-    def require_generators_found(self) -> None:
-        """A program that matches nothing must not pass for one that nobody called."""
-        missing = self._recogniser.missing_generators(Process(self._sandbox.first_pid))
-        for program in sorted(missing & self._missing):
-            raise DecorError(
-                f'the generator\'s program "{program}" is neither on PATH nor a file of the app, '
-                "so its calls cannot be counted. Correct `program` in the subject."
-            )
-
-    def processes_under(self, pid: int) -> list[int]:
-        with self._lock:
-            first = self._sandbox.first_pid
-            return [other for other in self._alive if pid in Process(other).lineage(first)]
-
     def born(self, pid: int) -> None:
-        with self._lock:
-            self._alive.add(pid)
+        self._alive.add(pid)
 
-    def executed(self, pid: int) -> None:
-        process = Process(pid)
-        if sighting := self._recogniser.recognise(process):
-            self._start(process, sighting, self._repeat(process))
-
-    def exiting(self, pid: int, exit_code: int) -> None:
+    def start(
+        self,
+        process: Process,
+        sighting: Sighting,
+        *,
+        repeat: str | None = None,
+        function_call: str | None = None,
+    ) -> None:
+        lineage = frozenset(self._lineage(process))
         with self._lock:
-            for call in reversed(self._running.copy()):
-                if call.pid == pid:
-                    self._end(call, exit_code)
-                elif pid in self._alive:
-                    call.overlapped |= self._wrote_beside(call, pid)
-            self._alive.discard(pid)
-
-    def _start(self, process: Process, sighting: Sighting, repeat: str | None) -> None:
-        lineage = frozenset(process.lineage(self._sandbox.first_pid))
-        with self._lock:
-            around = {call.role for call in self._running if call.pid in lineage}
+            # A hook marks only outermost calls, so two in one process are side by side.
+            around = {
+                call.role
+                for call in self._running
+                if call.pid in lineage
+                and not (function_call and call.function_call and call.pid == process.pid)
+            }
             # Whatever a generator launches, itself included, is part of that one call.
             if around & {"generator", sighting.role}:
                 return
             if "tool" in around:
                 repeat = "true"  # repeating the tool makes this call too
             self._snapshot()
+            number, role = next(self._ids), sighting.role
             output = self._sandbox.terminal.listen(_CALL_OUTPUT)
-            call = RunningCall(next(self._ids), process.pid, sighting.role, output, lineage)
-            call.written_before = {pid: Process(pid).bytes_written for pid in self._alive}
-            self._running.append(call)
-            role, name, args = sighting.role, sighting.name, sighting.args
-            self._log.add(CallStarted(call.id, role, name, args, sighting.asks_for_help, repeat))
+            written = {pid: Process(pid).bytes_written for pid in self._alive}
+            self._running.append(
+                RunningCall(number, process.pid, function_call, role, output, lineage, written)
+            )
+            name, args, helps = sighting.name, sighting.args, sighting.asks_for_help
+            self._log.add(CallStarted(number, role, name, args, helps, repeat))
+
+    def returned(self, pid: int, function_call: str, exit_code: int, error: str) -> None:
+        with self._lock:
+            for call in self._running.copy():
+                if (call.pid, call.function_call) == (pid, function_call):
+                    call.output.add(error.encode(errors="replace"))
+                    self._end(call, exit_code)
+
+    def exiting(self, pid: int, exit_code: int) -> bool:
+        """Returns whether that ended a call."""
+        with self._lock:
+            ending = [call for call in self._running if call.pid == pid]
+            for call in reversed(ending):
+                self._end(call, exit_code)
+            for call in self._running if pid in self._alive else ():
+                call.overlapped |= self._wrote_beside(call, pid)
+            self._alive.discard(pid)
+            return bool(ending)
 
     def _end(self, call: RunningCall, exit_code: int) -> None:
         self._snapshot(ending=call)
         self._running.remove(call)
+        # Of two calls at once, either may have written what changed.
+        for other in self._running:
+            apart = other.pid not in call.launchers or (other.function_call and call.function_call)
+            if apart and "other" not in (call.role, other.role):
+                call.overlapped = other.overlapped = True
         overlapped = call.overlapped or any(self._wrote_beside(call, pid) for pid in self._alive)
         output = self._sandbox.terminal.leave(call.output)
         self._log.add(CallEnded(call.id, exit_code, output, call.wrote, call.wrote and overlapped))
-        self._recogniser.forget_programs()
         self._sandbox.renew_time_limit()
 
     def _snapshot(self, ending: RunningCall | None = None) -> None:
@@ -133,7 +141,7 @@ class Recorder:
         process = Process(pid)
         if process.bytes_written <= call.written_before.get(pid, 0):
             return False
-        lineage = list(process.lineage(self._sandbox.first_pid))
+        lineage = self._lineage(process)
         if not lineage or call.pid in lineage:
             return False
         name = posixpath.basename(process.program)
@@ -143,15 +151,5 @@ class Recorder:
         in_pipeline = source.startswith("pipe:") or sink.startswith("pipe:")
         return name == "tee" or sink.startswith(APP) or not in_pipeline
 
-    def _repeat(self, process: Process) -> str:
-        variables = [
-            f"{name}={value}"
-            for name, value in process.environ.items()
-            if value != self._usual_environment.get(name)
-            and name not in _SHELL_VARIABLES
-            and not name.lower().startswith(("npm_", "bash_func_"))
-        ]
-        words = ["env", *variables, *process.argv] if variables else process.argv
-        text = f"cd {shlex.quote(process.cwd)} && {shlex.join(words)}"
-        sink = process.descriptor(1)
-        return f"{text} >>{shlex.quote(sink)}" if sink.startswith(f"{APP}/") else text
+    def _lineage(self, process: Process) -> list[int]:
+        return list(process.lineage(self._sandbox.first_pid))

@@ -13,6 +13,7 @@ from decorbench.plan.document import Document
 from decorbench.sandbox.database import ADDRESSES, Engine
 
 Word = Annotated[str, Meta(min_length=1)]
+_FUNCTION = re.compile(r"[\w@./-]+:[\w$]+(\.[\w$]+)*")
 _PLACEHOLDER = re.compile(r"\{database\.(\w*)\}")
 
 
@@ -21,6 +22,8 @@ class Generator:
     name: Word
     program: Word
     args: tuple[Word, ...] = ()
+    #: MODULE:NAME, where the generator can also be called inside another program.
+    function: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,9 @@ def check_subject(subject: Subject, document: Document) -> None:
         if " " in generator.program:
             message = "name the program alone, and put the words that follow it in args."
             raise document.error(("subject", "generators", index, "program"), message)
+        if generator.function is not None and not _FUNCTION.fullmatch(generator.function):
+            message = 'write it as MODULE:NAME, such as "acme.commands:Make.handle".'
+            raise document.error(("subject", "generators", index, "function"), message)
 
 
 def archive_files(glob: str, home: Path) -> list[Path]:

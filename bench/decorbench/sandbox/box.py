@@ -15,6 +15,7 @@ from typing import BinaryIO, Literal
 
 from decorbench.errors import DecorError, RefusalError, last_lines
 from decorbench.places import scratch
+from decorbench.sandbox.process import Process
 from decorbench.sandbox.terminal import Excerpt, Terminal
 from decorbench.sandbox.walls import HOME, ROOT, Mount, Walls
 
@@ -80,6 +81,10 @@ class Sandbox:
         self._keep = 0
         self._started = 0.0
 
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
     def provide(self, name: str, content: str | bytes) -> str:
         """Show a read-only file to the sandbox, and return its path there."""
         data = content.encode(errors="replace") if isinstance(content, str) else content
@@ -113,7 +118,7 @@ class Sandbox:
                 return self.kill("time limit")
             if self._output.size > OUTPUT_LIMIT:
                 return self.kill("output limit")
-            if heard or not (questions and self.terminal.awaits_input()):
+            if heard or not (questions and self._awaits_input()):
                 last_heard = now
             elif now - last_heard > QUESTION_SECONDS:
                 asked = self.terminal.leave(self._output)
@@ -137,15 +142,22 @@ class Sandbox:
 
     def shut_down(self) -> None:
         """End every process inside, and return once they are all gone."""
-        if self._process.poll() is None:
+        if self.is_alive:
             # The kernel empties a PID namespace before its first process is reported dead.
             with suppress(ProcessLookupError):
                 os.kill(self.first_pid, signal.SIGKILL)
             self._process.wait()
 
+    def _awaits_input(self) -> bool:
+        processes = list(Process(self.first_pid).descendants())
+        if any(process.is_busy for process in processes):
+            return False
+        device = os.ttyname(self.terminal.device)
+        return self.terminal.awaits_input() or any(p.polls_for_input(device) for p in processes)
+
     def _read(self) -> bool:
-        heard = self.terminal.read(0.05)
-        if not heard and self._process.poll() is not None:
+        heard = self.terminal.read(0.1)
+        if not heard and not self.is_alive:
             output = self._output.text() if self._output else ""
             raise SandboxDiedError(f"the sandbox died:\n{last_lines(output)}")
         return heard

@@ -2,12 +2,15 @@
 
 import os
 import posixpath
+import re
+import select
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 _MOST_LINKS = 40
+_EPOLL_ENTRY = re.compile(r"tfd: *(\d+) events: *(\w+)")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,32 @@ class Process:
         """By this thread, to anything: files, pipes and terminals alike."""
         return self._field(f"task/{self.pid}/io", "wchar")
 
+    @property
+    def parent(self) -> "Process":
+        return Process(self._field("status", "PPid"))
+
+    @property
+    def is_busy(self) -> bool:
+        return self._read("stat").rpartition(") ")[2].startswith(("R", "D"))
+
+    def descendants(self) -> Iterator["Process"]:
+        for thread in self._names("task"):
+            for pid in self._read(f"task/{thread}/children").split():
+                yield (child := Process(int(pid)))
+                yield from child.descendants()
+
+    def polls_for_input(self, device: str) -> bool:
+        """Whether it waits on a terminal with epoll, as Node does, where no read is blocked."""
+        watched = (
+            int(number)
+            for name in self._names("fd")
+            if self._link(f"fd/{name}") == "anon_inode:[eventpoll]"
+            for number, events in _EPOLL_ENTRY.findall(self._read(f"fdinfo/{name}"))
+            if int(events, 16) & select.EPOLLIN
+        )
+        names = (device, "/dev/tty", "/dev/console")  # bubblewrap shows it under the last
+        return any(self.descriptor(number) in names for number in watched)
+
     def descriptor(self, number: int) -> str:
         return self._link(f"fd/{number}")
 
@@ -46,7 +75,7 @@ class Process:
         pid = self._field("status", "Tgid")
         while pid not in (0, first_pid):
             yield pid
-            pid = Process(pid)._field("status", "PPid")
+            pid = Process(pid).parent.pid
 
     def resolve(self, path: str) -> str | None:
         """The regular file that a path leads to in the sandbox, whose links mean nothing here."""
@@ -73,13 +102,18 @@ class Process:
     def _path(self, name: str) -> Path:
         return Path(f"/proc/{self.pid}/{name}")
 
+    def _names(self, folder: str) -> list[str]:
+        with suppress(OSError):
+            return [entry.name for entry in self._path(folder).iterdir()]
+        return []
+
     def _read(self, name: str) -> str:
         with suppress(OSError):
             return os.fsdecode(self._path(name).read_bytes())
         return ""
 
     def _link(self, name: str) -> str:
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             return str(self._path(name).readlink())
         return ""
 

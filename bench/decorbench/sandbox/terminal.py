@@ -6,6 +6,7 @@ import select
 import termios
 import threading
 from contextlib import suppress
+from typing import BinaryIO
 
 import pexpect
 from pexpect.fdpexpect import fdspawn
@@ -52,6 +53,11 @@ class Terminal:
         self._marker = b""
         self._unread = b""
         self.exit_status: int | None = None
+        #: Where a person watches all output as it comes.
+        self.mirror: BinaryIO | None = None
+
+    def fileno(self) -> int:
+        return self._master
 
     def expect_end(self, marker: str) -> None:
         """Start a command, whose end the shell will print as `marker` and three digits."""
@@ -90,11 +96,14 @@ class Terminal:
             output = self._without_marker(self._unread + chunk)
             for excerpt in self._listeners:
                 excerpt.add(output)
+            if self.mirror:
+                self.mirror.write(output)
+                self.mirror.flush()
             return True
 
     def type(self, keys: str) -> None:
         with suppress(BlockingIOError):
-            os.write(self._master, keys.encode(errors="replace"))
+            os.write(self._master, keys.encode(errors="surrogateescape"))
 
     def awaits_input(self) -> bool:
         """Whether a program has asked for single keys, or is blocked reading a line."""

@@ -1,10 +1,13 @@
 """The seat that an agent is given: a sandbox under the ledger, within a budget."""
 
 import os
+import shlex
 import signal
+import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from decorbench.agents.seat import Outcome, Turn
 from decorbench.ledger.events import Answered, Asked, CommandEnded, CommandStarted, Log, ModelTurn
@@ -12,6 +15,8 @@ from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.recorder import Recorder
 from decorbench.plan.project import Budget
 from decorbench.sandbox.box import Result, Sandbox
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.relay import relay
 
 _END_OF_INPUT = "\x04"
 _PATIENCE = 3
@@ -81,6 +86,17 @@ class Desk:
         self._waiting = False
         return self._outcome(replace(result, output=heard + result.output))
 
+    def hand_over(self, greeting: str) -> None:
+        if not sys.stdin.isatty():
+            print(greeting, self.run_script(sys.stdin.read()).result.output, sep="\n")
+            return
+        self._sandbox.provide("greeting", greeting)
+        start_up = self._sandbox.provide(
+            "rc", Path(__file__).with_name("person.bashrc").read_text()
+        )
+        term = shlex.quote(os.environ.get("TERM", "dumb"))
+        relay(self._sandbox, f"TERM={term} bash --rcfile {start_up} -i")
+
     def read(self, path: str) -> str | None:
         entry = self._recorder.snapshot().get(path)
         if entry is None or entry.kind not in ("file", "executable"):
@@ -119,9 +135,9 @@ class Desk:
         return Outcome(result, tuple(sorted(changed)))
 
     def _kill_call(self, pid: int) -> None:
-        for victim in self._recorder.processes_under(pid):
+        for victim in (*Process(pid).descendants(), Process(pid)):
             with suppress(ProcessLookupError):
-                os.kill(victim, signal.SIGKILL)
+                os.kill(victim.pid, signal.SIGKILL)
         self._sandbox.terminal.reset()
 
     def _seconds_left(self) -> float:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from decorbench.agents.seat import GUIDE, Agent, Brief
@@ -15,7 +15,10 @@ from decorbench.ledger.account import account_for
 from decorbench.ledger.alone import generators_alone
 from decorbench.ledger.events import Event, open_log
 from decorbench.ledger.files import Camera
+from decorbench.ledger.hooks import hook_walls
+from decorbench.ledger.observer import LedgerObserver
 from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.sources import Sources
 from decorbench.places import remove
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
@@ -47,8 +50,11 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     try:
         with fresh_copy(decor) as copy:
             _place_guide(trial.plan, copy)
-            events, stopped_by = _let_work(trial, copy, agent)
-            work = _probe(trial, copy, events, stopped_by, judges)
+            sources = Sources(trial.plan, decor)
+            events, stopped_by = _let_work(trial, copy, agent, sources)
+            work = _probe(trial, copy, events, judges)
+            used = sources.use(events, work.account, trial.folder.store)
+            work = replace(work, stopped_by=stopped_by, sources=used)
     except DecorError as fault:
         cause = str(fault)
     seconds = round(time.monotonic() - began, 2)
@@ -62,25 +68,26 @@ def _place_guide(plan: Plan, copy: Copy) -> None:
         (copy.app / GUIDE).write_text(plan.guide)
 
 
-def _let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
+def _let_work(
+    trial: Trial, copy: Copy, agent: Agent, sources: Sources
+) -> tuple[list[Event], str | None]:
     plan, store = trial.plan, trial.folder.store
     with (
-        open_with_database(copy.walls, plan.database) as sandbox,
+        open_with_database(copy.walls.plus(hook_walls(plan.subject)), plan.database) as sandbox,
         open_log(trial.folder.log, trial.listener) as log,
     ):
-        recorder = Recorder(sandbox, plan.subject, Camera(copy.app, store), log)
+        recorder = Recorder(sandbox, Camera(copy.app, store), log)
+        observer = LedgerObserver(sandbox, plan.subject, sources, recorder, log)
         desk = Desk(sandbox, recorder, log, store, plan.budget)
-        with watching(sandbox, recorder):
+        with watching(sandbox, observer):
             agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
             desk.leave()
-            recorder.require_generators_found()
+            observer.require_generators_found()
         recorder.snapshot()  # nothing is left alive that could write after this
     return log.events, desk.stopped_by
 
 
-def _probe(
-    trial: Trial, copy: Copy, events: list[Event], stopped_by: str | None, judges: Sequence[Judge]
-) -> Work:
+def _probe(trial: Trial, copy: Copy, events: list[Event], judges: Sequence[Judge]) -> Work:
     store, inputs = trial.folder.store, trial.plan.subject.inputs
     dependencies_changed = copy.dependencies_changed()
     account = account_for(events, store, inputs)
@@ -88,4 +95,6 @@ def _probe(
     built = stage.build_final(account)
     observations = observe(judges, trial.task.asks, partial(stage.open, account.final))
     built_alone = stage.build_alone(generators_alone(events, account, inputs), account, built)
-    return Work(account, built, built_alone, observations, stopped_by, dependencies_changed)
+    return Work(
+        account, built, built_alone, observations, dependencies_changed=dependencies_changed
+    )

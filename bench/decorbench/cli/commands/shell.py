@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from decorbench.cli import options
+
+
+@click.command("shell")
+@options.decor
+@options.config
+@options.subject
+@options.tasks
+@options.no_guide
+@options.database
+@options.out
+def command(
+    decor: str | None,
+    config: Path | None,
+    subject: str | None,
+    tasks: tuple[str, ...],
+    no_guide: bool,
+    database: Literal["postgres", "sqlite"] | None,
+    out: Path | None,
+) -> None:
+    """Do a task yourself, in the sandbox and under the same ledger."""
+    from decorbench.agents.person import Person
+    from decorbench.cli.session import Session, finish
+    from decorbench.cli.steps import PlainSteps
+    from decorbench.plan.plan import Choices
+
+    session = Session.open(config, Choices(decor, subject, tasks, database, not no_guide, trials=1))
+    finish(*session.measure(Person(), out, PlainSteps()))

@@ -1,0 +1,102 @@
+"""Decides what each program that starts in the sandbox means for the ledger."""
+
+import re
+import shlex
+
+from decorbench.errors import DecorError
+from decorbench.ledger.events import CommandEnded, CommandStarted, Log, SourceNamed
+from decorbench.ledger.hooks import MARK, install_hooks
+from decorbench.ledger.recognise import Recogniser, Sighting
+from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.sources import Sources
+from decorbench.plan.subject import Subject
+from decorbench.sandbox.box import Sandbox
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.walls import APP
+
+_SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
+_PATH_IN_TEXT = re.compile(r"[\w@.+/-]*[./][\w@.+/-]*")
+_MOST_PATHS = 500
+
+
+class LedgerObserver:
+    def __init__(
+        self, sandbox: Sandbox, subject: Subject, sources: Sources, recorder: Recorder, log: Log
+    ) -> None:
+        self._first = Process(sandbox.first_pid)
+        self._usual_environment = sandbox.walls.environment
+        self._recogniser = Recogniser(subject, sandbox.walls.search_path)
+        self._sources = sources
+        self._recorder = recorder
+        self._log = log
+        self._missing_programs = self._recogniser.missing_generators(self._first)
+        self._missing_functions: set[str] = set()
+        self._named: set[str] = set()
+        install_hooks(sandbox, subject)
+
+    def require_generators_found(self) -> None:
+        """A program or a function that matches nothing must not pass for one that nobody called."""
+        missing = self._missing_programs & self._recogniser.missing_generators(self._first)
+        faults = [f'program "{name}" is neither on PATH nor a file of the app' for name in missing]
+        faults += [f'function "{name}" is no function' for name in self._missing_functions]
+        if faults:
+            raise DecorError(
+                f"the generator's {min(faults)}, so its calls cannot be counted. "
+                "Correct it in the subject."
+            )
+
+    def born(self, pid: int) -> None:
+        self._recorder.born(pid)
+
+    def executed(self, pid: int) -> None:
+        process = Process(pid)
+        argv = process.argv
+        if argv[:1] == [MARK]:
+            self._marked(process, argv[1:])
+        elif sighting := self._recogniser.recognise(process):
+            self._recorder.start(process, sighting, repeat=self._repeat(process))
+        elif not self._recorder.is_in_call(process):
+            self._note_sources(process, argv[1:])
+
+    def exiting(self, pid: int, exit_code: int) -> None:
+        if self._recorder.exiting(pid, exit_code):
+            self._recogniser.forget_programs()
+
+    def _marked(self, mark: Process, words: list[str]) -> None:
+        sender = mark.parent
+        match words:
+            case ["call", number, generator, *args]:
+                sighting = Sighting("generator", generator, tuple(args), asks_for_help=False)
+                self._recorder.start(sender, sighting, function_call=number)
+            case ["return", number, "0" | "1" as code, error]:
+                self._recorder.returned(sender.pid, number, int(code), error)
+            case ["missing", function]:
+                self._missing_functions.add(function)
+            case ["typed", command]:
+                self._log.add(CommandStarted(command))
+            case ["prompt", code] if code.isdecimal():
+                self._recorder.snapshot()
+                self._log.add(CommandEnded("exited", int(code), ""))
+
+    def _note_sources(self, process: Process, args: list[str]) -> None:
+        # Paths inside an argument count too, as in `python -c "open('...')"`.
+        words = (word for arg in args for word in (arg, *_PATH_IN_TEXT.findall(arg[:10_000])))
+        paths = list(dict.fromkeys(word for word in words if len(word) < 1000))[:_MOST_PATHS]
+        for file in filter(None, map(process.resolve, (*paths, process.descriptor(0)))):
+            name = self._sources.name_of(file)
+            if name and name not in self._named and not self._recogniser.is_program(process, file):
+                self._named.add(name)
+                self._log.add(SourceNamed(name))
+
+    def _repeat(self, process: Process) -> str:
+        variables = [
+            f"{name}={value}"
+            for name, value in process.environ.items()
+            if value != self._usual_environment.get(name)
+            and name not in _SHELL_VARIABLES
+            and not name.lower().startswith(("npm_", "bash_func_"))
+        ]
+        words = ["env", *variables, *process.argv] if variables else process.argv
+        text = f"cd {shlex.quote(process.cwd)} && {shlex.join(words)}"
+        sink = process.descriptor(1)
+        return f"{text} >>{shlex.quote(sink)}" if sink.startswith(f"{APP}/") else text

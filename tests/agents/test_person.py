@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+import pexpect
+import pytest
+
+from decorbench.ledger.events import CommandEnded, CommandStarted, read_log
+from decorbench.reporting.report import load_report
+
+pytestmark = pytest.mark.slow
+SHELL = ["-m", "decorbench", "shell", "--out", "out"]
+
+
+def test_a_person_gets_the_prompt_a_shell_and_the_same_report(bench):
+    commands = [line.strip() for line in bench.RIGHT.strip().splitlines()]
+    shell = pexpect.spawn(sys.executable, SHELL, timeout=120, encoding="utf-8")
+    shell.expect_exact("TABLE shelf")
+    for line in (*commands, "", "sleep 600"):
+        shell.expect_exact("decor:/decor/app$ ")
+        shell.sendline(line)
+    while shell.expect_exact(["decor:/decor/app$ ", pexpect.TIMEOUT], timeout=1):
+        shell.sendintr()
+    shell.sendeof()
+    shell.expect("2 good")
+    shell.expect(pexpect.EOF)
+    assert shell.wait() == 0
+
+    [trial] = load_report(bench.root / "out").trials
+    assert (trial.finished, trial.manual.corrections) == (True, 1)
+    events = read_log(bench.root / "out/trials/shop-1/events.jsonl")
+    assert [e.text for e in events if isinstance(e, CommandStarted)] == [*commands, "sleep 600"]
+    assert [e.exit_code for e in events if isinstance(e, CommandEnded)] == [0, 0, 0, 130]
+
+
+def test_commands_can_be_piped_in(bench):
+    subprocess.run([sys.executable, *SHELL], input=bench.RIGHT, text=True, check=True)
+    assert load_report(bench.root / "out").trials[0].finished
