@@ -30,6 +30,10 @@ class DecorError(BenchError):
     exit = Exit.INCOMPLETE
 
 
+class InstrumentError(DecorError):
+    """A fault that every later trial would meet too, such as a refused key: the run stops."""
+
+
 class RefusalError(BenchError):
     """A measure would be worthless, so no agent runs."""
 

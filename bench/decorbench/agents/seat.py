@@ -2,9 +2,11 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from decorbench.sandbox.box import Result
+from decorbench.sandbox.walls import Walls
 from decorbench.schema.prompt import Prompt
 
 #: The file at the app's root that an agent loads by itself.
@@ -52,6 +54,18 @@ class Seat(Protocol):
     def run_script(self, script: str) -> Outcome:
         """Run a whole bash file, with nobody to answer its questions."""
 
+    def run_program(self, command: str) -> Outcome:
+        """Run an agent CLI with no input, for as long as the trial's budget lasts."""
+
+    def provide(self, name: str, content: str) -> str:
+        """Show a read-only file to the sandbox, and return its path there."""
+
+    def doorway(self, name: str) -> tuple[Path, str]:
+        """Where a socket can be made on the host, and the sandbox's path to it."""
+
+    def excuse(self, seconds: float) -> None:
+        """Add to the time budget a wait that is not the agent's, such as a rate limit's."""
+
     def hand_over(self, greeting: str) -> None:
         """Give the person at the bench's own terminal a shell, with no limits, until they exit."""
 
@@ -73,6 +87,14 @@ class Instrument:
     agent_digest: str = ""
     model_digest: str = ""
     harness_digest: str = ""
+
+
+@runtime_checkable
+class Equipped(Protocol):
+    """An agent that runs inside the sandbox, and so needs its own programs there."""
+
+    @property
+    def walls(self) -> Walls: ...
 
 
 class Agent(Protocol):

@@ -29,6 +29,8 @@ class Began(_Event, frozen=True):
 class CommandStarted(_Event, frozen=True):
     text: str
     is_script: bool = False
+    #: An agent CLI, whose own commands do not pass through the bench's shell.
+    is_program: bool = False
 
 
 class CommandEnded(_Event, frozen=True):

@@ -1,13 +1,12 @@
 """A running sandbox: no network, an empty environment, and a shell that takes commands."""
 
 import json
-import math
 import os
 import secrets
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,6 +90,10 @@ class Sandbox:
         (self._control / name).write_bytes(data)
         return f"{CONTROL}/{name}"
 
+    def doorway(self, name: str) -> tuple[Path, str]:
+        """Where a socket can be made on the host, and the sandbox's path to it."""
+        return self._control / name, f"{CONTROL}/{name}"
+
     def run(self, command: str, *, seconds: float, keep: int = 16_000) -> Result:
         """Run bash text to its end with no input, keeping at most `keep` bytes of its output."""
         self.start(f"exec </dev/null\n{command}", keep=keep)
@@ -105,16 +108,18 @@ class Sandbox:
         with suppress(BrokenPipeError):  # `wait` reports a sandbox that has died
             self._orders.write(f"{marker}\n".encode())
 
-    def wait(self, seconds: float, *, at_most: float = math.inf, questions: bool = True) -> Result:
+    def wait(
+        self, seconds: float, *, until: Callable[[], object] = bool, questions: bool = True
+    ) -> Result:
         """Wait until the command ends, reaches a limit and is killed, or asks a question.
 
-        `renew_time_limit` starts `seconds` again; nothing extends `at_most`.
+        `renew_time_limit` starts `seconds` again. It is killed too once `until` is true.
         """
         assert self._output is not None
-        self._started = began = last_heard = time.monotonic()
+        self._started = last_heard = time.monotonic()
         while self.terminal.exit_status is None:
             heard, now = self._read(), time.monotonic()
-            if now - self._started > seconds or now - began > at_most:
+            if now - self._started > seconds or until():
                 return self.kill("time limit")
             if self._output.size > OUTPUT_LIMIT:
                 return self.kill("output limit")

@@ -1,5 +1,6 @@
 """The seat that an agent is given: a sandbox under the ledger, within a budget."""
 
+import math
 import os
 import shlex
 import signal
@@ -37,6 +38,7 @@ class Desk:
         self._store = store
         self._budget = budget
         self._commands = 0
+        self._excused = 0.0
         self._waiting = False
         self._seen: Tree = recorder.snapshot()
         #: The limit that cut the agent's work short, if any did.
@@ -46,7 +48,7 @@ class Desk:
     def spent(self) -> str | None:
         if self._commands >= self._budget.commands:
             self.stopped_by = f"its budget of {self._budget.commands} commands"
-        elif self._seconds_left() <= 0:
+        elif self._out_of_time():
             self.stopped_by = f"its budget of {self._budget.seconds:g} s"
         return self.stopped_by
 
@@ -86,6 +88,23 @@ class Desk:
         self._waiting = False
         return self._outcome(replace(result, output=heard + result.output))
 
+    def run_program(self, command: str) -> Outcome:
+        if refusal := self._begin(CommandStarted(command, is_program=True)):
+            return refusal
+        self._sandbox.start(f"exec </dev/null\n{command}")
+        return self._outcome(
+            self._sandbox.wait(math.inf, until=lambda: self.spent, questions=False)
+        )
+
+    def provide(self, name: str, content: str) -> str:
+        return self._sandbox.provide(name, content)
+
+    def doorway(self, name: str) -> tuple[Path, str]:
+        return self._sandbox.doorway(name)
+
+    def excuse(self, seconds: float) -> None:
+        self._excused += seconds
+
     def hand_over(self, greeting: str) -> None:
         if not sys.stdin.isatty():
             print(greeting, self.run_script(sys.stdin.read()).result.output, sep="\n")
@@ -121,7 +140,7 @@ class Desk:
         return None
 
     def _wait(self) -> Result:
-        result = self._sandbox.wait(self._budget.command_seconds, at_most=self._seconds_left())
+        result = self._sandbox.wait(self._budget.command_seconds, until=self._out_of_time)
         self._waiting = result.ending == "question"
         if self._waiting:
             self._log.add(Asked(result.output, tuple(call.id for call in self._recorder.running)))
@@ -140,5 +159,5 @@ class Desk:
                 os.kill(victim.pid, signal.SIGKILL)
         self._sandbox.terminal.reset()
 
-    def _seconds_left(self) -> float:
-        return self._budget.seconds - self._log.seconds
+    def _out_of_time(self) -> bool:
+        return self._log.seconds - self._excused >= self._budget.seconds

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from decorbench.agents.seat import GUIDE, Agent, Brief
+from decorbench.agents.seat import GUIDE, Agent, Brief, Equipped
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
-from decorbench.errors import DecorError
+from decorbench.errors import DecorError, InstrumentError
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
 from decorbench.ledger.account import account_for
@@ -46,7 +46,7 @@ class Trial:
 def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge]) -> None:
     began = time.monotonic()
     trial.folder.begin(trial.task.prompt.text)
-    work, cause = None, None
+    work, fault = None, None
     try:
         with fresh_copy(decor) as copy:
             _place_guide(trial.plan, copy)
@@ -55,10 +55,13 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
             work = _probe(trial, copy, events, judges)
             used = sources.use(events, work.account, trial.folder.store)
             work = replace(work, stopped_by=stopped_by, sources=used)
-    except DecorError as fault:
-        cause = str(fault)
+    except DecorError as raised:
+        fault = raised
     seconds = round(time.monotonic() - began, 2)
+    cause = str(fault) if fault else None
     trial.folder.seal(Sealed(trial.task.name, trial.number, trial.seed, seconds, work, cause))
+    if isinstance(fault, InstrumentError):
+        raise fault
 
 
 def _place_guide(plan: Plan, copy: Copy) -> None:
@@ -72,8 +75,11 @@ def _let_work(
     trial: Trial, copy: Copy, agent: Agent, sources: Sources
 ) -> tuple[list[Event], str | None]:
     plan, store = trial.plan, trial.folder.store
+    walls = copy.walls.plus(hook_walls(plan.subject))
+    if isinstance(agent, Equipped):
+        walls = walls.plus(agent.walls)
     with (
-        open_with_database(copy.walls.plus(hook_walls(plan.subject)), plan.database) as sandbox,
+        open_with_database(walls, plan.database) as sandbox,
         open_log(trial.folder.log, trial.listener) as log,
     ):
         recorder = Recorder(sandbox, Camera(copy.app, store), log)
