@@ -12,6 +12,8 @@ from decorbench.sandbox.programs import PYTHON_PREFIX, bubblewrap
 ROOT = "/decor"
 APP = f"{ROOT}/app"
 HOME = f"{ROOT}/home"
+#: Where an agent CLI is installed.
+AGENT = f"{ROOT}/agent"
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 _SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf", "/etc/mime.types")

@@ -1,0 +1,114 @@
+"""An agent CLI as the instrument: started in the sandbox, with the gateway for its endpoint."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from decorbench.agents.cli.install import Installed, install
+from decorbench.agents.cli.recipe import Recipe, read_recipe
+from decorbench.agents.seat import GUIDE, Agent, Brief, Instrument, Seat, Turn
+from decorbench.errors import DecorError, InputError
+from decorbench.gateway.endpoint import Endpoint
+from decorbench.gateway.meter import Account, Exchange
+from decorbench.progress import Progress
+from decorbench.records import digest
+from decorbench.sandbox.programs import PYTHON
+from decorbench.sandbox.walls import Walls
+
+DUMMY_KEY = "dummy-key-for-the-gateway"
+_PORT = 54330
+_GUIDED = "The app's {name} says:\n\n{guide}\n\n{prompt}"
+# A recipe puts the name into JSON and TOML, where a quote would be syntax.
+_MODEL_NAME = re.compile(r"\w[\w.:/@+-]*", re.ASCII)
+
+
+def cli_agent(recipe: Path, model_spec: str | None, progress: Progress) -> Agent:
+    name, read = recipe.stem, read_recipe(recipe)
+    wanted, _, model = (part.strip() for part in (model_spec or "").partition(":"))
+    provider = next((known for known in read.providers if known == wanted.lower()), None)
+    if provider is None or not model:
+        forms = " or ".join(f"--model {known}:NAME" for known in read.providers)
+        fault = f'cannot speak to "{model_spec}"' if model_spec else "needs a model"
+        raise InputError(f"--agent {name} {fault}. Give {forms}.")
+    if not _MODEL_NAME.fullmatch(model):
+        raise InputError(f'"{model}" is not a model\'s name: use letters, digits and . : / @ + -')
+    return CliAgent(name, read, Endpoint.from_environment(provider, model), progress)
+
+
+class CliAgent:
+    def __init__(self, name: str, recipe: Recipe, endpoint: Endpoint, progress: Progress) -> None:
+        self._name = name
+        self._recipe = recipe
+        self._endpoint = endpoint
+        self._progress = progress
+        self._installed: Installed | None = None
+
+    @property
+    def instrument(self) -> Instrument:
+        model = f"{self._endpoint.provider}:{self._endpoint.model}"
+        return Instrument(
+            self._name,
+            scripted=False,
+            model=model,
+            agent_digest=digest(self._recipe),
+            model_digest=digest(model),
+            harness_digest=digest(self._recipe, _GUIDED),
+        )
+
+    @property
+    def walls(self) -> Walls:
+        assert self._installed
+        return self._installed.walls
+
+    @property
+    def guides(self) -> tuple[str, ...]:
+        return self._recipe.guides
+
+    @contextmanager
+    def ready(self) -> Iterator[None]:
+        self._installed = install(self._recipe, self._progress)
+        yield
+
+    def work(self, brief: Brief, seat: Seat) -> None:
+        from decorbench.gateway.server import DOOR, open_gateway
+
+        def note(e: Exchange) -> None:
+            seat.note(Turn(e.told, e.reply, e.input_tokens, e.output_tokens, e.seconds))
+
+        outside, inside = seat.doorway("gateway")
+        door = [str(PYTHON), "-IS", seat.provide("door.py", DOOR.read_text()), inside, str(_PORT)]
+        script = seat.provide(self._recipe.program + ".sh", self._script(door, brief, seat))
+        account = Account(lambda: seat.spent, note, seat.excuse)
+        with open_gateway(self._endpoint, outside, account) as meter:
+            result = seat.run_program(f"bash {script}").result
+        meter.require_served()
+        if not meter.replies:
+            raise DecorError(
+                f"{self._name} never had a reply from the model. It {result.describe()}"
+            )
+        # A crash is the instrument's fault, and the work that it cut short is no result.
+        if not result.ok and not seat.spent:
+            raise DecorError(f"{self._name} {result.describe()}")
+
+    def _script(self, door: list[str], brief: Brief, seat: Seat) -> str:
+        assert self._installed
+        prompt = brief.prompt.text
+        if GUIDE not in self._recipe.guides and (guide := seat.read(GUIDE)):
+            prompt = _GUIDED.format(name=GUIDE, guide=guide.strip(), prompt=prompt)
+        variables = {
+            "provider": self._endpoint.provider,
+            "model": self._endpoint.model,
+            "url": f"http://127.0.0.1:{_PORT}",
+            "key": DUMMY_KEY,
+            "prompt": seat.provide("prompt", prompt),
+        }
+        lines = (
+            "set -e",
+            shlex.join(door),
+            *(f"{name}={shlex.quote(value)}" for name, value in variables.items()),
+            f'{self._recipe.program}() {{ {shlex.join(self._installed.launcher)} "$@"; }}',
+            self._recipe.command,
+        )
+        return "\n".join(lines)

@@ -1,0 +1,53 @@
+"""A recipe: how to install an agent CLI, and how to start it against the gateway."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from decorbench.gateway.endpoint import Provider
+from decorbench.plan.document import Document
+
+_PINNED = {
+    "node": (r"(@[\w.-]+/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.-]+)?", "NAME@1.2.3"),
+    "python": (r"\w[\w.-]*(\[[\w,.-]+\])?==\d[\w.!+]*", "NAME==1.2.3"),
+}
+_FILE_NAME = re.compile(r"\.?\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    version: int
+    ecosystem: Literal["node", "python"]
+    package: str
+    #: The package's npm bin or console script.
+    program: str
+    providers: Annotated[tuple[Provider, ...], Meta(min_length=1)]
+    #: Bash text, run in the app's root.
+    command: Annotated[str, Meta(min_length=1)]
+    #: The files at the app's root that it loads by itself.
+    guides: tuple[str, ...] = ()
+    #: Bash text, run once in the installed folder, in a sandbox.
+    setup: str = ""
+
+
+def find_recipes(folders: Sequence[Path]) -> dict[str, Path]:
+    """By name, from each decors/ folder. An author's replaces a shipped one."""
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("agents/*.toml"))}
+
+
+def read_recipe(path: Path) -> Recipe:
+    document = Document.open(path)
+    recipe = document.parse(Recipe)
+    pattern, example = _PINNED[recipe.ecosystem]
+    if not re.fullmatch(pattern, recipe.package):
+        message = f"give one exact version, as in {example}, so that runs stay comparable."
+        raise document.error(("package",), message)
+    for key, names in (("program", [recipe.program]), ("guides", recipe.guides)):
+        for name in names:
+            if not _FILE_NAME.fullmatch(name):
+                raise document.error((key,), f'"{name}" must be a plain name, with no folder.')
+    return recipe

@@ -1,0 +1,85 @@
+"""Where a provider's models are, and with which key, from the variables that its SDK reads."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Literal
+from urllib.parse import urlsplit
+
+from decorbench.errors import InputError
+
+Provider = Literal["openai", "anthropic", "gemini"]
+
+
+@dataclass(frozen=True)
+class _Conventions:
+    url_variable: str
+    url: str
+    #: Each variable that may hold the key, with the header that then carries it.
+    keys: dict[str, str]
+
+
+_CONVENTIONS: dict[Provider, _Conventions] = {
+    "openai": _Conventions(
+        "OPENAI_BASE_URL", "https://api.openai.com/v1", {"OPENAI_API_KEY": "authorization"}
+    ),
+    "anthropic": _Conventions(
+        "ANTHROPIC_BASE_URL",
+        "https://api.anthropic.com",
+        {"ANTHROPIC_API_KEY": "x-api-key", "ANTHROPIC_AUTH_TOKEN": "authorization"},
+    ),
+    "gemini": _Conventions(
+        "GOOGLE_GEMINI_BASE_URL",
+        "https://generativelanguage.googleapis.com",
+        {"GEMINI_API_KEY": "x-goog-api-key", "GOOGLE_API_KEY": "x-goog-api-key"},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: Provider
+    model: str
+    url: str = field(repr=False)
+    key_variable: str
+    key: str = field(repr=False)
+
+    @classmethod
+    def from_environment(cls, provider: Provider, model: str) -> "Endpoint":
+        usual = _CONVENTIONS[provider]
+        chosen = _variable(usual.url_variable)
+        key_variable = next(filter(_variable, usual.keys), next(iter(usual.keys)))
+        key = _variable(key_variable)
+        # A server of one's own often takes no key.
+        if not key and not chosen:
+            raise InputError(
+                f"{provider}:{model} needs a key. Set {key_variable}, or set "
+                f"{usual.url_variable} to a server that takes none."
+            )
+        if not all("!" <= character <= "~" for character in key):
+            raise InputError(f"{key_variable} holds a space or a character that no key has.")
+        if chosen and not _is_url(chosen):
+            raise InputError(f"{usual.url_variable} must be a URL such as {usual.url}.")
+        return cls(provider, model, (chosen or usual.url).rstrip("/"), key_variable, key)
+
+    @property
+    def url_variable(self) -> str:
+        return _CONVENTIONS[self.provider].url_variable
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        header = _CONVENTIONS[self.provider].keys[self.key_variable]
+        scheme = "Bearer " if header == "authorization" else ""
+        return {header: scheme + self.key} if self.key else {}
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        is_web = parts.scheme in ("http", "https") and parts.port != 0
+    except ValueError:
+        return False
+    return is_web and bool(parts.hostname) and not parts.query and text.isprintable()

@@ -1,0 +1,129 @@
+"""Keeps one trial's account of its exchanges, and says whether the endpoint served it."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from decorbench.errors import DecorError
+from decorbench.gateway.metering import Reply, read_reply, told
+from decorbench.gateway.requests import Request
+
+#: A trial that ends while the endpoint has been silent for this long met a hang.
+HANG_SECONDS = 120.0
+_LAST_WORDS_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Exchange:
+    told: str
+    reply: str
+    input_tokens: int | None
+    output_tokens: int | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Account:
+    """The trial's side of the gateway. Each is called from the gateway's threads."""
+
+    #: Which budget has run out, if any.
+    spent: Callable[[], str | None]
+    note: Callable[[Exchange], None]
+    #: Told of seconds that the endpoint lost.
+    excuse: Callable[[float], None]
+
+
+@dataclass(eq=False)
+class Flight:
+    """A request that the endpoint has not yet answered in full."""
+
+    request: Request
+    began: float = field(default_factory=time.monotonic)
+    heard: float = field(default_factory=time.monotonic)
+    chunks: list[bytes] = field(default_factory=list)
+    #: Why it has had to be sent again.
+    setback: str | None = None
+
+
+class Meter:
+    def __init__(self, account: Account, stop_agent: Callable[[], None]) -> None:
+        self._account = account
+        self._stop_agent = stop_agent
+        self._changed = threading.Condition()
+        self._flights: set[Flight] = set()
+        self._opened = self._excused_until = time.monotonic()
+        self._trouble: tuple[float, str] | None = None
+        self._fatal: DecorError | None = None
+        self._closed = False
+        #: How many replies came whole.
+        self.replies = 0
+
+    @property
+    def refusal(self) -> str | None:
+        """Why no further request may leave."""
+        if self._closed or self._fatal:
+            return "the trial has ended"
+        return (spent := self._account.spent()) and f"the trial reached {spent}"
+
+    def begin(self, request: Request) -> Flight:
+        with self._changed:
+            self._flights.add(flight := Flight(request))
+            return flight
+
+    def excuse(self, start: float, end: float) -> None:
+        """Time that several requests lose together is excused once."""
+        with self._changed:
+            if end > (start := max(start, self._excused_until)):
+                self._excused_until = end
+                self._account.excuse(end - start)
+
+    def end(self, flight: Flight, trouble: str) -> None:
+        """Note what came. `trouble` is what happened, should that not be a whole reply."""
+        with self._changed:
+            if flight in self._flights and (reply := self._settle(flight)) and not reply.complete:
+                cause = f"the endpoint reported {reply.error[:400]}" if reply.error else trouble
+                self._trouble = time.monotonic(), cause
+                self.excuse(flight.began, time.monotonic())
+            self._changed.notify_all()
+
+    def abort(self, fault: DecorError) -> None:
+        """End the trial now: a CLI would go on trying for minutes."""
+        self._fatal = self._fatal or fault
+        self._stop_agent()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            # A CLI may exit on a reply's last event, before the stream has been seen to end.
+            self._changed.wait_for(lambda: not self._flights, _LAST_WORDS_SECONDS)
+            now = time.monotonic()
+            for flight in self._flights.copy():
+                reply, silence = self._settle(flight), now - flight.heard
+                hung = silence > min(HANG_SECONDS, (now - self._opened) / 2)
+                cause = f"the endpoint was silent for the last {silence:.0f} s" if hung else None
+                if reply and not reply.complete and (cause := flight.setback or cause):
+                    self._trouble = now, cause
+
+    def require_served(self) -> None:
+        """Raise if the trial ended on the endpoint's fault. Call it once closed."""
+        if self._fatal:
+            raise self._fatal
+        if self._trouble:
+            raise DecorError(f"{self._trouble[1]}\nThe agent got no whole reply after that.")
+
+    def _settle(self, flight: Flight) -> Reply | None:
+        self._flights.remove(flight)
+        if flight.request.wire is None:
+            return None
+        reply = read_reply(flight.request.wire, b"".join(flight.chunks))
+        if reply.complete:
+            self.replies += 1
+            # Only a request that was sent after a fault shows that the CLI got over it.
+            if self._trouble and self._trouble[0] < flight.began:
+                self._trouble = None
+        if flight.chunks:
+            seconds = round(flight.heard - flight.began, 3)
+            tokens = reply.input_tokens, reply.output_tokens if reply.complete else None
+            self._account.note(Exchange(told(flight.request.body), reply.text, *tokens, seconds))
+        return reply
