@@ -33,4 +33,10 @@ out = click.option(
     metavar="DIR",
     help="The run's folder.  [default: a new one in reports/runs/]",
 )
+baseline = click.option(
+    "--baseline",
+    type=click.Path(path_type=Path),
+    metavar="RUN",
+    help="Exit 1 on a regression from this run's folder, report.json or baseline file.",
+)
 run_folder = click.argument("run", type=click.Path(exists=True, path_type=Path))

@@ -2,23 +2,31 @@
 
 import signal
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from decorbench.agents.seat import Agent
+from decorbench.cli.comparing import finish_comparison
 from decorbench.cli.screen import show
-from decorbench.errors import InputError
+from decorbench.errors import InputError, suggestion
+from decorbench.gating.gate import Baseline, Terms
 from decorbench.judging.judges import Judge, known_asks, load_judges
+from decorbench.plan.document import Document
 from decorbench.plan.plan import Choices, Plan, make_plan
-from decorbench.plan.project import Project
+from decorbench.plan.project import CONFIG, Project
 from decorbench.progress import Progress
 from decorbench.reporting import terminal, words
 from decorbench.reporting.report import Report
 from decorbench.runs.folder import RunFolder
-from decorbench.runs.run import INTERRUPTED, Run
+from decorbench.runs.run import INTERRUPTED, Run, carry_out
+from decorbench.runs.versus import Versus
+
+Measured = tuple[Report, Path]
 
 
 @dataclass(frozen=True)
@@ -31,30 +39,85 @@ class Session:
     def open(cls, config: Path | None, choices: Choices) -> "Session":
         project = Project.open(config)
         judges = load_judges(project.folders("judges"))
+        checks = [promise.id for judge in judges for promise in judge.promises]
+        for name in project.config.gate.must_pass:
+            if name not in checks:
+                message = f'no judge has the check "{name}". {suggestion(name, checks)}'
+                raise Document.open(config or Path(CONFIG)).error(("gate", "must_pass"), message)
         return cls(project, judges, make_plan(project, choices, known_asks(judges)))
 
-    def measure(self, agent: Agent, out: Path | None, progress: Progress) -> tuple[Report, Path]:
+    def varied(self, change: Versus, choices: Choices) -> "Session":
+        """The other arm of an experiment, with as many trials and the same seeds."""
+        if change.config:
+            paired = replace(choices, trials=self.plan.trials, seed=self.plan.seed)
+            return Session.open(change.config, paired)
+        with_guide = self.plan.with_guide and not change.no_guide
+        return replace(self, plan=replace(self.plan, with_guide=with_guide))
+
+    def measure(
+        self, agent: Agent, out: Path | None, progress: Progress, baseline: Path | None = None
+    ) -> Measured:
+        self._require_judgeable()
+        terms = Terms(Baseline.load(baseline) if baseline else None, self.project.config.gate)
+        folder = self._new_folder(out)
+        [report] = carry_out([Run(self.plan, agent, self.judges, terms, folder, progress)])
+        return report, folder.path
+
+    def measure_versus(
+        self, agent: Agent, other: "Session", rival: Agent, out: Path | None, progress: Progress
+    ) -> list[Measured]:
+        self._require_judgeable()
+        other._require_judgeable()
+        if rival.instrument == agent.instrument:
+            rival = agent  # so that its model is loaded once
+        both = self._new_folder(out)
+        a, b = both.arms()
+        runs = [
+            Run(self.plan, agent, self.judges, Terms(), a, progress, arm="A"),
+            Run(other.plan, rival, other.judges, Terms(), b, progress, arm="B"),
+        ]
+        try:
+            return list(zip(carry_out(runs), (a.path, b.path), strict=True))
+        except InputError:
+            both.discard()
+            raise
+
+    def _require_judgeable(self) -> None:
         if not self.plan.subject.materialise:
             raise InputError(
                 f"{self.plan.subject.name} has no `materialise`, so no database can be built to "
                 "judge a schema task. Add the commands that create the app's tables."
             )
+
+    def _new_folder(self, out: Path | None) -> RunFolder:
         runs = self.project.root / "reports" / "runs"
-        folder = RunFolder.create(out) if out else RunFolder.create_under(runs)
-        return Run(self.plan, agent, self.judges, folder, progress).carry_out(), folder.path
+        return RunFolder.create(out) if out else RunFolder.create_under(runs)
 
 
-def finish(report: Report, folder: Path) -> NoReturn:
+def finish(report: Report, folder: Path, *, just_ran: bool = True) -> NoReturn:
     """Print a report, and exit as it says."""
     for task in report.tasks:
         trials = [trial for trial in report.trials if trial.task == task.name]
         for line in words.disagreements(task, trials):
             click.echo(words.inert(f"Recount: {line}."), err=True)
     show(terminal.render(report))
-    shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-    click.echo(f"Report and evidence: {shown}")
-    if report.cause == INTERRUPTED:
+    click.echo(f"Report and evidence: {_shown(folder)}")
+    if report.cause == INTERRUPTED and just_ran:
         sys.exit(128 + signal.SIGINT)
     if report.cause:
         click.echo(words.inert(f"Error: {report.cause}"), err=True)
     sys.exit(report.exit)
+
+
+def finish_experiment(arms: Sequence[Measured]) -> NoReturn:
+    """Print the comparison, or else the report of the arm that shows why there is none."""
+    (report, a), (_, b) = arms
+    if not report.cause:
+        with suppress(InputError):
+            finish_comparison(_shown(a), _shown(b))
+    click.echo(f"The experiment is not whole. Its runs are {_shown(a)} and {_shown(b)}.", err=True)
+    finish(*min(arms, key=lambda arm: sum(t.status == "judged" for t in arm[0].trials)))
+
+
+def _shown(folder: Path) -> Path:
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder

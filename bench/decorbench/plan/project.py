@@ -15,6 +15,9 @@ from decorbench.sandbox.database import Engine
 CONFIG = "bench.toml"
 DEFAULT_SUBJECT = "sequelize"
 
+Share = Annotated[float, Meta(ge=0, le=1)]
+Amount = Annotated[float, Meta(ge=0, le=10**9)]
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -34,11 +37,25 @@ class RunDefaults:
 
 
 @dataclass(frozen=True)
+class Thresholds:
+    """The `[gate]` table. Each limit is on a task's mean over its trials."""
+
+    must_pass: tuple[str, ...] = ()
+    min_finished_share: Share | None = None
+    min_table_share: Share | None = None
+    min_column_share: Share | None = None
+    max_wasted_calls: Amount | None = None
+    max_corrections: Amount | None = None
+    max_manual_lines: Amount | None = None
+
+
+@dataclass(frozen=True)
 class Config:
     version: int = 1
     subject: Subject | None = None
     run: RunDefaults = field(default_factory=RunDefaults)
     budget: Budget = field(default_factory=Budget)
+    gate: Thresholds = field(default_factory=Thresholds)
 
 
 @dataclass(frozen=True)

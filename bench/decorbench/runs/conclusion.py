@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from decorbench.errors import InputError
+from decorbench.gating.gate import Baseline, Terms, admit, hold
 from decorbench.judging.judges import Judge, judges_digest
 from decorbench.judging.proof import require_proofs
 from decorbench.reporting.counts import judge_trial
@@ -12,7 +13,7 @@ from decorbench.runs.folder import RunFolder
 from decorbench.trials.sealed import TrialFolder
 
 
-def conclude(report: Report, folder: RunFolder, judges: Sequence[Judge]) -> Report:
+def conclude(report: Report, folder: RunFolder, judges: Sequence[Judge], terms: Terms) -> Report:
     schedule = folder.schedule()
     cause = (report.cause or "the run ended before this trial did.").splitlines()[0]
 
@@ -29,22 +30,30 @@ def conclude(report: Report, folder: RunFolder, judges: Sequence[Judge]) -> Repo
         trial.status == "judged" and all(check.verdict != "skip" for check in trial.checks)
         for trial in trials
     )
-    return replace(
+    report = replace(
         report,
         status="complete" if whole else "incomplete",
         trials=trials,
         scripted_reference=tuple(judged(folder.reference(name), name, 1) for name in references),
     )
+    return replace(report, gate=hold(report, terms))
 
 
-def rejudge(folder: RunFolder, judges: Sequence[Judge]) -> tuple[Report, Report]:
+def rejudge(
+    folder: RunFolder, judges: Sequence[Judge], baseline: Baseline | None
+) -> tuple[Report, Report]:
     """The earlier report, and the one by today's judges that takes its place."""
     earlier = load_report(folder.path)
     if earlier.status == "refused" or earlier.fingerprint is None:
         raise InputError(f"no agent ran in {folder.path}, so there is nothing to judge.")
     fingerprint = replace(earlier.fingerprint, judges=judges_digest(judges)[:16])
     proven = replace(earlier, proofs=require_proofs(judges), fingerprint=fingerprint)
-    report = conclude(proven, folder, judges)
+    schedule = folder.schedule()
+    terms = replace(schedule.terms, baseline=baseline or schedule.terms.baseline)
+    if baseline:
+        admit(terms, proven, schedule.trials)
+    report = conclude(proven, folder, judges, terms)
     folder.set_report_aside()
+    folder.save_schedule(replace(schedule, terms=terms))
     folder.save_report(report)
     return earlier, report

@@ -1,14 +1,17 @@
 """A run's folder: its report, its tasks, its archives and each trial's evidence."""
 
 import shutil
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
 from decorbench import records
 from decorbench.errors import InputError
+from decorbench.gating.gate import Terms
 from decorbench.ledger.files import Store
+from decorbench.places import remove
 from decorbench.plan.task import Task
 from decorbench.reporting.report import Report
 from decorbench.trials.sealed import TrialFolder
@@ -21,6 +24,7 @@ class Schedule:
     tasks: tuple[Task, ...]
     trials: int
     version: int = 1
+    terms: Terms = field(default_factory=Terms)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,19 @@ class RunFolder:
             break
         return cls.create(path)
 
+    def arms(self) -> tuple["RunFolder", "RunFolder"]:
+        """Make this new folder hold the two runs of an experiment."""
+        a, b = RunFolder.create(self.path / "a"), RunFolder.create(self.path / "b")
+        (self.path / "trials").rmdir()
+        return a, b
+
+    def discard(self) -> None:
+        """Take back what a run wrote before its first trial."""
+        for name in ("run.json", "report.json", "archives", "trials"):
+            remove(self.path / name)
+        with suppress(OSError):
+            self.path.rmdir()
+
     def trial(self, task: str, number: int) -> TrialFolder:
         return TrialFolder(self.path / "trials" / f"{task}-{number}", self._store)
 
@@ -69,8 +86,11 @@ class RunFolder:
     def schedule(self) -> Schedule:
         return records.load(self.path / "run.json", Schedule)
 
-    def save_report(self, report: Report) -> None:
+    def save_draft(self, report: Report) -> None:
         records.save(self.path / "report.json", report)
+
+    def save_report(self, report: Report) -> None:
+        self.save_draft(report)
 
     def set_report_aside(self) -> None:
         """Keep the present verdicts before others replace them."""

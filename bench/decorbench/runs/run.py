@@ -1,13 +1,17 @@
 """The method, from the top: prove the judges, build and audit the decor, run the trials, judge."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from decorbench.agents.script import ScriptAgent
 from decorbench.agents.seat import Agent
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
-from decorbench.errors import DecorError, RefusalError
+from decorbench.errors import DecorError, InputError, RefusalError
+from decorbench.gating.changes import require_experiment
+from decorbench.gating.gate import Terms, admit
+from decorbench.gating.summary import summarise
 from decorbench.judging.judges import Judge, judges_digest
 from decorbench.judging.proof import require_proofs
 from decorbench.ledger.events import CommandStarted, Event
@@ -22,80 +26,133 @@ from decorbench.trials.sealed import TrialFolder
 from decorbench.trials.trial import Trial, run_trial
 
 INTERRUPTED = "it was interrupted. The trials that had ended are kept."
+#: After so many trials in a row that cannot be judged, the fault is not going away.
+_PATIENCE = 3
+
+
+def carry_out(runs: Sequence["Run"]) -> list[Report]:
+    """One run, or the two arms of an experiment. Once begun, each leaves a report of its end."""
+    cause = None
+    try:
+        _run_trials(runs, _prepare(runs))
+    except RefusalError as refusal:
+        return [run.refuse(str(refusal)) for run in runs]
+    except DecorError as fault:
+        cause = str(fault)
+    except KeyboardInterrupt:
+        cause = INTERRUPTED
+    return [run.conclude(cause) for run in runs]
+
+
+def _prepare(runs: Sequence["Run"]) -> list[Decor]:
+    try:
+        decors = [run.prepare() for run in runs]
+        for other in runs[1:]:
+            require_experiment(summarise(runs[0].report), summarise(other.report))
+    except InputError:
+        for run in runs:
+            run.folder.discard()  # so that the mended command can have the same --out
+        raise
+    return decors
+
+
+def _run_trials(runs: Sequence["Run"], decors: Sequence[Decor]) -> None:
+    arms = list(zip(runs, decors, strict=True))
+    with ExitStack() as loaded:
+        for agent in {id(run.agent): run.agent for run in runs}.values():
+            loaded.enter_context(agent.ready())
+        for number in range(1, runs[0].plan.trials + 1):
+            # In turns, and each first in turn, so that what drifts with time favours neither.
+            for run, decor in arms if number % 2 else reversed(arms):
+                run.run_round(number, decor)
+    for run, decor in arms:
+        run.run_references(decor)
 
 
 class Run:
-    """However it ends, it leaves a report that says how."""
-
     def __init__(
         self,
         plan: Plan,
         agent: Agent,
         judges: Sequence[Judge],
+        terms: Terms,
         folder: RunFolder,
         progress: Progress,
+        arm: str = "",
     ) -> None:
-        self._plan = plan
-        self._agent = agent
+        self.plan = plan
+        self.agent = agent
+        self.folder = folder
+        self.report = blank_report(plan, agent.instrument)
         self._judges = judges
-        self._folder = folder
+        self._terms = terms
         self._progress = progress
+        self._prefix = arm and f"{arm}: "
         self._tasks = tuple(found.task for found in plan.tasks)
-        self._report = blank_report(plan, agent.instrument)
+        self._faults_in_a_row = 0
+        folder.save_schedule(Schedule(self._tasks, plan.trials, terms=terms))
 
-    def carry_out(self) -> Report:
-        self._folder.save_schedule(Schedule(self._tasks, self._plan.trials))
-        cause = None
-        try:
-            self._run_trials(self._prepare())
-        except RefusalError as refusal:
-            return self._save(replace(self._report, status="refused", cause=str(refusal)))
-        except DecorError as fault:
-            cause = str(fault)
-        except KeyboardInterrupt:
-            cause = INTERRUPTED
-        return self._save(conclude(replace(self._report, cause=cause), self._folder, self._judges))
-
-    def _prepare(self) -> Decor:
-        plan = self._plan
+    def prepare(self) -> Decor:
+        plan = self.plan
         with self._progress.task("Proving the judges", None):
-            self._report = replace(self._report, proofs=require_proofs(self._judges))
+            self.report = replace(self.report, proofs=require_proofs(self._judges))
         decor = build_decor(plan, self._progress)
         with self._progress.task("Auditing the decor", None):
             audit = audit_decor(plan, decor)
         judges = judges_digest(self._judges)
-        self._report = replace(
-            self._report,
+        self.report = replace(
+            self.report,
             decor=state_decor(plan, decor, audit),
             subject=state_subject(plan, decor),
-            fingerprint=take_fingerprint(plan, decor, self._agent.instrument, judges),
+            fingerprint=take_fingerprint(plan, decor, self.agent.instrument, judges),
         )
         audit.require_sources_unreachable()
-        self._folder.keep_archives(decor.folder / "archives")
+        for warning in admit(self._terms, self.report, plan.trials):
+            self._progress.say(warning)
+        self.folder.keep_archives(decor.folder / "archives")
         # A run that is killed outright leaves this, and `bench rejudge` can then conclude it.
-        self._save(self._report)
+        self.folder.save_draft(self.report)
         return decor
 
-    def _run_trials(self, decor: Decor) -> None:
-        count = self._plan.trials
-        with self._agent.ready():
-            for number in range(1, count + 1):
-                for task in self._tasks:
-                    label = f"{task.name}, trial {number} of {count}"
-                    folder = self._folder.trial(task.name, number)
-                    self._run(label, task, number, folder, decor, self._agent)
-        if not self._agent.instrument.scripted:
-            reference = ScriptAgent.reference(self._plan.references, [t.name for t in self._tasks])
-            for task in self._tasks:
-                if task.name in reference.scripts:
-                    label = f"{task.name}, reference script"
-                    self._run(label, task, 1, self._folder.reference(task.name), decor, reference)
+    def run_round(self, number: int, decor: Decor) -> None:
+        """One trial of each task."""
+        for task in self._tasks:
+            label = f"{task.name}, trial {number} of {self.plan.trials}"
+            folder = self.folder.trial(task.name, number)
+            self._run(label, task, number, folder, decor, self.agent)
+            self._stop_if_hopeless(folder, is_last_round=number == self.plan.trials)
+
+    def run_references(self, decor: Decor) -> None:
+        if self.agent.instrument.scripted:
+            return
+        reference = ScriptAgent.reference(self.plan.references, [t.name for t in self._tasks])
+        for task in self._tasks:
+            if task.name in reference.scripts:
+                label = f"{task.name}, reference script"
+                self._run(label, task, 1, self.folder.reference(task.name), decor, reference)
+
+    def refuse(self, cause: str) -> Report:
+        return self._save(replace(self.report, status="refused", cause=cause))
+
+    def conclude(self, cause: str | None) -> Report:
+        report = replace(self.report, cause=cause)
+        return self._save(conclude(report, self.folder, self._judges, self._terms))
+
+    def _stop_if_hopeless(self, folder: TrialFolder, *, is_last_round: bool) -> None:
+        sealed, _ = folder.open()
+        self._faults_in_a_row = 0 if sealed.work else self._faults_in_a_row + 1
+        # Every task gets a try, since the fault may be one task's alone.
+        if self._faults_in_a_row >= max(_PATIENCE, len(self._tasks)) and not is_last_round:
+            raise DecorError(
+                f"it stopped after {self._faults_in_a_row} trials in a row that could not be "
+                f"judged: {sealed.cause}"
+            )
 
     def _run(
         self, label: str, task: Task, number: int, folder: TrialFolder, decor: Decor, agent: Agent
     ) -> None:
-        with self._progress.task(label, None):
-            trial = Trial(self._plan, task, number, folder, self._narrate)
+        with self._progress.task(self._prefix + label, None):
+            trial = Trial(self.plan, task, number, folder, self._narrate)
             run_trial(trial, decor, agent, self._judges)
 
     def _narrate(self, event: Event) -> None:
@@ -104,5 +161,5 @@ class Run:
             self._progress.say(f"  $ {first[:150]}{' ...' if more or first[150:] else ''}")
 
     def _save(self, report: Report) -> Report:
-        self._folder.save_report(report)
+        self.folder.save_report(report)
         return report

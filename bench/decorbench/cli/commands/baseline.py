@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from decorbench.cli import options
+
+
+@click.command("baseline")
+@options.run_folder
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path),
+    default="bench-baseline.json",
+    metavar="FILE",
+    help="A baseline that is there is replaced.  [default: bench-baseline.json]",
+)
+def command(run: Path, to: Path) -> None:
+    """Accept a run as the gate's baseline, in a file to commit."""
+    from decorbench.errors import InputError
+    from decorbench.gating.regression import too_few_trials
+    from decorbench.gating.summary import load_summary, save_baseline
+    from decorbench.reporting.words import inert
+
+    summary = load_summary(run)
+    if not summary.complete:
+        raise InputError(
+            f"{run} is incomplete (a check was skipped, or a trial could not be judged), so it "
+            f"cannot be a baseline. `bench report {run}` shows why."
+        )
+    save_baseline(summary, to)
+    lacks = (too_few_trials(summary, name, s.trials) for name, s in summary.tasks.items())
+    for lack in dict.fromkeys(filter(None, lacks)):
+        click.echo(f"Warning: {lack}.", err=True)
+    click.echo(inert(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`."))

@@ -1,0 +1,84 @@
+"""The gate: a run held against its baseline and its thresholds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from decorbench.errors import InputError
+from decorbench.gating.changes import drift, require_same_instrument
+from decorbench.gating.regression import regressions, too_few_trials
+from decorbench.gating.summary import Summary, load_summary, summarise
+from decorbench.gating.thresholds import required_checks, thresholds
+from decorbench.plan.project import Thresholds
+from decorbench.reporting.report import Gate, GateFinding, Report
+
+_INCOMPLETE_BASELINE = "it is an incomplete run, so it can show a regression but never a pass"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    #: Its path, as it was given.
+    name: str
+    summary: Summary
+
+    @classmethod
+    def load(cls, path: Path) -> "Baseline":
+        return cls(str(path), load_summary(path))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a run is held to. The run keeps them, so that judging it again gates it again."""
+
+    baseline: Baseline | None = None
+    limits: Thresholds = field(default_factory=Thresholds)
+
+
+def admit(terms: Terms, report: Report, trials: int) -> list[str]:
+    """Before any trial: refuse a baseline that is not comparable, and warn of what cannot pass."""
+    if terms.baseline is None:
+        return []
+    baseline = terms.baseline.summary
+    _require_comparable(terms.baseline, summarise(report))
+    warnings = [too_few_trials(baseline, task, trials) for task in baseline.tasks]
+    if not baseline.complete:
+        warnings.append(f"{terms.baseline.name}: {_INCOMPLETE_BASELINE}")
+    return [f"The gate cannot pass: {warning}." for warning in dict.fromkeys(warnings) if warning]
+
+
+def hold(report: Report, terms: Terms) -> Gate | None:
+    """None where nothing was asked of the run."""
+    if terms == Terms():
+        return None
+    judged = [trial for trial in report.trials if trial.status == "judged"]
+    findings = list(required_checks(terms.limits, judged))
+    for task in report.tasks:
+        findings += thresholds(terms.limits, task.name, [t for t in judged if t.task == task.name])
+    if terms.baseline and report.fingerprint:
+        findings += _against(terms.baseline, summarise(report))
+    if report.status != "complete":
+        findings.append(GateFinding("run", "undecided", "an incomplete run never passes"))
+    return Gate(terms.baseline.name if terms.baseline else None, tuple(findings))
+
+
+def _against(baseline: Baseline, run: Summary) -> Iterator[GateFinding]:
+    try:
+        changes = _require_comparable(baseline, run)
+    except InputError as error:  # it was admitted, and the run has had other judges since
+        advice = "Give `bench rejudge` a --baseline that the same judges judged"
+        yield GateFinding("baseline", "undecided", f"{str(error).splitlines()[0]} {advice}")
+        return
+    if baseline.summary.complete:
+        drifted = (f"third-party drift, {line}" for line in drift(baseline.summary, run))
+        since = "; ".join([*(changes or ["nothing changed"]), *drifted])
+        yield GateFinding("baseline", "pass", f"comparable; {since}")
+    else:
+        yield GateFinding("baseline", "undecided", _INCOMPLETE_BASELINE)
+    yield from regressions(baseline.summary, run)
+
+
+def _require_comparable(baseline: Baseline, run: Summary) -> list[str]:
+    changes = require_same_instrument(baseline.summary, run, baseline.name)
+    if baseline.summary.tasks.keys() != run.tasks.keys():
+        raise InputError(f"{baseline.name} is damaged: its tasks do not match its fingerprint.")
+    return list(map(str, changes))

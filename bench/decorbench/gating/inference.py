@@ -1,0 +1,78 @@
+"""The statistics: an exact permutation test for the gate, and intervals for a comparison."""
+
+import random
+from collections.abc import Sequence
+from fractions import Fraction
+from math import comb, hypot, sqrt
+from statistics import fmean, variance
+
+Interval = tuple[float, float]
+
+#: Bits to be added, about 5 s of work. Counting 100 trials against 100 is usually far below it.
+_MOST_WORK = 5 * 10**10
+_SHUFFLES = 20_000
+#: Student's t at 97.5%, by degrees of freedom.
+_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365, 8: 2.306, 9: 2.262}
+_T |= {10: 2.228, 12: 2.179, 15: 2.131, 20: 2.086, 30: 2.042, 60: 2.000, 120: 1.980}
+_Z = 1.96
+
+
+def chance_of_as_low(sample: Sequence[int], others: Sequence[int]) -> Fraction:
+    """Of all ways to draw as many from both together, the share whose sum is no higher."""
+    pool, size = sorted((*sample, *others)), len(sample)
+    draws = comb(len(pool), size)
+    slack = sum(sample) - sum(pool[:size])
+    width = draws.bit_length() + 1
+    if size * len(others) * (slack + 1) * width > _MOST_WORK:
+        return _sampled(pool, size, sum(sample))
+    # ways[k] counts the draws of k values by how far their sum exceeds the least possible, as
+    # digits of one big integer. The excess never shrinks, so digits past the slack are dropped.
+    ways, kept = [1] + [0] * size, (1 << width * (slack + 1)) - 1
+    for index, value in enumerate(pool):
+        for k in range(min(index, size - 1), max(index - len(others), 0) - 1, -1):
+            if (excess := value - pool[k]) <= slack:
+                ways[k + 1] += (ways[k] << width * excess) & kept
+    # As with casting out nines, this remainder is the sum of the digits.
+    return Fraction(ways[size] % ((1 << width) - 1), draws)
+
+
+def _sampled(pool: Sequence[int], size: int, observed: int) -> Fraction:
+    """Counting the observed draw among the sampled ones keeps the false alarms within bounds."""
+    draw = random.Random(0).sample
+    as_low = sum(sum(draw(pool, size)) <= observed for _ in range(_SHUFFLES))
+    return Fraction(as_low + 1, _SHUFFLES + 1)
+
+
+def can_fire(before: int, after: int, level: Fraction) -> bool:
+    """Whether the most extreme result that so many trials can give would reach the level."""
+    return comb(before + after, after) * level >= 1
+
+
+def mean_interval(a: Sequence[int], b: Sequence[int]) -> Interval | None:
+    """Welch's 95% interval for mean(b) - mean(a). None where no spread was seen to build it on."""
+    if min(len(a), len(b)) < 2:
+        return None
+    errors = [(variance(values) / len(values), len(values)) for values in (a, b)]
+    total = sum(error for error, _ in errors)
+    if not total:
+        return None
+    freedom = total**2 / sum(error**2 / (count - 1) for error, count in errors)
+    margin = _T[max(known for known in _T if known <= freedom + 1e-9)] * sqrt(total)
+    difference = fmean(b) - fmean(a)
+    return difference - margin, difference + margin
+
+
+def share_interval(a: Sequence[int], b: Sequence[int]) -> Interval | None:
+    """Newcombe's 95% interval for a difference of shares, which holds at none and at all."""
+    if min(len(a), len(b)) < 2:
+        return None
+    (a_below, a_above), (b_below, b_above) = _wilson_margins(a), _wilson_margins(b)
+    difference = fmean(b) - fmean(a)
+    return difference - hypot(b_below, a_above), difference + hypot(b_above, a_below)
+
+
+def _wilson_margins(values: Sequence[int]) -> Interval:
+    count, share = len(values), fmean(values)
+    centre = (count * share + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * sqrt(count * share * (1 - share) + _Z**2 / 4) / (count + _Z**2)
+    return share - (centre - half), centre + half - share

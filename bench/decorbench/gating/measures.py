@@ -1,0 +1,54 @@
+"""The numbers by which runs are compared, each with the direction in which it is worse."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from decorbench.reporting.report import TrialReport
+
+
+@dataclass(frozen=True)
+class Measure:
+    id: str
+    label: str
+    #: None where neither direction is worse by itself, so that the gate does not test it.
+    worse: Literal["higher", "lower"] | None
+
+
+FINISHED = Measure("finished", "finished trials", "lower")
+MANUAL_LINES = Measure("manual_lines", "lines of manual work", "higher")
+MEASURES = (
+    FINISHED,
+    Measure("failed_checks", "failed checks", "higher"),
+    Measure("right_tables", "tables at the right name", "lower"),
+    Measure("right_columns", "columns at the right name", "lower"),
+    # A generator that does more in one call needs fewer of them.
+    Measure("good_calls", "good calls", None),
+    # As one number, so that making a silent failure loud is no regression.
+    Measure("wasted_calls", "failed or empty calls", "higher"),
+    Measure("help_calls", "calls for help", None),
+    MANUAL_LINES,
+    Measure("input_lines", "lines of inputs", None),
+)
+GATED = tuple(measure for measure in MEASURES if measure.worse)
+
+
+def measure_trial(trial: TrialReport) -> dict[str, int]:
+    """What a judged trial shows, by the measure's id. What it cannot show is left out."""
+    verdicts = [check.verdict for check in trial.checks]
+    values = {"failed_checks": verdicts.count("fail")}
+    if trial.finished or "fail" in verdicts:  # else only a skip stood in its way
+        values["finished"] = int(trial.finished)
+    if (names := trial.right_name) and names.of_tables:
+        values |= {"right_tables": names.tables, "right_columns": names.columns}
+    if calls := trial.generator_calls:
+        wasted = calls.failed + calls.empty
+        values |= {"good_calls": calls.ok, "wasted_calls": wasted, "help_calls": calls.help}
+    if trial.manual and trial.finished:  # giving up must never look cheap
+        values |= {"manual_lines": trial.manual.lines, "input_lines": trial.manual.input_lines}
+    return values
+
+
+def figure(value: float, *, signed: bool = False) -> str:
+    """A mean or a difference, to two decimals at most."""
+    text = f"{value:{'+' if signed else ''}.2f}".rstrip("0").rstrip(".")
+    return "0" if text.lstrip("+-") == "0" else text

@@ -1,0 +1,150 @@
+"""All that comparing a run needs of it. Saved to a file, it is a baseline."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from decorbench import records
+from decorbench.errors import InputError
+from decorbench.gating.measures import MEASURES, measure_trial
+from decorbench.reporting.report import Fingerprint, Report, TrialReport, load_report
+
+#: One number for each trial that shows it, sorted so that equal results give equal files.
+Values = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One task's judged trials."""
+
+    trials: int
+    measures: dict[str, Values]
+    #: By check: 1 where it failed, 0 where it passed.
+    failures: dict[str, Values]
+    #: How many trials have known gaps, and by feature, their counts in those trials.
+    gaps_known: int
+    gaps: dict[str, Values]
+
+    def __post_init__(self) -> None:
+        if missing := [measure.id for measure in MEASURES if measure.id not in self.measures]:
+            raise ValueError(f"it has no {missing[0]}")
+        lengths = {name: len(values) for name, values in self.measures.items()}
+        if (
+            lengths["failed_checks"] != self.trials
+            or max(lengths.values()) > self.trials
+            or lengths["manual_lines"] != sum(self.measures["finished"])
+            or any(len(counts) != self.gaps_known for counts in self.gaps.values())
+        ):
+            raise ValueError("its numbers do not match its trials")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    version: int = 1
+    kind: Literal["baseline"] = "baseline"
+    complete: bool
+    scripted: bool
+    #: What people call some parts of the fingerprint.
+    names: dict[str, str]
+    fingerprint: Fingerprint
+    tasks: dict[str, Scores]
+    runtime: str
+    pins: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Heading:
+    kind: str = "report"
+
+
+def summarise(report: Report) -> Summary:
+    """The summary of a report whose decor was built, with or without trials."""
+    assert report.fingerprint
+    names = {
+        "decor": report.decor.name,
+        "subject": report.subject.name,
+        "guide": report.subject.guide,
+        "task": ", ".join(sorted(task.name for task in report.tasks)),
+        "agent": report.agent.agent,
+        "model": report.agent.model or "none",
+        "database": report.database,
+    }
+    judged = [trial for trial in report.trials if trial.status == "judged"]
+    tasks = sorted(task.name for task in report.tasks)
+    return Summary(
+        complete=report.status == "complete",
+        scripted=report.agent.scripted,
+        names=names,
+        fingerprint=report.fingerprint,
+        tasks={name: score([t for t in judged if t.task == name]) for name in tasks},
+        runtime=report.decor.runtime,
+        pins=report.decor.pins,
+    )
+
+
+def score(trials: Sequence[TrialReport]) -> Scores:
+    measured = [measure_trial(trial) for trial in trials]
+    failed = [
+        {check.id: int(check.verdict == "fail") for check in t.checks if check.verdict != "skip"}
+        for t in trials
+    ]
+    gaps = [{str(g.feature): g.count for g in t.gaps} for t in trials if t.gaps is not None]
+    features = sorted(set().union(*gaps))
+    return Scores(
+        trials=len(trials),
+        measures={measure.id: _column(measured, measure.id) for measure in MEASURES},
+        failures={name: _column(failed, name) for name in sorted(set().union(*failed))},
+        gaps_known=len(gaps),
+        gaps={name: tuple(sorted(found.get(name, 0) for found in gaps)) for name in features},
+    )
+
+
+def load_summary(path: Path) -> Summary:
+    """From a run's folder, a report.json or a baseline, in which every task was measured."""
+    if not path.is_dir() and records.load(path, _Heading).kind == "baseline":
+        return require_measured(records.load(path, Summary), path)
+    report = load_report(path)
+    if report.status == "refused" or report.fingerprint is None:
+        cause = f": {report.cause.splitlines()[0]}" if report.cause else "."
+        raise InputError(f"no agent ran in {path}, so it has nothing to compare{cause}")
+    return require_measured(summarise(report), path)
+
+
+def require_measured(summary: Summary, path: Path) -> Summary:
+    empty = [name for name, scores in summary.tasks.items() if not scores.trials]
+    if empty or not summary.tasks:
+        raise InputError(
+            f"{path} has no judged trial of {', '.join(empty) or 'any task'}, so it has nothing "
+            "to compare. Run it again; if it was killed, `bench rejudge` concludes it."
+        )
+    return summary
+
+
+def save_baseline(summary: Summary, path: Path) -> None:
+    """Write a baseline with one line for each measure, so that its diff can be reviewed."""
+    if path.exists():
+        _require_replaceable(path)
+    text = re.sub(
+        r"\[\n[\d,\s]+\]",
+        lambda numbers: f"[{' '.join(numbers[0][1:-1].split())}]",
+        records.encode(summary, indent=2),
+    )
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}.") from None
+
+
+def _require_replaceable(path: Path) -> None:
+    # By its text, so that a baseline that a merge has damaged can still be replaced.
+    if not path.is_file() or not re.search(rb'"kind":\s*"baseline"', path.read_bytes()):
+        raise InputError(f"{path} exists and is no baseline, so it is kept. Choose another --to.")
+
+
+def _column(rows: Sequence[dict[str, int]], name: str) -> Values:
+    return tuple(sorted(row[name] for row in rows if name in row))

@@ -1,0 +1,93 @@
+import re
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pytest
+
+from decorbench.agents.seat import Instrument
+from decorbench.errors import DecorError
+from decorbench.reporting.report import load_report
+
+
+@dataclass
+class StandIn:
+    """In a model's place: it finds the generator only where there is a guide."""
+
+    script: str
+    fault: str | None = None
+    seen: list = field(default_factory=list)
+    instrument = Instrument("stand-in", scripted=False, model="none")
+
+    @contextmanager
+    def ready(self):
+        self.seen.append("loaded")
+        yield
+
+    def work(self, brief, seat):
+        guided = seat.read("AGENTS.md") is not None
+        self.seen.append((guided, brief.seed))
+        if self.fault:
+            raise DecorError(self.fault)
+        seat.run_script(self.script if guided else "acme make entity item id:varchar")
+
+
+@pytest.fixture
+def agent(bench, monkeypatch):
+    chosen = []
+
+    def choose(*_):
+        chosen.append(StandIn(bench.RIGHT, fault=chosen_fault[0]))
+        return chosen[-1]
+
+    chosen_fault = [None]
+    monkeypatch.setattr("decorbench.agents.choose.choose_agent", choose)
+    return chosen, chosen_fault
+
+
+@pytest.mark.slow
+def test_the_arms_take_turns_on_paired_seeds_and_share_one_model(bench, agent):
+    (bench.root / "guide.md").write_text("Use `acme make entity`.")
+    bench.edit("inputs =", 'guide = "guide.md"\ninputs =')
+    ran = bench.run("--versus", "no-guide", "--trials", 2, "--seed", 7)
+    assert ran.exit_code == 0, ran.stderr
+    assert [entry for one in agent[0] for entry in one.seen] == [
+        "loaded",
+        *[(True, 7), (False, 7), (False, 8), (True, 8)],
+    ]
+    assert "guide: the framework's -> left out" in ran.stdout
+    assert re.search(r"finished trials +2 of 2 +0 of 2 +-1 +-1 to -0.07\n", ran.stdout)
+    assert sorted(path.name for path in ran.folder.iterdir()) == ["a", "b"]
+    assert load_report(ran.folder / "b").subject.guide == "left out"
+    assert bench("compare", ran.folder / "a", ran.folder / "b").stdout == ran.stdout
+
+
+def test_arms_that_do_not_differ_are_refused_before_any_trial(bench, agent):
+    ran = bench.run("--versus", "no-guide")
+    assert (ran.exit_code, ran.folder.exists(), agent[0][0].seen) == (2, False, [])
+    assert "neither has a guide" in ran.stderr
+
+
+@pytest.mark.slow
+def test_a_second_configuration_must_differ_in_one_thing(bench):
+    other = bench.root / "other.toml"
+    other.write_text((bench.root / "bench.toml").read_text().replace('"acme lock"', '"acme pin"'))
+    ran = bench.run("--versus", "config=other.toml", script=bench.RIGHT)
+    assert (ran.exit_code, "subject: acme, changed" in ran.stdout) == (0, True)
+    other.write_text(other.read_text() + "[budget]\ncommands = 60\n")
+    ran = bench.run("--versus", "config=other.toml", script=bench.RIGHT)
+    assert (ran.exit_code, "2 things changed at once" in ran.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("change", ["noguide", "model=", "guide=x", ""])
+def test_an_unknown_change_is_bad_usage(bench, change):
+    ran = bench.run("--versus", change, script="true")
+    assert (ran.exit_code, "names no change" in ran.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_model_that_fails_every_time_does_not_get_every_trial(bench, agent):
+    agent[1][0] = "the endpoint answered 401."
+    ran = bench.run("--trials", 50)
+    assert (ran.exit_code, len(agent[0][0].seen)) == (3, 1 + 3)
+    assert {trial.status for trial in ran.report.trials} == {"not_judgeable"}
+    assert "3 trials in a row that could not be judged: the endpoint answered 401" in ran.stderr
