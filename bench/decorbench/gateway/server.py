@@ -63,7 +63,7 @@ def _listen(doorway: Path) -> socket.socket:
     folder = os.open(doorway.parent, os.O_PATH)
     try:
         address = f"/proc/self/fd/{folder}/{doorway.name}"
-        return socket.create_server(address, family=socket.AF_UNIX)  # type: ignore[arg-type]
+        return socket.create_server(address, family=socket.AF_UNIX)
     finally:
         os.close(folder)
 
