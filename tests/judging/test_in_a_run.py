@@ -40,6 +40,7 @@ def test_an_authors_judge_is_proven_and_its_probe_serves_the_sealed_app(bench):
     (bench.root / "judges" / "served.py").write_text(JUDGE)
     (samples / "right.toml").write_text(SAMPLE)
     bench.edit('"nullability"', '"served"', file="tasks/shop/task.toml")
+    (bench.root / "tasks/shop/prompt.md").write_text("Serve a shop.")
     unserved = bench.run(script=bench.RIGHT)
     assert (unserved.exit_code, verdicts(unserved)["served.item"]) == (3, "skip")
 

@@ -60,6 +60,11 @@ def test_a_call_is_ok_empty_failed_or_help(bench):
     assert "unknown type 'varchar'" in trial.calls[3].output
 
 
+def test_python_m_of_a_package_with_several_programs_is_the_generators(bench):
+    trial = bench.trial("python -m acme migrate; python -m acme lock; acme-format")
+    assert [call.role for call in trial.calls] == ["other", "tool", "formatter"]
+
+
 def test_a_call_survives_a_reinstall_of_the_subject(bench):
     trial = bench.trial("pip install -q --force-reinstall acme && acme make entity a")
     assert trial.generator_calls.ok == 1

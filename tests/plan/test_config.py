@@ -4,7 +4,7 @@ from decorbench.errors import InputError
 from decorbench.plan.plan import Choices, make_plan
 from decorbench.plan.project import Project
 
-ASKS = ("names", "types", "nullability", "keys", "indexes")
+ASKS = ("names", "types", "nullability", "keys", "indexes", "seeds")
 TASK = "tasks/shop/task.toml"
 
 
@@ -44,6 +44,7 @@ def test_a_wrong_bench_toml_gets_its_line_its_key_and_the_nearest_spelling(
         ("dialect", "dialekt", 'task.toml:4: dialekt: .* mean "dialect"'),
         ('"nullability"', '"nulability"', 'task.toml:5: asks: .* mean "nullability"'),
         ("asks", 'tables = ["itme"]\nasks', 'task.toml:5: tables: .* mean "item"'),
+        ('"nullability"', '"seeds"', 'no words for "seeds". Ask for it in .*prompt.md'),
         ("schema.sql", "absent.sql", "task.toml:3: schema: .*absent.sql does not exist"),
         ('dialect = "sqlite"', "", "SQL needs a dialect"),
     ],

@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache
-from itertools import groupby
 from typing import Any, Literal
 
 from decorbench.errors import suggestion
@@ -16,7 +15,7 @@ from decorbench.judging.evidence import Call, Evidence, Observation
 from decorbench.judging.judges import Judge
 from decorbench.plan.document import Document, Key
 from decorbench.sandbox.database import Engine
-from decorbench.schema.catalog import _spell_references, _table
+from decorbench.schema.catalog import schema_of
 from decorbench.schema.queries.sqlite import rows
 from decorbench.schema.shape import Dialect, Schema
 
@@ -169,9 +168,7 @@ def _read_sql(sql: str, dialect: Dialect) -> Schema:
     # SQLite keeps type names as typed, so it can stand for any engine, and starts in no time.
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(sql)
-        by_table = groupby(map(list, rows(database)), key=lambda row: str(row[1]))
-        tables = {name: _table(list(own)) for name, own in by_table}
-    return Schema(dialect, _spell_references(tables))
+        return schema_of([list(row) for row in rows(database)], dialect)
 
 
 def _each_replacement(text: str, old: str, new: str) -> Iterator[tuple[int, str]]:

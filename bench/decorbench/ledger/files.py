@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import re
 import stat
 import tempfile
 import time
@@ -18,10 +19,9 @@ from decorbench.globs import matcher
 #: A larger file is known to exist, but its content is not kept.
 SIZE_LIMIT = 32 * 2**20
 
-_UNWATCHED_FOLDERS = {
-    *("node_modules", ".venv", ".git", "__pycache__", ".cache", ".npm", ".turbo", ".hypothesis"),
-    *(".pytest_cache", ".mypy_cache", ".ruff_cache"),
-}
+_UNWATCHED_FOLDER = re.compile(
+    r"node_modules|__pycache__|\.(.*cache|venv|git|npm|turbo|hypothesis)"
+)
 _UNWATCHED_FILES = (
     *(".log", "nohup.out", ".pyc", ".eslintcache", ".tsbuildinfo", ".coverage"),
     *(
@@ -120,7 +120,7 @@ class Camera:
         self._trusted_before = 0
 
     def look(self) -> tuple[Changes, bool]:
-        """What changed since the last look, and whether anything was written, even unchanged."""
+        """What changed since the last look, and whether any file was written, even unchanged."""
         started = time.time_ns()
         tree, stats, written = {}, {}, False
         for path, name, folder in self._walk():
@@ -140,14 +140,17 @@ class Camera:
         paths = sorted(self.tree.keys() | tree.keys())
         changes = {path: tree.get(path) for path in paths if tree.get(path) != self.tree.get(path)}
         self.tree, self._stats, self._trusted_before = tree, stats, started - _CLOCK_TICK_NS
-        return changes, written or bool(changes)
+        folders = all(entry == Entry("folder") for entry in changes.values())
+        return changes, written or not folders
 
     def _walk(self) -> Iterator[tuple[str, str, int]]:
+        if not os.access(self._root, os.R_OK | os.X_OK):
+            return
         for parent, folders, files, descriptor in os.fwalk(self._root):
             prefix = f"{parent}/".removeprefix(f"{self._root}/")
             if "pyvenv.cfg" in files and prefix:
                 folders[:] = files[:] = []
-            folders[:] = [name for name in folders if name not in _UNWATCHED_FOLDERS]
+            folders[:] = [name for name in folders if not _UNWATCHED_FOLDER.fullmatch(name)]
             for name in (*folders, *(f for f in files if not f.endswith(_UNWATCHED_FILES))):
                 yield prefix + name, name, descriptor
 

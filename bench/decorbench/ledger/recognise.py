@@ -92,12 +92,13 @@ class Recogniser:
             Watched("generator", g.name, g.program, tuple(" ".join(g.args).split()))
             for g in subject.generators
         ]
+        self._others = tuple(Watched("other", g.program, g.program, ()) for g in generators)
         self._watched = (
             *generators,
             *(_command("formatter", text) for text in subject.formatters),
             *(_command("tool", text) for text in (*subject.tools, *PACKAGE_MANAGERS)),
             *(_command("formatter", text) for text in FORMATTERS),
-            *(Watched("other", g.program, g.program, ()) for g in generators),
+            *self._others,
         )
         self._programs: dict[str, Program | None] = {}
 
@@ -106,18 +107,22 @@ class Recogniser:
         self._programs.clear()
 
     def missing_generators(self, process: Process) -> set[str]:
-        programs = {watched.program for watched in self._watched if watched.role == "generator"}
-        return {name for name in programs if self._find(process, name) is None}
+        return {w.program for w in self._others if self._find(process, w.program) is None}
 
     def is_program(self, process: Process, file: str) -> bool:
         """Whether naming this file is just a way to start a generator."""
-        found = (self._find(process, w.program) for w in self._watched if w.role == "other")
+        found = (self._find(process, w.program) for w in self._others)
         return any(program and program.file == file for program in found)
 
     def recognise(self, process: Process) -> Sighting | None:
         if (launch := _launch(process)) is None:
             return None
-        for watched in self._watched:
+        candidates = self._watched
+        # A package may have several programs, and `python -m` of it is then the generator's.
+        if programs := {w.program for w in self._others if self._runs(process, launch, w)}:
+            files = {self._programs[name] for name in programs}
+            candidates = tuple(w for w in candidates if self._program(process, w.program) in files)
+        for watched in candidates:
             start = _find_in_order(watched.args, launch.args)
             if start is not None and self._runs(process, launch, watched):
                 helps = {"-h", "--help"} & set(launch.args) or "help" in launch.args[: start or 1]
@@ -125,11 +130,10 @@ class Recogniser:
         return None
 
     def _runs(self, process: Process, launch: Launch, watched: Watched) -> bool:
-        name = watched.program
         # One of the app's own files may appear at any moment, with no installer to announce it.
-        if name not in self._programs or launch.file == f"{APP}/{name}":
-            self._programs[name] = self._find(process, name)
-        if (program := self._programs[name]) is None:
+        if launch.file == posixpath.normpath(f"{APP}/{watched.program}"):
+            self._programs.pop(watched.program, None)
+        if (program := self._program(process, watched.program)) is None:
             return False
         if launch.module is not None:
             return launch.module.removesuffix(".__main__") in program.modules
@@ -138,6 +142,11 @@ class Recogniser:
         module = re.sub(r"(/__main__)?\.py$", "", in_packages).replace("/", ".")
         is_copy = program.head.startswith(b"#!") and program.head == process.head(launch.file)
         return launch.file == program.file or module in program.modules or is_copy
+
+    def _program(self, process: Process, name: str) -> Program | None:
+        if name not in self._programs:
+            self._programs[name] = self._find(process, name)
+        return self._programs[name]
 
     def _find(self, process: Process, name: str) -> Program | None:
         paths = (process.resolve(posixpath.join(folder, name)) for folder in self._folders)

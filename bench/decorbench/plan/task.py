@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from decorbench.errors import InputError, suggestion
 from decorbench.plan.document import Document, read_text
-from decorbench.schema.prompt import Prompt, render_prompt
+from decorbench.schema.prompt import WORDED_ASKS, Prompt, render_prompt
 from decorbench.schema.reading import read_schema, subset
 from decorbench.schema.recount import Disagreement
 from decorbench.schema.shape import Dialect, Schema
@@ -64,6 +64,9 @@ def load_task(folder: Path, known_asks: Collection[str]) -> FoundTask:
     except InputError as error:
         raise document.error(("tables",), str(error)) from None
     written = folder / "prompt.md"
+    if not written.exists() and (unstated := [ask for ask in asks if ask not in WORDED_ASKS]):
+        message = f'the bench has no words for "{unstated[0]}". Ask for it in {written}.'
+        raise document.error(("asks",), message)
     prompt = Prompt(read_text(written).strip()) if written.exists() else render_prompt(wanted, asks)
     if not prompt.request:
         raise InputError(f"{written} is empty. Write the prompt, or remove the file.")

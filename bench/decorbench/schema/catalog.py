@@ -11,7 +11,7 @@ Each engine's query prints these rows, in any order:
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
@@ -46,12 +46,15 @@ def read_catalog(sandbox: Sandbox, engine: Engine | Dialect) -> Schema:
     # MySQL's rows also say which database a table is in.
     if len(databases := {row[2] for row in rows if row[0] == "table" and row[2:]}) > 1:
         raise several_databases(databases)
+    return schema_of(rows, engine)
 
+
+def schema_of(rows: Sequence[Row], dialect: Dialect) -> Schema:
     by_table = defaultdict(list)
     for row in rows:
         by_table[row[1]].append(row)
     names = sorted(row[1] for row in rows if row[0] == "table")
-    return Schema(engine, _spell_references({name: _table(by_table[name]) for name in names}))
+    return Schema(dialect, _spell_references({name: _table(by_table[name]) for name in names}))
 
 
 def ask(sandbox: Sandbox, command: str) -> str:

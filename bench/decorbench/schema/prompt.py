@@ -27,6 +27,8 @@ _WORDING = {
     "auth": "Over HTTP, reading is open to all, and writing without credentials is refused "
     "with 401 or 403.",
 }
+#: The asks that a rendered prompt can state.
+WORDED_ASKS = frozenset(_WORDING)
 _DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _PLAIN_NAME = re.compile(r"(?!(?i:primary|foreign|unique|index)\Z)[A-Za-z_]\w*", re.ASCII)
 _PLAIN_TYPE = re.compile(r"[\w .\[\]]*(\([\w ,']*\)[\w \[\]]*)?", re.ASCII)

@@ -1,5 +1,6 @@
 """Puts a version of the app back on a copy of the decor, and probes it in a new sandbox."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,7 +41,7 @@ class Stage:
             return built
         not_found = "exited 127:" in built.error.partition("\n")[0]
         generated = any(call.outcome == "ok" for call in account.generator_calls)
-        if (not_found or generated) and self._build(account.scaffold).error == built.error:
+        if (not_found or generated) and _alike(self._build(account.scaffold).error, built.error):
             raise DecorError(
                 "`materialise` fails in the same way on the untouched app, so this is the "
                 f"subject's configuration and not the agent's work.\n{built.error}"
@@ -86,3 +87,8 @@ class Stage:
                 given = app.sandbox.provide("input", self.store.get(entry))
                 link = f'ln -sfn -- "$(cat {given})"'
                 app.run(f"{link if entry.kind == 'link' else f'install -D {given}'} {target}")
+
+
+def _alike(error: str | None, other: str) -> bool:
+    """The same, but for times, durations and process ids."""
+    return error is not None and re.sub(r"\d+", "", error) == re.sub(r"\d+", "", other)

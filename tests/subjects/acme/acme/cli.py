@@ -46,7 +46,8 @@ def make(words, flags):
     if "--ask" in flags and input("Go on? ") != "yes":
         return
     if "--dry-run" in flags:
-        Path("acme.log").write_text("nothing to do\n")
+        Path("logs").mkdir(exist_ok=True)
+        Path("logs/acme.log").write_text("nothing to do\n")
     else:
         make_entity(*words[2:])
 
