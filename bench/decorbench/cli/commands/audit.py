@@ -12,17 +12,19 @@ from decorbench.cli import options
 @options.subject
 @options.tasks
 @options.database
+@click.option("--all", "name_all", is_flag=True, help="Name every leak, however many there are.")
 def command(
     decor: str | None,
     config: Path | None,
     subject: str | None,
     tasks: tuple[str, ...],
     database: Literal["postgres", "sqlite"] | None,
+    name_all: bool,
 ) -> None:
     """Build the decor and prove its sources unreachable, with no agent."""
     from decorbench.cli.screen import LiveProgress, show
     from decorbench.cli.session import Session
-    from decorbench.decor.audit.audit import audit_decor
+    from decorbench.decor.audit.audit import MOST_NAMED, audit_decor
     from decorbench.decor.build import build_decor
     from decorbench.plan.plan import Choices
     from decorbench.reporting.terminal import render_decor
@@ -32,4 +34,4 @@ def command(
     built = build_decor(plan, LiveProgress())
     audit = audit_decor(plan, built)
     show(render_decor(state_decor(plan, built, audit)))
-    audit.require_sources_unreachable()
+    audit.require_sources_unreachable(None if name_all else MOST_NAMED)

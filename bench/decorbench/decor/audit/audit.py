@@ -1,36 +1,32 @@
-"""Sends the inspector into a fresh copy of the decor, and weighs what it found."""
+"""Sends the inspector into a fresh copy of the decor, and refuses a run on what it found."""
 
 import json
-import secrets
 import shlex
-import tarfile
-import zipfile
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from decorbench.decor.audit import inspector
+from decorbench.decor.audit.canary import Canary
+from decorbench.decor.audit.guarded import Guarded, files_under, what_to_guard
+from decorbench.decor.audit.inspector.orders import Orders, Sighting
+from decorbench.decor.audit.leaks import Leak, Scales
+from decorbench.decor.audit.refusal import refusal
+from decorbench.decor.audit.shipped import Shipment, read_shipment
+from decorbench.decor.audit.waivers import Waiver, waive
 from decorbench.decor.build import Decor
-from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.decor.copies import fresh_copy
+from decorbench.decor.ecosystem import ARCHIVES
 from decorbench.errors import RefusalError
-from decorbench.globs import matcher
 from decorbench.plan.plan import Plan
-from decorbench.sandbox.box import open_sandbox
+from decorbench.sandbox.box import CONTROL, open_sandbox
 from decorbench.sandbox.programs import PYTHON, PYTHON_PREFIX
-from decorbench.sandbox.walls import APP
+from decorbench.sandbox.walls import APP, ROOT, Mount, Walls
 
+__all__ = ["Audit", "Leak", "Waiver", "audit_decor"]
 
-@dataclass(frozen=True)
-class Leak:
-    kind: str
-    path: str
-    detail: str
-
-
-@dataclass(frozen=True)
-class Waiver:
-    glob: str
-    files: int
+INSPECTOR = Path(__file__).with_name("inspector")
+MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -39,78 +35,90 @@ class Audit:
     #: Source files that the archives ship to every user: a wheel's .py, and all that is waived.
     shipped_sources: int
     waivers: tuple[Waiver, ...]
+    #: The decor shows the sources on purpose, so they are stated and not refused.
+    checkout_readable: bool = False
 
-    def require_sources_unreachable(self) -> None:
-        if self.leaks:
-            lines = "\n".join(f"  {leak.path}   ({leak.detail})" for leak in self.leaks)
-            raise RefusalError(
-                f"the framework's sources are reachable, so no trial was started.\n{lines}\n"
-                "Install from archives, or waive what your users really get with allow_sources."
-            )
+    def require_sources_unreachable(self, most_named: int | None = MOST_NAMED) -> None:
+        always = ("answer", "secret", "unreadable")
+        if refused := [k for k in self.leaks if k.kind in always or not self.checkout_readable]:
+            raise RefusalError(refusal(refused, self.waivers, most_named))
 
 
 def audit_decor(plan: Plan, decor: Decor) -> Audit:
+    archives = (decor.folder / "archives" / archive.file for archive in decor.manifest.archives)
+    shipments = [read_shipment(archive) for archive in archives]
+    released = [shipment for shipment in shipments if not shipment.is_source_distribution]
+    shipped = {key for s in released for key in (s.identity, *s.files.values())}
     with fresh_copy(decor) as copy:
-        found = _inspect(plan, copy)
-    waived: set[Leak] = set()
-    waivers = []
-    for glob in plan.subject.allow_sources:
-        matches = matcher([glob])
-        files = {f for f in found if f.kind == "shipped" and any(map(matches, _spellings(f.path)))}
-        waivers.append(Waiver(glob, len(files)))
-        waived |= files
-    in_wheels = sum(map(_python_files, (decor.folder / "archives").glob("*.whl")))
+        canary, walls = Canary.within(copy.app), copy.walls
+        guarded = canary.plant(what_to_guard(plan, shipped))
+        sightings = _inspect(walls, _orders(plan, guarded, shipments, shipped, walls), canary)
+    recipe = "/\n".join((*plan.subject.scaffold, *plan.subject.env.values(), ""))
+    found = canary.require_found(Scales(guarded, shipped, walls.mounts, recipe).weigh(sightings))
+    found += _shipped_answers(released, guarded)
+    waived, waivers = waive(found, plan.subject.allow_sources)
+    wheels = (shipment for shipment in released if shipment.file.endswith(".whl"))
+    modules = sum(name.endswith(".py") for wheel in wheels for name in wheel.files)
     leaks = tuple(leak for leak in found if leak not in waived)
-    return Audit(leaks, in_wheels + len(waived), tuple(waivers))
+    return Audit(leaks, modules + len(waived), waivers, plan.decor.checkout == "readable")
 
 
-def _inspect(plan: Plan, copy: Copy) -> list[Leak]:
-    canary = f"canary-{secrets.token_hex(8)}"
-    (copy.app / canary).symlink_to(plan.checkouts[0])
-    walls = copy.walls
-    orders = inspector.Orders(
-        roots=[mount.inside for mount in walls.mounts if mount.writable],
-        checkouts=[str(path) for path in plan.checkouts],
-        runtimes=[str(PYTHON_PREFIX), *(m.inside for m in walls.mounts)],
-        landmarks=[
-            str(file)
-            for checkout in plan.checkouts
-            for file in islice((p for p in checkout.iterdir() if p.is_file()), 3)
-        ],
-        packages=[_npm_name(file) for file in (copy.decor.folder / "archives").glob("*.tgz")],
+def _orders(
+    plan: Plan, guarded: Guarded, shipments: Sequence[Shipment], shipped: set[str], walls: Walls
+) -> Orders:
+    outside = [mount for mount in walls.mounts if not mount.inside.startswith(f"{ROOT}/")]
+    shown = [mount.inside for mount in outside if mount.host in guarded.places]
+    prefixes = ["/usr", "/usr/local", str(PYTHON_PREFIX)]
+    prefixes += (
+        mount.inside.removesuffix("/lib") for mount in outside if mount.inside not in shown
     )
-    with open_sandbox(walls) as sandbox:
-        script = sandbox.provide("inspector.py", Path(inspector.__file__).read_bytes())
-        given = sandbox.provide("orders.json", json.dumps(asdict(orders)))
-        command = shlex.join([str(PYTHON), "-I", "-S", script, given])
-        result = sandbox.run(command, seconds=300, keep=2**27)
+    return Orders(
+        app=APP,
+        roots=[ROOT, *shown],
+        skipped=[CONTROL],
+        prefixes=list(dict.fromkeys(prefixes)),
+        landmarks=list(_landmarks(guarded, walls.mounts)),
+        packages=[shipment.package for shipment in shipments if shipment.package],
+        sources={key: content.size for key, content in guarded.sources.items()},
+        answers={key: content.size for key, content in guarded.answers.items()},
+        archives=[shipment.identity for shipment in shipments if shipment.identity in shipped],
+        shipped=list(shipped),
+        wanted={
+            found.task.name: {
+                name: [column.name for column in table.columns]
+                for name, table in found.task.wanted.tables.items()
+            }
+            for found in plan.tasks
+        },
+    )
+
+
+def _landmarks(guarded: Guarded, mounts: Sequence[Mount]) -> Iterator[str]:
+    """A file of each guarded folder, wherever a mount could show it."""
+    for folder in (*guarded.places, *guarded.secrets):
+        for file in islice(files_under(folder), 1):
+            yield str(file)
+            for mount in mounts:
+                if file.is_relative_to(mount.host):
+                    yield str(mount.inside / file.relative_to(mount.host))
+
+
+def _inspect(walls: Walls, orders: Orders, canary: Canary) -> list[Sighting]:
+    with open_sandbox(walls.plus(Walls((Mount(INSPECTOR, "/audit/inspector"),)))) as sandbox:
+        given = sandbox.provide("orders.json", json.dumps(orders._asdict()))
+        answer = f"{APP}/{canary.folder.name}/sightings.json"
+        python = shlex.join([str(PYTHON), "-BEsS", "-m", "inspector", given, answer])
+        result = sandbox.run(f"(cd /audit && {python})", seconds=300)
     if not result.ok:
         raise RefusalError(
             f"the audit could not look, so no trial was started. It {result.describe()}"
         )
-    found = [
-        Leak(kind, path.removeprefix(f"{APP}/"), detail)
-        for kind, path, detail in sorted(json.loads(result.output))
-    ]
-    if not any(canary in leak.path for leak in found):
-        raise RefusalError("the audit missed its own canary, so it proves nothing.")
-    return [leak for leak in found if canary not in leak.path]
+    return [Sighting(*row) for row in json.loads((canary.folder / "sightings.json").read_bytes())]
 
 
-def _spellings(path: str) -> tuple[str, ...]:
-    """A waiver may name a file from the app's root, from node_modules or from its package."""
-    in_modules = path.rpartition("node_modules/")[2]
-    return path, in_modules, in_modules.split("/", 2 if in_modules.startswith("@") else 1)[-1]
-
-
-def _python_files(wheel: Path) -> int:
-    with zipfile.ZipFile(wheel) as archive:
-        return sum(name.endswith(".py") for name in archive.namelist())
-
-
-def _npm_name(tarball: Path) -> str:
-    with tarfile.open(tarball) as archive:
-        member = next(m for m in archive if m.name.partition("/")[2] == "package.json")
-        manifest = archive.extractfile(member)
-        assert manifest
-        return str(json.load(manifest)["name"])
+def _shipped_answers(shipments: Sequence[Shipment], guarded: Guarded) -> Iterator[Leak]:
+    """A trial can read the archives themselves, whatever became of their files in the app."""
+    for shipment in shipments:
+        for name, key in shipment.files.items():
+            if key in guarded.answers:
+                yield Leak("answer", f"{ARCHIVES}/{shipment.file}", f"ships the answer as {name}")

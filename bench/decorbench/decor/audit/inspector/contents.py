@@ -1,0 +1,105 @@
+"""Reads inside files: source maps, table definitions, archives and git's object stores."""
+
+import base64
+import gzip
+import io
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote_to_bytes
+
+_CHUNK = 2**22
+_LONGEST_TABLE = 2**14
+_EMBEDDED = re.compile(rb'"sourcesContent"\s*:\s*\[[\snul,]*"')
+_INLINE_MAP = re.compile(rb"sourceMappingURL=data:application/json([^,\s]*),(\S+)")
+_TABLE_NAME = re.compile(rb"\s*(?:if\s+not\s+exists\s+)?([^(]{1,200})\(")
+
+
+def embeds_sources(name: str, content: bytes) -> bool:
+    if name.endswith(".map"):
+        return bool(_EMBEDDED.search(content))
+    for encoding, data in _INLINE_MAP.findall(content):
+        with suppress(ValueError):
+            encoded = b"base64" in encoding
+            if _EMBEDDED.search(
+                base64.b64decode(data + b"==") if encoded else unquote_to_bytes(data)
+            ):
+                return True
+    return False
+
+
+def tables_defined(content: IO[bytes]) -> dict[str, set[str]]:
+    """The words of each CREATE TABLE, which SQLite's files and dumps hold as plain text too."""
+    tables: dict[str, set[str]] = {}
+    text = b""
+    while chunk := content.read(_CHUNK):
+        text = text[-_LONGEST_TABLE:] + chunk.lower()
+        for statement in re.split(rb"create\s+table\b", text)[1:]:
+            if named := _TABLE_NAME.match(statement):
+                body = statement[named.end() : _LONGEST_TABLE].decode(errors="replace")
+                name = named[1].decode(errors="replace").rpartition(".")[2]
+                tables.setdefault(_plain(name), set()).update(map(_plain, re.findall(r"\w+", body)))
+    return tables
+
+
+def gives_away(defined: dict[str, set[str]], wanted: dict[str, list[str]]) -> bool:
+    """Whether half of what is wanted is there. One small table in common is a coincidence."""
+    there = [
+        columns
+        for table, columns in wanted.items()
+        if set(map(_plain, columns)) <= defined.get(_plain(table.rpartition(".")[2]), set())
+    ]
+    return bool(there) and 2 * sum(map(len, there)) >= sum(map(len, wanted.values()))
+
+
+def is_archive(head: bytes) -> bool:
+    """By its first bytes, since a package cache gives its archives no suffix."""
+    return (
+        head.startswith((b"PK\3\4", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")) or head[257:262] == b"ustar"
+    )
+
+
+def members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+    """The name, size and content of each file in a zip, a tar or a lone compressed file."""
+    import tarfile
+    import zipfile
+
+    if tarfile.is_tarfile(archive):
+        with tarfile.open(archive) as tar:
+            for member in tar:
+                if member.isfile() and (content := tar.extractfile(member)):
+                    yield member.name, member.size, content
+    elif zipfile.is_zipfile(archive):
+        with zipfile.ZipFile(archive) as zipped:
+            # The manifest first, so that a reader can leave a third party's wheel at once.
+            for info in sorted(
+                zipped.infolist(), key=lambda i: not i.filename.endswith("METADATA")
+            ):
+                if not info.is_dir():
+                    with zipped.open(info) as content:
+                        yield info.filename, info.file_size, content
+    else:
+        with gzip.open(archive) as lone:
+            data = lone.read(4 * _CHUNK)
+        yield archive.stem, len(data), io.BytesIO(data)
+
+
+def git_objects(repository: Path, identities: Collection[str]) -> Iterator[str]:
+    """Those of these contents that a repository holds, in any commit or in none."""
+    for loose in repository.glob("objects/??/*"):
+        if (name := loose.parent.name + loose.name) in identities:
+            yield name
+    for index in repository.glob("objects/pack/*.idx"):
+        # https://git-scm.com/docs/gitformat-pack: a header, 256 running totals, then the names.
+        with index.open("rb") as file:
+            count = int.from_bytes(file.read(8 + 256 * 4)[-4:])
+            while count and (name := file.read(20).hex()):
+                count -= 1
+                if name in identities:
+                    yield name
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
