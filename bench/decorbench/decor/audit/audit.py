@@ -45,8 +45,7 @@ class Audit:
 
 
 def audit_decor(plan: Plan, decor: Decor) -> Audit:
-    archives = (decor.folder / "archives" / archive.file for archive in decor.manifest.archives)
-    shipments = [read_shipment(archive) for archive in archives]
+    shipments = [read_shipment(file) for file in sorted((decor.folder / "archives").iterdir())]
     released = [shipment for shipment in shipments if not shipment.is_source_distribution]
     shipped = {key for s in released for key in (s.identity, *s.files.values())}
     with fresh_copy(decor) as copy:
@@ -67,7 +66,7 @@ def _orders(
     plan: Plan, guarded: Guarded, shipments: Sequence[Shipment], shipped: set[str], walls: Walls
 ) -> Orders:
     outside = [mount for mount in walls.mounts if not mount.inside.startswith(f"{ROOT}/")]
-    shown = [mount.inside for mount in outside if mount.host in guarded.places]
+    shown = [m.inside for m in outside if {m.host, Path(m.inside)} & set(guarded.places)]
     prefixes = ["/usr", "/usr/local", str(PYTHON_PREFIX)]
     prefixes += (
         mount.inside.removesuffix("/lib") for mount in outside if mount.inside not in shown
@@ -96,7 +95,9 @@ def _orders(
 def _landmarks(guarded: Guarded, mounts: Sequence[Mount]) -> Iterator[str]:
     """A file of each guarded folder, wherever a mount could show it."""
     for folder in (*guarded.places, *guarded.secrets):
-        for file in islice(files_under(folder), 1):
+        # A framework may have a tasks/ folder of its own, which the bench's only share.
+        files = folder.glob("*/task.toml") if folder.name == "tasks" else files_under(folder)
+        for file in islice(files, 1):
             yield str(file)
             for mount in mounts:
                 if file.is_relative_to(mount.host):

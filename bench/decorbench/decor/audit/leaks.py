@@ -119,7 +119,8 @@ class Scales:
 
     def _on_host(self, path: str) -> Path:
         for mount in reversed(self.mounts):
-            if f"{path}/".startswith(f"{mount.inside}/"):
+            stands_for_checkout = Path(mount.inside) in self.guarded.places
+            if f"{path}/".startswith(f"{mount.inside}/") and not stands_for_checkout:
                 return mount.host / path[len(mount.inside) + 1 :]
         return Path(path)
 
