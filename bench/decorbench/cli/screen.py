@@ -1,5 +1,6 @@
 """What the user sees: progress on standard error, and reports on standard output."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,11 +38,15 @@ class LiveProgress:
 
 
 def show(renderable: RenderableType) -> None:
-    """Print to fit a terminal; for a pipe, with whole lines and no padding at their ends."""
     if sys.stdout.isatty():
         Console().print(renderable)
-        return
-    console = Console(width=2000)
+    else:
+        print(as_text(renderable), end="")
+
+
+def as_text(renderable: RenderableType) -> str:
+    """For a pipe or a file: whole lines, with no padding at their ends."""
+    console = Console(width=2000, file=io.StringIO())
     with console.capture() as captured:
         console.print(renderable)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())

@@ -9,6 +9,7 @@ from decorbench.judging.running import run_judges
 from decorbench.ledger.account import Account
 from decorbench.ledger.events import CommandStarted, Event
 from decorbench.plan.task import Task
+from decorbench.reporting.explanation import explain
 from decorbench.reporting.report import Gap, GeneratorCalls, Manual, TrialReport
 from decorbench.sandbox.database import Engine
 from decorbench.schema.comparison import ASK_OF, compare
@@ -28,7 +29,7 @@ def judge_trial(
     evidence = _evidence(folder, task, database, work, events)
     checks = run_judges(judges, evidence)
     alone = work.built_alone
-    return TrialReport(
+    counted = TrialReport(
         task=task.name,
         number=sealed.number,
         status="judged",
@@ -43,10 +44,9 @@ def judge_trial(
         seconds=sealed.seconds,
         caveats=tuple(_caveats(work)),
         disagreements=work.built.disagreements,
-        calls=work.account.calls,
-        edits=work.account.edits,
         sources=work.sources,
     )
+    return explain(counted, task, work, events, evidence, folder.store)
 
 
 def _evidence(

@@ -21,6 +21,7 @@ from decorbench.judging.running import Check
 from decorbench.ledger.account import Call, Edit
 from decorbench.ledger.sources import SourceUse
 from decorbench.places import SHIPPED
+from decorbench.reporting.detail import Friction, GridRow, Shortfall, Step, TouchedFile
 from decorbench.sandbox.database import Engine
 from decorbench.schema.comparison import Feature, RightName
 from decorbench.schema.recount import Disagreement
@@ -130,6 +131,15 @@ class TrialReport:
     calls: tuple[Call, ...] = ()
     edits: tuple[Edit, ...] = ()
     sources: SourceUse = field(default_factory=SourceUse)
+    shortfalls: tuple[Shortfall, ...] = ()
+    #: The features that the generators alone got right at least once.
+    given: tuple[Feature, ...] = ()
+    friction: Friction = field(default_factory=Friction)
+    grid: tuple[GridRow, ...] = ()
+    files: tuple[TouchedFile, ...] = ()
+    timeline: tuple[Step, ...] = ()
+    #: What was left out of the lists above, to bound their size. The counts are always whole.
+    cuts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

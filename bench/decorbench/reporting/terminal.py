@@ -1,4 +1,4 @@
-"""The report for a terminal: the decor, the three numbers, then what failed and was skipped."""
+"""The report at a glance: the decor, the three numbers, what to fix, and what failed."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,97 +6,135 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from decorbench.errors import Exit
 from decorbench.reporting import words
-from decorbench.reporting.report import DecorStatement, Report, TaskStatement, TrialReport
+from decorbench.reporting.outline import Section, sections
+from decorbench.reporting.report import DecorStatement, Report, TrialReport
+from decorbench.reporting.snags import friction_log
+from decorbench.reporting.timeline import clip
+from decorbench.reporting.todo import agents_line, todo_list
 
-_MOST_DETAILS = 3
-Row = tuple[str, str, str]
+_MOST_TODOS = 6
+_MOST_SNAGS = 2
+_VERDICTS = {
+    "fail": ("Failed", "red"),
+    "skip": ("Skipped", "yellow"),
+    "undecided": ("Undecided", "yellow"),
+}
+Row = tuple[str, Text]
 
 
 def render(report: Report) -> RenderableType:
-    parts = [_rows(_setting(report))]
-    for task in report.tasks:
-        parts += _task(report, task)
-    cause = f": {report.cause.splitlines()[0]}" if report.cause else "."
-    ending = f"{report.status.capitalize()}{cause}"
-    return Group(*parts, Text(), _text(ending, "" if report.status == "complete" else "yellow"))
+    tasks = list(sections(report))
+    blocks = [_rows(_setting(report)), *map(_task, tasks)]
+    lists = (
+        [*_headed("To do", _todos(report)), *_headed("Friction", _friction(report))],
+        [row for task in tasks for row in _findings(task, named=len(tasks) > 1)],
+        list(_gate(report)),
+    )
+    blocks += [_rows(rows) for rows in lists if rows]
+    style = {Exit.COMPLETE: "", Exit.INCOMPLETE: "yellow"}.get(report.exit, "bold red")
+    return Group(
+        *(part for block in blocks for part in (block, Text())),
+        _text(words.exit_line(report), style),
+    )
 
 
 def render_decor(decor: DecorStatement) -> RenderableType:
-    return _rows(_decor(decor))
+    return _rows(_decor(decor, words.decor_details(decor)))
 
 
-def _decor(decor: DecorStatement) -> Iterator[Row]:
-    yield "Decor", words.decor_headline(decor), "bold red" if decor.sources_reachable else "bold"
-    yield from (("", line, "dim") for line in words.decor_details(decor))
+def _decor(decor: DecorStatement, details: Iterable[str]) -> Iterator[Row]:
+    style = "bold red" if decor.sources_reachable else "bold"
+    yield "Decor", _text(words.decor_headline(decor), style)
+    yield from (("", _text(line, "dim")) for line in details)
 
 
 def _setting(report: Report) -> Iterator[Row]:
-    yield from _decor(report.decor)
-    yield "Subject", words.subject_line(report), ""
-    yield "Agent", words.agent_line(report), ""
-    yield "Database", report.database, ""
-    for index, proof in enumerate(report.proofs):
-        yield "" if index else "Judges", words.proof_line(proof), ""
+    archives = [archive.file for archive in report.decor.archives]
+    rest = list(words.decor_details(report.decor))[len(archives) :]
+    yield from _decor(report.decor, filter(None, (words.some(archives, 3), *rest)))
+    yield "Subject", _text(f"{words.subject_line(report)}; on {report.database}")
+    yield "Agent", _text(words.agent_line(report))
+    yield from _headed("Judges", (_text(words.proof_line(proof)) for proof in report.proofs))
 
 
-def _task(report: Report, task: TaskStatement) -> Iterator[RenderableType]:
-    trials = [trial for trial in report.trials if trial.task == task.name]
-    if not trials:
-        return
-    yield Text()
-    line = words.trials_line(trials, scripted=report.agent.scripted)
-    yield Text.assemble(_text(f"{task.name}: ", "bold"), line)
-    yield _rows(_numbers(trials), indent=2)
-    for reference in report.scripted_reference:
-        if reference.task == task.name:
-            yield Text()
-            state = "finished" if reference.finished else "did not finish"
-            yield Text(f"For scale, the subject's reference script (scripted, no model) {state}:")
-            yield _rows(_numbers([reference]), indent=2)
-    if findings := list(_findings(task, trials)):
-        yield Text()
-        yield _rows(findings, indent=2)
+def _task(section: Section) -> RenderableType:
+    title = _text(f"{section.task.name}: ", "bold") + _text(section.line)
+    parts = [title, _rows(_numbers(section.trials, section.warnings))]
+    if section.reference:
+        parts += [_text(f"{section.reference_line}:"), _rows(_numbers([section.reference]))]
+    return Group(*parts)
 
 
-def _numbers(trials: Sequence[TrialReport]) -> Iterator[Row]:
+def _numbers(
+    trials: Sequence[TrialReport], warnings: Sequence[tuple[str, str]] = ()
+) -> Iterator[Row]:
     if numbers := words.numbers(trials):
         finished = any(trial.finished for trial in trials)
-        yield "Generator calls", numbers.calls, ""
-        yield "Manual work", numbers.manual, "" if finished else "yellow"
-        yield "Right name", numbers.right_name, ""
-    if renamed := words.renamed_tables(trials):
-        yield "", f"built {_some(renamed, ', ', 6)}", "dim"
-    for cause in dict.fromkeys(trial.cause for trial in trials if trial.cause):
-        yield "Not judgeable", cause, "yellow"
+        renamed = words.some(words.renamed_tables(trials), 3)
+        yield "  Generator calls", _text(numbers.calls)
+        yield "  Manual work", _text(numbers.manual, "" if finished else "yellow")
+        yield "  Right name", _noted(numbers.right_name, renamed and f"built {renamed}")
+    yield from ((f"  {label}", _text(text, "yellow")) for label, text in warnings)
 
 
-def _findings(task: TaskStatement, trials: Sequence[TrialReport]) -> Iterator[Row]:
-    for verdict, label, style in (("fail", "Failed", "red"), ("skip", "Skipped", "yellow")):
-        for name, checks in words.checks_by_id(trials, verdict).items():
-            often = f" in {len(checks)} of {len(trials)} trials" if trials[1:] else ""
-            yield label, f"{name}{often}: {checks[0].reason}", style
-            if checks[0].details:
-                yield "", _some(checks[0].details, "\n", _MOST_DETAILS), "dim"
-    for caveat in dict.fromkeys(caveat for trial in trials for caveat in trial.caveats):
-        yield "Note", caveat, "yellow"
-    for line in words.disagreements(task, trials):
-        yield "Recount", line, "yellow"
+def _todos(report: Report) -> Iterator[Text]:
+    todos = todo_list(report.trials)
+    for todo in todos.items[:_MOST_TODOS]:
+        yield _noted(f"{todo.title}: {todo.size}", todo.evidence)
+    if rest := todos.items[_MOST_TODOS:]:
+        yield _text("; ".join(f"{todo.title}: {todo.size}" for todo in rest), "dim")
+    if todos.note:
+        yield _text(todos.note)
+    if todos.agents_own:
+        yield _text(f"Not the generator's: {agents_line(todos)}", "dim")
 
 
-def _some(items: Sequence[str], separator: str, most: int) -> str:
-    more = [f"and {len(items) - most} more"] if items[most + 1 :] else items[most:]
-    return separator.join((*items[:most], *more))
+def _friction(report: Report) -> Iterator[Text]:
+    log = friction_log(report.trials)
+    for snag in log.snags[:_MOST_SNAGS]:
+        yield _noted(snag.headline, clip(snag.first.said or snag.first.typed, 100))
+    rest = len(log.snags[_MOST_SNAGS:])
+    if notes := [*([f"and {rest} more on the page"] if rest else []), *log.notes]:
+        yield _text("; ".join(notes), "dim")
 
 
-def _rows(rows: Iterable[Row], indent: int = 0) -> RenderableType:
+def _findings(section: Section, *, named: bool) -> Iterator[Row]:
+    for finding in section.findings:
+        label, style = _VERDICTS[finding.verdict]
+        headline = f"{section.task.name}: {finding.headline}" if named else finding.headline
+        example = words.some([clip(detail, 200) for detail in finding.details], 1, "; ")
+        yield label, _noted(headline, example, style)
+
+
+def _gate(report: Report) -> Iterator[Row]:
+    if gate := report.gate:
+        passed = sum(finding.verdict == "pass" for finding in gate.findings)
+        against = f" against {gate.baseline}" if gate.baseline else ""
+        yield "Gate", _text(f"{passed} of {len(gate.findings)} passed{against}")
+        for finding in gate.findings:
+            if finding.verdict != "pass":
+                label, style = _VERDICTS[finding.verdict]
+                yield label, _text(f"{finding.measure}: {finding.detail}", style)
+
+
+def _headed(label: str, texts: Iterable[Text]) -> Iterator[Row]:
+    return (("" if index else label, text) for index, text in enumerate(texts))
+
+
+def _rows(rows: Iterable[Row]) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for label, text, style in rows:
-        grid.add_row(Text(" " * indent + label), _text(text, style))
+    for label, text in rows:
+        grid.add_row(Text(label), text)
     return grid
 
 
+def _noted(text: str, note: str, style: str = "") -> Text:
+    return Text.assemble(_text(text, style), _text(note and f" ({note})", "dim"))
+
+
 def _text(text: str, style: str = "") -> Text:
-    return Text(words.inert(text), style)
+    return Text.assemble((words.inert(text), style))

@@ -6,17 +6,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from decorbench.errors import Exit
 from decorbench.judging.proof import Proof
 from decorbench.judging.running import Check
 from decorbench.reporting.report import DecorStatement, Report, TaskStatement, TrialReport
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _GUIDES = {
     "framework": "with the framework's guide",
     "bench": "with a guide that is the bench's own, not the framework's",
     "scaffold": "with the guide that its scaffold writes",
     "left out": "with its guide left out",
     "none": "which has no guide",
+}
+
+_EXITS = {
+    Exit.COMPLETE: ("Complete", "the measure is whole, and failed checks are its findings"),
+    Exit.GATE_FAILED: ("Gate failed", "a regression, or a threshold that was not met"),
+    Exit.INCOMPLETE: ("Incomplete", "something was skipped, not judgeable or left undecided"),
+    Exit.REFUSED: ("Refused", "no agent ran"),
 }
 
 
@@ -44,6 +54,25 @@ def spread(values: Sequence[float]) -> str:
     return (
         middle if min(values) == max(values) else f"{middle} ({min(values):g} to {max(values):g})"
     )
+
+
+def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    more = [f"and {len(items) - most} more"] if items[most + 1 :] else items[most:]
+    return separator.join((*items[:most], *more))
+
+
+def often(times: int, trials: int) -> str:
+    return f" in {times} of {trials} trials" if trials > 1 else ""
+
+
+def exit_name(report: Report) -> str:
+    return _EXITS[report.exit][0]
+
+
+def exit_line(report: Report) -> str:
+    name, meaning = _EXITS[report.exit]
+    cause = report.cause.splitlines()[0] if report.cause else f"{meaning}."
+    return f"{name} (exit {report.exit:d}): {cause}"
 
 
 def decor_headline(decor: DecorStatement) -> str:
@@ -117,6 +146,18 @@ def numbers(trials: Sequence[TrialReport]) -> Numbers | None:
 def renamed_tables(trials: Sequence[TrialReport]) -> list[str]:
     renamed = (trial.right_name.renamed_tables for trial in trials if trial.right_name)
     return list(dict.fromkeys(f"{a} as {b}" for pairs in renamed for a, b in pairs.items()))
+
+
+def source_lines(trials: Sequence[TrialReport]) -> Iterator[str]:
+    """What the agent took from the subject's sources."""
+    if named := [trial.sources.named for trial in trials if trial.sources.named]:
+        files = list(dict.fromkeys(file for found in named for file in found))
+        when = often(len(named), len(trials))
+        yield f"{counted(len(files), 'source file')} named{when}: {some(files, 3)}"
+    if copied := [trial.sources.copied for trial in trials if trial.sources.copied]:
+        lines = counted(spread([sum(copy.lines for copy in found) for found in copied]), "line")
+        routes = list(dict.fromkeys(f"{c.source} to {c.path}" for found in copied for c in found))
+        yield f"{lines} copied{often(len(copied), len(trials))}: {some(routes, 2)}"
 
 
 def checks_by_id(trials: Sequence[TrialReport], verdict: str) -> dict[str, list[Check]]:

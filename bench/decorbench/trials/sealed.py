@@ -10,6 +10,7 @@ from decorbench.judging.evidence import Observation
 from decorbench.ledger.account import Account, Edit
 from decorbench.ledger.events import Event, read_log
 from decorbench.ledger.files import Store
+from decorbench.ledger.replay import replay_script
 from decorbench.ledger.sources import SourceUse
 from decorbench.probes.catalog import Built
 
@@ -64,6 +65,7 @@ class TrialFolder:
         records.save(self.path / "evidence.json", sealed)
         if sealed.work:
             self._show(sealed.work.account)
+        (self.path / "replay.sh").write_text(replay_script(read_log(self.log)), errors="replace")
         (self.path / "SHA256SUMS").write_text(self._sums())
 
     def open(self) -> tuple[Sealed, list[Event]]:

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# One trial's commands, in order and with no model. Run it with the trial's own flags, and:
+#
+#   bench run --agent script:replay.sh
+#
+# The commands follow these functions.
+replay=$(mktemp -d)
+set -m  # a process group for each command
+
+# As in the trial, a command has a bash of its own, and inherits only the folder, the exported
+# variables and the functions of the one before.
+cat >"$replay/step" <<STEP
+echo \$\$ >$replay/pid
+[[ -r $replay/state ]] && source $replay/state 2>/dev/null
+trap '{ export -p; declare -f; printf "cd %q\n" "\$PWD"; } >$replay/state 2>/dev/null' EXIT
+source $replay/command
+STEP
+
+# run [KEYBOARD] 3<<<COMMAND. With KEYBOARD, that text plays the user at the command's terminal.
+run() {
+  cat <&3 >"$replay/command"
+  if (($#)); then
+    : >"$replay/screen"
+    (seen=0; eval "$1") | SHELL=/bin/sh script -qefc "exec bash $replay/step" -O "$replay/screen"
+  else
+    bash "$replay/step" 3<&-
+  fi
+}
+
+# await WORD TENTHS: until WORD is newly on the screen, for at most so many tenths of a second.
+await() {
+  for ((tenth = 0; tenth < $2; tenth++)); do
+    tail -n +2 "$replay/screen" | tail -c "+$((seen + 1))" | grep -aqF -- "${1:-$replay}" && break
+    sleep 0.1
+  done
+  sleep 0.3
+  seen=$(tail -n +2 "$replay/screen" | wc -c)
+}
+
+# In the trial, the command was killed here.
+stop() { kill -KILL -- "-$(<"$replay/pid")" 2>/dev/null; }

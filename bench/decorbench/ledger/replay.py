@@ -1,0 +1,79 @@
+"""A bash script that repeats a trial's commands, answers and kills, with no model."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from decorbench.ledger.events import (
+    Answered,
+    Asked,
+    CallEnded,
+    CallStarted,
+    CommandEnded,
+    CommandStarted,
+    Event,
+)
+
+#: What reading a script as text would change, or a terminal obey.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+#: How long a command that was killed in silence is given after its last call.
+_GRACE_SECONDS = 5.0
+
+
+def replay_script(events: Sequence[Event]) -> str:
+    commands: list[tuple[CommandStarted, list[Event]]] = []
+    for event in events:
+        if isinstance(event, CommandStarted):
+            commands.append((event, []))
+        elif commands:
+            commands[-1][1].append(event)
+    if len(commands) == 1 and commands[0][0].is_script:
+        return commands[0][0].text
+    functions = Path(__file__).with_name("replay.bash").read_text()
+    return "\n".join((functions, *(_run(start, during) for start, during in commands)))
+
+
+def _run(start: CommandStarted, during: Sequence[Event]) -> str:
+    text = start.text.replace("\0", "")
+    if start.is_script:
+        text = f"bash <(printf %s {_quoted(text)})"
+    keyboard = "" if start.is_script else "; ".join(_keyboard(start, during))
+    run = f"run {shlex.quote(keyboard)}" if keyboard else "run"
+    if _CONTROLS.search(text):
+        return f"{run} 3<<<{_quoted(text)}\n"
+    end = max(re.findall(r"END_*", text), default="END") + "_" * ("END" in text)
+    return f"{run} 3<<'{end}'\n{text}\n{end}\n"
+
+
+def _keyboard(start: CommandStarted, during: Sequence[Event]) -> Iterator[str]:
+    since = busy_until = start.at
+    for event in during:
+        match event:
+            case CallStarted():
+                busy_until = event.at
+            case CallEnded() if event.exit_code < 128:  # and not by the kill itself
+                busy_until = event.at
+            case Asked():
+                word = (re.findall(r"\w+", event.text) or [""])[-1]
+                seconds = event.at - since
+                yield f"await {_quoted(word)} {round(10 * (3 * seconds + 5 if word else seconds))}"
+            case Answered():
+                since = busy_until = event.at
+                yield f"printf %b {shlex.quote(_escaped(event.keys))}"
+            case CommandEnded(ending="question"):
+                yield "stop"
+            case CommandEnded(ending="time limit" | "output limit"):
+                # The whole script runs under the limit that this command reached: stop sooner.
+                busy, quiet = busy_until - since, event.at - busy_until
+                yield f"sleep {busy + min(busy + _GRACE_SECONDS, quiet / 2):.1f}; stop"
+
+
+def _escaped(text: str) -> str:
+    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text.replace("\\", "\\\\"))
+
+
+def _quoted(text: str) -> str:
+    if not _CONTROLS.search(text):
+        return shlex.quote(text)
+    return "$'" + _escaped(text).replace("'", "\\'") + "'"

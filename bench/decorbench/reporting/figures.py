@@ -1,0 +1,95 @@
+"""The three numbers as the page draws them: a headline, and every trial on one scale."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from decorbench.reporting import words
+from decorbench.reporting.outline import Section
+from decorbench.reporting.report import TrialReport
+
+
+@dataclass(frozen=True)
+class Dot:
+    """The trials that share one value. `at` is in percent of the scale."""
+
+    at: float
+    radius: float
+    title: str
+    #: Unfinished, so the true value may be higher.
+    hollow: bool
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    before: str
+    value: str
+    unit: str
+    sentence: str
+    #: The same sentence for the reference script, and its place on the scale.
+    reference: str
+    reference_at: float | None
+    dots: tuple[Dot, ...]
+    top: int
+
+
+def figures(section: Section) -> list[Figure]:
+    ours = section.numbers
+    judged = [t for t in section.trials if t.generator_calls and t.manual and t.right_name]
+    if not ours or not judged:
+        return []
+    script = words.numbers([section.reference]) if section.reference else None
+    finished = [trial for trial in judged if trial.finished]
+
+    def figure(
+        field: str, title: str, unit: str, value: Callable[[TrialReport], int], top: int = 1
+    ) -> Figure:
+        bounded = field == "manual"
+        marked = value(section.reference) if script and section.reference else None
+        top = max(top, marked or 0, *map(value, judged))
+        return Figure(
+            title,
+            "at least" if bounded and not finished else "",
+            f"{median(map(value, finished if bounded and finished else judged)):g}",
+            unit,
+            getattr(ours, field),
+            getattr(script, field, ""),
+            None if marked is None else round(100 * marked / top, 1),
+            _dots([(value(t), bounded and not t.finished) for t in judged], top),
+            top,
+        )
+
+    tables = section.task.tables
+    return [
+        figure("calls", "Generator calls", "good", _good_calls),
+        figure("manual", "Manual work", "lines", _lines),
+        figure("right_name", "Right name", f"of {words.counted(tables, 'table')}", _tables, tables),
+    ]
+
+
+def _dots(values: Sequence[tuple[int, bool]], top: int) -> tuple[Dot, ...]:
+    counts = Counter(values)
+    most = max(*counts.values(), 2)
+    return tuple(
+        Dot(
+            round(100 * value / top, 1),
+            round(3 + 5 * (count / most) ** 0.5, 1),
+            f"{'at least ' * hollow}{value}: {words.counted(count, 'trial')}",
+            hollow,
+        )
+        for (value, hollow), count in sorted(counts.items())
+    )
+
+
+def _good_calls(trial: TrialReport) -> int:
+    return trial.generator_calls.ok if trial.generator_calls else 0
+
+
+def _lines(trial: TrialReport) -> int:
+    return trial.manual.lines if trial.manual else 0
+
+
+def _tables(trial: TrialReport) -> int:
+    return trial.right_name.tables if trial.right_name else 0

@@ -1,0 +1,86 @@
+"""A report, sorted into the sections that the formats show."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from decorbench.reporting import words
+from decorbench.reporting.report import Report, TaskStatement, TrialReport
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A check that failed or was skipped, or several that failed for one cause."""
+
+    verdict: Literal["fail", "skip"]
+    headline: str
+    details: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    task: TaskStatement
+    trials: tuple[TrialReport, ...]
+    line: str
+    numbers: words.Numbers | None
+    reference: TrialReport | None
+    findings: tuple[Finding, ...]
+    #: A label and a sentence for each thing to know before trusting the numbers.
+    warnings: tuple[tuple[str, str], ...]
+
+    @property
+    def reference_line(self) -> str:
+        assert self.reference
+        state = "finished" if self.reference.finished else "did not finish"
+        return f"For scale, the subject's reference script (scripted, no model) {state}"
+
+
+def sections(report: Report) -> Iterator[Section]:
+    for task in report.tasks:
+        if trials := tuple(trial for trial in report.trials if trial.task == task.name):
+            yield Section(
+                task,
+                trials,
+                words.trials_line(trials, scripted=report.agent.scripted),
+                words.numbers(trials),
+                next((t for t in report.scripted_reference if t.task == task.name), None),
+                tuple(_findings(trials)),
+                tuple(_warnings(task, trials)),
+            )
+
+
+def _findings(trials: Sequence[TrialReport]) -> Iterator[Finding]:
+    failed = words.checks_by_id(trials, "fail")
+    details = {
+        name: Counter(detail for check in checks for detail in check.details)
+        for name, checks in failed.items()
+    }
+    # A missing table fails every check, and is worth reading once.
+    mentions = Counter(detail for found in details.values() for detail in found)
+    shared = tuple(detail for detail, checks in mentions.items() if checks > 1)
+    alike: dict[str, list[str]] = {}
+    for name, checks in failed.items():
+        ending = f"{words.often(len(checks), len(trials))}: {checks[0].reason}"
+        if own := tuple(d for d, _ in details[name].most_common() if mentions[d] == 1):
+            yield Finding("fail", name + ending, own)
+        else:
+            alike.setdefault(ending, []).append(name)
+    for ending, names in alike.items():
+        cause = shared if any(details[name] for name in names) else ()
+        yield Finding("fail", ", ".join(names) + ending, cause)
+        shared = () if cause else shared
+    if shared:
+        yield Finding("fail", "in several of these checks", shared)
+    for name, checks in words.checks_by_id(trials, "skip").items():
+        ending = f"{words.often(len(checks), len(trials))}: {checks[0].reason}"
+        yield Finding("skip", name + ending, checks[0].details)
+
+
+def _warnings(task: TaskStatement, trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
+    for cause in dict.fromkeys(trial.cause for trial in trials if trial.cause):
+        yield "Not judgeable", cause
+    yield from (("Sources", line) for line in words.source_lines(trials))
+    for caveat in dict.fromkeys(caveat for trial in trials for caveat in trial.caveats):
+        yield "Note", caveat
+    yield from (("Recount", line) for line in words.disagreements(task, trials))

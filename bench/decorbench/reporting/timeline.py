@@ -1,0 +1,92 @@
+"""What a trial did and which files it touched, cut to a size that a report can carry."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from decorbench.ledger.account import Account, Call
+from decorbench.ledger.events import (
+    Answered,
+    Asked,
+    CallStarted,
+    CommandEnded,
+    CommandStarted,
+    Event,
+    FilesChanged,
+    ModelTurn,
+)
+from decorbench.reporting.detail import Line, Step, TouchedFile
+
+_TEXT = 600
+_CONTEXT = 2
+_MOST_CONTEXT = 200
+
+
+def clip(text: str, most: int) -> str:
+    """A text's start and end, which says how much was cut between them."""
+    if len(text) <= most + 30:
+        return text
+    half = most // 2
+    return f"{text[:half]} [... {len(text) - 2 * half} characters cut ...] {text[-half:]}"
+
+
+def by_hand(event: FilesChanged) -> list[str]:
+    changes = event.files.items() if event.call is None else ()
+    return [path for path, entry in changes if entry is None or entry.kind != "folder"]
+
+
+def find_steps(events: Sequence[Event], calls: Sequence[Call]) -> list[Step]:
+    by_id = {call.id: call for call in calls}
+    steps: list[Step] = []
+    command = 0
+    for event in events:
+        if isinstance(event, CommandEnded) and steps:
+            ending = f"exit {event.exit_code}" if event.ending == "exited" else event.ending
+            steps[command] = replace(steps[command], outcome=ending, output=_short(event.output))
+        elif step := _step(event, by_id):
+            command = len(steps) if step.kind == "command" else command
+            steps.append(step)
+    return steps
+
+
+def find_touched(account: Account, files: Mapping[str, str]) -> Iterator[TouchedFile]:
+    near = defaultdict[str, set[int]](set)
+    for edit in account.edits:
+        end = edit.line + len(edit.added)
+        near[edit.path] |= {*range(edit.line - _CONTEXT, edit.line), *range(end, end + _CONTEXT)}
+    # Those that were edited come first, and so outlast a cut.
+    for path in sorted(account.authors, key=lambda path: path not in near):
+        authors = [span.author.kind for span in account.authors[path] for _ in range(span.lines)]
+        lines = files.get(path, "").split("\n")
+        numbers = [n for n in sorted(near.get(path, ())) if 0 < n <= min(len(authors), len(lines))]
+        context = (
+            Line(number, authors[number - 1], clip(lines[number - 1], 200))
+            for number in numbers[:_MOST_CONTEXT]
+            if authors[number - 1] != "hand"
+        )
+        yield TouchedFile(path, dict(Counter[str](authors)), tuple(context))
+
+
+def _step(event: Event, calls: Mapping[int, Call]) -> Step | None:
+    match event:
+        case ModelTurn():
+            cost = f"{event.output_tokens} tokens in {event.seconds:.1f} s"
+            return Step(event.at, "model", _short(event.reply), cost)
+        case CommandStarted():
+            return Step(event.at, "command", _short(event.text))
+        case CallStarted():
+            call = calls[event.call]
+            outcome = f"{call.role} {call.outcome}"
+            return Step(event.at, "call", _short(shlex.join(call.args)), outcome)
+        case Asked():
+            return Step(event.at, "question", _short(event.text))
+        case Answered():
+            return Step(event.at, "answer", _short(event.keys))
+        case FilesChanged() if paths := by_hand(event):
+            return Step(event.at, "hand", _short(", ".join(paths)))
+    return None
+
+
+def _short(text: str) -> str:
+    return clip(text.strip(), _TEXT)
