@@ -54,12 +54,16 @@ def find_shortfalls(
         for pair in table.columns
     }
     built_tables = {table.wanted for table in alone.tables}
+    by_object = defaultdict(list)
+    for found in alone.differences:
+        by_object[found.table, found.columns].append(found)
     for found in alone.differences:
         # What only follows from a missing table or column is told once, by that table or column.
         own = "column_name" if found.table in built_tables else "table_name"
         if ASK_OF[found.feature] in task.asks and (not found.absent or found.feature == own):
             names = [built_columns.get((found.table, name), name) for name in found.columns]
-            named = _naming(found, [*found.columns, *names], corrections[found.table])
+            naming = _naming(found.table, [*found.columns, *names], corrections[found.table])
+            named = _about(found, by_object[found.table, found.columns], naming)
             what = (found.feature, found.table, found.columns, found.wanted, found.built)
             yield Shortfall(*what, *asking.why(found), named)
 
@@ -107,7 +111,7 @@ def _by_table(
         correction = _Correction(position, text, words_of(text), around)
         # A key in one table's file names another table too, so the file's own table comes first.
         owners = (
-            by_call[edit.original and edit.original.call]
+            by_call[edit.original.call if edit.original else None]
             or _table_of_file(edit.path, tables)
             or [tables[word] for word in (around & tables.keys() or correction.words & set(tables))]
         )
@@ -134,9 +138,19 @@ def _openers(edit: Edit, lines: Sequence[str]) -> Iterator[str]:
 
 
 def _naming(
-    found: Difference, columns: Sequence[str], corrections: Sequence[_Correction]
+    table: str, columns: Sequence[str], corrections: Sequence[_Correction]
+) -> list[_Correction]:
+    names = set(map(fold, columns or [table]))
+    return [c for c in corrections if names & (c.words | c.around if columns else c.words)]
+
+
+def _about(
+    found: Difference, same_object: Sequence[Difference], naming: Sequence[_Correction]
 ) -> tuple[int, ...]:
-    names = set(map(fold, columns or [found.table]))
-    naming = [c for c in corrections if names & (c.words | c.around if columns else c.words)]
-    # Of a column's several corrections, those with words for this feature are the ones to read.
-    return tuple(c.position for c in [c for c in naming if says(c.text, found)] or naming)
+    """Leave out a correction whose words are only for something else that the object lacks."""
+    return tuple(
+        correction.position
+        for correction in naming
+        if says(correction.text, found)
+        or not any(says(correction.text, other) for other in same_object)
+    )

@@ -14,7 +14,7 @@ from decorbench.reporting.snags import friction_log
 from decorbench.reporting.timeline import clip
 from decorbench.reporting.todo import agents_line, todo_list
 
-_MOST_TODOS = 6
+_MOST_TODOS = 5
 _MOST_SNAGS = 2
 _VERDICTS = {
     "fail": ("Failed", "red"),

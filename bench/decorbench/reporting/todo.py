@@ -90,7 +90,10 @@ def todo_list(trials: Sequence[TrialReport]) -> TodoList:
             own = found.why in _THE_AGENTS
             title = _agents_title(found) if own else _title(found, found.feature in given)
             groups[own, found.feature, title].append((trial, found))
-    todos = [(own, _todo(*key, seen, len(known))) for (own, *key), seen in groups.items()]
+    todos = [
+        (own, _todo(feature, title, seen, len(known)))
+        for (own, feature, title), seen in groups.items()
+    ]
     todos.sort(key=lambda pair: (-len(pair[1].objects), -pair[1].trials, pair[1].title))
     items = tuple(todo for own, todo in todos if not own)
     return TodoList(items, tuple(todo for own, todo in todos if own), _note(trials, bool(items)))
