@@ -96,6 +96,10 @@ class Equipped(Protocol):
     @property
     def walls(self) -> Walls: ...
 
+    @property
+    def guides(self) -> tuple[str, ...]:
+        """The files at the app's root that it loads by itself. `--no-guide` removes them."""
+
 
 class Agent(Protocol):
     @property

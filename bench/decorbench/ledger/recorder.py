@@ -14,7 +14,7 @@ from decorbench.ledger.recognise import Role, Sighting
 from decorbench.sandbox.box import Sandbox
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.terminal import Excerpt
-from decorbench.sandbox.walls import APP
+from decorbench.sandbox.walls import AGENT, APP
 
 _CALL_OUTPUT = 4000
 
@@ -89,7 +89,7 @@ class Recorder:
             self._snapshot()
             number, role = next(self._ids), sighting.role
             output = self._sandbox.terminal.listen(_CALL_OUTPUT)
-            written = {pid: Process(pid).bytes_written for pid in self._alive}
+            written = {pid: _written(Process(pid)) for pid in self._alive}
             self._running.append(
                 RunningCall(number, process.pid, function_call, role, output, lineage, written)
             )
@@ -139,11 +139,13 @@ class Recorder:
     def _wrote_beside(self, call: RunningCall, pid: int) -> bool:
         """Whether a process outside the call may have written a file while the call ran."""
         process = Process(pid)
-        if process.bytes_written <= call.written_before.get(pid, 0):
+        if _written(process) <= call.written_before.get(pid, 0):
             return False
         lineage = self._lineage(process)
         if not lineage or call.pid in lineage:
             return False
+        if _is_agent_cli(process):
+            return True
         name = posixpath.basename(process.program)
         if lineage[0] in call.launchers and name.startswith("node"):
             return False  # npx and `npm run` keep writing to their own logs
@@ -153,3 +155,12 @@ class Recorder:
 
     def _lineage(self, process: Process) -> list[int]:
         return list(process.lineage(self._sandbox.first_pid))
+
+
+def _is_agent_cli(process: Process) -> bool:
+    return any(word.startswith(f"{AGENT}/") for word in (process.program, *process.argv[:4]))
+
+
+def _written(process: Process) -> int:
+    # An agent CLI writes all the time, to its sockets and its own state. Only an edit is stored.
+    return process.bytes_stored if _is_agent_cli(process) else process.bytes_written

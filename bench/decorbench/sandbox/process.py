@@ -42,6 +42,11 @@ class Process:
         return self._field(f"task/{self.pid}/io", "wchar")
 
     @property
+    def bytes_stored(self) -> int:
+        """By this thread, to files on a disk alone: the sandbox's HOME and /tmp are in memory."""
+        return self._field(f"task/{self.pid}/io", "write_bytes")
+
+    @property
     def parent(self) -> "Process":
         return Process(self._field("status", "PPid"))
 

@@ -49,7 +49,7 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     work, fault = None, None
     try:
         with fresh_copy(decor) as copy:
-            _place_guide(trial.plan, copy)
+            _place_guide(trial.plan, copy, agent)
             sources = Sources(trial.plan, decor)
             events, stopped_by = _let_work(trial, copy, agent, sources)
             work = _probe(trial, copy, events, judges)
@@ -64,7 +64,10 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
         raise fault
 
 
-def _place_guide(plan: Plan, copy: Copy) -> None:
+def _place_guide(plan: Plan, copy: Copy, agent: Agent) -> None:
+    if isinstance(agent, Equipped) and not plan.with_guide:
+        for name in agent.guides:
+            remove(copy.app / name)
     if plan.guide is not None or not plan.with_guide:
         remove(copy.app / GUIDE)
     if plan.guide is not None and plan.with_guide:

@@ -1,0 +1,102 @@
+"""The five real CLIs, unmodified, in the real sandbox. Only the model is scripted."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from decorbench.agents.cli import find_recipes
+from decorbench.agents.cli.agent import DUMMY_KEY
+from decorbench.agents.cli.install import install
+from decorbench.agents.cli.recipe import read_recipe
+from decorbench.ledger.events import ModelTurn, read_log
+from decorbench.places import SHIPPED
+from decorbench.progress import Silent
+from decorbench.reporting.report import GeneratorCalls, Manual
+
+pytestmark = pytest.mark.slow
+
+RECIPES = find_recipes([SHIPPED / "decors"])
+PAIRS = [
+    (name, provider) for name, path in RECIPES.items() for provider in read_recipe(path).providers
+]
+GUIDE = "Tables are made by the marmalade generator."
+STEPS = [
+    "acme make entity item id:int title:string note:text --slow",
+    "bash -lc 'acme make entity shelf id:int label:text' && acme make entity bad id:nonsense",
+    "sed -i 's/VARCHAR(255)/VARCHAR(80) NOT NULL/' tables/item.sql",
+    'acme migrate && echo "seen: $(command -v python) $ACME_SECRET_KEY"',
+    r"cat /proc/[0-9]*/environ | tr '\0' '\n' | grep -a _KEY= | sort -u; grep -s apiKey ~/*.json",
+]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def installed():
+    """All at once, since each spends much of its time waiting for the registry."""
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda path: install(read_recipe(path), Silent()), RECIPES.values()))
+
+
+@pytest.fixture
+def guided(bench):
+    """A subject with a guide, whose scaffold also writes the files that some CLIs prefer."""
+    (bench.root / "guide.md").write_text(GUIDE)
+    bench.edit(
+        'scaffold = ["acme new"]',
+        'scaffold = ["acme new", "echo More marmalade. | tee CLAUDE.md GEMINI.md"]\n'
+        'guide = "guide.md"\nenv = { ACME_SECRET_KEY = "kept" }',
+    )
+    return bench
+
+
+@pytest.mark.parametrize(("name", "provider"), PAIRS)
+def test_each_cli_finishes_a_trial_with_the_right_counts(guided, endpoint, name, provider):
+    endpoint.steps = STEPS
+    ran = guided.run("--agent", name, "--model", f"{provider}:scripted")
+
+    trial = ran.trial
+    assert trial.finished
+    assert trial.generator_calls == GeneratorCalls(ok=2, empty=0, failed=1, help=0)
+    assert trial.manual == Manual(1, corrected_lines=1, handwritten_lines=0, input_lines=0)
+    assert trial.caveats == ()
+
+    first, last = json.dumps(endpoint.requests[0]), json.dumps(endpoint.requests[-1])
+    assert first.count(GUIDE) == 1
+    assert "shelf" in first
+    assert not re.search(r'"(type|name)": "(google_)?web_?(search|fetch)', first, re.IGNORECASE)
+    assert "seen: /decor/venv/bin/python kept" in last
+
+    assert DUMMY_KEY in last
+    assert endpoint.key not in last
+    assert all(endpoint.key in sent and DUMMY_KEY not in sent for sent in endpoint.headers)
+    files = [path for path in ran.folder.rglob("*") if path.is_file()]
+    assert [path for path in files if endpoint.key.encode() in path.read_bytes()] == []
+
+    [log] = ran.folder.rglob("*.jsonl")
+    turns = [event for event in read_log(log) if isinstance(event, ModelTurn)]
+    tokens = [(turn.input_tokens, turn.output_tokens) for turn in turns]
+    assert tokens == [endpoint.tokens] * len(endpoint.requests)
+    assert GUIDE in turns[0].told
+    assert STEPS[0] in turns[0].reply
+    assert "unknown type 'nonsense'" in turns[2].told.replace("\\u0027", "'")
+    assert GUIDE not in turns[2].told
+
+
+@pytest.mark.parametrize(("name", "provider"), dict(PAIRS).items())
+def test_with_no_guide_no_cli_loads_one(guided, endpoint, name, provider):
+    trial = guided.run("--agent", name, "--model", f"{provider}:scripted", "--no-guide").trial
+    assert "marmalade" not in json.dumps(endpoint.requests)
+    assert trial.manual == Manual(0, 0, 0, 0)
+
+
+def test_an_edit_by_the_cli_itself_during_a_call_is_flagged(bench, endpoint):
+    endpoint.steps = [
+        "setsid acme make entity item --ask < <(sleep 1; until [ -e notes ]; do sleep .1; done; "
+        "echo yes) &>/dev/null & sleep 1",
+        [("write", {"filePath": "/decor/app/notes", "content": "by hand\n"})],
+        "until [ -e tables/item.sql ]; do sleep .1; done; sleep .5",
+    ]
+    trial = bench.run("--agent", "opencode", "--model", "openai:scripted").trial
+    assert trial.generator_calls.ok == 1
+    assert any("ambiguous" in caveat for caveat in trial.caveats)
