@@ -8,7 +8,6 @@ from itertools import count
 from typing import Protocol
 
 import httpx2
-import msgspec
 
 from decorbench.errors import DecorError, InstrumentError
 from decorbench.gateway.endpoint import Endpoint
@@ -69,9 +68,9 @@ class Forwarder:
             "POST",
             self._endpoint.url + request.path,
             headers={**sent, "content-type": "application/json", **self._endpoint.credentials},
-            content=msgspec.json.encode(request.body),
+            content=request.content,
         )
-        flight = self._meter.begin(request)
+        flight = self._meter.begin(request, lambda: caller.hangs_up_within(0))
         try:
             answer = self._insist(outgoing, flight, caller)
             if isinstance(answer, Failure):
@@ -80,7 +79,7 @@ class Forwarder:
                 with closing(answer):
                     self._stream(answer, flight, caller)
         finally:
-            self._meter.end(flight, "the CLI gave up waiting for the endpoint")
+            self._meter.abandon(flight)
 
     def _insist(
         self, outgoing: httpx2.Request, flight: Flight, caller: Caller
@@ -94,7 +93,8 @@ class Forwarder:
             asked = answer.asked_wait
             wait = patience.first_wait * 2**attempt if asked is None else max(0, asked)
             hopeless = answer.remedy(self._endpoint) or not answer.may_pass
-            if hopeless or attempt == patience.retries or wait > patience.longest_wait:
+            exhausted = attempt == patience.retries or wait > patience.longest_wait
+            if hopeless or exhausted or flight.is_abandoned():
                 break
             flight.setback = answer.describe()
             self._meter.excuse(flight.began, time.monotonic() + wait)
@@ -117,7 +117,7 @@ class Forwarder:
     def _report(self, failure: Failure, flight: Flight, caller: Caller) -> None:
         if flight.request.wire and (remedy := failure.remedy(self._endpoint)):
             self._meter.abort(InstrumentError(f"{failure.describe()}\n{remedy}"))
-        elif flight.request.wire and failure.may_pass and not caller.hangs_up_within(0):
+        elif flight.request.wire and failure.may_pass and not flight.is_abandoned():
             self._meter.abort(DecorError(f"{failure.describe()}\nRetrying did not help."))
         self._meter.end(flight, failure.describe())
         caller.open_reply(failure.status or 502, self._sent_back(failure.headers))

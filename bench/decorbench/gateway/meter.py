@@ -9,7 +9,7 @@ from decorbench.errors import DecorError
 from decorbench.gateway.metering import Reply, read_reply, told
 from decorbench.gateway.requests import Request
 
-#: A trial that ends while the endpoint has been silent for this long met a hang.
+#: A request that is given up after this much silence, or half the trial so far, met a hang.
 HANG_SECONDS = 120.0
 _LAST_WORDS_SECONDS = 0.5
 
@@ -39,6 +39,7 @@ class Flight:
     """A request that the endpoint has not yet answered in full."""
 
     request: Request
+    is_abandoned: Callable[[], bool]
     began: float = field(default_factory=time.monotonic)
     heard: float = field(default_factory=time.monotonic)
     chunks: list[bytes] = field(default_factory=list)
@@ -66,9 +67,13 @@ class Meter:
             return "the trial has ended"
         return (spent := self._account.spent()) and f"the trial reached {spent}"
 
-    def begin(self, request: Request) -> Flight:
+    def begin(self, request: Request, is_abandoned: Callable[[], bool]) -> Flight:
         with self._changed:
-            self._flights.add(flight := Flight(request))
+            # A thread that waits on a silent endpoint cannot see that the CLI has moved on.
+            for earlier in self._flights.copy():
+                if earlier.is_abandoned():
+                    self.abandon(earlier)
+            self._flights.add(flight := Flight(request, is_abandoned))
             return flight
 
     def excuse(self, start: float, end: float) -> None:
@@ -78,14 +83,22 @@ class Meter:
                 self._excused_until = end
                 self._account.excuse(end - start)
 
-    def end(self, flight: Flight, trouble: str) -> None:
-        """Note what came. `trouble` is what happened, should that not be a whole reply."""
+    def end(self, flight: Flight, trouble: str | None) -> None:
+        """Note what came. `trouble` is the endpoint's fault, should that be no whole reply."""
         with self._changed:
-            if flight in self._flights and (reply := self._settle(flight)) and not reply.complete:
-                cause = f"the endpoint reported {reply.error[:400]}" if reply.error else trouble
-                self._trouble = time.monotonic(), cause
-                self.excuse(flight.began, time.monotonic())
-            self._changed.notify_all()
+            if flight in self._flights:
+                self._flights.remove(flight)
+                self._changed.notify_all()
+                if wire := flight.request.wire:
+                    self._settle(flight, read_reply(wire, b"".join(flight.chunks)), trouble)
+
+    def abandon(self, flight: Flight) -> None:
+        """The CLI stopped listening: on a spent budget or of its own accord, or in a hang."""
+        now = time.monotonic()
+        silence = now - flight.heard
+        hung = silence > min(HANG_SECONDS, (now - self._opened) / 2)
+        hang = f"the endpoint was silent for {silence:.0f} s" if hung else None
+        self.end(flight, flight.setback or hang)
 
     def abort(self, fault: DecorError) -> None:
         """End the trial now: a CLI would go on trying for minutes."""
@@ -97,13 +110,8 @@ class Meter:
             self._closed = True
             # A CLI may exit on a reply's last event, before the stream has been seen to end.
             self._changed.wait_for(lambda: not self._flights, _LAST_WORDS_SECONDS)
-            now = time.monotonic()
             for flight in self._flights.copy():
-                reply, silence = self._settle(flight), now - flight.heard
-                hung = silence > min(HANG_SECONDS, (now - self._opened) / 2)
-                cause = f"the endpoint was silent for the last {silence:.0f} s" if hung else None
-                if reply and not reply.complete and (cause := flight.setback or cause):
-                    self._trouble = now, cause
+                self.abandon(flight)
 
     def require_served(self) -> None:
         """Raise if the trial ended on the endpoint's fault. Call it once closed."""
@@ -112,18 +120,16 @@ class Meter:
         if self._trouble:
             raise DecorError(f"{self._trouble[1]}\nThe agent got no whole reply after that.")
 
-    def _settle(self, flight: Flight) -> Reply | None:
-        self._flights.remove(flight)
-        if flight.request.wire is None:
-            return None
-        reply = read_reply(flight.request.wire, b"".join(flight.chunks))
+    def _settle(self, flight: Flight, reply: Reply, trouble: str | None) -> None:
         if reply.complete:
             self.replies += 1
             # Only a request that was sent after a fault shows that the CLI got over it.
             if self._trouble and self._trouble[0] < flight.began:
                 self._trouble = None
+        elif cause := f"the endpoint reported {reply.error[:400]}" if reply.error else trouble:
+            self._trouble = time.monotonic(), cause
+            self.excuse(flight.began, time.monotonic())
         if flight.chunks:
             seconds = round(flight.heard - flight.began, 3)
             tokens = reply.input_tokens, reply.output_tokens if reply.complete else None
             self._account.note(Exchange(told(flight.request.body), reply.text, *tokens, seconds))
-        return reply

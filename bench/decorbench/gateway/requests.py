@@ -1,5 +1,6 @@
 """Decides which requests may leave the sandbox, and what is taken out of them first."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,8 +42,11 @@ _HOSTED_OPTIONS = {
     *("data_sources", "mcp_servers", "container", "prompt", "cachedContent", "cached_content"),
     "models",
 }
-_PARTS = ("messages", "input", "contents", "content", "output", "parts", "source", "image_url")
-_FILES = ("fileData", "file_data", "file")
+#: Where a request holds attachments, and under which names their addresses.
+_HOLDERS = {
+    *("messages", "input", "contents", "content", "output", "parts"),
+    *("source", "image_url", "file", "fileData", "file_data"),
+}
 _ADDRESSES = ("url", "image_url", "file_url", "file_data", "fileUri", "file_uri")
 
 
@@ -58,6 +62,13 @@ class Request:
     wire: Wire | None
     path: str
     body: Json
+
+    @property
+    def content(self) -> bytes:
+        try:
+            return msgspec.json.encode(self.body)
+        except UnicodeEncodeError:
+            return json.dumps(self.body).encode()
 
 
 def admit(endpoint: Endpoint, target: str, content: bytes) -> Request:
@@ -79,9 +90,13 @@ def admit(endpoint: Endpoint, target: str, content: bytes) -> Request:
 
 def _decode(content: bytes) -> Json:
     try:
-        body = msgspec.json.decode(content, type=Json)
+        try:
+            body = msgspec.json.decode(content, type=Json)
+        except msgspec.DecodeError:
+            # It refuses the half of a surrogate pair that a CLI leaves where it cuts a text.
+            body = msgspec.convert(json.loads(content), Json)
         fetches = any(address[:5].lower() != "data:" for address in _addresses(body))
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except (ValueError, msgspec.ValidationError, RecursionError):
         raise NotAllowedError(400, "the body is not a JSON object") from None
     if fetches:
         raise NotAllowedError(400, "an attachment given by its URL would be fetched from the web")
@@ -98,7 +113,7 @@ def _addresses(part: object) -> Iterator[str]:
             if isinstance(value, str):
                 if name in _ADDRESSES and ":" in value[:10]:
                     yield value
-            elif name in _PARTS or name in _FILES:
+            elif name in _HOLDERS and (name, part.get("type")) != ("input", "tool_use"):
                 yield from _addresses(value)
 
 
@@ -120,8 +135,8 @@ def _local(tools: object) -> list[Json]:
 
 def _local_part(tool: Json) -> Json:
     if "type" in tool:
-        is_local = _LOCAL_TOOL.fullmatch(str(tool["type"])) or tool.get("execution") == "client"
-        return tool if is_local else {}
+        finds_tools_here = (tool["type"], tool.get("execution")) == ("tool_search", "client")
+        return tool if finds_tools_here or _LOCAL_TOOL.fullmatch(str(tool["type"])) else {}
     if "input_schema" in tool:
         return tool
     # One of Gemini's entries can hold functions and hosted tools side by side.
