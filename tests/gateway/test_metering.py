@@ -66,6 +66,20 @@ def test_a_reply_reads_the_same_streamed_or_whole(wire):
         assert (reply.input_tokens, reply.output_tokens) == (10, 4)
 
 
+@pytest.mark.parametrize(
+    ("wire", "count", "cached"),
+    [
+        ("chat", b'"prompt_tokens"', b'"prompt_tokens_details": {"cached_tokens": 5}, '),
+        ("responses", b'"input_tokens"', b'"input_tokens_details": {"cached_tokens": 5}, '),
+        ("messages", b'"input_tokens"', b""),
+        ("gemini", b'"promptTokenCount"', b'"cachedContentTokenCount": 5, '),
+    ],
+)
+def test_cached_tokens_are_a_part_of_the_input(wire, count, cached):
+    reply = read_reply(wire, stream(STREAMS[wire]).replace(count, cached + count))
+    assert (reply.input_tokens, reply.cached_tokens) == (10, 5)
+
+
 @pytest.mark.parametrize("wire", STREAMS)
 def test_tokens_that_were_not_reported_are_unknown(wire):
     reply = read_reply(wire, stream(STREAMS[wire]).replace(b'"usage', b'"other'))

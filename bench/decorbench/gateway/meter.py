@@ -21,6 +21,7 @@ class Exchange:
     input_tokens: int | None
     output_tokens: int | None
     seconds: float
+    cached_tokens: int
 
 
 @dataclass(frozen=True)
@@ -132,4 +133,5 @@ class Meter:
         if flight.chunks:
             seconds = round(flight.heard - flight.began, 3)
             tokens = reply.input_tokens, reply.output_tokens if reply.complete else None
-            self._account.note(Exchange(told(flight.request.body), reply.text, *tokens, seconds))
+            news = told(flight.request.body)
+            self._account.note(Exchange(news, reply.text, *tokens, seconds, reply.cached_tokens))

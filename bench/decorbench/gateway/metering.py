@@ -21,6 +21,8 @@ class Reply:
     #: None where the endpoint did not say.
     input_tokens: int | None = None
     output_tokens: int | None = None
+    #: Those of the input that were read from the provider's cache.
+    cached_tokens: int = 0
     #: Whether its last event came.
     complete: bool = False
     #: What the endpoint reported in the middle of a stream.
@@ -81,7 +83,9 @@ def _texts(part: object) -> Iterator[str]:
         yield from _texts([part[name] for name in _TEXTS if name in part])
 
 
-def _tokens(usage: Json, main: str, *others: str) -> int | None:
+def _tokens(usage: Json | None, main: str, *others: str) -> int | None:
+    if not usage:
+        return None
     counts = [usage.get(main), *(usage.get(name) or 0 for name in others)]
     known = [count for count in counts if isinstance(count, int) and count >= 0]
     return sum(known) if known == counts else None
@@ -91,6 +95,7 @@ def _chat(event: Json, reply: Reply) -> None:
     if usage := event.get("usage"):
         reply.input_tokens = _tokens(usage, "prompt_tokens")
         reply.output_tokens = _tokens(usage, "completion_tokens")
+        reply.cached_tokens = _tokens(usage.get("prompt_tokens_details"), "cached_tokens") or 0
     for choice in event["choices"]:
         reply.complete |= bool(choice.get("finish_reason") or choice.get("message"))
         message = choice.get("delta") or choice["message"]
@@ -107,9 +112,10 @@ def _responses(event: Json, reply: Reply) -> None:
         reply.error = json.dumps(response["error"])
     ends = event.get("type") in ("response.completed", "response.incomplete")
     if ends or "output" in event:
-        reply.complete = True
-        reply.input_tokens = _tokens(response.get("usage") or {}, "input_tokens")
-        reply.output_tokens = _tokens(response.get("usage") or {}, "output_tokens")
+        reply.complete, usage = True, response.get("usage") or {}
+        reply.input_tokens = _tokens(usage, "input_tokens")
+        reply.output_tokens = _tokens(usage, "output_tokens")
+        reply.cached_tokens = _tokens(usage.get("input_tokens_details"), "cached_tokens") or 0
         for item in () if reply.pieces else response["output"]:
             _output_item(item, reply)
 
@@ -130,6 +136,7 @@ def _messages(event: Json, reply: Reply) -> None:
     if (read := _tokens(usage, "input_tokens", *cached)) is not None:
         # A later event may repeat the count, without its cached part.
         reply.input_tokens = max(read, reply.input_tokens or 0)
+        reply.cached_tokens = _tokens(usage, "cache_read_input_tokens") or reply.cached_tokens
     if usage and kind != "message_start":
         reply.output_tokens = _tokens(usage, "output_tokens")
     for block in event.get("content") or [event.get("content_block") or event["delta"]]:
@@ -142,6 +149,7 @@ def _gemini(event: Json, reply: Reply) -> None:
     usage = event.get("usageMetadata") or {}
     if "promptTokenCount" in usage:
         reply.input_tokens = _tokens(usage, "promptTokenCount")
+        reply.cached_tokens = _tokens(usage, "cachedContentTokenCount") or 0
         # Protocol buffers leave out a count that is 0.
         written = {"candidatesTokenCount": 0, **usage}
         reply.output_tokens = _tokens(written, "candidatesTokenCount", "thoughtsTokenCount")

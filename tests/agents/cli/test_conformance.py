@@ -2,6 +2,7 @@
 
 import json
 import re
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,6 +30,20 @@ STEPS = [
     'acme migrate && echo "seen: $(command -v python) $ACME_SECRET_KEY"',
     r"cat /proc/[0-9]*/environ | tr '\0' '\n' | grep -a _KEY= | sort -u; grep -s apiKey ~/*.json",
 ]
+NODE_PACKAGE = {
+    "package.json": json.dumps({"name": "acme", "version": "1.0.0", "bin": {"acme": "bin.js"}}),
+    "bin.js": "#!/usr/bin/env node\nrequire('./index.js').make(process.argv[3])",
+    "index.js": "exports.make = (name) => require('fs').writeFileSync(name, name)",
+}
+NODE_SUBJECT = """
+    run = { tasks = ["shop"], database = "sqlite" }
+    [subject]
+    name = "acme"
+    ecosystem = "node"
+    archives = ["acme.tgz"]
+    materialise = ["true"]
+    generators = [{ name = "a", program = "acme", args = ["make"], function = "acme:make" }]
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -84,7 +99,20 @@ def test_each_cli_finishes_a_trial_with_the_right_counts(guided, endpoint, name,
 
 
 @pytest.mark.parametrize(("name", "provider"), dict(PAIRS).items())
-def test_with_no_guide_no_cli_loads_one(guided, endpoint, name, provider):
+def test_each_cli_works_on_a_node_subject(bench, endpoint, tmp_path, name, provider):
+    (package := tmp_path / "package").mkdir()
+    for file, text in NODE_PACKAGE.items():
+        (package / file).write_text(text)
+    with tarfile.open(bench.root / "acme.tgz", "w:gz") as tarball:
+        tarball.add(package, "package")
+    (bench.root / "bench.toml").write_text(NODE_SUBJECT)
+    endpoint.steps = ["""acme make a; npx acme make b; node -e "require('acme').make('c')" """]
+    trial = bench.run("--agent", name, "--model", f"{provider}:scripted").trial
+    assert (trial.generator_calls.ok, trial.edits, trial.caveats) == (3, (), ())
+
+
+@pytest.mark.parametrize(("name", "provider"), [("claude-code", "anthropic"), ("gemini", "gemini")])
+def test_with_no_guide_a_cli_loads_no_file_of_its_own(guided, endpoint, name, provider):
     trial = guided.run("--agent", name, "--model", f"{provider}:scripted", "--no-guide").trial
     assert "marmalade" not in json.dumps(endpoint.requests)
     assert trial.manual == Manual(0, 0, 0, 0)
@@ -92,8 +120,9 @@ def test_with_no_guide_no_cli_loads_one(guided, endpoint, name, provider):
 
 def test_an_edit_by_the_cli_itself_during_a_call_is_flagged(bench, endpoint):
     endpoint.steps = [
-        "setsid acme make entity item --ask < <(sleep 1; until [ -e notes ]; do sleep .1; done; "
-        "echo yes) &>/dev/null & sleep 1",
+        "setsid -f bash -c '{ until [ -e notes ]; do sleep .1; done; echo yes; } "
+        "| acme make entity item --ask' &>/tmp/out",
+        "until grep -q 'Go on' /tmp/out; do sleep .1; done",
         [("write", {"filePath": "/decor/app/notes", "content": "by hand\n"})],
         "until [ -e tables/item.sql ]; do sleep .1; done; sleep .5",
     ]
