@@ -19,6 +19,7 @@ from decorbench.ledger.events import (
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 #: How long a command that was killed in silence is given after its last call.
 _GRACE_SECONDS = 5.0
+_NO_REPLAY = "echo 'An agent CLI runs its own commands, so there is no replay.' >&2; exit 1\n"
 
 
 def replay_script(events: Sequence[Event]) -> str:
@@ -28,6 +29,8 @@ def replay_script(events: Sequence[Event]) -> str:
             commands.append((event, []))
         elif commands:
             commands[-1][1].append(event)
+    if any(start.is_program for start, _ in commands):
+        return _NO_REPLAY
     if len(commands) == 1 and commands[0][0].is_script:
         return commands[0][0].text
     functions = Path(__file__).with_name("replay.bash").read_text()

@@ -20,6 +20,11 @@ from decorbench.sandbox.walls import Walls
 DUMMY_KEY = "dummy-key-for-the-gateway"
 _PORT = 54330
 _GUIDED = "The app's {name} says:\n\n{guide}\n\n{prompt}"
+# What reaches the terminal during a generator's call is taken for its output, so the CLI's waits.
+_PREAMBLE = """\
+set -e
+trap 'tail -c 8000 ~/.output >/dev/tty' EXIT
+exec &>~/.output"""
 # A recipe puts the name into JSON and TOML, where a quote would be syntax.
 _MODEL_NAME = re.compile(r"\w[\w.:/@+-]*", re.ASCII)
 
@@ -105,7 +110,7 @@ class CliAgent:
             "prompt": seat.provide("prompt", prompt),
         }
         lines = (
-            "set -e",
+            _PREAMBLE,
             shlex.join(door),
             *(f"{name}={shlex.quote(value)}" for name, value in variables.items()),
             f'{self._recipe.program}() {{ {shlex.join(self._installed.launcher)} "$@"; }}',
