@@ -106,3 +106,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def no_real_endpoint(monkeypatch):
+    """No test may find this machine's keys, endpoints or proxies."""
+    for name in list(os.environ):
+        providers = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "CLAUDE")
+        if name.upper().startswith(providers) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from decorbench.agents.builtin import REVISION, BuiltinAgent, Pacing
+from decorbench.agents.builtin import REVISION, BuiltinAgent
+from decorbench.agents.paced import Pacing
 from decorbench.agents.seat import GUIDE, Brief, Outcome
 from decorbench.agents.wording import Wording
 from decorbench.errors import DecorError
@@ -18,11 +19,12 @@ class ScriptedModel:
     """No model: it gives the replies that it was handed, and counts characters as tokens."""
 
     name = digest = "scripted"
+    needs_pacing = True
 
     def __init__(self, replies, context):
         self.replies, self.context, self.seen, self.seeds = list(replies), context, [], []
 
-    def reply(self, messages, form, seed):
+    def reply(self, messages, form, seed, terms):
         shown = "\n".join(message.text for message in messages)
         if len(shown) > self.context:
             raise ContextFullError(f"{len(shown)} tokens")
@@ -40,6 +42,7 @@ class ScriptedSeat:
     def __init__(self, files, budget):
         self.files, self.budget, self.commands, self.typed, self.turns = files, budget, [], [], []
         self.read, self.note = files.get, self.turns.append
+        self.clock, self.patience, self.record, self.excuse = (0, 1), 1, [].append, None
 
     @property
     def spent(self):

@@ -1,10 +1,11 @@
 """What a model remembers of a trial, kept within its context."""
 
-import time
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from decorbench.agents.coach import Coach
 from decorbench.agents.seat import Seat, Turn
+from decorbench.ledger.events import HarnessActed
 from decorbench.models.model import ContextFullError, Form, Message, Model, Reply
 from decorbench.records import digest
 
@@ -24,10 +25,11 @@ class Conversation:
     """The steps that are over, and the exchanges of the step in hand."""
 
     def __init__(
-        self, model: Model, seat: Seat, seed: int, standing: Standing, forgotten: str
+        self, model: Model, seat: Seat, coach: Coach, seed: int, standing: Standing, forgotten: str
     ) -> None:
         self._model = model
         self._seat = seat
+        self._coach = coach
         self._seed = seed
         self._standing = standing
         self._forgotten = forgotten
@@ -36,15 +38,16 @@ class Conversation:
         self._turns = 0
 
     def ask(self, text: str, form: Form) -> Reply:
-        started = time.monotonic()
-        told, reply = self._reply(text, form)
+        began, _ = self._seat.clock
+        told, reply = self._reply(paragraphs(self._coach.remarks(), text), form)
         said = form.opening + reply.text + ("" if reply.cut else form.closing)
         self._step.append((Message("user", told), Message("assistant", said)))
         if self._turns == 0:
             told = paragraphs(self._standing.system, self._standing.guide, told)
         self._turns += 1
-        seconds = time.monotonic() - started
-        self._seat.note(Turn(told, said, reply.input_tokens, reply.output_tokens, seconds))
+        seconds = max(self._seat.clock[0] - began, 0)
+        tokens = reply.input_tokens, reply.output_tokens
+        self._seat.note(Turn(told, said, *tokens, seconds, reply.cached_tokens))
         return replace(reply, text=reply.text.strip())
 
     @property
@@ -58,16 +61,18 @@ class Conversation:
         self._step = []
 
     def _reply(self, text: str, form: Form) -> tuple[str, Reply]:
-        # Hashed, so that trials with neighbouring seeds share no turn's seed.
-        seed = int(digest(self._seed, self._turns)[:7], 16)
-        told = text
+        told, seed, terms = text, turn_seed(self._seed, self._turns), self._coach.terms()
         while True:
             try:
-                return told, self._model.reply(self._messages(told), form, seed)
+                reply = self._model.reply(self._messages(told), form, seed, terms)
             except ContextFullError:
                 if not self._forget():
                     raise
+                self._seat.record(HarnessActed("context_full"))
                 told = f"{self._forgotten}\n{text}"
+            else:
+                self._coach.answered(terms)
+                return told, reply
 
     def _messages(self, told: str) -> tuple[Message, ...]:
         first, *rest = *chain(*self._past, *self._step), Message("user", told)
@@ -83,6 +88,11 @@ class Conversation:
         else:
             return False
         return True
+
+
+def turn_seed(seed: int, turn: int) -> int:
+    # Hashed, so that trials with neighbouring seeds share no turn's seed.
+    return int(digest(seed, turn)[:7], 16)
 
 
 def paragraphs(*texts: str) -> str:

@@ -1,10 +1,11 @@
 """The seam between an agent and a trial: what it is told, and what it can do."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from decorbench.ledger.events import HarnessActed, ToolUsed
 from decorbench.sandbox.box import Result
 from decorbench.sandbox.walls import Walls
 from decorbench.schema.prompt import Prompt
@@ -33,9 +34,18 @@ class Turn:
 
     told: str
     reply: str
-    input_tokens: int
-    output_tokens: int
+    #: All that it was shown, cached or not. Both are None, never 0, where the endpoint does not say.
+    input_tokens: int | None
+    output_tokens: int | None
     seconds: float
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Layout:
+    files: tuple[str, ...]
+    #: Those that the app has, beyond the system's.
+    programs: tuple[str, ...]
 
 
 class Seat(Protocol):
@@ -43,7 +53,15 @@ class Seat(Protocol):
 
     @property
     def spent(self) -> str | None:
-        """Which budget has run out, if any. No command runs after that."""
+        """Which budget has run out, if any. Ask before each turn: nothing runs after that."""
+
+    @property
+    def clock(self) -> tuple[float, float]:
+        """The seconds that the agent has used, and those that it is allowed."""
+
+    @property
+    def patience(self) -> float:
+        """The seconds after which an endpoint that has not replied has hung."""
 
     def run(self, command: str) -> Outcome:
         """Run bash text. If it ends on a question, `answer` it; another `run` abandons it."""
@@ -72,6 +90,15 @@ class Seat(Protocol):
     def read(self, path: str) -> str | None:
         """A text file of the app, or None if there is none."""
 
+    def read_bytes(self, path: str) -> bytes | None:
+        """The same file, exactly as it is."""
+
+    def survey(self) -> Layout:
+        """Look around, at no cost to the budget."""
+
+    def record(self, event: HarnessActed | ToolUsed) -> None:
+        """Add to the trial's log."""
+
     def note(self, turn: Turn) -> None:
         """Record a model's turn."""
 
@@ -87,6 +114,8 @@ class Instrument:
     agent_digest: str = ""
     model_digest: str = ""
     harness_digest: str = ""
+    #: The harness options that are not at their default.
+    harness: dict[str, str] = field(default_factory=dict)
 
 
 @runtime_checkable

@@ -1,4 +1,4 @@
-"""Every word that the built-in agent's loop says to a model. The fingerprint hashes them all."""
+"""Every word that the built-in agent's loops say to a model. The fingerprint hashes them all."""
 
 from dataclasses import dataclass
 
@@ -47,3 +47,49 @@ class Wording:
     command: Form = _COMMAND
     keys: Form = _KEYS
     yes_or_no: Form = _YES_OR_NO
+
+
+@dataclass(frozen=True)
+class UnpacedWording:
+    role: str = (
+        "You are a developer with a bash shell in the root folder of an app. "
+        "The app is set up, its packages are installed, and there is no network."
+    )
+    native: str = (
+        "Work with your tools or, if you cannot call them, with commands in bash code blocks. "
+        "When the task is done, reply with no tool call and no code block."
+    )
+    fenced: str = (
+        "Work by replying with the code blocks below, and you will be told what came of them. "
+        "When the task is done, reply with no code block."
+    )
+
+    exited: str = "The command exited with status {status}."
+    stopped: str = "The command was stopped at its {limit}."
+    question: str = "The command is waiting for input. Use `answer`, or run another to abandon it."
+    unknown: str = 'Nothing was run: there is no tool "{name}". The tools are {known}.'
+    malformed: str = "Nothing was run: {complaint}"
+    forgotten: str = "(Earlier turns were dropped or shortened to make room.)"
+    elision: str = "\n[...]\n"
+    #: After so many turns in a row that ran nothing, the work is over: no other budget would end it.
+    idle_turns: int = 25
+
+
+@dataclass(frozen=True)
+class Coaching:
+    """What the harness options say, and when."""
+
+    layout: str = "The app's files:\n{files}\n\nIts programs, besides the system's: {programs}"
+    verify: str = (
+        "Before you finish, read the task again, and check your work against each thing that it "
+        "asks for. Correct what falls short."
+    )
+    same_action: int = 3
+    repeated: str = "You have done exactly this {count} times. Consider another approach."
+    same_file: int = 5
+    reworked: str = "You have changed {path} {count} times. Consider another approach."
+    #: Shares of the time budget.
+    warn_at: tuple[float, ...] = (0.5, 0.75, 0.9)
+    time: str = "{left:.0f} of your {allowed:g} seconds are left."
+    insist: str = "One change is needed, to bring this closer to what was asked."
+    edit: str = "Give that change as an edit. {usage}"

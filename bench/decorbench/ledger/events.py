@@ -84,8 +84,34 @@ class SourceNamed(_Event, frozen=True):
 class ModelTurn(_Event, frozen=True):
     told: str
     reply: str
-    input_tokens: int
-    output_tokens: int
+    #: None where the endpoint did not say.
+    input_tokens: int | None
+    output_tokens: int | None
+    seconds: float
+    cached_tokens: int = 0
+    #: None with no price.
+    money: float | None = None
+
+
+class ToolUsed(_Event, frozen=True):
+    """What a model asked the built-in agent for, and was told."""
+
+    name: str
+    arguments: str
+    result: str
+
+
+class HarnessActed(_Event, frozen=True):
+    """A harness option fired, or the loop met something that a report should mention."""
+
+    what: str
+    detail: str = ""
+    failed: bool = False
+
+
+class Waited(_Event, frozen=True):
+    """A wait that an endpoint imposed, and that the agent is not charged for."""
+
     seconds: float
 
 
@@ -100,6 +126,9 @@ Event = (
     | FilesChanged
     | SourceNamed
     | ModelTurn
+    | ToolUsed
+    | HarnessActed
+    | Waited
 )
 
 

@@ -3,25 +3,36 @@
 from pathlib import Path
 
 from decorbench.errors import InputError, suggestion
+from decorbench.models.anthropic_messages import AnthropicMessages
 from decorbench.models.embedded import EmbeddedWeights
 from decorbench.models.local import GgufFile, LocalModel
 from decorbench.models.model import Model
+from decorbench.models.openai_chat import OpenAIChat
+from decorbench.models.remote import RemoteModel
 from decorbench.progress import Progress
+
+_DIALECTS: dict[str, OpenAIChat | AnthropicMessages] = {
+    "openai": OpenAIChat(),
+    "anthropic": AnthropicMessages(),
+}
+_FORMS = ("embedded", "gguf:PATH", "openai:NAME", "anthropic:NAME")
 
 
 def choose_model(spec: str, progress: Progress) -> Model:
     kind, _, rest = spec.partition(":")
     if spec == "embedded":
-        return LocalModel(EmbeddedWeights(), progress)
+        return LocalModel(EmbeddedWeights(), progress, needs_pacing=True)
     if kind == "gguf" and rest:
         return LocalModel(GgufFile(_gguf_path(rest)), progress)
-    if kind in ("openai", "anthropic"):
-        raise InputError(
-            f"--model {spec}: this release has no remote models. Use embedded or gguf:PATH."
-        )
+    if kind in _DIALECTS and rest.strip():
+        dialect = _DIALECTS[kind]
+        try:
+            return RemoteModel(spec, dialect, dialect.endpoint())
+        except InputError as error:
+            raise InputError(f"--model {spec}: {error}") from None
     if spec.lower().endswith(".gguf"):
         raise InputError(f'--model {spec} is no model. Did you mean "gguf:{spec}"?')
-    raise InputError(f"--model {spec} is no model. {suggestion(kind, ['embedded', 'gguf:PATH'])}")
+    raise InputError(f"--model {spec} is no model. {suggestion(kind, _FORMS)}")
 
 
 def _gguf_path(typed: str) -> Path:

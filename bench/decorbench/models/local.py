@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from decorbench.models.llama import LlamaServer, serve
-from decorbench.models.model import ContextFullError, Form, Message, Reply
+from decorbench.models.model import PLAIN, ContextFullError, Form, Message, Reply, Terms
 from decorbench.progress import Progress
 from decorbench.records import digest, file_digest
 
@@ -65,6 +65,8 @@ class LocalModel:
     progress: Progress
     sampling: Sampling = Sampling()
     server: LlamaServer | None = None
+    needs_pacing: bool = False
+    is_remote = False
 
     @property
     def name(self) -> str:
@@ -83,9 +85,11 @@ class LocalModel:
                 self.server = stack.enter_context(serve(path, self.weights.context))
             yield
 
-    def reply(self, messages: tuple[Message, ...], form: Form, seed: int) -> Reply:
+    def reply(
+        self, messages: tuple[Message, ...], form: Form, seed: int, terms: Terms = PLAIN
+    ) -> Reply:
         assert self.server, "the model is not ready"
-        chat = [{"role": message.role, "content": _inert(message.text)} for message in messages]
+        chat = [{"role": message.role, "content": _inert(message.sendable)} for message in messages]
         prompt = self.server.call("/apply-template", {"messages": chat})["prompt"] + form.opening
         tokens = self.server.call("/tokenize", {"content": prompt, "add_special": True})["tokens"]
         # llama.cpp gives a model no more context than it was trained on.
@@ -112,4 +116,4 @@ class LocalModel:
 
 def _inert(text: str) -> str:
     """Text in which a chat marker, such as <|im_end|> in a file, cannot end the turn."""
-    return re.sub(r"<\|(?=\w+\|>)", "< |", text.encode(errors="replace").decode())
+    return re.sub(r"<\|(?=\w+\|>)", "< |", text)

@@ -7,17 +7,27 @@ import signal
 import sys
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
-from decorbench.agents.seat import Outcome, Turn
-from decorbench.ledger.events import Answered, Asked, CommandEnded, CommandStarted, Log, ModelTurn
+from decorbench.agents.seat import Layout, Outcome, Turn
+from decorbench.ledger.events import (
+    Answered,
+    Asked,
+    CommandEnded,
+    CommandStarted,
+    HarnessActed,
+    Log,
+    ToolUsed,
+    Waited,
+)
 from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.recorder import Recorder
-from decorbench.plan.project import Budget
+from decorbench.plan.budget import Budget
 from decorbench.sandbox.box import Result, Sandbox
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.relay import relay
+from decorbench.trials.meter import Meter
 
 _END_OF_INPUT = "\x04"
 _PATIENCE = 3
@@ -30,13 +40,20 @@ _LIMITS = {
 
 class Desk:
     def __init__(
-        self, sandbox: Sandbox, recorder: Recorder, log: Log, store: Store, budget: Budget
+        self,
+        sandbox: Sandbox,
+        recorder: Recorder,
+        log: Log,
+        store: Store,
+        budget: Budget,
+        meter: Meter,
     ) -> None:
         self._sandbox = sandbox
         self._recorder = recorder
         self._log = log
         self._store = store
         self._budget = budget
+        self._meter = meter
         self._commands = 0
         self._excused = 0.0
         self._waiting = False
@@ -46,6 +63,20 @@ class Desk:
 
     @property
     def spent(self) -> str | None:
+        if not self._halted():
+            self.stopped_by = self._meter.spent(self.clock[0])
+        return self.stopped_by
+
+    @property
+    def clock(self) -> tuple[float, float]:
+        return self._log.seconds - self._excused, self._budget.seconds
+
+    @property
+    def patience(self) -> float:
+        return min(self._budget.reply_seconds, self._budget.seconds)
+
+    def _halted(self) -> str | None:
+        """As `spent`, but a turn that has been paid for may still run its commands."""
         if self._commands >= self._budget.commands:
             self.stopped_by = f"its budget of {self._budget.commands} commands"
         elif self._out_of_time():
@@ -61,6 +92,8 @@ class Desk:
     def answer(self, keys: str) -> Outcome:
         if not self._waiting:
             return Outcome(Result("exited", 1, "No command is waiting for an answer."), ())
+        if refusal := self._refusal():
+            return refusal
         self._commands += 1
         self._log.add(Answered(keys))
         self._sandbox.terminal.type(keys)
@@ -92,9 +125,7 @@ class Desk:
         if refusal := self._begin(CommandStarted(command, is_program=True)):
             return refusal
         self._sandbox.start(f"exec </dev/null\n{command}")
-        return self._outcome(
-            self._sandbox.wait(math.inf, until=lambda: self.spent, questions=False)
-        )
+        return self._outcome(self._sandbox.wait(math.inf, until=self._halted, questions=False))
 
     def provide(self, name: str, content: str) -> str:
         return self._sandbox.provide(name, content)
@@ -104,6 +135,7 @@ class Desk:
 
     def excuse(self, seconds: float) -> None:
         self._excused += seconds
+        self._log.add(Waited(round(seconds, 3)))
 
     def hand_over(self, greeting: str) -> None:
         if not sys.stdin.isatty():
@@ -117,13 +149,29 @@ class Desk:
         relay(self._sandbox, f"TERM={term} bash --rcfile {start_up} -i")
 
     def read(self, path: str) -> str | None:
+        content = self.read_bytes(path)
+        return None if content is None else content.decode("utf-8-sig", errors="replace")
+
+    def read_bytes(self, path: str) -> bytes | None:
         entry = self._recorder.snapshot().get(path)
         if entry is None or entry.kind not in ("file", "executable"):
             return None
-        return self._store.get(entry).decode("utf-8-sig", errors="replace")
+        return self._store.get(entry)
+
+    def survey(self) -> Layout:
+        files = (
+            path for path, entry in self._recorder.snapshot().items() if entry.kind != "folder"
+        )
+        folders = shlex.join(self._sandbox.walls.path)
+        listing = f'for p in {folders}; do for f in "$p"/*; do [[ -x $f ]] && echo "${{f##*/}}"; done; done'
+        programs = self._sandbox.run(listing, seconds=30).output.split()
+        return Layout(tuple(files), tuple(sorted(set(programs))))
+
+    def record(self, event: HarnessActed | ToolUsed) -> None:
+        self._log.add(event)
 
     def note(self, turn: Turn) -> None:
-        self._log.add(ModelTurn(**asdict(turn)))
+        self._log.add(self._meter.charge(turn))
 
     def leave(self) -> None:
         """Abandon a command that is still waiting for its answer."""
@@ -133,10 +181,15 @@ class Desk:
 
     def _begin(self, event: CommandStarted) -> Outcome | None:
         self.leave()
-        if spent := self.spent:
-            return Outcome(Result("time limit", None, f"Not run: the trial reached {spent}."), ())
+        if refusal := self._refusal():
+            return refusal
         self._commands += 1
         self._log.add(event)
+        return None
+
+    def _refusal(self) -> Outcome | None:
+        if spent := self._halted():
+            return Outcome(Result("time limit", None, f"Not run: the trial reached {spent}."), ())
         return None
 
     def _wait(self) -> Result:
@@ -160,4 +213,4 @@ class Desk:
         self._sandbox.terminal.reset()
 
     def _out_of_time(self) -> bool:
-        return self._log.seconds - self._excused >= self._budget.seconds
+        return self.clock[0] >= self._budget.seconds

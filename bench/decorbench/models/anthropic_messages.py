@@ -1,0 +1,132 @@
+"""Anthropic's Messages protocol."""
+
+import json
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import groupby
+from types import ModuleType
+from typing import Any
+
+import msgspec
+
+from decorbench.errors import DecorError
+from decorbench.models.endpoint import Endpoint
+from decorbench.models.model import ContextFullError, Message, Reply, Terms, ToolCall
+
+_TOKEN = "ANTHROPIC_AUTH_TOKEN"
+
+
+@dataclass(frozen=True)
+class _Block:
+    type: str
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+
+
+@dataclass(frozen=True)
+class _Usage:
+    #: Only those that were neither read from the cache nor written to it.
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class _Answer:
+    content: list[_Block]
+    stop_reason: str | None = None
+    usage: _Usage | None = None
+
+
+@dataclass(frozen=True)
+class AnthropicMessages:
+    max_tokens: int = 16_000
+    highest_effort: str = "max"
+
+    @staticmethod
+    def endpoint() -> Endpoint:
+        default = "https://api.anthropic.com"
+        return Endpoint.from_environment("ANTHROPIC_BASE_URL", default, "ANTHROPIC_API_KEY", _TOKEN)
+
+    @property
+    def sdk(self) -> ModuleType:
+        import anthropic
+
+        return anthropic
+
+    def connect(self, endpoint: Endpoint) -> Any:
+        # Given no key at all, the SDK would send the user's stored login to this address.
+        key = {
+            "auth_token" if endpoint.key_variable == _TOKEN else "api_key": endpoint.key or "none"
+        }
+        return self.sdk.Anthropic(base_url=endpoint.url, max_retries=0, **key)
+
+    def send(
+        self, client: Any, model: str, messages: tuple[Message, ...], terms: Terms
+    ) -> AbstractContextManager[Any]:
+        system, *rest = messages
+        sides = groupby(rest, lambda m: "assistant" if m.role == "assistant" else "user")
+        request: dict[str, Any] = {
+            "model": model,
+            "max_tokens": self.max_tokens,
+            "system": system.sendable,
+            "messages": [
+                {"role": role, "content": [block for m in said for block in _blocks(m)]}
+                for role, said in sides
+            ],
+        }
+        if terms.tools:
+            request["tools"] = [
+                {"name": tool.name, "description": tool.purpose, "input_schema": tool.schema}
+                for tool in terms.tools
+            ]
+        if terms.effort:
+            effort = terms.effort.replace("highest", self.highest_effort)
+            request["output_config"] = {"effort": effort}
+        response: AbstractContextManager[Any] = client.messages.with_streaming_response.create(
+            **request, timeout=terms.seconds
+        )
+        return response
+
+    def read(self, body: Any) -> Reply:
+        answer = msgspec.convert(body, _Answer)
+        if answer.stop_reason == "model_context_window_exceeded":
+            raise ContextFullError(answer.stop_reason)
+        if answer.stop_reason == "refusal":
+            raise DecorError("the endpoint withheld the model's reply (refusal).")
+        usage = answer.usage or _Usage()
+        cached = usage.cache_read_input_tokens or 0
+        read = (usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0) + cached
+        return Reply(
+            "".join(block.text for block in answer.content),
+            read or None,
+            usage.output_tokens if read else None,
+            cut=answer.stop_reason == "max_tokens",
+            calls=tuple(
+                ToolCall(block.id, block.name, json.dumps(block.input))
+                for block in answer.content
+                if block.type == "tool_use"
+            ),
+            cached_tokens=cached,
+            thoughts=tuple(b for b in body["content"] if b["type"].endswith("thinking")),
+        )
+
+
+def _blocks(message: Message) -> list[dict[str, Any]]:
+    if message.role == "tool":
+        return [
+            {"type": "tool_result", "tool_use_id": message.answers, "content": message.sendable}
+        ]
+    # Neither a text nor a message may be blank.
+    text = message.sendable if message.text.strip() else "" if message.calls else "(nothing)"
+    return [
+        *message.thoughts,
+        *([{"type": "text", "text": text}] if text else []),
+        *(
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed or {}}
+            for call in message.calls
+        ),
+    ]

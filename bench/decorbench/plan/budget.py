@@ -1,0 +1,54 @@
+"""What a trial and a run may spend, and what a model's tokens cost."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from msgspec import Meta
+
+Count = Annotated[int, Meta(ge=1)]
+Positive = Annotated[float, Meta(gt=0)]
+Rate = Annotated[float, Meta(ge=0, le=10**9)]
+
+
+@dataclass(frozen=True)
+class Limits:
+    turns: Count | None = None
+    #: Read and written, together.
+    tokens: Count | None = None
+    seconds: Positive | None = None
+    money: Positive | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The `[budget]` table: for each trial, but for `run`."""
+
+    commands: Count = 100
+    seconds: Positive = 1800.0
+    command_seconds: Positive = 120.0
+    turns: Count | None = None
+    tokens: Count | None = None
+    money: Positive | None = None
+    #: An endpoint that takes longer than this over one reply has hung.
+    reply_seconds: Positive = 300.0
+    run: Limits = field(default_factory=Limits)
+
+    @property
+    def hashed(self) -> dict[str, float]:
+        """The limits that can move a judged trial's numbers. The others leave it not judgeable."""
+        names = ("commands", "seconds", "command_seconds", "turns", "tokens", "money")
+        return {name: limit for name in names if (limit := getattr(self, name)) is not None}
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars for a million tokens."""
+
+    input: Rate
+    output: Rate
+    #: For input that the provider had cached. By default, as for any input.
+    cached_input: Rate | None = None
+
+    def of(self, read: int, cached: int, written: int) -> float:
+        cached_rate = self.input if self.cached_input is None else self.cached_input
+        return ((read - cached) * self.input + cached * cached_rate + written * self.output) / 1e6

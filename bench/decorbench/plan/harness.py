@@ -1,0 +1,73 @@
+"""The built-in agent's options: the `[harness]` table, and `--harness` on top of it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, get_args
+
+from decorbench.errors import InputError, suggestion
+
+EditFormat = Literal["shell", "whole", "replace", "hashline"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "highest"]
+
+PHASES = ("plan", "build", "verify")
+_SWITCH = {"on": True, "true": True, "off": False, "false": False}
+
+
+@dataclass(frozen=True)
+class Harness:
+    """Every default is plain, since a helpful harness hides the subject's faults."""
+
+    #: None leaves it to the model: on for the embedded one alone.
+    pacing: bool | None = None
+    must_correct: bool = False
+    edit: EditFormat = "shell"
+    verify: bool = False
+    loop_detection: bool = False
+    layout: bool = False
+    time_warnings: bool = False
+    #: One for each of PHASES.
+    effort: tuple[Effort, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.effort) not in (0, len(PHASES)):
+            raise ValueError(f"effort takes one level for each phase: {', '.join(PHASES)}")
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The options that are not at their default, each with its value as it is typed."""
+        plain = asdict(Harness())
+        return {name: _typed(value) for name, value in asdict(self).items() if value != plain[name]}
+
+    def with_flags(self, flags: Iterable[str]) -> "Harness":
+        return replace(self, **dict(map(_parse, flags)))
+
+
+def _parse(flag: str) -> tuple[str, Any]:
+    name, has_value, value = (part.strip() for part in flag.lower().partition("="))
+    name, known = name.replace("-", "_"), asdict(Harness())
+
+    def one_of(word: str, choices: Iterable[str]) -> str:
+        if word not in choices:
+            fault = f'"{word}" is not a choice here' if word else "it needs a value"
+            raise InputError(f"--harness {flag}: {fault}. {suggestion(word, choices)}")
+        return word
+
+    if name not in known:
+        raise InputError(f"--harness {flag}: there is no such option. {suggestion(name, known)}")
+    if name == "edit":
+        return name, one_of(value, get_args(EditFormat))
+    if name != "effort":
+        return name, _SWITCH[one_of(value, _SWITCH)] if has_value else True
+    if value == "off":
+        return name, ()
+    words = value.split(",") if has_value else ("highest", "high", "highest")
+    levels = tuple(one_of(word.strip(), get_args(Effort)) for word in words)
+    if len(levels) not in (1, len(PHASES)):
+        raise InputError(f"--harness {flag}: give one level, or one each for {', '.join(PHASES)}.")
+    return name, levels * (len(PHASES) // len(levels))
+
+
+def _typed(value: bool | str | tuple[str, ...]) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value if isinstance(value, str) else ",".join(value)

@@ -1,0 +1,146 @@
+"""`endpoint`: a scripted stand-in for a paid model, on loopback. `office`: a real seat."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from decorbench.agents.builtin import BuiltinAgent
+from decorbench.agents.seat import Brief
+from decorbench.ledger.cost import Cost
+from decorbench.ledger.events import open_log
+from decorbench.ledger.files import Camera, Store
+from decorbench.ledger.harness import acts
+from decorbench.ledger.recorder import Recorder
+from decorbench.models.choose import choose_model
+from decorbench.plan.budget import Budget
+from decorbench.plan.harness import Harness
+from decorbench.progress import Silent
+from decorbench.sandbox.box import open_sandbox
+from decorbench.sandbox.walls import APP, Mount, Walls
+from decorbench.schema.prompt import Prompt
+from decorbench.trials.desk import Desk
+from decorbench.trials.meter import Meter
+
+
+@dataclass
+class Raw:
+    """A response as it is. `promised` is a length that it does not keep."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+    delay: float = 0
+    promised: int | None = None
+
+
+class ScriptedEndpoint(ThreadingHTTPServer):
+    """Each reply is a text, a (tool, arguments), a list of those, a Raw, or a function for one."""
+
+    KEY = "sk-dummy-0123456789"
+    raw = Raw
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.replies, self.requests, self.headers, self.counts = [], [], [], True
+
+    def told(self, number):
+        """The last message of a request, as text."""
+        content = self.requests[number]["messages"][-1]["content"]
+        return content if isinstance(content, str) else json.dumps(content)
+
+    def answer(self, path):
+        reply = self.replies.pop(0) if self.replies else "Done."
+        reply = reply() if callable(reply) else reply
+        if isinstance(reply, Raw):
+            return reply
+        text = reply if isinstance(reply, str) else None
+        calls = [] if isinstance(reply, str) else reply if isinstance(reply, list) else [reply]
+        calls = {f"id{len(self.requests)}_{n}": call for n, call in enumerate(calls)}
+        body = (self._message if path == "/v1/messages" else self._completion)(text, calls)
+        return Raw(200, body if self.counts else {**body, "usage": None})
+
+    def _completion(self, text, calls):
+        called = [
+            {"id": id, "function": {"name": n, "arguments": a if type(a) is str else json.dumps(a)}}
+            for id, (n, a) in calls.items()
+        ]
+        usage = {"prompt_tokens": 100, "completion_tokens": 10}
+        return {"choices": [{"message": {"content": text, "tool_calls": called}}], "usage": usage}
+
+    def _message(self, text, calls):
+        content = [{"type": "thinking", "thinking": "Hm.", "signature": "signed"}]
+        content += [{"type": "text", "text": text}] if text else []
+        content += [
+            {"type": "tool_use", "id": id, "name": n, "input": a} for id, (n, a) in calls.items()
+        ]
+        usage = {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10}
+        return {"content": content, "usage": usage}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.headers.append(self.headers)
+        raw = self.server.answer(self.path)
+        body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        time.sleep(raw.delay)
+        with suppress(ConnectionError):
+            self.send_response(raw.status)
+            for name, value in {"Content-Length": raw.promised or len(body), **raw.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def endpoint(no_real_endpoint, monkeypatch):
+    with ScriptedEndpoint() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for provider, path in (("OPENAI", "/v1"), ("ANTHROPIC", "")):
+            url = f"http://127.0.0.1:{server.server_port}{path}"
+            monkeypatch.setenv(f"{provider}_BASE_URL", url)
+            monkeypatch.setenv(f"{provider}_API_KEY", server.KEY)
+        yield server
+        server.shutdown()
+
+
+class Office:
+    """An app with a real sandbox and a real desk, but with no subject."""
+
+    def __init__(self, folder, stack):
+        self.app, self._folder, self._stack = folder / "app", folder, stack
+        self.app.mkdir()
+
+    def seat(self, budget=None, price=None):
+        budget, store = budget or Budget(), Store(self._folder / "objects")
+        walls = Walls(mounts=(Mount(self.app, APP, writable=True),), cwd=APP, path=(f"{APP}/bin",))
+        sandbox = self._stack.enter_context(open_sandbox(walls))
+        log = self._stack.enter_context(open_log(self._folder / "log", lambda _: None))
+        recorder = Recorder(sandbox, Camera(self.app, store), log)
+        self.events, self.meter = log.events, Meter(budget, price, Cost())
+        self.desk = Desk(sandbox, recorder, log, store, budget, self.meter)
+        return self.desk
+
+    def work(self, *flags, model="openai:m", parts=("TABLE a", "TABLE b"), **terms):
+        agent = BuiltinAgent(choose_model(model, Silent()), Harness().with_flags(flags))
+        with agent.ready():
+            agent.work(Brief("task", Prompt("The request.", parts), 0), self.seat(**terms))
+
+    @property
+    def acts(self):
+        return acts(self.events)
+
+
+@pytest.fixture
+def office(tmp_path):
+    with ExitStack() as stack:
+        yield Office(tmp_path, stack)

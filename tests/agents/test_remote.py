@@ -1,0 +1,246 @@
+"""Both SDKs against a scripted endpoint, with a real sandbox."""
+
+import json
+import subprocess
+import sys
+import time
+from email.utils import formatdate
+
+import pytest
+
+from decorbench.errors import DecorError, InputError, InstrumentError
+from decorbench.ledger.cost import cost_of
+from decorbench.ledger.events import ModelTurn, ToolUsed
+from decorbench.models import remote
+from decorbench.models.choose import choose_model
+from decorbench.models.faults import Fault
+from decorbench.plan.budget import Budget, Price
+from decorbench.progress import Silent
+
+both = pytest.mark.parametrize("model", ["openai:m", "anthropic:m"])
+
+
+def bash(command):
+    return "bash", {"command": command}
+
+
+def error(message):
+    return {"error": {"message": message}}
+
+
+@both
+def test_a_model_gets_the_whole_task_and_works_until_it_has_no_command(model, endpoint, office):
+    (office.app / "AGENTS.md").write_text("Use make.")
+    endpoint.replies = [[bash("echo one | tee a"), bash("cat a a; exit 3")], "Done.", bash("never")]
+    office.work(model=model)
+    first, second = endpoint.requests
+    assert all(text in endpoint.told(0) for text in ("Use make.", "request", "TABLE a", "TABLE b"))
+    assert '"name": "bash"' in json.dumps(first["tools"][0])
+    assert all(text in json.dumps(second) for text in (r"one\none", "status 3", "id1_0", "id1_1"))
+    cost = cost_of(office.events)
+    assert (cost.turns, cost.input_tokens, cost.output_tokens, cost.money) == (2, 200, 20, None)
+
+
+def test_anthropic_gets_its_reasoning_back_and_its_results_in_one_message(endpoint, office):
+    endpoint.replies = [[bash("true"), bash("true")]]
+    office.work(model="anthropic:m")
+    _, said, results = endpoint.requests[1]["messages"]
+    assert said["content"][0] == {"type": "thinking", "thinking": "Hm.", "signature": "signed"}
+    assert [block["tool_use_id"] for block in results["content"]] == ["id1_0", "id1_1"]
+
+
+def test_a_fenced_command_runs_and_other_blocks_do_not(endpoint, office):
+    endpoint.replies = ["So:\n```sql\ntouch no\n```\n1. Then\n   ```sh\n   touch yes\n   ```"]
+    office.work()
+    assert [path.name for path in office.app.iterdir()] == ["yes"]
+    assert "status 0" in endpoint.told(1)
+
+
+def test_a_summary_from_a_model_that_calls_tools_is_not_run(endpoint, office):
+    endpoint.replies = [bash("echo x >> a"), "I ran:\n```bash\necho x >> a\n```"]
+    office.work()
+    assert (office.app / "a").read_text() == "x\n"
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "gemma:2b does not support tools"),
+        (500, "tools param requires --jinja flag"),
+        (400, '"auto" tool choice requires --enable-auto-tool-choice'),
+        (404, "No endpoints found that support tool use."),
+    ],
+)
+def test_an_endpoint_that_refuses_tools_gets_fenced_commands(status, message, endpoint, office):
+    endpoint.replies = [endpoint.raw(status, error(message)), "```bash\ntouch a\n```"]
+    office.work()
+    assert ["tools" in request for request in endpoint.requests] == [True, False, False]
+    assert (office.app / "a").exists()
+    assert office.acts == {"tools_refused": 1}
+
+
+def test_malformed_calls_go_back_to_the_model_but_not_for_ever(endpoint, office):
+    endpoint.replies = [("bash", '{"command": "tou'), ("zsh", {}), *[("bash", {"command": 1})] * 99]
+    office.work()
+    assert '{"command": "..."}' in endpoint.told(1)
+    assert endpoint.requests[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
+    assert 'no tool "zsh"' in endpoint.told(2)
+    assert office.acts == {"malformed_call": 25, "stalled": 1}
+
+
+def test_the_model_answers_a_question(endpoint, office):
+    endpoint.replies = [bash("read -p 'Name? ' n; touch $n"), ("answer", {"keys": "bob"})]
+    office.work()
+    assert "Name?" in endpoint.told(1)
+    assert (office.app / "bob").exists()
+
+
+@both
+def test_a_wait_is_as_long_as_asked_and_is_not_charged(model, endpoint, office):
+    limited = endpoint.raw(429, error("slow down"), {"Retry-After": "1"})
+    overloaded = endpoint.raw(529, error("overloaded"), {"retry-after-ms": "10"})
+    endpoint.replies = [limited, overloaded, bash("touch a")]
+    office.work(model=model, budget=Budget(seconds=1))
+    cost = cost_of(office.events)
+    assert (office.app / "a").exists()
+    assert cost.seconds < 1 <= cost.waited_seconds
+    assert (cost.turns, office.desk.stopped_by) == (2, None)
+
+
+def test_a_wait_can_be_a_date_or_nonsense():
+    def wait(value):
+        return Fault(429, "", {"retry-after": value}).retry_after
+
+    assert 28 < wait(formatdate(time.time() + 30, usegmt=True)) <= 30
+    assert [wait(value) for value in ("soon", "-1", "nan", "")] == [None] * 4
+
+
+@both
+@pytest.mark.parametrize(
+    ("status", "message", "told"),
+    [
+        (401, "Incorrect API key provided: {key}", "refused the key"),
+        (404, "model: m", "is unknown"),
+        (429, "insufficient_quota", "no credit"),
+    ],
+)
+def test_a_fault_that_would_recur_stops_at_once(model, status, message, told, endpoint, office):
+    endpoint.replies = [endpoint.raw(status, error(message.format(key=endpoint.KEY)))]
+    with pytest.raises(InstrumentError, match=told) as raised:
+        office.work(model=model)
+    assert endpoint.KEY not in str(raised.value)
+    assert len(endpoint.requests) == 1
+
+
+CUT = {"choices": [{"message": {"content": "```bash\ntouch a\n```"}, "finish_reason": "length"}]}
+
+
+@pytest.mark.parametrize(
+    ("response", "told"),
+    [
+        ({"status": 200, "body": "", "delay": 1}, "no reply within 0.3 s"),
+        ({"status": 200, "body": '{"choi', "promised": 500}, "cut off"),
+        ({"status": 200, "body": '{"choi'}, "is cut or is no reply"),
+        ({"status": 200, "body": {"choices": []}}, "is no reply"),
+        ({"status": 200, "body": CUT}, "limit on length"),
+        ({"status": 200, "body": {"error": {"code": 502}}}, "6 times in a row"),
+        ({"status": 400, "body": error("no")}, "refused the request"),
+        ({"status": 429, "body": "", "headers": {"Retry-After": 86400}}, "a wait of 86400 s"),
+    ],
+)
+def test_a_broken_reply_is_the_decors_fault(response, told, endpoint, office, monkeypatch):
+    monkeypatch.setattr(remote, "sleep", lambda _: None)
+    endpoint.replies = [endpoint.raw(**response)] * 6
+    with pytest.raises(DecorError, match=told) as raised:
+        office.work(budget=Budget(reply_seconds=0.3))
+    assert not isinstance(raised.value, InstrumentError)
+    assert not any(office.app.iterdir())
+
+
+def test_a_full_context_drops_old_turns_and_keeps_the_task(endpoint, office):
+    full = endpoint.raw(400, error("prompt is too long: 9 tokens > 8 maximum"))
+    endpoint.replies = [bash("echo first"), bash("seq 1000"), full, full, bash("touch a")]
+    office.work()
+    dropped, shortened = (json.dumps(request) for request in endpoint.requests[3:5])
+    assert "first" not in dropped
+    assert all(text in shortened for text in ("TABLE b", "to make room", "[...]", "seq 1000"))
+    assert office.acts == {"context_full": 2}
+
+
+def test_a_task_that_cannot_fit_is_not_judged(endpoint, office):
+    endpoint.replies = [endpoint.raw(400, error("This model's maximum context length is 8"))]
+    with pytest.raises(DecorError, match="do not fit"):
+        office.work()
+
+
+def test_a_local_server_needs_no_key_and_no_usage(endpoint, office, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    endpoint.counts = False
+    office.work(price=Price(1, 1))
+    cost = cost_of(office.events)
+    assert (cost.turns, cost.tokens, cost.money) == (1, None, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("OPENAI_BASE_URL", "localhost:1"), ("OPENAI_API_KEY", "sk-é\nsecret")]
+)
+def test_a_wrong_variable_is_named_and_not_shown(name, value, endpoint, office, monkeypatch):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(InputError, match=name) as raised:
+        office.work()
+    assert value not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("limit", "told"),
+    [({"turns": 2}, "2 turns"), ({"tokens": 200}, "200 tokens"), ({"money": 0.3}, "$0.3")],
+)
+def test_a_budget_stops_the_next_turn_and_not_the_one_paid_for(limit, told, endpoint, office):
+    endpoint.replies = [bash(f"touch {name}") for name in "abc"]
+    office.work(budget=Budget(**limit), price=Price(1000, 10_000))
+    assert sorted(path.name for path in office.app.iterdir()) == ["a", "b"]
+    assert office.desk.stopped_by == f"its budget of {told}"
+    office.meter.require_fair_end()
+
+
+def test_a_budget_of_tokens_that_nobody_counts_is_not_pretended(endpoint, office):
+    endpoint.replies, endpoint.counts = [bash("true")] * 3, False
+    office.work(budget=Budget(tokens=10**6))
+    assert len(endpoint.requests) == 1
+    with pytest.raises(InstrumentError, match="does not report its tokens"):
+        office.meter.require_fair_end()
+
+
+def test_cached_input_has_its_own_price(endpoint, office):
+    office.work(model="anthropic:m", price=Price(input=3, output=15, cached_input=0.3))
+    assert cost_of(office.events).money == pytest.approx((40 * 3 + 60 * 0.3 + 10 * 15) / 1e6)
+
+
+def test_choosing_a_remote_model_imports_neither_its_sdk_nor_the_embedded_one(endpoint):
+    program = """
+import sys
+from decorbench.agents.builtin import BuiltinAgent
+from decorbench.models.choose import choose_model
+BuiltinAgent(choose_model("openai:m", None)).instrument
+print({"openai", "anthropic", "numpy", "gguf", "xllamacpp", "huggingface_hub"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+@pytest.mark.slow
+def test_openai_works_against_a_real_llama_cpp_server(office, monkeypatch):
+    embedded = choose_model("embedded", Silent())
+    with embedded.ready():
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://{embedded.server.address}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-not-its-key")
+        with pytest.raises(InstrumentError, match="refused the key"):
+            office.work()
+        monkeypatch.setenv("OPENAI_API_KEY", embedded.server.key)
+        with pytest.raises(DecorError, match="do not fit"):
+            office.work(parts=("word " * 5000,))
+        task = "Create an empty file named done.txt. Reply only with one bash code block."
+        office.work(parts=(task,), budget=Budget(turns=1))
+    [turn] = [event for event in office.events if isinstance(event, ModelTurn)]
+    assert turn.input_tokens > 50
+    assert turn.output_tokens > 0
+    assert turn.reply or any(isinstance(event, ToolUsed) for event in office.events)
+    print(office.events)
