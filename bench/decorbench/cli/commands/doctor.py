@@ -1,0 +1,45 @@
+import sys
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from decorbench.cli import options
+from decorbench.errors import RefusalError
+
+_COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
+
+
+@click.command("doctor")
+@options.decor
+@options.config
+@options.subject
+@options.tasks
+@options.database
+def command(
+    decor: str | None,
+    config: Path | None,
+    subject: str | None,
+    tasks: tuple[str, ...],
+    database: Literal["postgres", "sqlite"] | None,
+) -> None:
+    """Try the machine and the configuration, and give the fix for each fault."""
+    # Before the imports, which need Linux themselves.
+    if sys.platform != "linux":
+        raise RefusalError(
+            f"the sandbox needs Linux, and this is {sys.platform}. "
+            "docs/machines.md has a container recipe for macOS and Windows."
+        )
+    from decorbench.cli.screen import LiveProgress
+    from decorbench.onboarding.doctor import Doctor, Finding
+    from decorbench.plan.plan import Choices
+    from decorbench.reporting.words import inert
+
+    def tell(finding: Finding) -> None:
+        state = click.style(f"{finding.state:6}", fg=_COLOURS[finding.state])
+        text = inert(finding.text).replace("\n", "\n" + " " * 19)
+        click.echo(f"{state} {finding.topic:11} {text}")
+
+    code = Doctor(tell, LiveProgress()).examine(config, Choices(decor, subject, tasks, database))
+    click.echo("Mend each fault, then run this again." if code else "Nothing is wrong.")
+    sys.exit(code)

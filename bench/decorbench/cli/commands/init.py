@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("init")
+@click.option(
+    "--ci",
+    type=click.Choice(["github"], case_sensitive=False),
+    help="Also write a nightly workflow.",
+)
+def command(ci: str | None) -> None:
+    """Write a bench.toml and a first task for the checkout in this folder."""
+    from decorbench.gating.workflow import github_workflow
+    from decorbench.onboarding.init import CONFIG, initialise, left_to_fill_in
+
+    for line in initialise(Path.cwd(), github_workflow() if ci else None):
+        click.echo(line)
+    if left := left_to_fill_in(Path(CONFIG)) if Path(CONFIG).is_file() else []:
+        click.echo("Left to fill in:\n" + "\n".join(f"  {line}" for line in left))
+    if ci:
+        click.echo("The workflow needs the repository variable DECORBENCH_SOURCE: see its top.")
+    click.echo("Next: `bench doctor` tries it all, and `bench run` measures.")

@@ -1,0 +1,73 @@
+"""Measures and clears the cache. BENCH_CACHE may name a folder that holds other things too."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from decorbench.errors import InputError
+from decorbench.places import cache_root, locked, remove
+
+KINDS = {
+    "models": "the embedded model",
+    "archives": "subjects' archives",
+    "tools": "package managers that pack them",
+    "contents": "lists of what archives hold",
+    "decors": "installed and scaffolded apps",
+    "copies": "their copies for trials",
+    "postgres": "an empty PostgreSQL cluster",
+    "mariadb": "an empty MariaDB",
+    "proofs": "judges' proofs",
+}
+#: Every entry that the bench makes ends in a hash.
+_ENTRY = re.compile(r"((?:.+-)?[0-9a-f]{12,})(\.lock|\.use|\.draft)?")
+
+
+@dataclass(frozen=True)
+class Cleared:
+    size: int
+    in_use: int
+
+
+def sizes() -> dict[str, int]:
+    return {kind: sum(_size(path) for _, path in _entries(kind)) for kind in KINDS}
+
+
+def clear(*, with_model: bool) -> Cleared:
+    entries: dict[str, list[Path]] = {}
+    for kind in KINDS:
+        for key, path in _entries(kind) if with_model or kind != "models" else ():
+            entries.setdefault(key, []).append(path)
+    freed = in_use = 0
+    for paths in entries.values():
+        locks = [path for path in paths if path.suffix in (".lock", ".use")]
+        locks += [lock for path in paths for lock in path.glob("[0-9]*.lock")]
+        try:
+            with ExitStack() as held:
+                for lock in locks:
+                    held.enter_context(locked(lock, wait=False))
+                for path in sorted(paths, key=locks.__contains__):
+                    freed += _size(path)
+                    remove(path)
+        except BlockingIOError:
+            in_use += 1
+        except OSError as error:
+            raise InputError(f"cannot remove {error.filename}: {error.strerror}.") from None
+    return Cleared(freed, in_use)
+
+
+def _entries(kind: str) -> Iterator[tuple[str, Path]]:
+    for path in (cache_root() / kind).glob("*"):
+        if entry := _ENTRY.fullmatch(path.name):
+            yield entry[1], path
+
+
+def _size(path: Path) -> int:
+    size = 0
+    with suppress(OSError):  # a run may be removing it
+        size = path.lstat().st_size if not path.is_dir() else 0
+        for _, _, files, folder in os.fwalk(path) if path.is_dir() else ():
+            size += sum(os.lstat(name, dir_fd=folder).st_size for name in files)
+    return size

@@ -1,0 +1,142 @@
+"""Tries each step of a run but the agent, and goes on past a fault wherever it can."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from decorbench.decor.audit.audit import audit_decor
+from decorbench.decor.build import Decor, build_decor
+from decorbench.decor.copies import fresh_copy
+from decorbench.errors import BenchError, Exit, InputError
+from decorbench.judging.judges import known_asks, load_judges
+from decorbench.onboarding import machine
+from decorbench.onboarding.generators import rehearse
+from decorbench.onboarding.init import CONFIG, left_to_fill_in
+from decorbench.plan.plan import Choices, Plan, make_plan
+from decorbench.plan.project import Project
+from decorbench.probes.app import App
+from decorbench.probes.catalog import probe_catalog
+from decorbench.progress import Progress
+from decorbench.sandbox.database import open_with_database
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: Literal["ok", "note", "fault"]
+    topic: str
+    text: str
+
+
+class Doctor:
+    def __init__(self, tell: Callable[[Finding], None], progress: Progress) -> None:
+        self._tell = tell
+        self._progress = progress
+        self._faults: list[BenchError] = []
+
+    def examine(self, config: Path | None, choices: Choices) -> Exit:
+        """The exit code is the one that a run would have met first."""
+        can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
+        plan = self._configuration(config, choices, can_run=can_run)
+        needs: list[object] = [
+            can_run and self._try("ptrace", machine.ptrace),
+            self._try("git", machine.git),
+            (plan is not None and plan.database != "postgres")
+            or (can_run and self._try("postgres", machine.postgres)),
+            (plan is not None and plan.subject.ecosystem != "node")
+            or self._try("node", machine.node_js),
+        ]
+        self._tell(Finding("note", "model", machine.embedded_model()))
+        if plan and all(needs):
+            self._subject(plan)
+        elif plan:
+            self._tell(Finding("note", "subject", "not tried, until the faults above are mended"))
+        return self._faults[0].exit if self._faults else Exit.COMPLETE
+
+    def _configuration(
+        self, config: Path | None, choices: Choices, *, can_run: bool
+    ) -> Plan | None:
+        if not (config or Path(CONFIG).exists() or choices.subject):
+            text = f"there is no {CONFIG} here, so no subject is tried. `bench init` writes one"
+            self._tell(Finding("note", "config", text))
+            return None
+        project = self._try("config", partial(_open, config), None)
+        if project is None or not can_run:  # a task's SQL is read in a sandbox
+            return None
+        return self._try("config", partial(_plan, project, choices), _describe)
+
+    def _subject(self, plan: Plan) -> None:
+        def built(decor: Decor) -> str:
+            files = ", ".join(archive.file for archive in decor.manifest.archives)
+            return f"{files} installed{' and scaffolded' if plan.subject.scaffold else ''}"
+
+        if decor := self._try("decor", partial(build_decor, plan, self._progress), built):
+            self._try("audit", partial(_audit, plan, decor))
+            self._try("generators", partial(self._generators, plan, decor), None)
+            self._try("materialise", partial(_materialise, plan, decor))
+
+    def _generators(self, plan: Plan, decor: Decor) -> None:
+        with rehearse(plan, decor) as rehearsal:
+            tries = [partial(rehearsal.try_generator, each) for each in plan.subject.generators]
+            found = [self._try("generator", attempt) for attempt in tries]
+            if all(found):
+                rehearsal.observer.require_generators_found()
+
+    def _try(
+        self, topic: str, step: Callable[[], T], describe: Callable[[T], str] | None = str
+    ) -> T | None:
+        try:
+            found = step()
+        except BenchError as fault:
+            self._faults.append(fault)
+            self._tell(Finding("fault", topic, str(fault)))
+            return None
+        if describe:
+            self._tell(Finding("ok", topic, describe(found)))
+        return found
+
+
+def _open(config: Path | None) -> Project:
+    with suppress(OSError):  # the project's own reader says it better
+        if left := left_to_fill_in(config or Path(CONFIG)):
+            raise InputError("\n".join(("Fill these in, and take TODO_ off each key:", *left)))
+    return Project.open(config)
+
+
+def _plan(project: Project, choices: Choices) -> Plan:
+    return make_plan(project, choices, known_asks(load_judges(project.folders("judges"))))
+
+
+def _describe(plan: Plan) -> str:
+    tasks = ", ".join(found.task.name for found in plan.tasks)
+    return f"{plan.subject.name} on {plan.database}, in the decor {plan.decor_name}, for {tasks}"
+
+
+def _audit(plan: Plan, decor: Decor) -> str:
+    audit = audit_decor(plan, decor)
+    audit.require_sources_unreachable()
+    return f"the {'answers are' if audit.checkout_readable else 'checkout is'} out of reach"
+
+
+def _materialise(plan: Plan, decor: Decor) -> str:
+    subject = plan.subject
+    if not subject.materialise:
+        raise InputError(
+            "there is none, so no schema task can be judged.\n"
+            "Set `materialise` to the commands that create the app's tables at $DATABASE_URL."
+        )
+    with fresh_copy(decor) as copy, open_with_database(copy.walls, plan.database) as sandbox:
+        app = App(sandbox, plan.database, subject.materialise, subject.serve)
+        built = probe_catalog(app, subject.ignore_tables, seconds=plan.budget.command_seconds)
+    if built.schema is None:
+        raise InputError(
+            f"{built.error}\nIt must work on the scaffolded app, offline, at $DATABASE_URL. "
+            "A driver belongs in `requires`."
+        )
+    if tables := ", ".join(built.schema.tables):
+        return f"ran, and built {tables}. List the framework's own tables in `ignore_tables`"
+    return "ran on the scaffolded app"

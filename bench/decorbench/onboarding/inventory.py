@@ -1,0 +1,47 @@
+"""What a project can name on the command line: the shipped things, and its own."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from decorbench.errors import BenchError
+from decorbench.judging.judges import load_judges
+from decorbench.plan.decor import load_decor
+from decorbench.plan.document import Document
+from decorbench.plan.project import Project
+from decorbench.plan.task import TaskFile
+
+
+def inventory(project: Project) -> dict[str, dict[str, str]]:
+    """Under each heading, a line about each name."""
+
+    def lines(found: Mapping[str, Path], describe: Callable[[str, Path], str]) -> dict[str, str]:
+        described = {}
+        for name, path in sorted(found.items()):
+            own = project.has_config and path.is_relative_to(project.root)
+            try:
+                described[name] = f"{'(yours) ' if own else ''}{describe(name, path)}"
+            except BenchError as fault:  # one broken file should not hide the others
+                described[name] = f"cannot be used: {str(fault).splitlines()[0]}"
+        return described
+
+    def subject(name: str, _: Path) -> str:
+        found = project.subject(name).subject
+        origin = ", ".join((*found.packages, *found.archives)) or f"the checkout at {found.source}"
+        return f"{found.ecosystem}, from {origin}"
+
+    own = {project.config.subject.name: project.root} if project.config.subject else {}
+    judges = {judge.name: judge for judge in load_judges(project.folders("judges"))}
+    return {
+        "Subjects": lines(project.subjects() | own, subject),
+        "Tasks": lines(project.tasks(), _task),
+        "Decors": lines(project.decors(), lambda _, path: load_decor(path).description),
+        "Judges": lines(
+            {name: judge.path for name, judge in judges.items()},
+            lambda name, _: ", ".join(promise.id for promise in judges[name].promises),
+        ),
+    }
+
+
+def _task(_: str, folder: Path) -> str:
+    file = Document.open(folder / "task.toml").parse(TaskFile)
+    return f"{file.kind}, asks for {', '.join(file.asks)}" if file.asks else file.kind

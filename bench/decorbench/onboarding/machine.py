@@ -1,0 +1,81 @@
+"""Tries what a run needs of the machine. Each check says what it found, or raises with the fix."""
+
+import shutil
+import subprocess
+import tempfile
+
+from decorbench.errors import DecorError, RefusalError
+from decorbench.models.embedded import GGUF, EmbeddedWeights
+from decorbench.places import cache_root
+from decorbench.sandbox.box import open_sandbox
+from decorbench.sandbox.database import open_with_database
+from decorbench.sandbox.programs import bubblewrap, install_hint, node, postgres_folder
+from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.watcher import watching
+
+
+def cache() -> str:
+    try:
+        cache_root().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache_root()).close()
+    except OSError as error:
+        raise DecorError(
+            f"cannot write in {cache_root()}: {error.strerror}.\nSet BENCH_CACHE to another folder."
+        ) from None
+    return f"{cache_root()}, with {shutil.disk_usage(cache_root()).free / 1e9:.0f} GB free"
+
+
+def sandbox() -> str:
+    with open_sandbox(Walls()):
+        return _version(bubblewrap())
+
+
+def ptrace() -> str:
+    counter = _Counter()
+    with open_sandbox(Walls()) as box, watching(box, counter):
+        box.run("env true", seconds=60)
+    if not counter.programs:
+        raise RefusalError("ptrace saw no program start. See docs/machines.md.")
+    return "programs are seen as they start"
+
+
+def postgres() -> str:
+    with open_with_database(Walls(), "postgres"):
+        return f"{_version(postgres_folder() / 'postgres')} starts in the sandbox"
+
+
+def node_js() -> str:
+    return _version(node())
+
+
+def git() -> str:
+    if not shutil.which("git"):
+        raise DecorError(f"git is not installed.\n{install_hint('git')}")
+    return _version("git")
+
+
+def embedded_model() -> str:
+    weights = EmbeddedWeights()
+    if any((cache_root() / "models").glob(f"*-{weights.digest[:12]}/{GGUF}")):
+        return f"{weights.name} is cached"
+    size = sum(pin.size for pin in weights.pins) / 1e9
+    return f"{weights.name} is not cached: the first run that uses it downloads {size:.1f} GB"
+
+
+class _Counter:
+    programs = 0
+
+    def born(self, pid: int) -> None:
+        pass
+
+    def executed(self, pid: int) -> None:
+        self.programs += 1
+
+    def exiting(self, pid: int, exit_code: int) -> None:
+        pass
+
+
+def _version(program: object) -> str:
+    return subprocess.run(
+        [str(program), "--version"], capture_output=True, text=True
+    ).stdout.strip()

@@ -1,0 +1,138 @@
+import json
+import re
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+
+from decorbench.cli.main import main
+from decorbench.errors import InputError
+from decorbench.gating.workflow import github_workflow
+from decorbench.onboarding.manifests import read_checkout
+from decorbench.plan.project import Project
+
+PYPROJECT = '[project]\nname = "Acme"\nscripts = { fmt = "a:b", acme = "a:c" }\n'
+MEMBERS = {
+    "packages/cli/package.json": '{"name": "@acme/cli", "bin": {"acme": "a.js"}}',
+    "packages/create/package.json": '{"name": "create-acme", "bin": "c.js"}',
+    "packages/own/package.json": '{"name": "own", "private": true, "bin": "o.js"}',
+    "packages/old/package.json": '{"name": "old", "bin": "o.js"}',
+}
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(text.encode())
+        return tmp_path
+
+    monkeypatch.chdir(tmp_path)
+    return write
+
+
+def init(*args):
+    return CliRunner().invoke(main, ["init", *args], catch_exceptions=False)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("pyproject.toml", '\ufeff# top\r\n[project]\r\nname = "acme"\r\nscripts.go = "a:b"\r\n'),
+        ("pyproject.toml", '[tool.poetry]\nname = "acme"\n[tool.poetry.scripts]\ngo = "a:b"'),
+        (
+            "setup.cfg",
+            "[metadata]\nname=acme\n[options.entry_points]\nconsole_scripts =\n go = a:b",
+        ),
+        ("setup.py", 'setup(name="acme", entry_points={"console_scripts": ["go=a.b:c"]})'),
+        ("setup.py", 'setup(name="acme", entry_points=dict(console_scripts=["go = a:b"]))'),
+        ("setup.py", 'setup(name="acme", entry_points="[console_scripts]\\ngo=a:b\\n[x]\\ny=a:b")'),
+        ("package.json", '\ufeff{"name": "acme", "bin": {"go": "cli.js"}}'),
+    ],
+)
+def test_each_kind_of_manifest_gives_the_name_and_the_programs(checkout, file, text):
+    [framework] = read_checkout(checkout({file: text}))
+    assert (framework.name, framework.programs) == ("acme", {"go": file})
+
+
+@pytest.mark.parametrize(
+    ("workspaces", "pnpm"),
+    [
+        (["packages/*", "!packages/old"], None),
+        ({"packages": ["./packages/c*/"]}, None),
+        (
+            None,
+            "# all\r\npackages:\r\n  - 'packages/**' # ours\r\n  - \"!**/old/**\"\r\ncatalog:\r\n",
+        ),
+    ],
+)
+def test_a_monorepos_bins_are_those_of_its_published_packages(checkout, workspaces, pnpm):
+    top = json.dumps({"name": "@acme/root", "private": True, "workspaces": workspaces})
+    root = checkout(
+        {"package.json": top, **MEMBERS} | ({"pnpm-workspace.yaml": pnpm} if pnpm else {})
+    )
+    said = init().stdout
+    assert "packages   @acme/cli, create-acme\n" in said
+    assert "program    acme (in packages/cli/package.json; also found: create-acme)" in said
+    assert '# ["create-acme ."]' in (root / "bench.toml").read_text()
+    assert (root / "tasks/first/.npmignore").read_text().endswith("\n*\n")
+
+
+def test_tooling_in_another_language_does_not_decide_the_ecosystem(checkout):
+    checkout({"pyproject.toml": "[tool.ruff]", "package.json": '{"name": "a", "bin": "a.js"}'})
+    assert "ecosystem  node (there is a pyproject.toml too)" in init().stdout
+
+
+@pytest.mark.parametrize("key", ["scaffold", "materialise", "args"])
+@pytest.mark.parametrize("prefix", ["TODO_", ""])
+def test_no_placeholder_passes_for_a_setting(checkout, key, prefix):
+    config = checkout({"pyproject.toml": PYPROJECT}) / "bench.toml"
+    assert re.search(rf"  bench.toml:\d+: TODO_{key}: the ", init().stdout)
+    others_filled = re.sub(rf'TODO_(?!{key})(\w+) = ""', r'\1 = ["x"]', config.read_text())
+    config.write_text(others_filled.replace(f"TODO_{key}", prefix + key))
+    with pytest.raises(InputError, match=rf"bench.toml:\d+: subject\S*\.{prefix}{key}: "):
+        Project.open(config)
+
+
+def test_every_commented_setting_is_valid_once_uncommented(checkout):
+    config = checkout({"pyproject.toml": PYPROJECT, "docs/AGENTS.md": "Hi"}) / "bench.toml"
+    init()
+    filled = re.sub(r'TODO_(\w+) = ""  #', r"\1 =", config.read_text())
+    config.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", filled))
+    subject = Project.open(config).config.subject
+    assert (subject.name, subject.generators[0].program) == ("Acme", "acme")
+    assert subject.environment("postgres")["DB_HOST"] == "127.0.0.1"
+
+
+def test_nothing_is_overwritten_and_a_second_init_adds_only_the_workflow(checkout):
+    mine = {"tasks/first/schema.sql": "mine", ".gitignore": "a\r\nb"}
+    root = checkout({"pyproject.toml": PYPROJECT, **mine})
+    init()
+    assert tomllib.loads((root / "bench.toml").read_text())["subject"]["source"] == "."
+    (root / "bench.toml").write_text("mine")
+    assert init("--ci", "github").exit_code == 0
+    workflow = root / ".github/workflows/bench.yml"
+    assert workflow.read_text() == github_workflow()
+    workflow.write_text("mine")
+    assert "Kept .github/workflows/bench.yml" in init("--ci", "github").stdout
+    kept = (workflow, root / "bench.toml", root / "tasks/first/schema.sql")
+    assert {file.read_text() for file in kept} == {"mine"}
+    assert (root / ".gitignore").read_bytes() == b"a\r\nb\r\nreports/runs/\r\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "has no pyproject.toml"),
+        ({"pyproject.toml": "\n[project\n"}, "pyproject.toml cannot be read: Expected ']'"),
+        ({"package.json": '{\n"a": }'}, "line 2"),
+        ({"package.json": "[]"}, "the wrong kind of value"),
+        ({"setup.py": "print 'old'"}, "setup.py cannot be read"),
+    ],
+)
+def test_a_checkout_that_cannot_be_read_is_left_as_it_was(checkout, files, message):
+    root = checkout(files)
+    ran = init()
+    assert (ran.exit_code, message in ran.stderr) == (2, True)
+    assert [path.name for path in root.iterdir()] == [*files]
