@@ -11,7 +11,6 @@ import pytest
 
 from decorbench.agents.builtin import BuiltinAgent
 from decorbench.agents.seat import Brief
-from decorbench.ledger.cost import Cost
 from decorbench.ledger.events import open_log
 from decorbench.ledger.files import Camera, Store
 from decorbench.ledger.harness import acts
@@ -24,7 +23,7 @@ from decorbench.sandbox.box import open_sandbox
 from decorbench.sandbox.walls import APP, Mount, Walls
 from decorbench.schema.prompt import Prompt
 from decorbench.trials.desk import Desk
-from decorbench.trials.meter import Meter
+from decorbench.trials.meter import Meter, Purse
 
 
 @dataclass
@@ -126,7 +125,7 @@ class Office:
         sandbox = self._stack.enter_context(open_sandbox(walls))
         log = self._stack.enter_context(open_log(self._folder / "log", lambda _: None))
         recorder = Recorder(sandbox, Camera(self.app, store), log)
-        self.events, self.meter = log.events, Meter(budget, price, Cost())
+        self.events, self.meter = log.events, Meter(budget, price, Purse(budget.run))
         self.desk = Desk(sandbox, recorder, log, store, budget, self.meter)
         return self.desk
 

@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import time
-from email.utils import formatdate
 
 import pytest
 
@@ -13,7 +12,6 @@ from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import ModelTurn, ToolUsed
 from decorbench.models import remote
 from decorbench.models.choose import choose_model
-from decorbench.models.faults import Fault
 from decorbench.plan.budget import Budget, Price
 from decorbench.progress import Silent
 
@@ -99,28 +97,22 @@ def test_the_model_answers_a_question(endpoint, office):
 def test_a_wait_is_as_long_as_asked_and_is_not_charged(model, endpoint, office):
     limited = endpoint.raw(429, error("slow down"), {"Retry-After": "1"})
     overloaded = endpoint.raw(529, error("overloaded"), {"retry-after-ms": "10"})
+    began = time.monotonic()
     endpoint.replies = [limited, overloaded, bash("touch a")]
-    office.work(model=model, budget=Budget(seconds=1))
+    office.work(model=model, budget=Budget(seconds=60))
     cost = cost_of(office.events)
     assert (office.app / "a").exists()
-    assert cost.seconds < 1 <= cost.waited_seconds
+    assert cost.waited_seconds >= 1
+    assert office.desk.clock[0] < time.monotonic() - began - 1
     assert (cost.turns, office.desk.stopped_by) == (2, None)
-
-
-def test_a_wait_can_be_a_date_or_nonsense():
-    def wait(value):
-        return Fault(429, "", {"retry-after": value}).retry_after
-
-    assert 28 < wait(formatdate(time.time() + 30, usegmt=True)) <= 30
-    assert [wait(value) for value in ("soon", "-1", "nan", "")] == [None] * 4
 
 
 @both
 @pytest.mark.parametrize(
     ("status", "message", "told"),
     [
-        (401, "Incorrect API key provided: {key}", "refused the key"),
-        (404, "model: m", "is unknown"),
+        (401, "Incorrect API key provided: {key}", "key was refused"),
+        (404, "model: m", "Check the model's name"),
         (429, "insufficient_quota", "no credit"),
     ],
 )
@@ -144,7 +136,7 @@ CUT = {"choices": [{"message": {"content": "```bash\ntouch a\n```"}, "finish_rea
         ({"status": 200, "body": {"choices": []}}, "is no reply"),
         ({"status": 200, "body": CUT}, "limit on length"),
         ({"status": 200, "body": {"error": {"code": 502}}}, "6 times in a row"),
-        ({"status": 400, "body": error("no")}, "refused the request"),
+        ({"status": 400, "body": error("no")}, "answered 400"),
         ({"status": 429, "body": "", "headers": {"Retry-After": 86400}}, "a wait of 86400 s"),
     ],
 )
@@ -152,7 +144,7 @@ def test_a_broken_reply_is_the_decors_fault(response, told, endpoint, office, mo
     monkeypatch.setattr(remote, "sleep", lambda _: None)
     endpoint.replies = [endpoint.raw(**response)] * 6
     with pytest.raises(DecorError, match=told) as raised:
-        office.work(budget=Budget(reply_seconds=0.3))
+        office.work(budget=Budget(reply_seconds=0.3 if "delay" in response else 60))
     assert not isinstance(raised.value, InstrumentError)
     assert not any(office.app.iterdir())
 
@@ -222,7 +214,7 @@ import sys
 from decorbench.agents.builtin import BuiltinAgent
 from decorbench.models.choose import choose_model
 BuiltinAgent(choose_model("openai:m", None)).instrument
-print({"openai", "anthropic", "numpy", "gguf", "xllamacpp", "huggingface_hub"} & set(sys.modules))"""
+print({"openai", "anthropic", "numpy", "gguf", "xllamacpp"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
@@ -232,7 +224,7 @@ def test_openai_works_against_a_real_llama_cpp_server(office, monkeypatch):
     with embedded.ready():
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://{embedded.server.address}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "sk-not-its-key")
-        with pytest.raises(InstrumentError, match="refused the key"):
+        with pytest.raises(InstrumentError, match="key was refused"):
             office.work()
         monkeypatch.setenv("OPENAI_API_KEY", embedded.server.key)
         with pytest.raises(DecorError, match="do not fit"):

@@ -1,7 +1,9 @@
 """Turns `--agent` and `--model` into an agent."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from decorbench.agents.cli import cli_agent, find_recipes
 from decorbench.agents.script import ScriptAgent
 from decorbench.agents.seat import Agent
 from decorbench.errors import InputError, suggestion
@@ -14,24 +16,48 @@ def choose_agent(name: str, model: str | None, plan: Plan, progress: Progress) -
         from decorbench.agents.builtin import BuiltinAgent
         from decorbench.models.choose import choose_model
 
-        return BuiltinAgent(choose_model(model or "embedded", progress))
-    agent = _scripted(name, plan)
+        agent: Agent = BuiltinAgent(choose_model(model or "embedded", progress), plan.harness)
+    else:
+        agent = _ready_made(name, model, plan, progress)
+        # No such agent is paced, so pacing=off asks nothing of it.
+        if options := replace(plan.harness, pacing=plan.harness.pacing or None).chosen:
+            plain = (f"--harness {o}={'shell' if o == 'edit' else 'off'}" for o in options)
+            raise InputError(
+                f"--agent {name} cannot honour {', '.join(options)}: harness options are the "
+                f"built-in agent's. Leave them out, or undo bench.toml's with {' '.join(plain)}."
+            )
+    _require_price(agent.instrument.model, plan)
+    return agent
+
+
+def _ready_made(name: str, model: str | None, plan: Plan, progress: Progress) -> Agent:
+    recipes = find_recipes(plan.decor_folders)
+    if name in recipes:
+        return cli_agent(recipes[name], model, progress)
+    if name != "reference" and not name.startswith("script:"):
+        known = ("builtin", "reference", "script:FILE", *recipes)
+        hint = f'Did you mean "script:{name}"?' if Path(name).is_file() else suggestion(name, known)
+        raise InputError(f'there is no agent "{name}". {hint}')
     if model is not None:
         raise InputError(f"--agent {name} is scripted, so --model would do nothing. Leave one out.")
-    return agent
+    return _scripted(name, plan)
 
 
 def _scripted(name: str, plan: Plan) -> ScriptAgent:
     tasks = [found.task.name for found in plan.tasks]
     if name.startswith("script:"):
         return ScriptAgent.from_file(Path(name.removeprefix("script:")).expanduser(), tasks)
-    if name != "reference":
-        known = ("builtin", "reference", "script:FILE")
-        hint = f'Did you mean "script:{name}"?' if Path(name).is_file() else suggestion(name, known)
-        raise InputError(f'there is no agent "{name}". {hint}')
     agent = ScriptAgent.reference(plan.references, tasks)
     for task in tasks:
         if task not in agent.scripts:
             script = plan.references / f"{task}.sh"
             raise InputError(f"{plan.subject.name} has no reference script for {task}: {script}.")
     return agent
+
+
+def _require_price(model: str | None, plan: Plan) -> None:
+    if model and model not in plan.prices and (plan.budget.money or plan.budget.run.money):
+        raise InputError(
+            f"there is a budget of money, and {model} has no price. Add to bench.toml, in US "
+            f'dollars for a million tokens:\n  [prices."{model}"]\n  input = ...\n  output = ...'
+        )

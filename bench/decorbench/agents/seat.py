@@ -34,7 +34,7 @@ class Turn:
 
     told: str
     reply: str
-    #: All that it was shown, cached or not. Both are None, never 0, where the endpoint does not say.
+    #: All that it was shown, cached or not. Each is None where the endpoint does not say.
     input_tokens: int | None
     output_tokens: int | None
     seconds: float

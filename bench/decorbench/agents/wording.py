@@ -71,7 +71,7 @@ class UnpacedWording:
     malformed: str = "Nothing was run: {complaint}"
     forgotten: str = "(Earlier turns were dropped or shortened to make room.)"
     elision: str = "\n[...]\n"
-    #: After so many turns in a row that ran nothing, the work is over: no other budget would end it.
+    #: After so many turns in a row that ran nothing, the work is over.
     idle_turns: int = 25
 
 

@@ -39,7 +39,7 @@ class Failure:
         if status in (404, 405) or _NO_MODEL.search(text):
             return (
                 f'Check the model\'s name, "{endpoint.model}", and that {endpoint.url_variable} '
-                "serves the API that this CLI speaks."
+                "serves the API that this agent speaks."
             )
         if 300 <= status < 400:
             return f"No redirect is followed. Set {endpoint.url_variable} to the final address."

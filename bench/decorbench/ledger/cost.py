@@ -18,10 +18,6 @@ class Cost:
     seconds: float = 0.0
     waited_seconds: float = 0.0
 
-    @classmethod
-    def of_turn(cls, turn: ModelTurn) -> "Cost":
-        return cls(1, turn.input_tokens, turn.output_tokens, turn.money)
-
     @property
     def tokens(self) -> int | None:
         if self.input_tokens is None or self.output_tokens is None:
@@ -39,7 +35,7 @@ def cost_of(events: Iterable[Event]) -> Cost:
     for event in events:
         last = event.at
         if isinstance(event, ModelTurn):
-            cost += Cost.of_turn(event)
+            cost += Cost(1, event.input_tokens, event.output_tokens, event.money)
         elif isinstance(event, Waited):
             waited += event.seconds
     # With no turn there is no model, or none that answered: nothing says that it was free.

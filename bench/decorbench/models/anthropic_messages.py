@@ -1,7 +1,6 @@
 """Anthropic's Messages protocol."""
 
 import json
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import groupby
 from types import ModuleType
@@ -10,8 +9,9 @@ from typing import Any
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.endpoint import Endpoint
+from decorbench.gateway.endpoint import Endpoint
 from decorbench.models.model import ContextFullError, Message, Reply, Terms, ToolCall
+from decorbench.models.remote import Create
 
 _TOKEN = "ANTHROPIC_AUTH_TOKEN"
 
@@ -46,27 +46,21 @@ class AnthropicMessages:
     max_tokens: int = 16_000
     highest_effort: str = "max"
 
-    @staticmethod
-    def endpoint() -> Endpoint:
-        default = "https://api.anthropic.com"
-        return Endpoint.from_environment("ANTHROPIC_BASE_URL", default, "ANTHROPIC_API_KEY", _TOKEN)
-
     @property
     def sdk(self) -> ModuleType:
         import anthropic
 
         return anthropic
 
-    def connect(self, endpoint: Endpoint) -> Any:
+    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
         # Given no key at all, the SDK would send the user's stored login to this address.
         key = {
             "auth_token" if endpoint.key_variable == _TOKEN else "api_key": endpoint.key or "none"
         }
-        return self.sdk.Anthropic(base_url=endpoint.url, max_retries=0, **key)
+        client = self.sdk.Anthropic(base_url=endpoint.url, max_retries=0, **key)
+        return client, client.messages.with_streaming_response.create
 
-    def send(
-        self, client: Any, model: str, messages: tuple[Message, ...], terms: Terms
-    ) -> AbstractContextManager[Any]:
+    def request(self, model: str, messages: tuple[Message, ...], terms: Terms) -> dict[str, Any]:
         system, *rest = messages
         sides = groupby(rest, lambda m: "assistant" if m.role == "assistant" else "user")
         request: dict[str, Any] = {
@@ -86,10 +80,7 @@ class AnthropicMessages:
         if terms.effort:
             effort = terms.effort.replace("highest", self.highest_effort)
             request["output_config"] = {"effort": effort}
-        response: AbstractContextManager[Any] = client.messages.with_streaming_response.create(
-            **request, timeout=terms.seconds
-        )
-        return response
+        return request
 
     def read(self, body: Any) -> Reply:
         answer = msgspec.convert(body, _Answer)

@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from decorbench.errors import InputError, suggestion
+from decorbench.gateway.endpoint import Endpoint, Provider
 from decorbench.models.anthropic_messages import AnthropicMessages
 from decorbench.models.embedded import EmbeddedWeights
 from decorbench.models.local import GgufFile, LocalModel
 from decorbench.models.model import Model
 from decorbench.models.openai_chat import OpenAIChat
-from decorbench.models.remote import RemoteModel
+from decorbench.models.remote import Dialect, RemoteModel
 from decorbench.progress import Progress
 
-_DIALECTS: dict[str, OpenAIChat | AnthropicMessages] = {
+_DIALECTS: dict[Provider, Dialect] = {
     "openai": OpenAIChat(),
     "anthropic": AnthropicMessages(),
 }
@@ -24,12 +25,9 @@ def choose_model(spec: str, progress: Progress) -> Model:
         return LocalModel(EmbeddedWeights(), progress, needs_pacing=True)
     if kind == "gguf" and rest:
         return LocalModel(GgufFile(_gguf_path(rest)), progress)
-    if kind in _DIALECTS and rest.strip():
-        dialect = _DIALECTS[kind]
-        try:
-            return RemoteModel(spec, dialect, dialect.endpoint())
-        except InputError as error:
-            raise InputError(f"--model {spec}: {error}") from None
+    for provider, dialect in _DIALECTS.items():
+        if kind.lower() == provider and rest.strip():
+            return RemoteModel(dialect, Endpoint.from_environment(provider, rest.strip()))
     if spec.lower().endswith(".gguf"):
         raise InputError(f'--model {spec} is no model. Did you mean "gguf:{spec}"?')
     raise InputError(f"--model {spec} is no model. {suggestion(kind, _FORMS)}")

@@ -1,7 +1,6 @@
 """Chat completions, as OpenAI and the servers that imitate it speak them."""
 
 import json
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Annotated, Any
@@ -9,8 +8,9 @@ from typing import Annotated, Any
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.endpoint import Endpoint
+from decorbench.gateway.endpoint import Endpoint
 from decorbench.models.model import Message, Reply, Terms, ToolCall
+from decorbench.models.remote import Create
 
 
 @dataclass(frozen=True)
@@ -62,24 +62,20 @@ class OpenAIChat:
 
     highest_effort: str = "xhigh"
 
-    @staticmethod
-    def endpoint() -> Endpoint:
-        default = "https://api.openai.com/v1"
-        return Endpoint.from_environment("OPENAI_BASE_URL", default, "OPENAI_API_KEY")
-
     @property
     def sdk(self) -> ModuleType:
         import openai
 
         return openai
 
-    def connect(self, endpoint: Endpoint) -> Any:
+    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
         # The SDK insists on a key, even for a server that does not.
-        return self.sdk.OpenAI(base_url=endpoint.url, api_key=endpoint.key or "none", max_retries=0)
+        client = self.sdk.OpenAI(
+            base_url=endpoint.url, api_key=endpoint.key or "none", max_retries=0
+        )
+        return client, client.chat.completions.with_streaming_response.create
 
-    def send(
-        self, client: Any, model: str, messages: tuple[Message, ...], terms: Terms
-    ) -> AbstractContextManager[Any]:
+    def request(self, model: str, messages: tuple[Message, ...], terms: Terms) -> dict[str, Any]:
         request: dict[str, Any] = {"model": model, "messages": list(map(_message, messages))}
         if terms.tools:
             request["tools"] = [
@@ -91,10 +87,7 @@ class OpenAIChat:
             ]
         if terms.effort:
             request["reasoning_effort"] = terms.effort.replace("highest", self.highest_effort)
-        response: AbstractContextManager[Any] = (
-            client.chat.completions.with_streaming_response.create(**request, timeout=terms.seconds)
-        )
-        return response
+        return request
 
     def read(self, body: Any) -> Reply:
         completion = msgspec.convert(body, _Completion)

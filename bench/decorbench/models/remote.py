@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 from time import monotonic, sleep
@@ -12,13 +12,18 @@ from typing import Any, Protocol
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.endpoint import Endpoint
-from decorbench.models.faults import Fault
+from decorbench.gateway.endpoint import Endpoint
+from decorbench.gateway.failures import Failure
+from decorbench.gateway.scrubbing import Scrubber
+from decorbench.models.faults import require_passing
 from decorbench.models.model import PLAIN, Form, Message, Reply, Terms
 from decorbench.records import digest
 
 _ATTEMPTS = 6
 _LONGEST_WAIT = 600
+
+#: Sends a request, and gives a response whose body is still to be read.
+Create = Callable[..., AbstractContextManager[Any]]
 
 
 class Dialect(Protocol):
@@ -27,26 +32,27 @@ class Dialect(Protocol):
     @property
     def sdk(self) -> ModuleType: ...
 
-    def connect(self, endpoint: Endpoint) -> Any:
+    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
         """The SDK's client, with its own retries off: their waits could not be excused."""
 
-    def send(
-        self, client: Any, model: str, messages: tuple[Message, ...], terms: Terms
-    ) -> AbstractContextManager[Any]:
-        """A response whose body is still to be read."""
+    def request(
+        self, model: str, messages: tuple[Message, ...], terms: Terms
+    ) -> dict[str, Any]: ...
 
     def read(self, body: Any) -> Reply: ...
 
 
 @dataclass
 class RemoteModel:
-    #: As in --model.
-    name: str
     dialect: Dialect
     endpoint: Endpoint
-    client: Any = None
+    create: Create | None = None
     is_remote = True
     needs_pacing = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.endpoint.provider}:{self.endpoint.model}"
 
     @property
     def digest(self) -> str:
@@ -55,78 +61,86 @@ class RemoteModel:
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        self.client = self.dialect.connect(self.endpoint)
-        with closing(self.client):
+        client, self.create = self.dialect.connect(self.endpoint)
+        with closing(client):
             yield
 
     def reply(
         self, messages: tuple[Message, ...], form: Form, seed: int, terms: Terms = PLAIN
     ) -> Reply:
+        request = self.dialect.request(self.endpoint.model, messages, terms)
         for attempt in range(_ATTEMPTS):
             began = monotonic()
-            answer = self._request(messages, terms)
+            answer = self._send(request, terms.seconds)
             if isinstance(answer, Reply):
                 return replace(answer, text=_within(form, answer.text))
-            where = f"{self.name} at {self.endpoint.host}"
-            answer.require_passing(where, self.endpoint.key_variable, terms)
-            wait = answer.retry_after or 0.5 * 2**attempt
+            require_passing(answer, self.endpoint, terms)
+            asked, told = answer.asked_wait or 0, answer.describe()
+            wait = asked if asked > 0 else 0.5 * 2**attempt
             if wait > _LONGEST_WAIT:
-                raise DecorError(f"{where} asks for a wait of {wait:.0f} s: {answer}")
+                raise DecorError(
+                    f"{self.name} asks for a wait of {wait:.0f} s: {told}"
+                )
             if attempt + 1 < _ATTEMPTS:
                 sleep(wait)
             terms.excuse(monotonic() - began)
-        raise DecorError(f"{where} failed {_ATTEMPTS} times in a row: {answer}")
+        raise DecorError(f"{self.name} failed {_ATTEMPTS} times in a row: {told}")
 
-    def _request(self, messages: tuple[Message, ...], terms: Terms) -> Reply | Fault:
-        sdk, model = self.dialect.sdk, self.name.partition(":")[2]
-        deadline = monotonic() + terms.seconds
+    def _send(self, request: dict[str, Any], seconds: float) -> Reply | Failure:
+        assert self.create, "the model is not ready"
+        sdk = self.dialect.sdk
         try:
-            with self.dialect.send(self.client, model, messages, terms) as response:
-                text = self._body(response.iter_bytes(), deadline, terms)
+            with self.create(**request, timeout=seconds) as response:
+                text = self._body(response.iter_bytes(), seconds)
         except sdk.APIStatusError as error:
-            return self._fault(error.status_code, error.body, error.response.headers)
+            return self._failure(error.status_code, error.body or "", error.response.headers)
         except sdk.APITimeoutError:
-            raise self._hung(terms) from None
+            raise self._hung(seconds) from None
         except sdk.APIConnectionError as error:
-            return self._fault(None, str(error.__cause__ or error), {})
+            cause = f"{error.__cause__ or error}. Check {self.endpoint.url_variable}."
+            return self._failure(None, cause, {})
         try:
-            body = json.loads(self.endpoint.hidden(json.dumps(json.loads(text))))
+            # Written out again, so that no way of escaping the key hides it.
+            body = json.loads(self._scrubbed(json.dumps(json.loads(text))))
             if isinstance(body, dict) and body.get("error"):
                 # A router that has already said 200 can only put the status in the body.
                 code = body["error"].get("code") if isinstance(body["error"], dict) else None
-                return self._fault(code if isinstance(code, int) else 500, body, {})
+                return self._failure(code if isinstance(code, int) else 500, body, {})
             return self.dialect.read(body)
         except (ValueError, msgspec.ValidationError) as error:
             raise DecorError(
-                f"{self.name} at {self.endpoint.host} sent a reply that is cut or is no reply "
-                f"({error}): {self.endpoint.hidden(text)[:200]!r}"
+                f"{self.name} sent a reply that is cut or is no reply ({error}): "
+                f"{self._scrubbed(text)[:200]!r}"
             ) from None
 
-    def _body(self, chunks: Iterator[bytes], deadline: float, terms: Terms) -> str:
+    def _body(self, chunks: Iterator[bytes], seconds: float) -> str:
         import httpx2
 
-        body = bytearray()
+        body, deadline = bytearray(), monotonic() + seconds
         try:
             for chunk in chunks:
                 body += chunk
                 # Some endpoints keep a connection alive with blanks, so no read would time out.
                 if monotonic() > deadline:
-                    raise self._hung(terms)
+                    raise self._hung(seconds)
         except httpx2.TimeoutException:
-            raise self._hung(terms) from None
+            raise self._hung(seconds) from None
         except httpx2.HTTPError as error:
-            cause = self.endpoint.hidden(str(error))
+            cause = self._scrubbed(str(error))
             raise DecorError(f"{self.name}'s reply was cut off: {cause}") from None
         return body.decode(errors="replace")
 
-    def _fault(self, status: int | None, body: object, headers: Mapping[str, str]) -> Fault:
-        text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
-        return Fault(status, " ".join(self.endpoint.hidden(text).split()), headers)
+    def _failure(self, status: int | None, body: object, headers: Mapping[str, str]) -> Failure:
+        text = body if isinstance(body, str) else json.dumps(body)
+        return Failure(status, self._scrubbed(text), headers)
 
-    def _hung(self, terms: Terms) -> DecorError:
+    def _scrubbed(self, text: str) -> str:
+        return Scrubber(self.endpoint.key).text(text)
+
+    def _hung(self, seconds: float) -> DecorError:
         return DecorError(
-            f"{self.name} at {self.endpoint.host} gave no reply within {terms.seconds:g} s. "
-            "If it is only slow, raise reply_seconds in bench.toml's [budget]."
+            f"{self.name} gave no reply within {seconds:g} s. "
+            "If it is only slow, raise reply_seconds and seconds in bench.toml's [budget]."
         )
 
 

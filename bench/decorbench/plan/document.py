@@ -75,6 +75,8 @@ class Document:
                     if name not in known:
                         raise self.error((*key, name), f"unknown key. {suggestion(name, known)}")
                 return {k: self._checked(v, known[k], (*key, k)) for k, v in value.items()}
+            case inspect.DictType(value_type=item), dict():
+                return {k: self._checked(v, item, (*key, k)) for k, v in value.items()}
             case inspect.VarTupleType(item_type=item), list():
                 return [self._checked(v, item, (*key, i)) for i, v in enumerate(value)]
             case inspect.LiteralType(values=values), str():

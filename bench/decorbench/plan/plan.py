@@ -1,14 +1,16 @@
 """Everything that a run will do, settled and checked before any of it starts."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.errors import InputError
+from decorbench.plan.budget import Budget, Price
 from decorbench.plan.decor import DecorFile, load_decor
 from decorbench.plan.document import read_text
-from decorbench.plan.project import Budget, Project, look_up
+from decorbench.plan.harness import Harness
+from decorbench.plan.project import Project, look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, load_task
 from decorbench.sandbox.database import Engine
@@ -25,6 +27,7 @@ class Choices:
     with_guide: bool = True
     trials: int | None = None
     seed: int | None = None
+    harness: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class Plan:
     trials: int
     seed: int
     budget: Budget
+    #: By the model's name.
+    prices: Mapping[str, Price]
+    harness: Harness
+    #: The shipped decors/ folder and the author's.
+    decor_folders: tuple[Path, ...]
     #: The bench's own tasks, judges and reports, which no decor shows.
     secrets: tuple[Path, ...]
 
@@ -81,6 +89,9 @@ def make_plan(project: Project, choices: Choices, known_asks: Collection[str]) -
         # A fixed default would make every night the same sample.
         seed=random.randrange(10**9) if choices.seed is None else choices.seed,
         budget=project.config.budget,
+        prices=project.config.prices,
+        harness=project.config.harness.with_flags(choices.harness),
+        decor_folders=project.folders("decors"),
         secrets=(*own, *(path for task in tasks for path in (task.folder, task.answer))),
     )
 

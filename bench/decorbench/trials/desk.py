@@ -31,6 +31,9 @@ from decorbench.trials.meter import Meter
 
 _END_OF_INPUT = "\x04"
 _PATIENCE = 3
+_PROGRAMS = (
+    'for p in {folders}; do for f in "$p"/*; do [[ -x $f ]] && echo "${{f##*/}}"; done; done'
+)
 _LIMITS = {
     "time limit": "the limit of {0.command_seconds:g} s on a command",
     "output limit": "the limit on a command's output",
@@ -64,7 +67,7 @@ class Desk:
     @property
     def spent(self) -> str | None:
         if not self._halted():
-            self.stopped_by = self._meter.spent(self.clock[0])
+            self.stopped_by = self._meter.spent()
         return self.stopped_by
 
     @property
@@ -162,8 +165,7 @@ class Desk:
         files = (
             path for path, entry in self._recorder.snapshot().items() if entry.kind != "folder"
         )
-        folders = shlex.join(self._sandbox.walls.path)
-        listing = f'for p in {folders}; do for f in "$p"/*; do [[ -x $f ]] && echo "${{f##*/}}"; done; done'
+        listing = _PROGRAMS.format(folders=shlex.join(self._sandbox.walls.path))
         programs = self._sandbox.run(listing, seconds=30).output.split()
         return Layout(tuple(files), tuple(sorted(set(programs))))
 

@@ -1,6 +1,7 @@
 """Prices a trial's turns, and holds them against its own budget and its run's."""
 
 import threading
+import time
 from dataclasses import asdict, replace
 
 from decorbench.agents.seat import Turn
@@ -10,43 +11,63 @@ from decorbench.ledger.events import ModelTurn
 from decorbench.plan.budget import Budget, Limits, Price
 
 _UNITS = {"turns": "{} turns", "tokens": "{} tokens", "seconds": "{:g} s", "money": "${:g}"}
+_UNCOUNTED = (
+    "the endpoint does not report its tokens, so no budget of tokens or money can be kept. "
+    "Set a budget of turns or seconds instead."
+)
+
+
+class Purse:
+    """What is known to have been spent since it was opened, by one trial or by a whole run."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.cost = Cost()
+        self._opened = time.monotonic()
+
+    @property
+    def reached(self) -> str | None:
+        cost = replace(self.cost, seconds=time.monotonic() - self._opened)
+        for name, unit in _UNITS.items():
+            if (limit := getattr(self.limits, name)) and getattr(cost, name) >= limit:
+                return unit.format(limit)
+        return None
+
+    def require_some_left(self) -> None:
+        if limit := self.reached:
+            raise InstrumentError(_run_is_spent(limit))
 
 
 class Meter:
     """May be used from any thread."""
 
-    def __init__(self, budget: Budget, price: Price | None, run_so_far: Cost) -> None:
-        self._own = Limits(budget.turns, budget.tokens, None, budget.money)
-        self._run = budget.run
+    def __init__(self, budget: Budget, price: Price | None, run: Purse) -> None:
+        self._own = Purse(Limits(budget.turns, budget.tokens, None, budget.money))
+        self._run = run
         self._price = price
-        self._before = run_so_far
-        self._cost = Cost()
         self._lock = threading.Lock()
         self._fault: str | None = None
 
     def charge(self, turn: Turn) -> ModelTurn:
-        money = None
-        if self._price and turn.input_tokens is not None and turn.output_tokens is not None:
-            money = self._price.of(turn.input_tokens, turn.cached_tokens, turn.output_tokens)
-        event = ModelTurn(**asdict(turn), money=money)
+        read, written = turn.input_tokens or 0, turn.output_tokens or 0
+        at_least = self._price.of(read, turn.cached_tokens, written) if self._price else 0.0
         with self._lock:
-            self._cost += Cost.of_turn(event)
-        return event
+            for purse in (self._own, self._run):
+                purse.cost += Cost(1, read, written, at_least)
+        known = self._price and None not in (turn.input_tokens, turn.output_tokens)
+        return ModelTurn(**asdict(turn), money=at_least if known else None)
 
-    def spent(self, seconds: float) -> str | None:
+    def spent(self) -> str | None:
         """The limit that forbids another turn, if any does."""
-        cost = replace(self._cost, seconds=seconds)
-        limited = any(limits.tokens or limits.money for limits in (self._own, self._run))
-        if limited and cost.tokens is None:
-            self._fault = (
-                "the endpoint does not report its tokens, so no budget of tokens or money can be "
-                "kept. Set a budget of turns or seconds instead."
-            )
+        own, run = self._own, self._run
+        needs_tokens = any(purse.limits.tokens or purse.limits.money for purse in (own, run))
+        if needs_tokens and own.cost.turns and not own.cost.tokens:
+            self._fault = _UNCOUNTED
             return "a budget that cannot be kept"
-        if limit := reached(self._own, cost):
+        if limit := own.reached:
             return f"its budget of {limit}"
-        if limit := reached(self._run, self._before + cost):
-            self._fault = run_is_spent(limit)
+        if limit := run.reached:
+            self._fault = _run_is_spent(limit)
             return f"the run's budget of {limit}"
         return None
 
@@ -56,13 +77,5 @@ class Meter:
             raise InstrumentError(self._fault)
 
 
-def reached(limits: Limits, cost: Cost) -> str | None:
-    for name, unit in _UNITS.items():
-        limit, used = getattr(limits, name), getattr(cost, name)
-        if limit is not None and used is not None and used >= limit:
-            return unit.format(limit)
-    return None
-
-
-def run_is_spent(limit: str) -> str:
+def _run_is_spent(limit: str) -> str:
     return f"the run reached its budget of {limit}. The trials that had ended are kept."

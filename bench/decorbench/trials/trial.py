@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from decorbench import records
 from decorbench.agents.seat import GUIDE, Agent, Brief, Equipped
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
@@ -13,7 +14,7 @@ from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
 from decorbench.ledger.account import account_for
 from decorbench.ledger.alone import generators_alone
-from decorbench.ledger.events import Event, open_log
+from decorbench.ledger.events import Event, open_log, read_log
 from decorbench.ledger.files import Camera
 from decorbench.ledger.hooks import hook_walls
 from decorbench.ledger.observer import LedgerObserver
@@ -25,8 +26,10 @@ from decorbench.plan.task import Task
 from decorbench.sandbox.database import open_with_database
 from decorbench.sandbox.watcher import watching
 from decorbench.trials.desk import Desk
+from decorbench.trials.meter import Meter, Purse
 from decorbench.trials.sealed import Sealed, TrialFolder, Work
 from decorbench.trials.stage import Stage
+from decorbench.trials.trajectory import as_atif
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Trial:
     folder: TrialFolder
     #: Told each event as it happens.
     listener: Callable[[Event], None]
+    #: What the whole run may spend.
+    purse: Purse
 
     @property
     def seed(self) -> int:
@@ -60,8 +65,15 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     seconds = round(time.monotonic() - began, 2)
     cause = str(fault) if fault else None
     trial.folder.seal(Sealed(trial.task.name, trial.number, trial.seed, seconds, work, cause))
+    _export(trial, agent)
     if isinstance(fault, InstrumentError):
         raise fault
+
+
+def _export(trial: Trial, agent: Agent) -> None:
+    events, session = read_log(trial.folder.log), f"{trial.folder.path.name}-{trial.seed}"
+    trajectory = as_atif(events, agent.instrument, trial.task.prompt.text, session)
+    records.save(trial.folder.path / "trajectory.json", trajectory)
 
 
 def _place_guide(plan: Plan, copy: Copy) -> None:
@@ -84,10 +96,12 @@ def _let_work(
     ):
         recorder = Recorder(sandbox, Camera(copy.app, store), log)
         observer = LedgerObserver(sandbox, plan.subject, sources, recorder, log)
-        desk = Desk(sandbox, recorder, log, store, plan.budget)
+        meter = Meter(plan.budget, plan.prices.get(agent.instrument.model or ""), trial.purse)
+        desk = Desk(sandbox, recorder, log, store, plan.budget, meter)
         with watching(sandbox, observer):
             agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
             desk.leave()
+            meter.require_fair_end()
             observer.require_generators_found()
         recorder.snapshot()  # nothing is left alive that could write after this
     return log.events, desk.stopped_by
