@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass
 from decorbench.errors import InputError
 from decorbench.gating.summary import Summary
 
+#: What may change under the gate.
+WATCHED = ("subject", "guide")
 #: What an experiment may vary, one at a time.
-_VARIABLES = ("subject", "guide", "model", "harness", "workflow")
+_VARIABLES = (*WATCHED, "model", "harness", "workflow")
 _FAULTS = {
     "decor": "their decors differ",
     "task": "their tasks or prompts differ",
@@ -82,7 +84,7 @@ def require_experiment(a: Summary, b: Summary) -> None:
 def require_same_instrument(baseline: Summary, run: Summary, name: str) -> tuple[Change, ...]:
     """The gate watches the subject and its guide, so nothing else may have changed."""
     changes = changes_between(baseline, run)
-    if fixed := [change.part for change in changes if change.part not in ("subject", "guide")]:
+    if fixed := [change.part for change in changes if change.part not in WATCHED]:
         fault = _FAULTS.get(fixed[0], f"their {fixed[0]} differs")
         raise _refusal(
             f"the run and its baseline {name} are not comparable: {fault}",

@@ -10,6 +10,9 @@ from decorbench.gating.inference import Interval, chance_of_as_low, mean_interva
 from decorbench.gating.measures import FINISHED, MEASURES, Measure
 from decorbench.gating.summary import Scores, Summary, Values
 
+#: Past this many, an interval agrees with the permutation test, and costs far less.
+_MANY_TRIALS = 50
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -29,6 +32,8 @@ class Difference:
         """Whether the trials tell it from chance: a permutation test, two-sided at 5%."""
         if not self.size:
             return False
+        if self.interval and min(len(self.a), len(self.b)) > _MANY_TRIALS:
+            return not self.interval[0] <= 0 <= self.interval[1]
         lower, higher = (self.b, self.a) if self.size < 0 else (self.a, self.b)
         return self.exact or chance_of_as_low(lower, higher) <= 0.025
 

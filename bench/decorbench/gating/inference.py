@@ -38,9 +38,18 @@ def chance_of_as_low(sample: Sequence[int], others: Sequence[int]) -> Fraction:
 
 def _sampled(pool: Sequence[int], size: int, observed: int) -> Fraction:
     """Counting the observed draw among the sampled ones keeps the false alarms within bounds."""
-    draw = random.Random(0).sample
-    as_low = sum(sum(draw(pool, size)) <= observed for _ in range(_SHUFFLES))
-    return Fraction(as_low + 1, _SHUFFLES + 1)
+    draw, as_low = random.Random(0).sample, 1
+    for draws in range(2, _SHUFFLES + 1):
+        as_low += sum(draw(pool, size)) <= observed
+        if as_low > _SHUFFLES // 100:  # plainly above any level that the gate uses
+            return Fraction(as_low, draws)
+    return Fraction(as_low, _SHUFFLES)
+
+
+def least_chance(sample: Sequence[int], others: Sequence[int]) -> Fraction:
+    """The lowest result that any draw from these values gives, which ties can keep high."""
+    pool = sorted((*sample, *others))
+    return chance_of_as_low(pool[: len(sample)], pool[len(sample) :])
 
 
 def can_fire(before: int, after: int, level: Fraction) -> bool:

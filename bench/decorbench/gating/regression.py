@@ -7,17 +7,18 @@ from itertools import count
 from statistics import fmean
 
 from decorbench.gating.gaps import gap_changes
-from decorbench.gating.inference import can_fire, chance_of_as_low
+from decorbench.gating.inference import can_fire, chance_of_as_low, least_chance
 from decorbench.gating.measures import GATED, MANUAL_LINES, Measure, figure
-from decorbench.gating.summary import Scores, Summary, Values
+from decorbench.gating.summary import Scores, Summary
 from decorbench.reporting.report import GateFinding
-from decorbench.reporting.words import counted
 
 #: On this share of nights at most, an unchanged subject fails on some measure of some task.
-FALSE_ALARMS = Fraction(1, 100)
+#: The test spends nearly all of it, so it stands a little under the 1% that is promised.
+FALSE_ALARMS = Fraction(8, 1000)
 
 
 def regressions(baseline: Summary, run: Summary) -> Iterator[GateFinding]:
+    level = _level(baseline, run)
     for name, now in run.tasks.items():
         was = baseline.tasks[name]
         if not now.trials:
@@ -27,16 +28,16 @@ def regressions(baseline: Summary, run: Summary) -> Iterator[GateFinding]:
         elif baseline.scripted:
             findings = [*_measures(was, now, None), *_checks(was, now), *_gaps(was, now)]
         else:
-            findings = _measures(was, now, _level(baseline))
+            findings = _measures(was, now, level)
         yield from (replace(found, measure=f"{name}: {found.measure}") for found in findings)
 
 
 def too_few_trials(baseline: Summary, task: str, trials: int) -> str | None:
     """What to do, where no result of so many trials could fail the gate."""
-    level, before = _level(baseline), baseline.tasks[task].trials
+    level, before = FALSE_ALARMS / (len(GATED) * len(baseline.tasks)), baseline.tasks[task].trials
     if baseline.scripted or can_fire(before, trials, level):
         return None
-    lack = f"{counted(trials, 'trial')} against the baseline's {before} can never show a regression"
+    lack = f"too few trials to ever fail ({trials} against the baseline's {before})"
     each = next(n for n in count(1) if can_fire(n, n, level))
     if before < each:
         return f"{lack}. At least {each} are needed on each side: accept a larger baseline"
@@ -44,9 +45,24 @@ def too_few_trials(baseline: Summary, task: str, trials: int) -> str | None:
     return f"{lack}. At least {needed} are needed: run with --trials {max(needed, before)}"
 
 
-def _level(baseline: Summary) -> Fraction:
-    """Bonferroni's correction, which holds however the measures depend on each other."""
-    return FALSE_ALARMS / (len(GATED) * len(baseline.tasks))
+def _level(baseline: Summary, run: Summary) -> Fraction:
+    """Bonferroni's correction, over the measures that vary enough to raise an alarm at all.
+
+    Which those are follows from the pooled values, and not from which run gave them.
+    """
+    able = 0
+    for name, now in run.tasks.items():
+        for measure in GATED:
+            a, b = _worst_is_lowest(measure, baseline.tasks[name], now)
+            # How many lines each run gives depends on which of its trials finished.
+            varies = len({*a, *b}) > 1
+            able += varies and (measure is MANUAL_LINES or least_chance(b, a) <= FALSE_ALARMS)
+    return FALSE_ALARMS / max(able, 1)
+
+
+def _worst_is_lowest(measure: Measure, *runs: Scores) -> list[list[int]]:
+    sign = -1 if measure.worse == "higher" else 1
+    return [[sign * value for value in scores.measures[measure.id]] for scores in runs]
 
 
 def _measures(was: Scores, now: Scores, level: Fraction | None) -> list[GateFinding]:
@@ -55,16 +71,16 @@ def _measures(was: Scores, now: Scores, level: Fraction | None) -> list[GateFind
     for measure in GATED:
         a, b = was.measures[measure.id], now.measures[measure.id]
         if a and b and (level is None or can_fire(len(a), len(b), level)):
-            findings.append(_test(measure, a, b, level))
+            findings.append(_test(measure, was, now, level))
         elif measure is MANUAL_LINES:
             untested = f". Manual work is not tested: {len(a)} and {len(b)} trials finished"
     return [replace(found, detail=found.detail + untested) for found in findings[:1]] + findings[1:]
 
 
-def _test(measure: Measure, a: Values, b: Values, level: Fraction | None) -> GateFinding:
-    detail = f"{figure(fmean(a))} -> {figure(fmean(b))}, where {measure.worse} is worse"
-    if measure.worse == "higher":
-        a, b = tuple(-value for value in a), tuple(-value for value in b)
+def _test(measure: Measure, was: Scores, now: Scores, level: Fraction | None) -> GateFinding:
+    means = " -> ".join(figure(fmean(scores.measures[measure.id])) for scores in (was, now))
+    detail = f"{means}, where {measure.worse} is worse"
+    a, b = _worst_is_lowest(measure, was, now)
     worse = sum(b) * len(a) < sum(a) * len(b)
     if worse and level:
         chance = chance_of_as_low(b, a)

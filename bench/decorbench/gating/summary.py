@@ -32,7 +32,7 @@ class Scores:
             raise ValueError(f"it has no {missing[0]}")
         lengths = {name: len(values) for name, values in self.measures.items()}
         if (
-            lengths["failed_checks"] != self.trials
+            {lengths["failed_checks"], lengths["wasted_calls"]} != {self.trials}
             or max(lengths.values()) > self.trials
             or lengths["manual_lines"] != sum(self.measures["finished"])
             or any(len(counts) != self.gaps_known for counts in self.gaps.values())

@@ -23,13 +23,13 @@ jobs:
     env:
       DECORBENCH_SOURCE: ${{ vars.DECORBENCH_SOURCE }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: "22"
 
@@ -41,7 +41,7 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
       - name: Restore the model, the judges' proofs and the decor
-        uses: actions/cache@v4
+        uses: actions/cache@v5
         with:
           path: |
             ~/.cache/decorbench
@@ -73,7 +73,7 @@ jobs:
 
       - name: Keep the report and its evidence
         if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: bench-${{ github.run_number }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/run

@@ -1,0 +1,106 @@
+import re
+
+import pytest
+
+
+@pytest.fixture
+def compare(runs, cli):
+    def compared(a, b, changed=("subject",), a_setting=None, **setting):
+        first = runs.saved("a", a, **setting | (a_setting or {}))
+        ran = cli("compare", first, runs.saved("b", b, changed=changed, **setting))
+        return ran.exit_code, re.sub(" +", " ", ran.output)
+
+    return compared
+
+
+@pytest.mark.parametrize("part", ["subject", "guide", "model", "harness", "workflow"])
+def test_one_change_gives_each_difference_with_its_interval(runs, compare, part):
+    a, b = ([runs.trial(lines=n + more) for n in range(1, 6)] for more in (10, 0))
+    code, text = compare(a, b, [part])
+    assert (code, f"Changed {part}: " in text) == (0, True)
+    assert "lines of manual work 13 3 -10 -12.31 to -7.69 better" in text
+
+
+@pytest.mark.parametrize(
+    ("changed", "said", "advice"),
+    [
+        (["decor", "task"], "their decors differ", "decor: installed -> linked"),
+        (["task"], "their tasks or prompts differ", "never the prompt"),
+        (["judges"], "their judges differ", "bench rejudge"),
+        (["database"], "their databases differ", "--database"),
+        (["agent", "subject"], "their agents differ", "--agent"),
+        (["subject", "guide"], "2 things changed at once", "one at a time"),
+    ],
+)
+def test_what_is_not_comparable_is_refused_with_what_to_do(runs, compare, changed, said, advice):
+    code, text = compare([runs.trial()], [runs.trial()], changed)
+    assert (code, said in text.splitlines()[0], advice in text) == (2, True, True)
+    assert all(f"\n {part}: " in text for part in changed)
+
+
+def test_a_subject_takes_its_scaffolded_guide_and_its_reference_script_along(runs, compare):
+    changed, trials = ["subject", "guide", "agent"], [runs.trial()]
+    code, text = compare(trials, trials, changed, agent="reference", guide="scaffold")
+    assert code == 0
+    assert "with the guide that its scaffold writes, with its reference script" in text
+
+
+def test_a_reference_script_that_changed_alone_is_another_agent(runs, compare):
+    assert compare([runs.trial()], [runs.trial()], ["agent"], agent="reference")[0] == 2
+
+
+def test_drift_is_reported_and_is_no_change(runs, compare):
+    code, text = compare([runs.trial()], [runs.trial()], [], {"pins": ("pg==1",)}, pins=("pg==2",))
+    assert (code, "Changed nothing\nDrift gone: pg==1\n new: pg==2" in text) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("agent", "claim"), [("builtin", "one trial: none\n"), ("reference", "exact better\n")]
+)
+def test_one_trial_shows_nothing_unless_it_is_a_script(runs, compare, agent, claim):
+    _, text = compare([runs.trial(lines=5)], [runs.trial(lines=2)], agent=agent)
+    assert f"lines of manual work 5 2 -3 {claim}" in text
+
+
+def test_giving_up_is_not_less_manual_work(runs, compare):
+    _, text = compare([runs.trial(lines=30)], [runs.trial(names="fail")], agent="reference")
+    assert "lines of manual work 30 - - none finished\n" in text
+    assert "finished trials 1 of 1 0 of 1 -1 exact worse" in text
+
+
+def test_less_work_is_not_called_better_where_fewer_finish(runs, compare):
+    a = [runs.trial(lines=30 + n) for n in range(8)]
+    b = [runs.trial(lines=n, names="fail" if n > 4 else "pass") for n in range(8)]
+    assert re.search("lines of manual work .* but fewer finished", compare(a, b)[1])
+
+
+def test_gaps_are_closed_and_opened(runs, compare):
+    a, b = runs.trial(gaps={"length": 3, "type": 2}), runs.trial(gaps={"index": 1, "type": 1})
+    text = compare([a], [b])[1]
+    assert "opened index 0 -> 1\n Gap closed length 3 -> 0\n Gap narrowed type 2 -> 1" in text
+
+
+@pytest.mark.parametrize("after", [{"gaps": None}, {"gaps": {"column_name": 9}}, {"columns": 0}])
+def test_a_gap_that_cannot_be_seen_is_not_closed(runs, compare, after):
+    _, text = compare([runs.trial(gaps={"length": 3})], [runs.trial(**after)])
+    assert ("Gap unknown length" in text, "closed" in text.split("shop:")[1]) == (True, False)
+
+
+def test_an_incomplete_run_is_compared_by_its_judged_trials_and_exits_3(runs, compare):
+    code, text = compare([runs.trial()] * 2, [runs.trial(), runs.lost()])
+    assert (code, "INCOMPLETE" in text, "2 trials against 1" in text) == (3, True, True)
+
+
+def test_a_run_with_no_judged_trial_is_not_comparable(runs, compare):
+    code, text = compare([runs.trial()], [runs.lost()])
+    assert (code, "no judged trial of shop" in text) == (2, True)
+
+
+def test_a_refused_run_is_not_comparable(runs, compare):
+    code, text = compare([], [], status="refused", cause="sources are reachable.")
+    assert (code, "nothing to compare: sources are reachable." in text) == (2, True)
+
+
+def test_a_name_stays_text(runs, compare):
+    trials = [runs.trial(task="\x1b[2J[red]x")]
+    assert r"\x1b[2J[red]x: 1 trial" in compare(trials, trials)[1]
