@@ -13,6 +13,7 @@ from decorbench.gating.gate import Terms
 from decorbench.ledger.files import Store
 from decorbench.places import remove
 from decorbench.plan.task import Task
+from decorbench.reporting.formats import write_formats
 from decorbench.reporting.report import Report
 from decorbench.trials.sealed import TrialFolder
 
@@ -91,6 +92,7 @@ class RunFolder:
 
     def save_report(self, report: Report) -> None:
         self.save_draft(report)
+        write_formats(report, self.path)
 
     def set_report_aside(self) -> None:
         """Keep the present verdicts before others replace them."""
