@@ -36,6 +36,7 @@ def test_from_init_through_the_doctor_to_a_report(bench):
 def test_each_fault_of_a_configuration_is_found_in_one_visit(bench):
     bench.edit('["acme migrate"]', '["acme migrat"]')
     with (bench.root / "bench.toml").open("a") as config:
+        config.write(GENERATOR.format("entity", "acme-format", '["another spelling"]'))
         config.write(GENERATOR.format("lost", "acne", '["make"]'))
         config.write(GENERATOR.format("misspelt", "acme", '["make", "entitty"]'))
         config.write(GENERATOR.format("shadowed", "acme", '["make", "entity", "NAME"]'))

@@ -17,6 +17,7 @@ from decorbench.onboarding.generators import rehearse
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
 from decorbench.plan.plan import Choices, Plan, make_plan
 from decorbench.plan.project import Project
+from decorbench.plan.subject import Generator
 from decorbench.probes.app import App
 from decorbench.probes.catalog import probe_catalog
 from decorbench.progress import Progress
@@ -81,7 +82,10 @@ class Doctor:
 
     def _generators(self, plan: Plan, decor: Decor) -> None:
         with rehearse(plan, decor) as rehearsal:
-            tries = [partial(rehearsal.try_generator, each) for each in plan.subject.generators]
+            named: dict[str, list[Generator]] = {}
+            for generator in plan.subject.generators:
+                named.setdefault(generator.name, []).append(generator)
+            tries = [partial(rehearsal.try_generator, entries) for entries in named.values()]
             found = [self._try("generator", attempt) for attempt in tries]
             if all(found):
                 rehearsal.observer.require_generators_found()

@@ -39,14 +39,15 @@ class Rehearsal:
     observer: LedgerObserver
     seconds: float
 
-    def try_generator(self, generator: Generator) -> str:
-        """Say what was tried, or raise the fault of its first spelling if none works."""
-        aliases = (word.split("|") for word in " ".join(generator.args).split())
+    def try_generator(self, entries: Sequence[Generator]) -> str:
+        """Entries of one name, and aliases, are spellings of one generator: one must work."""
         faults = []
-        for words in islice(product(*aliases), _MOST_SPELLINGS):
-            if (fault := self._fault(generator, words)) is None:
-                return f"`{self._command(generator, words)}` ran, and the ledger counted it"
-            faults.append(f"`{self._command(generator, words)}` {fault}")
+        for generator in entries:
+            aliases = (word.split("|") for word in " ".join(generator.args).split())
+            for words in islice(product(*aliases), _MOST_SPELLINGS):
+                if (fault := self._fault(generator, words)) is None:
+                    return f"`{self._command(generator, words)}` ran, and the ledger counted it"
+                faults.append(f"`{self._command(generator, words)}` {fault}")
         raise InputError(faults[0])
 
     def _fault(self, generator: Generator, words: Sequence[str]) -> str | None:
