@@ -28,6 +28,8 @@ def replay_script(events: Sequence[Event]) -> str:
             commands.append((event, []))
         elif commands:
             commands[-1][1].append(event)
+    if not commands:
+        return "echo 'This trial ran no command through the bench.' >&2; exit 1\n"
     if len(commands) == 1 and commands[0][0].is_script:
         return commands[0][0].text
     functions = Path(__file__).with_name("replay.bash").read_text()

@@ -1,0 +1,66 @@
+"""Times a report on 1,000 trials, made from copies of a real run's: benchmarks/report.py RUN"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from decorbench.places import scratch
+
+TRIALS = 1000
+FILES = {
+    "terminal": "report.txt",
+    "html": "report.html",
+    "markdown": "report.md",
+    "junit": "junit.xml",
+}
+
+
+def grow(run: Path, folder: Path) -> None:
+    report = json.loads((run / "report.json").read_text())
+    real = report["trials"]
+    report["trials"] = [{**real[n % len(real)], "number": n + 1} for n in range(TRIALS)]
+    with (folder / "report.json").open("w") as file:
+        json.dump(report, file, indent=1)
+
+
+def render(folder: Path, name: str) -> str:
+    """The whole command, in a process of its own."""
+    command = ["report", str(folder), "--format", name, "--out", str(folder / FILES[name])]
+    started = time.perf_counter()
+    _, status, usage = os.wait4(
+        subprocess.Popen([sys.executable, "-m", "decorbench", *command]).pid, 0
+    )
+    assert status == 0
+    return (
+        f"{time.perf_counter() - started:.2f} s ({usage.ru_utime + usage.ru_stime:.2f} s of CPU), "
+        f"{usage.ru_maxrss / 1024:.0f} MB, a file of {(folder / FILES[name]).stat().st_size / 1e3:,.0f} kB"
+    )
+
+
+def seconds_to_open(file: Path) -> float:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(offline=True)
+        started = time.perf_counter()
+        page.goto(file.as_uri())
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        return time.perf_counter() - started
+
+
+def main() -> None:
+    with scratch() as folder:
+        grow(Path(sys.argv[1]), folder)
+        print(f"{TRIALS} trials, {(folder / 'report.json').stat().st_size / 1e6:.0f} MB of JSON")
+        for name in FILES:
+            print(f"{name}: {render(folder, name)}")
+        print(f"the page opens in {seconds_to_open(folder / 'report.html'):.2f} s")
+
+
+if __name__ == "__main__":
+    main()

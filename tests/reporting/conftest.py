@@ -1,0 +1,98 @@
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+import pytest
+
+from decorbench.agents.seat import Instrument, Turn
+from decorbench.judging.running import Check
+from decorbench.ledger.sources import Copied, SourceUse
+from decorbench.reporting.report import Gate, GateFinding, TrialReport
+
+#: Markup for every format, a terminal's escape, and a byte that is not UTF-8.
+HOSTILE = (
+    "<img src=x onerror=a()> ]]> `` [a](http://a.test) @all #1 www.a.test \x1b[2J \udcff \uffff"
+)
+
+
+@dataclass
+class Typist:
+    """Runs commands a turn at a time, as a model does. A tuple is a command and its answers."""
+
+    turns: tuple
+    instrument = Instrument("typist", scripted=True)
+
+    def ready(self):
+        return nullcontext()
+
+    def work(self, brief, seat):
+        for turn in self.turns:
+            command, *answers = turn if isinstance(turn, tuple) else (turn,)
+            seat.note(Turn("", command, 1, 1, 0.0))
+            seat.run(command)
+            for keys in answers:
+                seat.answer(keys)
+
+
+@pytest.fixture
+def typed(bench, monkeypatch):
+    def run(*turns):
+        with monkeypatch.context() as patch:
+            patch.setattr("decorbench.agents.choose.choose_agent", lambda *_, **__: Typist(turns))
+            return bench.run()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def made():
+    return {}
+
+
+@pytest.fixture
+def stumbling(request, made):
+    """One real run, shared: it stumbles, corrects `item`, and never tries `shelf`."""
+    if not made:
+        made["run"] = request.getfixturevalue("typed")(
+            "acme --help",
+            "acme mak entity item",
+            "acme make entity item title:varchar",
+            "acme make entity item note:blob",
+            "acme make entity item --dry-run; acme make entity item --dry-run",
+            r"acme make entity item id:int title:string note:text $'<b>\e[2J\xff@all:int' || "
+            r"acme make entity item id:int title:string note:text $'<b>\e[2J@all:int'",
+            "sed -i 's/VARCHAR(255)/& NOT NULL/' tables/item.sql; echo x >> settings.ini",
+        )
+    return made["run"]
+
+
+@pytest.fixture
+def hostile(stumbling):
+    """That report with hostile text in every place that others' text reaches, and every section."""
+    report, trial = stumbling.report, stumbling.trial
+
+    def each(items, *fields):
+        return tuple(replace(item, **dict.fromkeys(fields, HOSTILE)) for item in items)
+
+    stumbles = each(trial.friction.stumbles, "typed", "said", "then")
+    trial = replace(
+        trial,
+        checks=(Check("x.fail", "fail", HOSTILE, (HOSTILE,)), Check("x.skip", "skip", HOSTILE)),
+        shortfalls=each(trial.shortfalls, "table", "built"),
+        friction=replace(trial.friction, stumbles=stumbles),
+        timeline=each(trial.timeline, "text", "output"),
+        grid=each(trial.grid, "table", "final"),
+        edits=tuple(replace(e, path=HOSTILE, added=(HOSTILE,)) for e in trial.edits),
+        sources=SourceUse(("lib/named.py", HOSTILE), (Copied("mine.py", "lib/copied.py", 7),)),
+    )
+    lost = TrialReport(
+        task="shop", number=2, status="not_judgeable", cause=f"no database {HOSTILE}"
+    )
+    findings = (GateFinding("lines", "fail", HOSTILE), GateFinding("tables", "undecided", "few"))
+    return replace(
+        report,
+        status="incomplete",
+        subject=replace(report.subject, name=HOSTILE),
+        trials=(trial, lost),
+        scripted_reference=(stumbling.trial,),
+        gate=Gate(HOSTILE, findings),
+    )

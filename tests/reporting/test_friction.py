@@ -1,0 +1,68 @@
+from dataclasses import replace
+
+import pytest
+
+from decorbench.ledger.account import Call
+from decorbench.ledger.events import CallEnded, CallStarted
+from decorbench.reporting.friction import find_friction
+from decorbench.reporting.snags import friction_log
+
+
+def failure(output, *args):
+    events = [
+        CallStarted(1, "generator", "g", args, False, None),
+        CallEnded(1, 1, "", False, False),
+    ]
+    call = Call(1, "generator", "g", args, "failed", 1, output, False)
+    return find_friction(events, [call], {"Album", "Track"})
+
+
+def test_each_stumble_has_its_error_and_what_came_next(stumbling):
+    stumbles = stumbling.trial.friction.stumbles
+    assert [(s.kind, s.generator) for s in stumbles[:7]] == [
+        ("help", False),
+        ("failed", False),
+        ("failed", True),
+        ("failed", True),
+        ("empty", True),
+        ("empty", True),
+        ("repeat", True),
+    ]
+    assert (stumbles[2].typed, stumbles[2].said, stumbles[2].then) == (
+        "make entity item title:varchar",
+        "unknown type 'varchar'",
+        "acme make entity item note:blob",
+    )
+    assert stumbling.trial.generator_calls.help == 0
+
+
+def test_the_same_error_is_told_once_across_trials(stumbling):
+    log = friction_log([stumbling.trial, replace(stumbling.trial, number=2)])
+    assert log.snags[0].headline == "failed, 4 times in 2 of 2 trials"
+    assert log.notes == ("5 turns before the first good call",)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (
+            "ERROR: Attribute 'a:int' cannot be parsed",
+            "ERROR: Attribute 'b:x(1)' cannot be parsed",
+            1,
+        ),
+        ("Album already exists (line 3)", "Track already exists (line 41)", 1),
+        ("usage: g\nUnknown argument: foo", "Unknown argument: bar", 1),
+        ("Error: no table\n    at run (error.js:1)\n", "Error: no table", 1),
+        ("Album already exists", "Album is reserved", 0),
+    ],
+)
+def test_names_and_numbers_do_not_make_another_error(one, other, same):
+    [first], [second] = failure(one, "foo").stumbles, failure(other, "bar").stumbles
+    assert (first.pattern == second.pattern) == same
+
+
+def test_wanting_the_network_is_the_decors_limit(stumbling):
+    friction = failure("Error: getaddrinfo EAI_AGAIN")
+    log = friction_log([replace(stumbling.trial, friction=friction)])
+    assert (log.snags, friction.turns, friction.turns_before_good_call) == ((), None, None)
+    assert log.notes == ("1 call wanted the network: the decor's limit, not friction",)

@@ -1,0 +1,48 @@
+import pytest
+
+
+def replayed(bench, ran):
+    again = bench.run("--agent", f"script:{ran.folder}/trials/shop-1/replay.sh").trial
+    assert again.caveats == ()
+    for field in ("generator_calls", "manual", "right_name", "gaps", "edits"):
+        assert getattr(again, field) == getattr(ran.trial, field)
+    return again
+
+
+def test_a_script_is_its_own_replay(bench):
+    assert (bench.run(script="true\n").folder / "trials/shop-1/replay.sh").read_text() == "true\n"
+
+
+def test_no_command_harms_the_next_and_each_inherits_what_it_did(bench, typed):
+    ran = typed(
+        "set -e; false; acme make entity never",
+        "export A=item; B=lost; make() { acme make entity $A$B id:int; }; cd tables; exit 3",
+        "if then 'unclosed",
+        "cat > ../notes <<END\nit's $A\nEND_\n\tEND",
+        "cat > ../crlf <<'END'\na\\n'\r\n\x1b\nEND",
+        "kill 0",
+        "cd ..; false; make; type -t run await stop > leaked",
+    )
+    again = replayed(bench, ran)
+    assert [call.args[2] for call in again.calls] == ["item"]
+    assert {edit.path: edit.size for edit in again.edits} == {"crlf": 2, "leaked": 0, "notes": 3}
+
+
+@pytest.mark.slow
+def test_answers_are_typed_again_at_a_terminal_and_an_abandoned_question_is_killed(bench, typed):
+    ask = "acme make entity {} --ask".format
+    ran = typed(
+        (f"[ -t 0 ] && {ask('item')}; {ask('declined')}", "yes\r", "no\r"),
+        f"{ask('abandoned')}; touch never",
+        "acme make entity shelf",
+    )
+    assert [call.outcome for call in replayed(bench, ran).calls] == ["ok", "empty", "failed", "ok"]
+    questions = [(s.said, s.then) for s in ran.trial.friction.stumbles if s.kind == "question"]
+    assert questions[0] == ("Go on?", "(answered 'yes')")
+
+
+@pytest.mark.slow
+def test_a_command_that_was_killed_at_its_limit_is_killed_again(bench, typed):
+    bench.edit("[subject]", "[budget]\ncommand_seconds = 6\n[subject]")
+    ran = typed("acme make entity item; sleep 600; touch never", "acme make entity shelf")
+    assert replayed(bench, ran).generator_calls.ok == 2
