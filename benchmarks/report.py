@@ -37,9 +37,10 @@ def render(folder: Path, name: str) -> str:
         subprocess.Popen([sys.executable, "-m", "decorbench", *command]).pid, 0
     )
     assert status == 0
+    size = (folder / FILES[name]).stat().st_size
     return (
         f"{time.perf_counter() - started:.2f} s ({usage.ru_utime + usage.ru_stime:.2f} s of CPU), "
-        f"{usage.ru_maxrss / 1024:.0f} MB, a file of {(folder / FILES[name]).stat().st_size / 1e3:,.0f} kB"
+        f"{usage.ru_maxrss / 1024:.0f} MB, a file of {size / 1e3:,.0f} kB"
     )
 
 

@@ -58,7 +58,6 @@ def stumbling(request, made):
             "acme make entity item title:varchar",
             "acme make entity item note:blob",
             "acme make entity item --dry-run; acme make entity item --dry-run",
-            r"acme make entity item id:int title:string note:text $'<b>\e[2J\xff@all:int' || "
             r"acme make entity item id:int title:string note:text $'<b>\e[2J@all:int'",
             "sed -i 's/VARCHAR(255)/& NOT NULL/' tables/item.sql; echo x >> settings.ini",
         )

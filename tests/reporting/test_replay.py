@@ -2,7 +2,9 @@ import pytest
 
 
 def replayed(bench, ran):
-    again = bench.run("--agent", f"script:{ran.folder}/trials/shop-1/replay.sh").trial
+    replay = bench.run("--agent", f"script:{ran.folder}/trials/shop-1/replay.sh")
+    assert replay.exit_code == 0, replay.stderr
+    again = replay.trial
     assert again.caveats == ()
     for field in ("generator_calls", "manual", "right_name", "gaps", "edits"):
         assert getattr(again, field) == getattr(ran.trial, field)

@@ -30,12 +30,17 @@ run() {
 # await WORD TENTHS: until WORD is newly on the screen, for at most so many tenths of a second.
 await() {
   for ((tenth = 0; tenth < $2; tenth++)); do
-    tail -n +2 "$replay/screen" | tail -c "+$((seen + 1))" | grep -aqF -- "${1:-$replay}" && break
+    look
+    [[ $1 && ${screen:seen} == *"$1"* ]] && break
     sleep 0.1
   done
   sleep 0.3
-  seen=$(tail -n +2 "$replay/screen" | wc -c)
+  look
+  seen=${#screen}
 }
+
+# With builtins alone: a program that wrote during a call would make the call's lines ambiguous.
+look() { { read -r _; IFS= read -rd '' screen; } <"$replay/screen"; }
 
 # In the trial, the command was killed here.
 stop() { kill -KILL -- "-$(<"$replay/pid")" 2>/dev/null; }

@@ -77,7 +77,8 @@ class Request:
         """None where its words leave that open."""
         if difference.feature in _NAMES:
             exact = (difference.table, *difference.columns)[-1]
-            return any(name == exact for name, _ in self.parts)
+            spelled = re.compile(rf"{re.escape(exact)}($|[:=({{\[])")
+            return any(spelled.match(name + rest) for name, rest in self.parts)
         columns = set(map(fold, difference.columns))
         own = [rest for name, rest in self.parts if fold(name) in columns and name[:1] != "-"]
         if own and len(own) >= len(columns) and all(says(rest, difference) for rest in own):

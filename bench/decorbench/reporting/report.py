@@ -4,6 +4,7 @@ reports/report.schema.json is generated from these classes. A new field needs a 
 stored reports keep opening.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -191,7 +192,13 @@ class Report:
 
 def load_report(run: Path) -> Report:
     """The report of a run's folder, or a report.json itself."""
-    return records.load(run / "report.json" if run.is_dir() else run, Report)
+    file = run / "report.json" if run.is_dir() else run
+    # Straight into the records, a large report takes a third of the time and memory. The slower
+    # reader keeps names that are not UTF-8, and says what is wrong with a file.
+    with suppress(OSError, ValueError, msgspec.MsgspecError):
+        if (report := msgspec.json.decode(file.read_bytes(), type=Report)).version == 1:
+            return report
+    return records.load(file, Report)
 
 
 def json_schema() -> dict[str, object]:

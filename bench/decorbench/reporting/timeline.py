@@ -45,7 +45,10 @@ def find_steps(events: Sequence[Event], calls: Sequence[Call]) -> list[Step]:
             ending = f"exit {event.exit_code}" if event.ending == "exited" else event.ending
             steps[command] = replace(steps[command], outcome=ending, output=_short(event.output))
         elif step := _step(event, by_id):
-            command = len(steps) if step.kind == "command" else command
+            if step.kind == "command":
+                command = len(steps)
+                if steps and (steps[-1].kind, steps[-1].text) == ("model", step.text):
+                    steps[-1] = replace(steps[-1], text="")  # its whole reply was this command
             steps.append(step)
     return steps
 
@@ -71,13 +74,17 @@ def find_touched(account: Account, files: Mapping[str, str]) -> Iterator[Touched
 def _step(event: Event, calls: Mapping[int, Call]) -> Step | None:
     match event:
         case ModelTurn():
-            cost = f"{event.output_tokens} tokens in {event.seconds:.1f} s"
+            cost = (
+                f"{event.seconds:.1f} s, tokens: {event.input_tokens} in, {event.output_tokens} out"
+            )
             return Step(event.at, "model", _short(event.reply), cost)
         case CommandStarted():
             return Step(event.at, "command", _short(event.text))
         case CallStarted():
             call = calls[event.call]
-            outcome = f"{call.role} {call.outcome}"
+            who = "not a generator" if call.role == "other" else call.role
+            quiet = call.outcome == "empty" and call.role != "generator"
+            outcome = f"{who}: {'ok' if quiet else call.outcome}"
             return Step(event.at, "call", _short(shlex.join(call.args)), outcome)
         case Asked():
             return Step(event.at, "question", _short(event.text))
