@@ -6,4 +6,5 @@ from decorbench.reporting.report import json_schema
 
 def test_the_published_schema_is_the_reports_own():
     published = json.loads((SHIPPED / "reports/report.schema.json").read_text())
-    assert published == json_schema(), "run: python -m decorbench.reporting.report"
+    today = json.loads(json.dumps(json_schema()))  # JSON has no tuples
+    assert published == today, "run: python -m decorbench.reporting.report"
