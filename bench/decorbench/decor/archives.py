@@ -1,21 +1,29 @@
-"""Gets the subject's real archives: from the registry, from disk, or packed from a checkout."""
+"""Gets real archives: from the registry, from disk, or packed from a checkout."""
 
-import os
+import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from decorbench import __version__
 from decorbench.decor.builder import Builder
-from decorbench.decor.ecosystem import CHECKOUT, PACKAGING_FAULT, Ecosystem
+from decorbench.decor.cache import Entry
+from decorbench.decor.checkout import Checkout
+from decorbench.decor.contents import Package, content_digest
+from decorbench.decor.ecosystem import CHECKOUT, INSTALL_FAULT, Ecosystem
+from decorbench.decor.packing import one_each, pack
 from decorbench.errors import DecorError
-from decorbench.places import cache_root, cached, scratch
+from decorbench.places import cache_root, locked, remove, scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
 from decorbench.progress import Progress
-from decorbench.records import digest, file_digest
+from decorbench.records import file_digest
+from decorbench.sandbox.walls import same_place
 
-_NOT_SOURCE = {".git", "node_modules", ".venv", "__pycache__"}
+#: How long the registry's answer stands for a package that is not pinned.
+FRESH_SECONDS = 86400
 
 
 @dataclass(frozen=True)
@@ -23,53 +31,143 @@ class Archive:
     file: str
     sha256: str
 
-
-def obtain_archives(plan: Plan, ecosystem: Ecosystem, progress: Progress) -> list[Path]:
-    """The archives to install."""
-    subject = plan.subject
-
-    def made(label: str, key: object, make: Callable[[Builder], None]) -> list[Path]:
-        def build(folder: Path) -> None:
-            with progress.task(label, None), scratch() as work:
-                (work / "archives").mkdir()
-                make(Builder(work))
-                for archive in (work / "archives").glob(f"*{ecosystem.suffix}"):
-                    shutil.copy(archive, folder)
-            if not any(folder.iterdir()):
-                raise DecorError(f"{PACKAGING_FAULT}\nIt gave no {ecosystem.suffix} file.")
-
-        return sorted(cached("archives", digest(ecosystem.runtime(), key)[:24], build).iterdir())
-
-    if source := plan.source:
-        files = sorted(checkout_files(source, plan))
-        key = [(str(file), file_digest(source / file)) for file in files], subject.pack
-        return made(f"Packing {source}", key, lambda b: _pack(b, plan, ecosystem, source, files))
-    if subject.packages:
-        label = f"Downloading {', '.join(subject.packages)}"
-        return made(label, subject.packages, lambda b: ecosystem.fetch(b, subject.packages))
-    return [file for glob in subject.archives for file in archive_files(glob, plan.home)]
+    @classmethod
+    def of(cls, file: Path) -> "Archive":
+        return cls(file.name, file_digest(file))
 
 
-def checkout_files(source: Path, plan: Plan) -> Iterator[Path]:
-    """The checkout's files, relative to it, without what was installed or measured in it."""
-    skipped = {cache_root(), plan.home / "reports" / "runs"}
-    for parent, folders, files in os.walk(source):
-        here = Path(parent)
-        folders[:] = [f for f in folders if f not in _NOT_SOURCE and here / f not in skipped]
-        yield from ((here / f).relative_to(source) for f in files if (here / f).is_file())
+@dataclass(frozen=True)
+class Obtained:
+    #: The archives to install.
+    files: tuple[Path, ...]
+    #: Changes when, and only when, what they would install does.
+    identity: tuple[str, ...]
+    #: Source distributions that were given, and of which some of `files` were built.
+    given: tuple[Archive, ...] = ()
 
 
-def _pack(
-    builder: Builder, plan: Plan, ecosystem: Ecosystem, source: Path, files: list[Path]
-) -> None:
-    """Packing writes beside the sources, so it is done in a copy."""
-    for file in files:
-        (builder.folder / "checkout" / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source / file, builder.folder / "checkout" / file)
-    if not plan.subject.pack:
-        ecosystem.pack(builder)
-        return
-    for command in plan.subject.pack:
-        builder.run(command, fault=PACKAGING_FAULT, cwd=CHECKOUT)
-    for archive in (builder.folder / "checkout").rglob(f"*{ecosystem.suffix}"):
-        shutil.copy(archive, builder.folder / "archives")
+@dataclass(frozen=True)
+class Origins:
+    """The files that it gives stay in the cache for as long as it lives."""
+
+    plan: Plan
+    ecosystem: Ecosystem
+    progress: Progress
+    _held: list[Entry] = field(default_factory=list)
+
+    def subject(self, checkout: Checkout | None) -> Obtained:
+        subject = self.plan.subject
+        if checkout:
+            return self._packed(checkout, subject.pack)
+        if subject.packages:
+            return self._downloaded(subject.packages)
+        found = (file for glob in subject.archives for file in archive_files(glob, self.plan.home))
+        # uv writes a .gitignore beside what it builds.
+        return self._given([file for file in found if not file.name.startswith(".")])
+
+    def requires(self) -> tuple[list[Obtained], list[str]]:
+        """Those given by path, and those left to the package manager."""
+        by_path, by_name = [], []
+        for wanted in self.plan.subject.requires:
+            name = wanted.removeprefix("file:")
+            path = (self.plan.home / Path(name).expanduser()).resolve()
+            is_file = name.endswith(self.ecosystem.suffixes) and ":" not in name
+            is_folder = self.plan.subject.ecosystem == "python" and "/" in name and path.is_dir()
+            if not (is_file or is_folder or name.startswith((".", "/", "~/"))):
+                by_name.append(wanted)
+            elif not path.exists():
+                raise DecorError(f"{INSTALL_FAULT}\nNo such file or folder, in `requires`: {path}")
+            elif path.is_file():
+                by_path.append(self._given([path]))
+            elif name != wanted:  # to npm this asks for a link, which the audit will weigh
+                by_name.append(f"file:{path}")
+            else:
+                by_path.append(self._packed(Checkout.survey(path, self.plan), ()))
+        return by_path, by_name
+
+    def _packed(self, checkout: Checkout, commands: Sequence[str]) -> Obtained:
+        entry = self._entry(checkout.key, commands)
+        if entry.is_sound():
+            return self._contents(entry.fill(lambda _: None))
+        with self._workshop(f"Packing {checkout.root}") as builder:
+            place = checkout.copy_with_history(builder.folder / "checkout")
+            if Checkout.survey(checkout.root, self.plan).key != checkout.key:
+                # Edited meanwhile: what was copied must not be taken for either version later.
+                entry = self._entry(secrets.token_hex())
+            # The copy is what gets built. A script that names the real one may only read it.
+            if not any(p.is_relative_to(checkout.root) for p in (cache_root(), Path.home())):
+                builder = builder.plus(mounts=[same_place(checkout.root)])
+
+            def build(folder: Path) -> None:
+                copy, language = f"{CHECKOUT}/{place}".rstrip("/"), self.plan.subject.ecosystem
+                packages = pack(builder, copy, commands, self.ecosystem, language)
+                self._keep([package.file for package in packages], folder)
+
+            return self._contents(entry.fill(build))
+
+    def _downloaded(self, packages: Sequence[str]) -> Obtained:
+        entry, names = self._entry(packages), ", ".join(packages)
+
+        def download(folder: Path) -> None:
+            with self._workshop(f"Downloading {names}") as builder:
+                self.ecosystem.fetch(builder, packages)
+                self._keep(sorted((builder.folder / "archives").iterdir()), folder)
+
+        # Runs take turns, so that none reads the entry while another renews it.
+        with locked(entry.folder.with_name("renewal")):
+            loose = not all(map(self.ecosystem.is_pinned, packages))
+            if loose and entry.is_sound() and entry.age() > FRESH_SECONDS:
+                with scratch() as newer:
+                    try:
+                        download(newer)
+                    except DecorError:
+                        days = entry.age() // 86400
+                        self.progress.say(
+                            f"The registry did not answer, so {names} is as it was "
+                            f"{days:.0f} day(s) ago."
+                        )
+                    else:
+                        remove(entry.folder)
+                        entry.fill(lambda folder: _move_all(newer, folder))
+        return self._contents(entry.fill(download))
+
+    def _given(self, files: Sequence[Path]) -> Obtained:
+        language, suffix = self.plan.subject.ecosystem, self.ecosystem.suffix
+        chosen = [p.file for p in one_each((Package.read(f, language) for f in files), suffix)]
+        identity = tuple(f"{file.name} {file_digest(file)}" for file in chosen)
+        if language == "node" or all(file.suffix == suffix for file in chosen):
+            return Obtained(tuple(chosen), identity)
+        folder = self._entry(identity).fill(lambda folder: self._keep(chosen, folder))
+        given = tuple(Archive.of(file) for file in chosen if file.suffix != suffix)
+        return Obtained(self._contents(folder).files, identity, given)
+
+    def _keep(self, files: Sequence[Path], folder: Path) -> None:
+        """Put archives into a cache's entry, with a wheel in place of a source distribution."""
+        for file in files:
+            if file.suffix == self.ecosystem.suffix:
+                shutil.copyfile(file, folder / file.name)
+                continue
+            with self._workshop(f"Building a wheel of {file.name}") as builder:
+                self.ecosystem.fetch(builder, [str(file.absolute())])
+                _move_all(builder.folder / "archives", folder)
+        (folder / "identity").write_text(" ".join(map(content_digest, sorted(folder.iterdir()))))
+
+    def _contents(self, folder: Path) -> Obtained:
+        files = tuple(sorted(folder.glob(f"*{self.ecosystem.suffix}")))
+        return Obtained(files, tuple((folder / "identity").read_text().split()))
+
+    def _entry(self, *key: object) -> Entry:
+        recipe = (__version__, self.ecosystem.runtime(), key)
+        self._held.append(Entry("archives", self.plan.subject.name, recipe))
+        return self._held[-1]
+
+    @contextmanager
+    def _workshop(self, label: str) -> Iterator[Builder]:
+        with self.progress.task(label, None), scratch() as folder:
+            (folder / "archives").mkdir()
+            yield Builder(folder)
+
+
+def _move_all(folder: Path, to: Path) -> None:
+    for file in folder.iterdir():
+        shutil.move(file, to / file.name)

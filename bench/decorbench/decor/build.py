@@ -1,17 +1,24 @@
 """Builds the app that every trial starts from, once, and caches it by content."""
 
 import shutil
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from decorbench import __version__, records
-from decorbench.decor.archives import Archive, obtain_archives
+from decorbench.decor.archives import Archive, Obtained, Origins
 from decorbench.decor.builder import Builder
-from decorbench.decor.checkout import CheckoutState, checkout_state
-from decorbench.decor.ecosystem import ARCHIVES, Ecosystem
+from decorbench.decor.cache import Entry
+from decorbench.decor.checkout import Checkout, CheckoutState
+from decorbench.decor.contents import Package, shipped_files
+from decorbench.decor.credentials import remove_credentials
+from decorbench.decor.ecosystem import ARCHIVES, REQUIRES, SIBLING_FAULT, Declared, Ecosystem
+from decorbench.decor.hints import left_out_hint
 from decorbench.decor.node import Node
 from decorbench.decor.python import Python
-from decorbench.places import cached
+from decorbench.decor.scaffold import run_scaffold
+from decorbench.errors import DecorError, InputError
+from decorbench.places import remove
 from decorbench.plan.plan import Plan
 from decorbench.progress import Progress
 from decorbench.sandbox.box import open_sandbox
@@ -19,7 +26,6 @@ from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.walls import APP, Mount, Walls
 
 ECOSYSTEMS: dict[str, Ecosystem] = {"python": Python(), "node": Node()}
-SCAFFOLD_FAULT = "the scaffold failed. This is a fault in the subject's packaging, not a result."
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Manifest:
     archives: tuple[Archive, ...]
     pins: tuple[str, ...]
     runtime: str
+    #: Source distributions that were given, of which some of `archives` were built.
+    given: tuple[Archive, ...] = ()
     version: int = 1
 
 
@@ -40,39 +48,149 @@ class Decor:
     #: All that a trial sees but its own copy of the app.
     walls: Walls
     checkout: CheckoutState | None
+    #: Where the decor shows the checkout: `host` is its copy, and `inside` the real one's path.
+    readable: Mount | None = None
+    #: The checkout's files, relative to it.
+    checkout_files: tuple[str, ...] = field(default=(), repr=False)
+    #: Keeps other runs from dropping the folder while this decor lives.
+    entry: Entry | None = field(default=None, repr=False, compare=False)
+
+    def hint(self, output: str) -> str | None:
+        """What to tell the author, if an error names a file that the archives leave out."""
+        return _hint(output, self.checkout_files, self.folder)
 
 
 def build_decor(plan: Plan, progress: Progress) -> Decor:
+    subject, ecosystem = plan.subject, ECOSYSTEMS[plan.subject.ecosystem]
+    if plan.decor.checkout == "readable" and not plan.source:
+        raise InputError(
+            f'the decor "{plan.decor_name}" shows a checkout, and {subject.name} has none: it '
+            "comes from archives or a registry. Set `source` to a clone of it, or to its "
+            "unpacked source distribution."
+        )
     with open_sandbox(Walls()):  # with no sandbox, refuse before anything is downloaded
         pass
-    subject, ecosystem = plan.subject, ECOSYSTEMS[plan.subject.ecosystem]
-    files = obtain_archives(plan, ecosystem, progress)
-    archives = tuple(Archive(file.name, records.file_digest(file)) for file in files)
-    environment = subject.environment(plan.database)
-    walls, runtime = ecosystem.walls(), ecosystem.runtime()
+    origins = Origins(plan, ecosystem, progress)
+    checkout = Checkout.survey(plan.source, plan) if plan.source else None
+    by_path, by_name = origins.requires()
+    recipe = _Recipe(plan, ecosystem, checkout, origins.subject(checkout), by_path, by_name)
+    entry = Entry("decors", subject.name, recipe.key())
+    folder = entry.fill(lambda draft: recipe.follow(draft, progress))
 
-    def build(folder: Path) -> None:
-        builder = Builder(folder, environment, walls.path)
-        for name in ("app", "archives", "database"):
+    readable = Mount(folder / "checkout", str(recipe.shown.root)) if recipe.shown else None
+    mounts = [Mount(folder / "archives", ARCHIVES)]
+    mounts += [Mount(folder / "requires", REQUIRES)] if by_path else []
+    mounts += [readable] if readable else []
+    walls = Walls(tuple(mounts), cwd=APP, hidden=(*plan.checkouts, *plan.secrets))
+    return Decor(
+        folder,
+        records.load(folder / "manifest.json", Manifest),
+        ecosystem,
+        walls.plus(ecosystem.walls()).plus(Walls(env=subject.environment(plan.database))),
+        checkout.state if checkout else None,
+        readable,
+        tuple(checkout.files) if checkout else (),
+        entry,
+    )
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    plan: Plan
+    ecosystem: Ecosystem
+    checkout: Checkout | None
+    own: Obtained
+    by_path: list[Obtained]
+    by_name: list[str]
+
+    @property
+    def shown(self) -> Checkout | None:
+        return self.checkout if self.plan.decor.checkout == "readable" else None
+
+    def key(self) -> object:
+        plan, subject = self.plan, self.plan.subject
+        machine = __version__, self.ecosystem.runtime(), str(PYTHON)
+        packages = [obtained.identity for obtained in (self.own, *self.by_path)], self.by_name
+        shown = self.shown and (str(self.shown.root), self.shown.files, self._secrets())
+        setting = plan.decor.install, shown, subject.environment(plan.database)
+        return machine, packages, subject.scaffold, setting
+
+    def follow(self, folder: Path, progress: Progress) -> None:
+        plan, subject, ecosystem = self.plan, self.plan.subject, self.ecosystem
+        for name in ("app", "archives", "requires", "database", "offline"):
             (folder / name).mkdir()
-        for file in files:
-            shutil.copy(file, folder / "archives")
+        declared = Declared(
+            self._lay([self.own], folder / "archives"),
+            self._lay(self.by_path, folder / "requires"),
+            tuple(self.by_name),
+        )
+        builder = Builder(folder, subject.environment(plan.database), ecosystem.walls().path)
         with progress.task(f"Installing {subject.name}", None):
-            own = [f"{ARCHIVES}/{archive.file}" for archive in archives]
-            ecosystem.install(builder, [*own, *subject.requires])
-        with progress.task("Scaffolding the app", None):
-            for command in subject.scaffold:
-                builder.run(command, fault=SCAFFOLD_FAULT)
-        manifest = Manifest(archives, tuple(ecosystem.pins(folder)), runtime)
+            ecosystem.install(builder, declared)
+            self._require_own_archives(folder, declared)
+            builder = self._show_checkout(builder)
+            self._link(builder, declared)
+        if subject.scaffold:
+            with progress.task("Scaffolding the app", None):
+                self._scaffold(builder, declared)
+        remove_credentials(folder / "app")
+        ecosystem.prepare_offline(folder, declared)
+        for secret in self._secrets():
+            remove(folder / "checkout" / secret)
+        archives = tuple(Archive.of(package.file) for package in declared.own)
+        pins = tuple(ecosystem.pins(folder))
+        manifest = Manifest(archives, pins, ecosystem.runtime(), self.own.given)
         records.save(folder / "manifest.json", manifest)
 
-    recipe = (archives, subject.requires, subject.scaffold, environment)
-    key = records.digest(__version__, runtime, str(PYTHON), recipe)
-    folder = cached("decors", key[:24], build)
-    hidden = (*plan.checkouts, *plan.secrets)
-    own = Walls((Mount(folder / "archives", ARCHIVES),), cwd=APP, hidden=hidden)
-    manifest = records.load(folder / "manifest.json", Manifest)
-    checkout = checkout_state(plan.source) if plan.source else None
-    return Decor(
-        folder, manifest, ecosystem, own.plus(walls).plus(Walls(env=environment)), checkout
-    )
+    def _lay(self, obtained: list[Obtained], folder: Path) -> tuple[Package, ...]:
+        files = (shutil.copyfile(f, folder / f.name) for each in obtained for f in each.files)
+        return tuple(Package.read(file, self.plan.subject.ecosystem) for file in files)
+
+    def _show_checkout(self, builder: Builder) -> Builder:
+        """A copy stands at the checkout's own path, so the real one is never written."""
+        if not self.shown:
+            return builder
+        copy = builder.folder / "checkout"
+        self.shown.copy_to(copy)
+        return builder.plus(mounts=[Mount(copy, str(self.shown.root), writable=True)])
+
+    def _link(self, builder: Builder, declared: Declared) -> None:
+        if self.shown and self.plan.decor.install == "link":
+            # The copy has no history, which would hold the tasks' answers.
+            version = {"SETUPTOOLS_SCM_PRETEND_VERSION": declared.own[0].version}
+            self.ecosystem.link(builder.plus(version), declared, str(self.shown.root))
+
+    def _scaffold(self, builder: Builder, declared: Declared) -> None:
+        folder, files = builder.folder, self.checkout.files if self.checkout else ()
+        with self.ecosystem.scaffolding(builder, declared) as supplied:
+            commands = self.plan.subject.scaffold
+            run_scaffold(supplied, self.ecosystem, commands, lambda o: _hint(o, files, folder))
+            self.ecosystem.complete(supplied)
+            self._link(supplied, declared)  # a scaffolder that installs replaces the links
+        self._require_own_archives(folder, declared)
+
+    def _require_own_archives(self, folder: Path, declared: Declared) -> None:
+        # Packages from a registry may rightly depend on other releases of one another.
+        if self.plan.subject.packages:
+            return
+        if strangers := self.ecosystem.strangers(folder, declared.own):
+            listed = "".join(f"  {stranger}\n" for stranger in strangers)
+            raise DecorError(
+                f"{SIBLING_FAULT}\nThese came from a registry:\n{listed}"
+                "Look for a dependency or a scaffold that asks for another version than the "
+                f"one packed: {', '.join(package.file.name for package in declared.own)}."
+            )
+
+    def _secrets(self) -> list[str]:
+        """What a readable checkout still holds of the bench's own, relative to it."""
+        if not self.shown:
+            return []
+        root = self.shown.root
+        inside = {str(p.relative_to(root)) for p in self.plan.secrets if root in p.parents}
+        files = self.shown.files
+        return sorted(s for s in inside if any(f"{file}/".startswith(f"{s}/") for file in files))
+
+
+def _hint(output: str, checkout_files: Iterable[str], decor: Path) -> str | None:
+    shipped = [f for archive in (decor / "archives").iterdir() for f in shipped_files(archive)]
+    return left_out_hint(output, list(checkout_files), shipped)

@@ -1,28 +1,23 @@
 """Runs the commands that build a decor: with the network, and at the paths that a trial sees."""
 
 import os
-import re
+import select
 import shlex
 import subprocess
-import tempfile
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from decorbench.decor.credentials import passed_on, without_credentials
+from decorbench.decor.questions import Standstill, plain
 from decorbench.errors import DecorError, last_lines
 from decorbench.sandbox.programs import bubblewrap
-from decorbench.sandbox.walls import APP, ROOT
+from decorbench.sandbox.walls import APP, ROOT, Mount
 
-SECONDS = 900
-
-# What package managers need to reach their registries. The rest of the environment could end up
-# in a scaffolded file, and from there in a sandbox.
-_PASSED_ON = re.compile(
-    r"HOME|XDG_\w+|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_\w+|\w+_CA_(BUNDLE|CERTS)|NPM_TOKEN"
-    r"|NODE_AUTH_TOKEN|(PIP|UV|NPM_CONFIG|YARN|COREPACK)_\w+",
-    re.IGNORECASE,
-)
-_SECRET_NAME = re.compile(r"TOKEN|PASSWORD|AUTH|SECRET", re.IGNORECASE)
+SECONDS = 1800
+WAITED = "waited for an answer, and nobody is there to give one. Pass the answers as flags"
+_KEPT_BYTES = 2**16
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "NO_COLOR": "1",
@@ -33,9 +28,20 @@ _ENVIRONMENT = {
     "npm_config_audit": "false",
     "npm_config_fund": "false",
     "npm_config_update_notifier": "false",
+    "npm_config_yes": "true",
     # With a fixed date in it, an archive's hash changes only when its content does.
     "SOURCE_DATE_EPOCH": "315532800",
 }
+
+
+class CommandError(DecorError):
+    """A command of the build went wrong. `fault` says whose fault that is."""
+
+    def __init__(self, fault: str, command: str, ending: str, output: str) -> None:
+        self.output = without_credentials(output)
+        self.account = f"  $ {without_credentials(command)}\nIt {ending}:\n"
+        self.account += last_lines(self.output, 20)
+        super().__init__(f"{fault}\n{self.account}")
 
 
 @dataclass(frozen=True)
@@ -45,43 +51,72 @@ class Builder:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
     path: tuple[str, ...] = ()
+    mounts: tuple[Mount, ...] = ()
+    #: Whether a command that stands still is taken to be waiting for an answer, and stopped.
+    impatient: bool = False
+
+    def plus(
+        self,
+        env: Mapping[str, str] | None = None,
+        path: Sequence[str] = (),
+        mounts: Sequence[Mount] = (),
+    ) -> "Builder":
+        env = {**self.env, **(env or {})}
+        return replace(self, env=env, path=(*self.path, *path), mounts=(*self.mounts, *mounts))
+
+    def outside(self, inside: str) -> Path:
+        """The host's path for one that commands see."""
+        for mount in (Mount(self.folder, ROOT), *self.mounts):
+            if Path(inside).is_relative_to(mount.inside):
+                return mount.host / Path(inside).relative_to(mount.inside)
+        return Path(inside)
 
     def run(self, command: str | Sequence[str], *, fault: str, cwd: str = APP) -> str:
-        """Run bash text or a program with no input, and return its output. `fault` blames."""
+        """Run bash text or a program with no input, and return the end of its output."""
         text = command if isinstance(command, str) else shlex.join(command)
-        passed = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
         path = ":".join((*self.path, os.environ.get("PATH", os.defpath)))
-        with tempfile.TemporaryFile() as log:
+        with subprocess.Popen(
+            [*self._bubblewrap(), "--chdir", cwd, "bash", "-c", text],
+            env={**passed_on(), **_ENVIRONMENT, "PATH": path, **self.env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        ) as process:
             try:
-                code = subprocess.run(
-                    [*self._bubblewrap(), "--chdir", cwd, "bash", "-c", text],
-                    env={**passed, **_ENVIRONMENT, "PATH": path, **self.env},
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    timeout=SECONDS,
-                    start_new_session=True,
-                ).returncode
-                ending = f"exited {code}" if code else None
-            except subprocess.TimeoutExpired:
-                ending = f"did not end in {SECONDS} s"
-            log.seek(0)
-            output = log.read().decode(errors="replace")
+                ending, output = self._follow(process)
+            finally:
+                process.kill()
         if ending:
-            message = f"{fault}\n  $ {text}\nIt {ending}:\n{last_lines(output)}"
-            raise DecorError(_without_secrets(message, passed))
+            raise CommandError(fault, text, ending, output)
         return output
+
+    def _follow(self, process: "subprocess.Popen[bytes]") -> tuple[str | None, str]:
+        """What went wrong, if anything, and the output."""
+        assert process.stdout
+        standstill, kept = Standstill(process.pid), b""
+        began = looked = time.monotonic()
+        ending = None
+        while not ending:
+            if select.select([process.stdout], [], [], 0.5)[0]:
+                if not (heard := os.read(process.stdout.fileno(), _KEPT_BYTES)):
+                    ending = f"exited {process.returncode}" if process.wait() else None
+                    break
+                kept = (kept + heard)[-_KEPT_BYTES:]
+                standstill.hear(heard)
+            if time.monotonic() - looked > 0.5:
+                looked = time.monotonic()
+                if looked - began > SECONDS:
+                    ending = f"did not end in {SECONDS} s"
+                elif self.impatient and standstill.is_waiting(kept.decode(errors="replace")):
+                    ending = WAITED
+        return ending, plain(kept.decode(errors="replace"))
 
     def _bubblewrap(self) -> list[str]:
         line = [bubblewrap(), "--unshare-pid", "--die-with-parent", "--proc", "/proc"]
         for entry in Path("/").iterdir():
             if str(entry) not in ("/proc", ROOT):
                 line += ["--dev-bind-try", str(entry), str(entry)]
-        return [*line, "--bind", str(self.folder), ROOT]
-
-
-def _without_secrets(message: str, environment: Mapping[str, str]) -> str:
-    for name, value in environment.items():
-        if _SECRET_NAME.search(name) and len(value) > 5:
-            message = message.replace(value, "***")
-    return re.sub(r"://[^/\s@]+@", "://***@", message)
+        for mount in (Mount(self.folder, ROOT, writable=True), *self.mounts):
+            line += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
+        return line

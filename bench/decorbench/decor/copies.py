@@ -4,7 +4,6 @@ Dependencies are thousands of files that hardly any trial touches. So a copy is 
 and is used again only if no inode or change time in it has moved, which no sandbox can forge.
 """
 
-import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,8 +12,9 @@ from itertools import count
 from pathlib import Path
 
 from decorbench.decor.build import Decor
+from decorbench.decor.cache import copies_of, seal_of, walk
 from decorbench.errors import DecorError, last_lines
-from decorbench.places import cache_root, locked, remove
+from decorbench.places import locked, remove
 from decorbench.records import digest
 from decorbench.sandbox.walls import ROOT, Mount, Walls
 
@@ -30,13 +30,13 @@ class Copy:
 
     @property
     def walls(self) -> Walls:
-        parts = dict.fromkeys(("app", self.decor.ecosystem.dependencies.split("/")[0]))
+        parts = dict.fromkeys(("app", "offline", self.decor.ecosystem.dependencies.split("/")[0]))
         mounts = (Mount(self.folder / part, f"{ROOT}/{part}", writable=True) for part in parts)
         return self.decor.walls.plus(Walls(tuple(mounts)))
 
     def dependencies_changed(self) -> bool:
         stamp = self.folder / "stamp"
-        return not stamp.exists() or stamp.read_text() != self._stamp()
+        return not stamp.exists() or stamp.read_text(errors="replace") != self._stamp()
 
     def empty_app(self) -> None:
         """Remove the app's own files, and leave its dependencies as they are."""
@@ -48,6 +48,8 @@ class Copy:
 
     def refresh(self) -> None:
         self.empty_app()
+        remove(self.folder / "offline")
+        _copy([self.decor.folder / "offline"], self.folder)
         original = self.decor.folder / self.decor.ecosystem.dependencies
         if self.dependencies_changed():
             (self.folder / "stamp").unlink(missing_ok=True)
@@ -61,14 +63,16 @@ class Copy:
         return self.folder / self.decor.ecosystem.dependencies
 
     def _stamp(self) -> str:
-        return digest(list(_identities(str(self._dependencies))))
+        found = [] if self._dependencies.is_symlink() else walk(str(self._dependencies))
+        identities = [(path, stat.st_ino, stat.st_ctime_ns) for path, stat in found]
+        return digest(seal_of(self.decor.folder), identities)
 
 
 @contextmanager
 def fresh_copy(decor: Decor) -> Iterator[Copy]:
     with ExitStack() as stack:
         for number in count():
-            folder = cache_root() / "copies" / decor.folder.name / str(number)
+            folder = copies_of(decor.folder) / str(number)
             try:
                 stack.enter_context(locked(folder.with_suffix(".lock"), wait=False))
             except BlockingIOError:  # another trial has this one
@@ -78,17 +82,6 @@ def fresh_copy(decor: Decor) -> Iterator[Copy]:
             copy.refresh()
             yield copy
             return
-
-
-def _identities(folder: str) -> Iterator[tuple[str, int, int]]:
-    try:
-        entries = [] if Path(folder).is_symlink() else list(os.scandir(folder))
-    except OSError:
-        return
-    for entry in entries:
-        yield entry.name, entry.inode(), entry.stat(follow_symlinks=False).st_ctime_ns
-        if entry.is_dir(follow_symlinks=False):
-            yield from _identities(entry.path)
 
 
 def _copy(paths: list[Path], folder: Path) -> None:

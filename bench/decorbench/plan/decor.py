@@ -16,4 +16,12 @@ class DecorFile:
 
 
 def load_decor(path: Path) -> DecorFile:
-    return Document.open(path).parse(DecorFile)
+    document = Document.open(path)
+    decor = document.parse(DecorFile)
+    if decor.install == "link" and decor.checkout == "unreachable":
+        raise document.error(
+            ("install",),
+            "a link runs the checkout's own files, so the checkout cannot be unreachable. "
+            'Set checkout = "readable", or install = "archives".',
+        )
+    return decor
