@@ -69,7 +69,8 @@ class Origins:
         """Those given by path, and those left to the package manager."""
         by_path, by_name = [], []
         for wanted in self.plan.subject.requires:
-            name = wanted.removeprefix("file:")
+            alias, _, name = wanted.rpartition("file:")
+            name = wanted if name.startswith("//") else name
             path = (self.plan.home / Path(name).expanduser()).resolve()
             is_file = name.endswith(self.ecosystem.suffixes) and ":" not in name
             is_folder = self.plan.subject.ecosystem == "python" and "/" in name and path.is_dir()
@@ -80,7 +81,7 @@ class Origins:
             elif path.is_file():
                 by_path.append(self._given([path]))
             elif name != wanted:  # to npm this asks for a link, which the audit will weigh
-                by_name.append(f"file:{path}")
+                by_name.append(f"{alias}file:{path}")
             else:
                 by_path.append(self._packed(Checkout.survey(path, self.plan), ()))
         return by_path, by_name

@@ -169,8 +169,9 @@ class Node:
             f"{name} {entry.get('version')} in {path}"
             for name, path, entry in _installed(folder)
             if name in archives
-            and entry.get("resolved", "").startswith(("http", "git"))
-            and entry.get("integrity") != archives[name]
+            and path.startswith("node_modules/")
+            and not entry.get("resolved", "").startswith("file:")
+            and entry.get("integrity") not in (None, archives[name])
         ]
 
     def pins(self, folder: Path) -> list[str]:

@@ -26,8 +26,9 @@ class Tool:
     package: str
     version: str
     install: tuple[str, ...]
-    #: Prints each package's folder as a "path" or a "location", in JSON.
+    #: Prints each package's folder in JSON, under the key that follows.
     members: str
+    key: str
     pack: tuple[str, ...]
 
 
@@ -38,6 +39,7 @@ _TOOLS = {
         "",
         ("install", "--include=dev"),
         "npm query .workspace",
+        "realpath",
         ("pack", "--loglevel=warn", "--pack-destination", ARCHIVES),
     ),
     "pnpm": Tool(
@@ -46,6 +48,7 @@ _TOOLS = {
         "10",
         ("install", "--no-frozen-lockfile", "--store-dir", "{store}"),
         "pnpm ls --recursive --depth -1 --json",
+        "path",
         ("pack", "--pack-destination", ARCHIVES),
     ),
     "yarn": Tool(
@@ -54,6 +57,7 @@ _TOOLS = {
         "1",
         ("install", "--non-interactive"),
         "yarn --silent workspaces info",
+        "location",
         ("pack", "--filename", "{file}"),
     ),
     "berry": Tool(
@@ -62,6 +66,7 @@ _TOOLS = {
         "4",
         ("install", "--no-immutable"),
         "yarn workspaces list --json",
+        "location",
         ("pack", "--out", "{file}"),
     ),
 }
@@ -132,7 +137,7 @@ class Workspace:
         listing = f"{self.tool.members} > {ROOT}/members.json"
         self.builder.run(listing, fault=PACKAGING_FAULT, cwd=self.root.folder)
         text = (self.builder.folder / "members.json").read_text(errors="replace")
-        named = re.findall(r'"(?:path|location)": ?(".*?")', text)
+        named = re.findall(rf'"{self.tool.key}": ?(".*?")', text)
         paths = {str(self.root.folder / Path(json.loads(path))) for path in (*named, '"."')}
         found = (p for p in sorted(paths) if self.builder.outside(f"{p}/package.json").exists())
         return [_member(self.builder, path) for path in found]

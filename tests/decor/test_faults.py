@@ -1,0 +1,88 @@
+import sys
+
+import pytest
+
+from decorbench.decor import questions
+from decorbench.decor.builder import Builder
+from decorbench.decor.credentials import remove_credentials
+from decorbench.decor.hints import left_out_hint
+from decorbench.decor.python import Python
+from decorbench.decor.scaffold import run_scaffold
+from decorbench.errors import DecorError, InputError
+
+CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py", "cli/tpl/a.js")
+
+
+@pytest.fixture
+def scaffold(tmp_path, monkeypatch):
+    monkeypatch.setattr(questions, "QUESTION_SECONDS", 0.6)
+    (tmp_path / "app").mkdir()
+    return lambda command: run_scaffold(Builder(tmp_path), Python(), [command], lambda _: None)
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        ("printf 'Name: '; read name", "exited 1"),
+        ("printf 'Name: '; read name; exit 0", "exited 0 and wrote nothing"),
+        ("printf 'Name: '; sleep 600", "waited for an answer"),
+        ("until read name; do printf 'Name? '; done", "waited for an answer"),
+        ("until read name; do echo 'Name?'; sleep 0.2; done", "waited for an answer"),
+    ],
+)
+def test_a_scaffold_that_asks_is_a_packaging_fault(scaffold, command, ending):
+    with pytest.raises(DecorError, match="subject's packaging") as raised:
+        scaffold(command)
+    assert f"$ {command}\nIt {ending}" in str(raised.value)
+    assert "Name" in str(raised.value).splitlines()[-1]
+
+
+def test_a_scaffold_that_works_in_silence_after_a_question_is_left_alone(scaffold, tmp_path):
+    work = f"for i in $(seq 12); do head -c 2M /dev/zero | cat {sys.executable} - | wc -c >n"
+    scaffold(f"echo 'TypeScript? yes'; {work}; sleep 0.1; done; touch done")
+    assert (tmp_path / "app/done").exists()
+
+
+def test_credentials_reach_neither_a_message_nor_the_app(scaffold, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("NPM_TOKEN", "dummy-token-1")
+    monkeypatch.setenv("PIP_INDEX_URL", "https://me:dummy-password@registry.invalid/")
+    monkeypatch.setenv("OTHER_KEY", "dummy-unrelated")
+    (tmp_path / ".npmrc").write_text("//registry.invalid/:_authToken=dummy-token-2\n")
+    with pytest.raises(DecorError) as raised:
+        scaffold("(cat ~/.npmrc; echo $NPM_TOKEN $PIP_INDEX_URL $OTHER_KEY) | tee kept; false")
+    remove_credentials(tmp_path / "app")
+    for text in (str(raised.value), (tmp_path / "app/kept").read_text()):
+        assert "registry.invalid" in text
+        assert "dummy" not in text
+
+
+@pytest.mark.parametrize(
+    ("error", "named"),
+    [
+        ("No such file or directory: '/v/site-packages/acme/templates/model.j2'", CHECKOUT[0]),
+        ("jinja2.exceptions.TemplateNotFound: model.j2", CHECKOUT[0]),
+        ("ModuleNotFoundError: No module named 'acme.db'", CHECKOUT[2]),
+        ("ENOENT: no such file, scandir '/a/node_modules/@x/cli/bin/../tpl'", CHECKOUT[3]),
+        ("Error: Cannot find module '../tpl/a.js'", CHECKOUT[3]),
+        ("/v/site-packages/acme/cli.py: table not found", None),
+        ("No such file or directory: '/decor/app/tpl/a.js'", None),
+        ("created tpl/a.js", None),
+    ],
+)
+def test_a_file_that_the_archives_leave_out_is_pointed_at(error, named):
+    hint = left_out_hint(error, CHECKOUT, ["acme/cli.py"])
+    assert (hint and hint.split()[0]) == named
+
+
+def test_a_link_to_an_unreachable_checkout_is_refused(author):
+    author.describe("python", source=".")
+    author.write({"decors/odd.toml": 'install = "link"\n'})
+    with pytest.raises(InputError, match=r"odd\.toml:1: install: a link runs the checkout's"):
+        author.plan("odd")
+
+
+def test_linked_needs_a_checkout(author):
+    author.describe("python", packages=["acme"])
+    with pytest.raises(InputError, match="Set `source`"):
+        author.build("linked")
