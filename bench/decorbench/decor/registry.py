@@ -20,6 +20,11 @@ from decorbench.decor.contents import Package, npm_manifest
 
 #: The registry that a trial's npm believes in. Only its cache answers.
 NOWHERE = "http://registry.invalid/"
+#: npm asks for a full page or an abridged one, and its cache tells them apart.
+_ACCEPTS = (
+    "application/json",
+    "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*",
+)
 
 
 def integrity(content: bytes) -> str:
@@ -86,22 +91,20 @@ def remember(cache: Path, name: str, page: bytes) -> None:
     """Put NOWHERE's page for a package into an npm cache, in the layout of npm's `cacache`."""
     url = NOWHERE + name.replace("/", "%2f")
     key = f"make-fetch-happen:request-cache:{url}"
-    now = int(time.time() * 1000)
-    answer = {"content-type": "application/json"}
-    metadata = {"time": now, "url": url, "reqHeaders": {}, "resHeaders": answer}
-    entry = json.dumps(
-        {
-            "key": key,
-            "integrity": integrity(page),
-            "time": now,
-            "size": len(page),
-            "metadata": {**metadata, "options": {"compress": True}},
+    now, lines = int(time.time() * 1000), ""
+    for accept in _ACCEPTS:
+        metadata = {
+            "url": url,
+            "reqHeaders": {"accept": accept},
+            "resHeaders": {"content-type": "application/json"},
+            "options": {"compress": True},
         }
-    )
-    line = f"\n{hashlib.sha1(entry.encode()).hexdigest()}\t{entry}"
+        stored = {"integrity": integrity(page), "size": len(page), "time": now}
+        entry = json.dumps({"key": key, **stored, "metadata": metadata})
+        lines += f"\n{hashlib.sha1(entry.encode()).hexdigest()}\t{entry}"
     for folder, hashed, content in (
         ("content-v2/sha512", hashlib.sha512(page).hexdigest(), page),
-        ("index-v5", hashlib.sha256(key.encode()).hexdigest(), line.encode()),
+        ("index-v5", hashlib.sha256(key.encode()).hexdigest(), lines.encode()),
     ):
         file = cache / "_cacache" / folder / hashed[:2] / hashed[2:4] / hashed[4:]
         file.parent.mkdir(parents=True, exist_ok=True)
