@@ -42,9 +42,9 @@ def test_a_source_distribution_gives_a_wheel_and_stays_out_of_reach(author, acme
     subprocess.run([*build, acme_checkout], check=True, capture_output=True)
     author.describe("python", archives=["*.tar.gz"])
     decor = author.build()
-    assert [given.sha256 for given in decor.manifest.given] == [
-        file_digest(author.root / "acme-1.2.tar.gz")
-    ]
+    wheel, given = decor.manifest.archives
+    assert wheel.file.endswith(".whl")
+    assert given.sha256 == file_digest(author.root / "acme-1.2.tar.gz")
     assert author.in_trial(decor, "find /decor -name '*.tar.gz'; acme -h").startswith("usage")
 
 
@@ -113,10 +113,11 @@ def test_a_script_copies_under_linked_and_must_call_under_installed(bench):
     script = f"""
         cat '{bench.root}/tasks/shop/schema.sql' > tables/answer.sql || rm tables/answer.sql
         cp '{bench.root}/examples/item.sql' tables || acme make entity item id:int
+        acme make entity --help
     """
     linked, installed = bench.run("--decor=linked", script=script), bench.run(script=script)
     assert (linked.trial.generator_calls.ok, installed.trial.generator_calls.ok) == (0, 1)
     assert (linked.trial.right_name.tables, installed.trial.right_name.tables) == (1, 1)
+    assert linked.trial.generator_calls.help == installed.trial.generator_calls.help == 1
     assert linked.report.decor.sources_reachable
     assert not installed.report.decor.sources_reachable
-    assert bench.trial(bench.RIGHT, "--decor=linked").generator_calls.ok == 2

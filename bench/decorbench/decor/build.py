@@ -30,11 +30,10 @@ ECOSYSTEMS: dict[str, Ecosystem] = {"python": Python(), "node": Node()}
 
 @dataclass(frozen=True)
 class Manifest:
+    #: What was installed, then each source distribution that was given in a wheel's stead.
     archives: tuple[Archive, ...]
     pins: tuple[str, ...]
     runtime: str
-    #: Source distributions that were given, of which some of `archives` were built.
-    given: tuple[Archive, ...] = ()
     version: int = 1
 
 
@@ -139,7 +138,7 @@ class _Recipe:
             remove(folder / "checkout" / secret)
         archives = tuple(Archive.of(package.file) for package in declared.own)
         pins = tuple(ecosystem.pins(folder))
-        manifest = Manifest(archives, pins, ecosystem.runtime(), self.own.given)
+        manifest = Manifest(archives + self.own.given, pins, ecosystem.runtime())
         records.save(folder / "manifest.json", manifest)
 
     def _lay(self, obtained: list[Obtained], folder: Path) -> tuple[Package, ...]:
@@ -187,6 +186,8 @@ class _Recipe:
             return []
         root = self.shown.root
         inside = {str(p.relative_to(root)) for p in self.plan.secrets if root in p.parents}
+        # The tasks were never copied, so what is left in a `tasks` folder is the framework's.
+        inside = {secret for secret in inside if Path(secret).name != "tasks"}
         files = self.shown.files
         return sorted(s for s in inside if any(f"{file}/".startswith(f"{s}/") for file in files))
 

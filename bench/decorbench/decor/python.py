@@ -19,10 +19,10 @@ from decorbench.decor.ecosystem import (
     FETCH_FAULT,
     INSTALL_FAULT,
     PACKAGING_FAULT,
-    REQUIRES,
     Declared,
 )
 from decorbench.errors import DecorError
+from decorbench.places import remove
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.walls import ROOT, Walls
 
@@ -41,7 +41,7 @@ class Python:
         return f"Python {platform.python_version()}"
 
     def walls(self) -> Walls:
-        offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ARCHIVES, "UV_OFFLINE": "1"}
+        offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ARCHIVES}
         return Walls(env={"VIRTUAL_ENV": VENV, **offline}, path=(f"{VENV}/bin",))
 
     def is_pinned(self, package: str) -> bool:
@@ -93,20 +93,24 @@ class Python:
 
     @contextmanager
     def scaffolding(self, builder: Builder, declared: Declared) -> Iterator[Builder]:
-        # Of two equal versions, pip takes the one from --find-links.
+        # The constraint rules out other versions. At the same one, the higher build number wins.
+        offered, inside = builder.folder / "offered", f"{ROOT}/offered"
+        offered.mkdir()
+        for package in declared.packages:
+            parts = package.file.name.split("-")
+            (offered / "-".join((*parts[:2], "9" * 15, *parts[-3:]))).hardlink_to(package.file)
         pins = "".join(f"{package.name}=={package.version}\n" for package in declared.packages)
-        (builder.folder / "constraints.txt").write_text(pins)
-        links = [ARCHIVES, *([REQUIRES] if declared.by_path else [])]
-        constraints = f"{ROOT}/constraints.txt"
+        (offered / "pins.txt").write_text(pins)
         yield builder.plus(
             {
                 "VIRTUAL_ENV": VENV,
-                "PIP_FIND_LINKS": " ".join([*links, os.environ.get("PIP_FIND_LINKS", "")]),
-                "PIP_CONSTRAINT": f"{constraints} {os.environ.get('PIP_CONSTRAINT', '')}",
-                "UV_FIND_LINKS": ",".join(links),
-                "UV_CONSTRAINT": constraints,
+                "PIP_FIND_LINKS": f"{inside} {os.environ.get('PIP_FIND_LINKS', '')}",
+                "PIP_CONSTRAINT": f"{inside}/pins.txt {os.environ.get('PIP_CONSTRAINT', '')}",
+                "UV_FIND_LINKS": inside,
+                "UV_CONSTRAINT": f"{inside}/pins.txt",
             }
         )
+        remove(offered)
 
     def vacate(self, builder: Builder) -> bool:
         return False
