@@ -26,7 +26,7 @@ def scaffold(tmp_path, monkeypatch):
         ("printf 'Name: '; read name", "exited 1"),
         ("printf 'Name: '; read name; exit 0", "exited 0 and wrote nothing"),
         ("printf 'Name: '; sleep 600", "waited for an answer"),
-        ("until read name; do printf 'Name? '; done", "waited for an answer"),
+        ("until read name; do printf '%s. Name? ' $((++n)); done", "waited for an answer"),
         ("until read name; do echo 'Name?'; sleep 0.2; done", "waited for an answer"),
     ],
 )

@@ -37,7 +37,8 @@ class Standstill:
         self._since = time.monotonic()
 
     def hear(self, output: bytes) -> None:
-        words = set(output.split()[1:-1])  # a read may cut the first and the last in two
+        # A count of attempts is no news, and a read may cut the first and last words in two.
+        words = set(output.translate(None, b"0123456789").split()[1:-1])
         if not words <= self._words:
             self._words |= words
             self._since = time.monotonic()
