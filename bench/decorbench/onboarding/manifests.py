@@ -110,7 +110,7 @@ class _Package:
     @classmethod
     def read(cls, text: str) -> "_Package":
         data: dict[str, Any] = json.loads(text)
-        name, bins, globs = str(data.get("name", "")), data.get("bin"), data.get("workspaces")
+        name, bins, globs = str(data.get("name") or ""), data.get("bin"), data.get("workspaces")
         bins = [name.rpartition("/")[2]] if isinstance(bins, str) else bins
         globs = globs.get("packages") if isinstance(globs, dict) else globs
         return cls(name, bool(data.get("private")), tuple(bins or ()), tuple(map(str, globs or ())))
