@@ -235,4 +235,3 @@ def test_openai_works_against_a_real_llama_cpp_server(office, monkeypatch):
     assert turn.input_tokens > 50
     assert turn.output_tokens > 0
     assert turn.reply or any(isinstance(event, ToolUsed) for event in office.events)
-    print(office.events)

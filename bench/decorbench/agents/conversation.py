@@ -45,7 +45,7 @@ class Conversation:
         if self._turns == 0:
             told = paragraphs(self._standing.system, self._standing.guide, told)
         self._turns += 1
-        seconds = max(self._seat.clock[0] - began, 0)
+        seconds = round(max(self._seat.clock[0] - began, 0), 3)
         tokens = reply.input_tokens, reply.output_tokens
         self._seat.note(Turn(told, said, *tokens, seconds, reply.cached_tokens))
         return replace(reply, text=reply.text.strip())

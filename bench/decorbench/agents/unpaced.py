@@ -72,7 +72,7 @@ class UnpacedLoop:
     def _ask(self, told: str, seed: int) -> Reply:
         began, _ = self._seat.clock
         reply = self._reply(seed)
-        seconds = max(self._seat.clock[0] - began, 0)
+        seconds = round(max(self._seat.clock[0] - began, 0), 3)
         if self._turns == 0:
             told = paragraphs(self._system, self._task)
         self._turns += 1
