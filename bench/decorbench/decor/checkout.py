@@ -144,7 +144,7 @@ def _is_leftover(entry: "os.DirEntry[str]") -> bool:
 
 def _contents(root: Path, found: Iterator[tuple[str, os.stat_result | str]]) -> dict[str, str]:
     """Reads only the files whose status has moved since the last survey, as git's index does."""
-    index = cache_root() / "surveys" / f"{digest(str(root))[:24]}.json"
+    index = cache_root() / "archives" / f"survey-{digest(str(root))[:24]}"
     known: dict[str, str] = {}
     with suppress(OSError, ValueError, TypeError):
         known = dict(json.loads(index.read_bytes()))

@@ -13,6 +13,7 @@ from decorbench.decor.cache import Entry
 from decorbench.decor.ecosystem import ARCHIVES, PACKAGING_FAULT
 from decorbench.errors import DecorError
 from decorbench.places import cache_root
+from decorbench.records import digest
 from decorbench.sandbox.walls import ROOT
 
 NEEDS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
@@ -144,7 +145,9 @@ class Workspace:
 
     def _run(self, member: Member, *words: str) -> None:
         stem = f"{member.name.lstrip('@').replace('/', '-')}-{member.manifest.get('version')}"
-        places = {"{file}": f"{ARCHIVES}/{stem}.tgz", "{store}": str(cache_root() / "pnpm")}
+        # Left to itself, pnpm would start an empty store beside each copy of the checkout.
+        store = cache_root() / "tools" / f"store-{digest(self.tool.package)[:24]}"
+        places = {"{file}": f"{ARCHIVES}/{stem}.tgz", "{store}": str(store)}
         command = [self.tool.program, *(places.get(word, word) for word in words)]
         fault = PACKAGING_FAULT if member == self.root else f"{member.name}: {PACKAGING_FAULT}"
         self.builder.run(command, fault=fault, cwd=member.folder)
