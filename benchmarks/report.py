@@ -44,14 +44,18 @@ def render(folder: Path, name: str) -> str:
     )
 
 
-def seconds_to_open(file: Path) -> float:
+def open_page(file: Path) -> str:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(offline=True)
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
         started = time.perf_counter()
         page.goto(file.as_uri())
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        return time.perf_counter() - started
+        seconds = time.perf_counter() - started
+        metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+        return f"{seconds:.2f} s ({metrics['ProcessTime']:.2f} s of the renderer's CPU)"
 
 
 def main() -> None:
@@ -60,7 +64,7 @@ def main() -> None:
         print(f"{TRIALS} trials, {(folder / 'report.json').stat().st_size / 1e6:.0f} MB of JSON")
         for name in FILES:
             print(f"{name}: {render(folder, name)}")
-        print(f"the page opens in {seconds_to_open(folder / 'report.html'):.2f} s")
+        print(f"the page opens in {open_page(folder / 'report.html')}")
 
 
 if __name__ == "__main__":

@@ -56,6 +56,14 @@ def test_cannot_is_not_said_of_what_the_generators_gave_elsewhere(stumbling):
     assert titles(able) == ["did not set NOT NULL: 1 column"]
 
 
+def test_a_key_that_points_elsewhere_is_not_called_undeclared(stumbling):
+    built = "a foreign key to shelf(pk)"
+    key = replace(stumbling.trial.shortfalls[0], feature="foreign_key", built=built, why="unclear")
+    assert titles(replace(stumbling.trial, shortfalls=(key,))) == [
+        "cannot point a foreign key at the wanted column: 1 key"
+    ]
+
+
 def test_unknown_gaps_never_read_as_none(stumbling):
     unknown = replace(stumbling.trial, gaps=None, shortfalls=(), gaps_unknown="it exited 1:\nwhy")
     assert todo_list([unknown]).note == "Unknown: with the generators alone, it exited 1"

@@ -22,6 +22,7 @@ _REACH = 200
 @dataclass(frozen=True)
 class _Correction:
     position: int
+    lines: int
     text: str
     words: set[str]
     #: The words of the lines that open the blocks around it, such as `title: {`.
@@ -108,7 +109,7 @@ def _by_table(
             continue
         text = "\n".join((*edit.removed, *edit.added))
         around = words_of("\n".join(_openers(edit, lines[edit.path])))
-        correction = _Correction(position, text, words_of(text), around)
+        correction = _Correction(position, edit.size, text, words_of(text), around)
         # A key in one table's file names another table too, so the file's own table comes first.
         owners = (
             by_call[edit.original.call if edit.original else None]
@@ -147,10 +148,11 @@ def _naming(
 def _about(
     found: Difference, same_object: Sequence[Difference], naming: Sequence[_Correction]
 ) -> tuple[int, ...]:
-    """Leave out a correction whose words are only for something else that the object lacks."""
+    """Leave out a one-line correction whose words are for something else that the object lacks."""
     return tuple(
         correction.position
         for correction in naming
-        if says(correction.text, found)
+        if correction.lines > 1
+        or says(correction.text, found)
         or not any(says(correction.text, other) for other in same_object)
     )

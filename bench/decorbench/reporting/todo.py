@@ -113,6 +113,8 @@ def _title(found: Shortfall, can: bool) -> str:
     capability = _CAPABILITIES[found.feature][0]
     if found.feature == "nullability" and found.wanted != "NOT NULL":
         capability, can = "leave a column nullable", True
+    elif found.feature == "foreign_key" and found.built != "nothing":
+        capability = "point a foreign key at the wanted column"
     elif found.feature in ("table_name", "column_name") and found.built.startswith("nothing"):
         capability, can = f"create a {_CAPABILITIES[found.feature][1]}", True
     # "Cannot" would be false of what the generators gave elsewhere in this run.
