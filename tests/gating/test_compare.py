@@ -86,6 +86,12 @@ def test_a_gap_that_cannot_be_seen_is_not_closed(runs, compare, after):
     assert ("Gap unknown length" in text, "closed" in text.split("shop:")[1]) == (True, False)
 
 
+def test_a_gap_is_not_closed_while_one_trial_cannot_tell(runs, compare):
+    _, text = compare([runs.trial(gaps={"length": 3})], [runs.trial(), runs.trial(gaps=None)])
+    assert "Gap unknown length" in text
+    assert "The gaps of B are unknown in 1 of 2 trials" in text
+
+
 def test_an_incomplete_run_is_compared_by_its_judged_trials_and_exits_3(runs, compare):
     code, text = compare([runs.trial()] * 2, [runs.trial(), runs.lost()])
     assert (code, "INCOMPLETE" in text, "2 trials against 1" in text) == (3, True, True)

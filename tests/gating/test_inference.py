@@ -60,6 +60,7 @@ def test_no_interval_is_claimed_without_a_spread():
 @pytest.mark.slow
 def test_the_gate_seldom_cries_wolf_and_catches_a_rise_by_half():
     alarms = runpy.run_path(Path(__file__).parents[2] / "benchmarks/gate.py")["alarms"]
-    assert alarms(1500, 10, 10) <= 0.01
-    assert alarms(1000, 10, 10, calls=1.5) >= 0.8
+    # As many nights as in the published table: with fewer, 0.8% cannot be told from 1%.
+    assert alarms(3000, 10, 10) <= 0.01
+    assert alarms(3000, 10, 10, calls=1.5) >= 0.8
     assert alarms(1, 3, 3, calls=9) is None

@@ -1,6 +1,6 @@
 import re
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pytest
 
@@ -33,15 +33,10 @@ class StandIn:
 
 @pytest.fixture
 def agent(bench, monkeypatch):
-    chosen = []
-
-    def choose(*_):
-        chosen.append(StandIn(bench.RIGHT, fault=chosen_fault[0]))
-        return chosen[-1]
-
-    chosen_fault = [None]
-    monkeypatch.setattr("decorbench.agents.choose.choose_agent", choose)
-    return chosen, chosen_fault
+    agent = StandIn(bench.RIGHT)
+    # Each arm gets an object of its own, and all of them write to one `seen`.
+    monkeypatch.setattr("decorbench.agents.choose.choose_agent", lambda *_: replace(agent))
+    return agent
 
 
 @pytest.mark.slow
@@ -50,7 +45,7 @@ def test_the_arms_take_turns_on_paired_seeds_and_share_one_model(bench, agent):
     bench.edit("inputs =", 'guide = "guide.md"\ninputs =')
     ran = bench.run("--versus", "no-guide", "--trials", 2, "--seed", 7)
     assert ran.exit_code == 0, ran.stderr
-    assert [entry for one in agent[0] for entry in one.seen] == [
+    assert agent.seen == [
         "loaded",
         *[(True, 7), (False, 7), (False, 8), (True, 8)],
     ]
@@ -61,9 +56,10 @@ def test_the_arms_take_turns_on_paired_seeds_and_share_one_model(bench, agent):
     assert bench("compare", ran.folder / "a", ran.folder / "b").stdout == ran.stdout
 
 
+@pytest.mark.slow
 def test_arms_that_do_not_differ_are_refused_before_any_trial(bench, agent):
     ran = bench.run("--versus", "no-guide")
-    assert (ran.exit_code, ran.folder.exists(), agent[0][0].seen) == (2, False, [])
+    assert (ran.exit_code, ran.folder.exists(), agent.seen) == (2, False, [])
     assert "neither has a guide" in ran.stderr
 
 
@@ -86,8 +82,8 @@ def test_an_unknown_change_is_bad_usage(bench, change):
 
 @pytest.mark.slow
 def test_a_model_that_fails_every_time_does_not_get_every_trial(bench, agent):
-    agent[1][0] = "the endpoint answered 401."
+    agent.fault = "the endpoint answered 401."
     ran = bench.run("--trials", 50)
-    assert (ran.exit_code, len(agent[0][0].seen)) == (3, 1 + 3)
+    assert (ran.exit_code, len(agent.seen)) == (3, 1 + 3)
     assert {trial.status for trial in ran.report.trials} == {"not_judgeable"}
     assert "3 trials in a row that could not be judged: the endpoint answered 401" in ran.stderr

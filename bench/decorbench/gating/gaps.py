@@ -31,6 +31,8 @@ def gap_changes(a: Scores, b: Scores) -> Iterator[GapChange]:
         lower, higher = (b, a) if now < was else (a, b)
         if was != now and feature not in _NAMES and _sees_less(lower, higher):
             yield GapChange(feature, "unknown", f"{detail}, but the lower run made fewer columns")
+        elif not now and b.gaps_known < b.trials:
+            yield GapChange(feature, "unknown", f"{detail}, but only where the gaps are known")
         else:
             yield GapChange(feature, _movement(was, now), detail)
 
