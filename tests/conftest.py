@@ -73,6 +73,8 @@ class Bench:
 
     def __call__(self, *args):
         result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+        if result.exit_code == 130:  # the command took a Ctrl-C that was meant for pytest
+            raise KeyboardInterrupt
         return Ran(result.exit_code, result.stdout, result.stderr)
 
     def run(self, *args, script=None):

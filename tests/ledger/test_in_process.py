@@ -34,10 +34,6 @@ NODE_SUBJECT = """
 
 def name_function(bench, function):
     bench.edit(ARGS, f'{ARGS}\nfunction = "{function}"')
-    bench.edit(
-        '"acme new"',
-        '''"acme new", """echo 'import os; os.path.exists(h := "/decor/control/python_hook.py") and exec(open(h).read(), {"__name__": "hook"})' > $(echo /decor/venv/lib/*/site-packages)/hook.pth"""''',  # noqa: E501
-    )
 
 
 def test_a_python_function_counts_once_however_it_is_reached(bench):

@@ -58,6 +58,13 @@ def shipped_files(archive: Path) -> list[str]:
     return names if archive.suffix == ".whl" else [name.partition("/")[2] for name in names]
 
 
+def installed_files(archive: Path) -> Iterator[tuple[str, bytes]]:
+    """Each file's bytes, by its path under site-packages or node_modules."""
+    package = None if archive.suffix == ".whl" else npm_manifest(archive)["name"]
+    for name, _, content in _members(archive):
+        yield f"{package}/{name.partition('/')[2]}" if package else name, content
+
+
 def content_digest(archive: Path) -> str:
     """The same for two archives of the same files, though their dates and order differ."""
     hashes = ((n, x, hashlib.sha256(content).hexdigest()) for n, x, content in _members(archive))

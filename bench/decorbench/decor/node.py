@@ -47,7 +47,9 @@ class Node:
     def walls(self) -> Walls:
         prefix = node().parents[1]
         # A prefix such as ~/.local holds much else; these three folders are all that Node needs.
-        parts = (node().parent, prefix / "lib", prefix / "include")
+        # Of the packages installed globally, which may hold the subject, only npm is shown.
+        packages = prefix / "lib/node_modules"
+        parts = (node().parent, prefix / "lib", prefix / "include", packages / "npm")
         return Walls(
             mounts=tuple(same_place(part) for part in parts if part.is_dir()),
             env={
@@ -60,6 +62,7 @@ class Node:
                 "npm_config_progress": "false",
             },
             path=(f"{APP}/node_modules/.bin", str(node().parent)),
+            hidden=(packages,),
         )
 
     def is_pinned(self, package: str) -> bool:

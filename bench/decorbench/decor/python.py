@@ -23,6 +23,7 @@ from decorbench.decor.ecosystem import (
 )
 from decorbench.errors import DecorError
 from decorbench.places import remove
+from decorbench.sandbox.box import CONTROL
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.walls import ROOT, Walls
 
@@ -30,6 +31,11 @@ from decorbench.sandbox.walls import ROOT, Walls
 VENV = f"{ROOT}/venv"
 _PIP = (f"{VENV}/bin/python", "-m", "pip")
 _RECORDS = "venv/lib/*/site-packages/*.dist-info"
+# Runs the ledger's hook in a trial that has one. Unlike PYTHONPATH, no agent unsets it by accident.
+_HOOK = (
+    f'import os; os.path.exists(hook := "{CONTROL}/python_hook.py") '
+    'and exec(open(hook).read(), {"__name__": "hook"})\n'
+)
 
 
 class Python:
@@ -76,6 +82,8 @@ class Python:
     def install(self, builder: Builder, declared: Declared) -> None:
         self._create_environment(builder)
         builder.run([*_PIP, "install", "--no-compile", *declared.specs], fault=INSTALL_FAULT)
+        [site_packages] = builder.folder.glob("venv/lib/python*/site-packages")
+        (site_packages / "ledger-hook.pth").write_text(_HOOK)
         # Under SOURCE_DATE_EPOCH pip would write bytecode that is checked by hash, slowly.
         compile_all = f"python -m compileall -qq -j0 --invalidation-mode timestamp {VENV}/lib"
         builder.run(f"{compile_all} || true", fault=INSTALL_FAULT)

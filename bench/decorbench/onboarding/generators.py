@@ -12,17 +12,13 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import InputError
 from decorbench.ledger.events import CallStarted, Log, open_log
-from decorbench.ledger.files import Camera, Store
-from decorbench.ledger.hooks import hook_walls
+from decorbench.ledger.files import Store
 from decorbench.ledger.observer import LedgerObserver
-from decorbench.ledger.recorder import Recorder
-from decorbench.ledger.sources import Sources
+from decorbench.ledger.opening import open_ledger
 from decorbench.places import scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Generator
 from decorbench.sandbox.box import Result, Sandbox
-from decorbench.sandbox.database import open_with_database
-from decorbench.sandbox.watcher import watching
 
 _NONSENSE = "zzyzx"
 _MOST_SPELLINGS = 4
@@ -89,13 +85,10 @@ def rehearse(plan: Plan, decor: Decor) -> Iterator[Rehearsal]:
     with (
         fresh_copy(decor) as copy,
         scratch() as work,
-        open_with_database(copy.walls.plus(hook_walls(plan.subject)), plan.database) as sandbox,
         open_log(work / "events", lambda _: None) as log,
+        open_ledger(plan, copy, Store(work / "files"), log) as ledger,
     ):
-        recorder = Recorder(sandbox, Camera(copy.app, Store(work / "files")), log)
-        observer = LedgerObserver(sandbox, plan.subject, Sources(plan, decor), recorder, log)
-        with watching(sandbox, observer):
-            yield Rehearsal(copy.app, sandbox, log, observer, plan.budget.command_seconds)
+        yield Rehearsal(copy.app, ledger.sandbox, log, ledger.observer, plan.budget.command_seconds)
 
 
 def _knows(word: str, result: Result, control: Result) -> bool:

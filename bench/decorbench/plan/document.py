@@ -72,6 +72,8 @@ class Document:
             case inspect.DataclassType(fields=fields), dict():
                 known = {field.name: field.type for field in fields}
                 for name in value:
+                    if name.startswith("TODO_"):  # as `bench init` leaves them
+                        raise self.error((*key, name), "fill this in, and take TODO_ off its name.")
                     if name not in known:
                         raise self.error((*key, name), f"unknown key. {suggestion(name, known)}")
                 return {k: self._checked(v, known[k], (*key, k)) for k, v in value.items()}

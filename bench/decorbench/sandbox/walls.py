@@ -2,7 +2,8 @@
 
 import sysconfig
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from decorbench.places import ENGINE, SHIPPED, cache_root
@@ -48,13 +49,14 @@ class Walls:
     #: Host paths that stay out of sight even where a mount would show them.
     hidden: tuple[Path, ...] = ()
 
-    def plus(self, other: "Walls") -> "Walls":
-        return replace(
-            self,
-            mounts=self.mounts + other.mounts,
-            env={**self.env, **other.env},
-            path=self.path + other.path,
-            hidden=self.hidden + other.hidden,
+    def plus(self, *others: "Walls") -> "Walls":
+        every = (self, *others)
+        return Walls(
+            mounts=tuple(mount for walls in every for mount in walls.mounts),
+            env={name: value for walls in every for name, value in walls.env.items()},
+            path=tuple(folder for walls in every for folder in walls.path),
+            cwd=self.cwd,
+            hidden=tuple(path for walls in every for path in walls.hidden),
         )
 
     @property
@@ -81,7 +83,9 @@ class Walls:
     def _masks(self, mount: Mount) -> Iterator[str]:
         """Cover what is hidden under a mount, such as a checkout in /usr/src."""
         covered: list[Path] = []
-        for path in sorted({path.resolve() for path in (*_always_hidden(), *self.hidden)}):
+        for path in sorted(
+            {path.resolve() for path in (*_always_hidden(), cache_root(), *self.hidden)}
+        ):
             shown = mount.host in path.parents and path.exists()
             if shown and not any(path.is_relative_to(folder) for folder in covered):
                 covered.append(path)
@@ -103,8 +107,12 @@ def _system_mounts() -> Iterator[Mount]:
     yield same_place(PYTHON_PREFIX)
 
 
+@cache
 def _always_hidden() -> tuple[Path, ...]:
     # The machine's own site-packages may hold the subject, or the bench and its answers.
     prefixes = {"base": str(PYTHON_PREFIX), "platbase": str(PYTHON_PREFIX)}
     site_packages = Path(sysconfig.get_path("purelib", vars=prefixes))
-    return site_packages, ENGINE, SHIPPED, cache_root()
+    system = (
+        p for lib in ("/usr/lib", "/usr/local/lib") for p in Path(lib).glob("python3*/*-packages")
+    )
+    return site_packages, *system, ENGINE, SHIPPED

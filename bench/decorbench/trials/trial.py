@@ -14,16 +14,11 @@ from decorbench.judging.running import observe
 from decorbench.ledger.account import account_for
 from decorbench.ledger.alone import generators_alone
 from decorbench.ledger.events import Event, open_log
-from decorbench.ledger.files import Camera
-from decorbench.ledger.hooks import hook_walls
-from decorbench.ledger.observer import LedgerObserver
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.opening import open_ledger
 from decorbench.ledger.sources import Sources
 from decorbench.places import remove
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
-from decorbench.sandbox.database import open_with_database
-from decorbench.sandbox.watcher import watching
 from decorbench.trials.desk import Desk
 from decorbench.trials.sealed import Sealed, TrialFolder, Work
 from decorbench.trials.stage import Stage
@@ -50,10 +45,9 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     try:
         with fresh_copy(decor) as copy:
             _place_guide(trial.plan, copy)
-            sources = Sources(trial.plan, decor)
-            events, stopped_by = _let_work(trial, copy, agent, sources)
+            events, stopped_by = _let_work(trial, copy, agent)
             work = _probe(trial, copy, events, judges)
-            used = sources.use(events, work.account, trial.folder.store)
+            used = Sources(decor).use(events, work.account, trial.folder.store)
             work = replace(work, stopped_by=stopped_by, sources=used)
     except DecorError as fault:
         cause = str(fault)
@@ -68,22 +62,16 @@ def _place_guide(plan: Plan, copy: Copy) -> None:
         (copy.app / GUIDE).write_text(plan.guide)
 
 
-def _let_work(
-    trial: Trial, copy: Copy, agent: Agent, sources: Sources
-) -> tuple[list[Event], str | None]:
+def _let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
     plan, store = trial.plan, trial.folder.store
     with (
-        open_with_database(copy.walls.plus(hook_walls(plan.subject)), plan.database) as sandbox,
         open_log(trial.folder.log, trial.listener) as log,
+        open_ledger(plan, copy, store, log) as ledger,
     ):
-        recorder = Recorder(sandbox, Camera(copy.app, store), log)
-        observer = LedgerObserver(sandbox, plan.subject, sources, recorder, log)
-        desk = Desk(sandbox, recorder, log, store, plan.budget)
-        with watching(sandbox, observer):
-            agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
-            desk.leave()
-            observer.require_generators_found()
-        recorder.snapshot()  # nothing is left alive that could write after this
+        desk = Desk(ledger.sandbox, ledger.recorder, log, store, plan.budget)
+        agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
+        desk.leave()
+        ledger.observer.require_generators_found()
     return log.events, desk.stopped_by
 
 
