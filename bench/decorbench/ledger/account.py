@@ -8,7 +8,14 @@ from typing import Literal
 from decorbench.globs import matcher
 from decorbench.ledger.authorship import Authorship
 from decorbench.ledger.diff import Hunk
-from decorbench.ledger.events import Began, CallEnded, CallStarted, Event, FilesChanged
+from decorbench.ledger.events import (
+    Began,
+    CallEnded,
+    CallStarted,
+    CommandEnded,
+    Event,
+    FilesChanged,
+)
 from decorbench.ledger.files import Entry, Store, applied
 from decorbench.ledger.history import Author, History
 from decorbench.ledger.recognise import Role
@@ -96,6 +103,7 @@ def account_for(events: Sequence[Event], store: Store, inputs: Sequence[str]) ->
 
 def _calls(events: Sequence[Event]) -> Iterator[Call]:
     ends = {event.call: event for event in events if isinstance(event, CallEnded)}
+    whole_output = dict(_commands_of_one_call(events))
     for start in events:
         if isinstance(start, CallStarted):
             end = ends[start.call]
@@ -106,9 +114,20 @@ def _calls(events: Sequence[Event]) -> Iterator[Call]:
                 start.args,
                 _outcome(start, end),
                 end.exit_code,
-                end.output,
+                end.output or whole_output.get(start.call, ""),
                 end.overlapped and start.role != "other",
             )
+
+
+def _commands_of_one_call(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
+    """In `generate | tail`, what the call said reaches the terminal only after it has ended."""
+    calls = []
+    for event in events:
+        if isinstance(event, CallStarted):
+            calls.append(event.call)
+        elif isinstance(event, CommandEnded):
+            yield from ((call, event.output[-4000:]) for call in calls if len(calls) == 1)
+            calls = []
 
 
 def _outcome(start: CallStarted, end: CallEnded) -> Outcome:

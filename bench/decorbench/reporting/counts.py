@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from decorbench.judging.evidence import Call, Evidence
 from decorbench.judging.judges import Judge
-from decorbench.judging.running import run_judges
+from decorbench.judging.running import Check, run_judges
 from decorbench.ledger.account import Account
 from decorbench.ledger.events import CommandStarted, Event
 from decorbench.plan.task import Task
@@ -28,6 +28,10 @@ def judge_trial(
         )
     evidence = _evidence(folder, task, database, work, events)
     checks = run_judges(judges, evidence)
+    if work.account.final == work.account.scaffold:
+        # A proof cannot know that a scaffold alone satisfies a check.
+        idle = "the agent changed nothing"
+        checks = tuple(Check(c.id, "fail", idle) if c.verdict == "pass" else c for c in checks)
     alone = work.built_alone
     counted = TrialReport(
         task=task.name,
@@ -86,7 +90,7 @@ def _manual(account: Account) -> Manual:
 
 
 def _gaps(task: Task, alone: Schema) -> tuple[Gap, ...]:
-    # A table that was never made is one gap, and says nothing about lengths or keys.
+    # What was never made lacks its name, and says nothing about lengths or keys.
     features = Counter(
         difference.feature
         for difference in compare(task.wanted, alone).differences
@@ -104,5 +108,6 @@ def _caveats(work: Work) -> Iterator[str]:
             f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
             "is ambiguous and the manual work may be too low."
         )
+    yield from work.packaging_faults
     if work.dependencies_changed:
         yield "The installed dependencies were changed. Edits there are not counted."

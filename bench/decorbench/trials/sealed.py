@@ -28,6 +28,8 @@ class Work:
     observations: dict[str, Observation] = field(default_factory=dict)
     stopped_by: str | None = None
     dependencies_changed: bool = False
+    #: Calls that failed for want of a file that the archives leave out.
+    packaging_faults: tuple[str, ...] = ()
     sources: SourceUse = field(default_factory=SourceUse)
 
 
