@@ -70,6 +70,8 @@ def summarise(report: Report) -> Summary:
         "agent": report.agent.agent,
         "model": report.agent.model or "none",
         "database": report.database,
+        "harness": " ".join(f"{name}={value}" for name, value in report.agent.harness.items())
+        or "plain",
     }
     judged = [trial for trial in report.trials if trial.status == "judged"]
     tasks = sorted(task.name for task in report.tasks)

@@ -78,9 +78,7 @@ class RemoteModel:
             asked, told = answer.asked_wait or 0, answer.describe()
             wait = asked if asked > 0 else 0.5 * 2**attempt
             if wait > _LONGEST_WAIT:
-                raise DecorError(
-                    f"{self.name} asks for a wait of {wait:.0f} s: {told}"
-                )
+                raise DecorError(f"{self.name} asks for a wait of {wait:.0f} s: {told}")
             if attempt + 1 < _ATTEMPTS:
                 sleep(wait)
             terms.excuse(monotonic() - began)

@@ -82,7 +82,8 @@ def _task(section: Section) -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     if renamed := words.renamed_tables(section.trials):
         yield f"Built {code(words.some(renamed, 6))}."
-    yield _list(f"**{label}:** {prose(text)}" for label, text in section.warnings[:20])
+    notes = (*section.instrument, *section.warnings[:20])
+    yield _list(f"**{label}:** {prose(text)}" for label, text in notes)
     if rest := section.warnings[20:]:
         yield f"And {len(rest)} more, in `report.html`."
 

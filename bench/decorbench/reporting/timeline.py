@@ -74,9 +74,9 @@ def find_touched(account: Account, files: Mapping[str, str]) -> Iterator[Touched
 def _step(event: Event, calls: Mapping[int, Call]) -> Step | None:
     match event:
         case ModelTurn():
-            cost = (
-                f"{event.seconds:.1f} s, tokens: {event.input_tokens} in, {event.output_tokens} out"
-            )
+            counts = event.input_tokens, event.output_tokens
+            tokens = "unknown" if None in counts else "{} in, {} out".format(*counts)
+            cost = f"{event.seconds:.1f} s, tokens: {tokens}"
             return Step(event.at, "model", _short(event.reply), cost)
         case CommandStarted():
             return Step(event.at, "command", _short(event.text))

@@ -8,6 +8,7 @@ from decorbench.gating.gate import Baseline, Terms, admit, hold
 from decorbench.judging.judges import Judge, judges_digest
 from decorbench.judging.proof import require_proofs
 from decorbench.reporting.counts import judge_trial
+from decorbench.reporting.instrument import model_warnings
 from decorbench.reporting.report import Report, TrialReport, load_report
 from decorbench.runs.folder import RunFolder
 from decorbench.trials.sealed import TrialFolder
@@ -34,6 +35,7 @@ def conclude(report: Report, folder: RunFolder, judges: Sequence[Judge], terms: 
         report,
         status="complete" if whole else "incomplete",
         trials=trials,
+        warnings=tuple(model_warnings(report.agent.model, trials)),
         scripted_reference=tuple(judged(folder.reference(name), name, 1) for name in references),
     )
     return replace(report, gate=hold(report, terms))

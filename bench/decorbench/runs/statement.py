@@ -83,7 +83,7 @@ def take_fingerprint(plan: Plan, decor: Decor, instrument: Instrument, judges: s
         "task": [(task.name, task.asks, task.wanted, task.prompt.text) for task in tasks],
         "agent": instrument.agent_digest or instrument.agent,
         "model": instrument.model_digest,
-        "harness": (instrument.harness_digest, plan.budget),
+        "harness": (instrument.harness_digest, plan.budget.hashed),
         "workflow": "direct",
         "database": plan.database,
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decorbench.errors import InputError, suggestion
 
-_FORMS = ("no-guide", "config=FILE", "model=SPEC")
+_FORMS = ("no-guide", "config=FILE", "model=SPEC", "harness=OPTION")
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class Versus:
     no_guide: bool = False
     config: Path | None = None
     model: str | None = None
+    harness: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Versus":
@@ -24,4 +25,6 @@ class Versus:
                 return cls(config=Path(path).expanduser())
             case "model", spec if spec:
                 return cls(model=spec)
+            case "harness", option if option:
+                return cls(harness=(option,))
         raise InputError(f"--versus {text} names no change. {suggestion(key, _FORMS)}")

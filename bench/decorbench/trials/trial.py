@@ -15,16 +15,11 @@ from decorbench.judging.running import observe
 from decorbench.ledger.account import account_for
 from decorbench.ledger.alone import generators_alone
 from decorbench.ledger.events import Event, open_log, read_log
-from decorbench.ledger.files import Camera
-from decorbench.ledger.hooks import hook_walls
-from decorbench.ledger.observer import LedgerObserver
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.opening import open_ledger
 from decorbench.ledger.sources import Sources
 from decorbench.places import remove
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
-from decorbench.sandbox.database import open_with_database
-from decorbench.sandbox.watcher import watching
 from decorbench.trials.desk import Desk
 from decorbench.trials.meter import Meter, Purse
 from decorbench.trials.sealed import Sealed, TrialFolder, Work
@@ -55,10 +50,9 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     try:
         with fresh_copy(decor) as copy:
             _place_guide(trial.plan, copy)
-            sources = Sources(trial.plan, decor)
-            events, stopped_by = _let_work(trial, copy, agent, sources)
+            events, stopped_by = _let_work(trial, copy, agent)
             work = _probe(trial, copy, events, judges)
-            used = sources.use(events, work.account, trial.folder.store)
+            used = Sources(decor).use(events, work.account, trial.folder.store)
             work = replace(work, stopped_by=stopped_by, sources=used)
     except DecorError as raised:
         fault = raised
@@ -83,27 +77,19 @@ def _place_guide(plan: Plan, copy: Copy) -> None:
         (copy.app / GUIDE).write_text(plan.guide)
 
 
-def _let_work(
-    trial: Trial, copy: Copy, agent: Agent, sources: Sources
-) -> tuple[list[Event], str | None]:
+def _let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
     plan, store = trial.plan, trial.folder.store
-    walls = copy.walls.plus(hook_walls(plan.subject))
-    if isinstance(agent, Equipped):
-        walls = walls.plus(agent.walls)
+    own = (agent.walls,) if isinstance(agent, Equipped) else ()
+    meter = Meter(plan.budget, plan.prices.get(agent.instrument.model or ""), trial.purse)
     with (
-        open_with_database(walls, plan.database) as sandbox,
         open_log(trial.folder.log, trial.listener) as log,
+        open_ledger(plan, copy, store, log, *own) as ledger,
     ):
-        recorder = Recorder(sandbox, Camera(copy.app, store), log)
-        observer = LedgerObserver(sandbox, plan.subject, sources, recorder, log)
-        meter = Meter(plan.budget, plan.prices.get(agent.instrument.model or ""), trial.purse)
-        desk = Desk(sandbox, recorder, log, store, plan.budget, meter)
-        with watching(sandbox, observer):
-            agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
-            desk.leave()
-            meter.require_fair_end()
-            observer.require_generators_found()
-        recorder.snapshot()  # nothing is left alive that could write after this
+        desk = Desk(ledger.sandbox, ledger.recorder, log, store, plan.budget, meter)
+        agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
+        desk.leave()
+        meter.require_fair_end()
+        ledger.observer.require_generators_found()
     return log.events, desk.stopped_by
 
 
