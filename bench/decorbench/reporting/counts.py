@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from decorbench.judging.evidence import Call, Evidence
 from decorbench.judging.judges import Judge
-from decorbench.judging.running import run_judges
+from decorbench.judging.running import Check, run_judges
 from decorbench.ledger.account import Account
+from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import CommandStarted, Event
+from decorbench.ledger.harness import acts, edit_use
 from decorbench.plan.task import Task
 from decorbench.reporting.explanation import explain
 from decorbench.reporting.report import Gap, GeneratorCalls, Manual, TrialReport
@@ -24,10 +26,19 @@ def judge_trial(
     task, work = next(task for task in tasks if task.name == sealed.task), sealed.work
     if work is None:
         return TrialReport(
-            task=task.name, number=sealed.number, status="not_judgeable", cause=sealed.cause
+            task=task.name,
+            number=sealed.number,
+            status="not_judgeable",
+            cause=sealed.cause,
+            cost=cost_of(events),
+            harness=acts(events),
         )
     evidence = _evidence(folder, task, database, work, events)
     checks = run_judges(judges, evidence)
+    if work.account.final == work.account.scaffold:
+        # A proof cannot know that a scaffold alone satisfies a check.
+        idle = "the agent changed nothing"
+        checks = tuple(Check(c.id, "fail", idle) if c.verdict == "pass" else c for c in checks)
     alone = work.built_alone
     counted = TrialReport(
         task=task.name,
@@ -45,6 +56,9 @@ def judge_trial(
         caveats=tuple(_caveats(work)),
         disagreements=work.built.disagreements,
         sources=work.sources,
+        cost=cost_of(events),
+        harness=acts(events),
+        edit_use=edit_use(events),
     )
     return explain(counted, task, work, events, evidence, folder.store)
 
@@ -86,7 +100,7 @@ def _manual(account: Account) -> Manual:
 
 
 def _gaps(task: Task, alone: Schema) -> tuple[Gap, ...]:
-    # A table that was never made is one gap, and says nothing about lengths or keys.
+    # What was never made lacks its name, and says nothing about lengths or keys.
     features = Counter(
         difference.feature
         for difference in compare(task.wanted, alone).differences
@@ -104,5 +118,6 @@ def _caveats(work: Work) -> Iterator[str]:
             f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
             "is ambiguous and the manual work may be too low."
         )
+    yield from work.packaging_faults
     if work.dependencies_changed:
         yield "The installed dependencies were changed. Edits there are not counted."

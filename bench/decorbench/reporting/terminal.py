@@ -61,14 +61,16 @@ def _setting(report: Report) -> Iterator[Row]:
 
 def _task(section: Section) -> RenderableType:
     title = _text(f"{section.task.name}: ", "bold") + _text(section.line)
-    parts = [title, _rows(_numbers(section.trials, section.warnings))]
+    parts = [title, _rows(_numbers(section.trials, section.instrument, section.warnings))]
     if section.reference:
         parts += [_text(f"{section.reference_line}:"), _rows(_numbers([section.reference]))]
     return Group(*parts)
 
 
 def _numbers(
-    trials: Sequence[TrialReport], warnings: Sequence[tuple[str, str]] = ()
+    trials: Sequence[TrialReport],
+    instrument: Sequence[tuple[str, str]] = (),
+    warnings: Sequence[tuple[str, str]] = (),
 ) -> Iterator[Row]:
     if numbers := words.numbers(trials):
         finished = any(trial.finished for trial in trials)
@@ -76,6 +78,7 @@ def _numbers(
         yield "  Generator calls", _text(numbers.calls)
         yield "  Manual work", _text(numbers.manual, "" if finished else "yellow")
         yield "  Right name", _noted(numbers.right_name, renamed and f"built {renamed}")
+    yield from ((f"  {label}", _text(text)) for label, text in instrument)
     yield from ((f"  {label}", _text(text, "yellow")) for label, text in warnings)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from string import ascii_lowercase
 
 from decorbench import records
 from decorbench.errors import InputError
@@ -13,6 +14,7 @@ from decorbench.gating.gate import Terms
 from decorbench.ledger.files import Store
 from decorbench.places import remove
 from decorbench.plan.task import Task
+from decorbench.reporting.formats import write_formats
 from decorbench.reporting.report import Report
 from decorbench.trials.sealed import TrialFolder
 
@@ -58,11 +60,11 @@ class RunFolder:
             break
         return cls.create(path)
 
-    def arms(self) -> tuple["RunFolder", "RunFolder"]:
-        """Make this new folder hold the two runs of an experiment."""
-        a, b = RunFolder.create(self.path / "a"), RunFolder.create(self.path / "b")
+    def arms(self, number: int) -> list["RunFolder"]:
+        """Make this new folder hold several runs: a, b and so on."""
+        arms = [RunFolder.create(self.path / letter) for letter in ascii_lowercase[:number]]
         (self.path / "trials").rmdir()
-        return a, b
+        return arms
 
     def discard(self) -> None:
         """Take back what a run wrote before its first trial."""
@@ -91,6 +93,7 @@ class RunFolder:
 
     def save_report(self, report: Report) -> None:
         self.save_draft(report)
+        write_formats(report, self.path)
 
     def set_report_aside(self) -> None:
         """Keep the present verdicts before others replace them."""

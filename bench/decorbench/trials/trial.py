@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from decorbench import records
 from decorbench.agents.seat import GUIDE, Agent, Brief, Equipped
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
@@ -13,20 +14,17 @@ from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
 from decorbench.ledger.account import account_for
 from decorbench.ledger.alone import generators_alone
-from decorbench.ledger.events import Event, open_log
-from decorbench.ledger.files import Camera
-from decorbench.ledger.hooks import hook_walls
-from decorbench.ledger.observer import LedgerObserver
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.events import Event, open_log, read_log
+from decorbench.ledger.opening import open_ledger
 from decorbench.ledger.sources import Sources
 from decorbench.places import remove
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
-from decorbench.sandbox.database import open_with_database
-from decorbench.sandbox.watcher import watching
 from decorbench.trials.desk import Desk
+from decorbench.trials.meter import Meter, Purse
 from decorbench.trials.sealed import Sealed, TrialFolder, Work
 from decorbench.trials.stage import Stage
+from decorbench.trials.trajectory import as_atif
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class Trial:
     folder: TrialFolder
     #: Told each event as it happens.
     listener: Callable[[Event], None]
+    #: What the whole run may spend.
+    purse: Purse
 
     @property
     def seed(self) -> int:
@@ -50,18 +50,24 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     try:
         with fresh_copy(decor) as copy:
             _place_guide(trial.plan, copy, agent)
-            sources = Sources(trial.plan, decor)
-            events, stopped_by = _let_work(trial, copy, agent, sources)
+            events, stopped_by = _let_work(trial, copy, agent)
             work = _probe(trial, copy, events, judges)
-            used = sources.use(events, work.account, trial.folder.store)
+            used = Sources(decor).use(events, work.account, trial.folder.store)
             work = replace(work, stopped_by=stopped_by, sources=used)
     except DecorError as raised:
         fault = raised
     seconds = round(time.monotonic() - began, 2)
     cause = str(fault) if fault else None
     trial.folder.seal(Sealed(trial.task.name, trial.number, trial.seed, seconds, work, cause))
+    _export(trial, agent)
     if isinstance(fault, InstrumentError):
         raise fault
+
+
+def _export(trial: Trial, agent: Agent) -> None:
+    events, session = read_log(trial.folder.log), f"{trial.folder.path.name}-{trial.seed}"
+    trajectory = as_atif(events, agent.instrument, trial.task.prompt.text, session)
+    records.save(trial.folder.path / "trajectory.json", trajectory)
 
 
 def _place_guide(plan: Plan, copy: Copy, agent: Agent) -> None:
@@ -74,25 +80,19 @@ def _place_guide(plan: Plan, copy: Copy, agent: Agent) -> None:
         (copy.app / GUIDE).write_text(plan.guide)
 
 
-def _let_work(
-    trial: Trial, copy: Copy, agent: Agent, sources: Sources
-) -> tuple[list[Event], str | None]:
+def _let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
     plan, store = trial.plan, trial.folder.store
-    walls = copy.walls.plus(hook_walls(plan.subject))
-    if isinstance(agent, Equipped):
-        walls = walls.plus(agent.walls)
+    own = (agent.walls,) if isinstance(agent, Equipped) else ()
+    meter = Meter(plan.budget, plan.prices.get(agent.instrument.model or ""), trial.purse)
     with (
-        open_with_database(walls, plan.database) as sandbox,
         open_log(trial.folder.log, trial.listener) as log,
+        open_ledger(plan, copy, store, log, *own) as ledger,
     ):
-        recorder = Recorder(sandbox, Camera(copy.app, store), log)
-        observer = LedgerObserver(sandbox, plan.subject, sources, recorder, log)
-        desk = Desk(sandbox, recorder, log, store, plan.budget)
-        with watching(sandbox, observer):
-            agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
-            desk.leave()
-            observer.require_generators_found()
-        recorder.snapshot()  # nothing is left alive that could write after this
+        desk = Desk(ledger.sandbox, ledger.recorder, log, store, plan.budget, meter)
+        agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
+        desk.leave()
+        meter.require_fair_end()
+        ledger.observer.require_generators_found()
     return log.events, desk.stopped_by
 
 

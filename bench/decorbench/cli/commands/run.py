@@ -5,6 +5,9 @@ import click
 
 from decorbench.cli import options
 
+#: Each has a folder that is named by a letter.
+_MOST_MODELS = 26
+
 
 @click.command("run")
 @options.decor
@@ -15,9 +18,23 @@ from decorbench.cli import options
     "--agent",
     default="builtin",
     metavar="NAME",
-    help="builtin (the default), reference or script:FILE.",
+    help="builtin (the default), reference, script:FILE, or an agent CLI such as codex.",
 )
-@click.option("--model", metavar="SPEC", help="embedded (the default) or gguf:PATH.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="SPEC",
+    help="embedded (the default), gguf:PATH, openai:NAME or anthropic:NAME. Repeat it to see "
+    "several side by side.",
+)
+@click.option(
+    "--harness",
+    multiple=True,
+    metavar="NAME[=VALUE]",
+    help="Repeatable: pacing, must_correct, edit=whole|replace|hashline, verify, loop_detection, "
+    "layout, time_warnings, effort=PLAN,BUILD,VERIFY.",
+)
 @options.no_guide
 @options.database
 @click.option(
@@ -28,8 +45,8 @@ from decorbench.cli import options
 @click.option(
     "--versus",
     metavar="CHANGE",
-    help="Run a second arm in turns with this one, and compare them: no-guide, config=FILE or "
-    "model=SPEC.",
+    help="Run a second arm in turns with this one, and compare them: no-guide, config=FILE, "
+    "model=SPEC or harness=OPTION.",
 )
 @options.out
 def command(
@@ -38,7 +55,8 @@ def command(
     subject: str | None,
     tasks: tuple[str, ...],
     agent: str,
-    model: str | None,
+    models: tuple[str, ...],
+    harness: tuple[str, ...],
     no_guide: bool,
     database: Literal["postgres", "sqlite"] | None,
     trials: int | None,
@@ -50,18 +68,26 @@ def command(
     """Give an agent a task in a fresh app, and count what it took."""
     from decorbench.agents.choose import choose_agent
     from decorbench.cli.screen import LiveProgress
-    from decorbench.cli.session import Session, finish, finish_experiment
+    from decorbench.cli.session import Session, finish, finish_experiment, finish_lineup
     from decorbench.plan.plan import Choices
     from decorbench.runs.versus import Versus
 
     if baseline and versus is not None:
         raise click.UsageError("--versus compares its own two arms, so it takes no --baseline.")
-    choices = Choices(decor, subject, tasks, database, not no_guide, trials, seed)
+    if models[1:] and (baseline or versus is not None):
+        raise click.UsageError("--baseline and --versus take one --model.")
+    if len(set(models)) < len(models) or len(models) > _MOST_MODELS:
+        raise click.UsageError(f"Give each --model once, and at most {_MOST_MODELS}.")
+    choices = Choices(decor, subject, tasks, database, not no_guide, trials, seed, harness)
     session, progress = Session.open(config, choices), LiveProgress()
+    if models[1:]:
+        arms = [(session, choose_agent(agent, model, session.plan, progress)) for model in models]
+        finish_lineup(session.measure_arms(arms, out, progress))
+    model = models[0] if models else None
     chosen = choose_agent(agent, model, session.plan, progress)
     if versus is None:
         finish(*session.measure(chosen, out, progress, baseline))
     change = Versus.parse(versus)
     other = session.varied(change, choices)
     rival = choose_agent(agent, change.model or model, other.plan, progress)
-    finish_experiment(session.measure_versus(chosen, other, rival, out, progress))
+    finish_experiment(session.measure_arms([(session, chosen), (other, rival)], out, progress))
