@@ -155,6 +155,15 @@ def test_a_hang_is_given_up_and_the_request_sent_again_uncharged(gateway):
     gateway.conclude()
 
 
+def test_a_second_hang_ends_the_trial(gateway):
+    gateway.answers += [(None, {}, [threading.Event()])] * 3
+    gateway.open(silence=0.2).send()
+    assert gateway.line.recv(1) == b""
+    with pytest.raises(DecorError, match="ReadTimeout"):
+        gateway.conclude()
+    assert len(gateway.received) == 2
+
+
 def test_a_trial_that_ends_in_a_hang_is_not_judgeable(gateway):
     gateway.answers += [(200, {}, [threading.Event()])]
     gateway.open().send().getresponse()

@@ -84,7 +84,7 @@ class Forwarder:
     def _insist(
         self, outgoing: httpx2.Request, flight: Flight, caller: Caller
     ) -> httpx2.Response | Failure:
-        patience = self._patience
+        patience, hangs = self._patience, 0
         for attempt in count():
             answer = self._ask(outgoing)
             if not isinstance(answer, Failure):
@@ -93,7 +93,8 @@ class Forwarder:
             asked = answer.asked_wait
             wait = patience.first_wait * 2**attempt if asked is None else max(0, asked)
             hopeless = answer.remedy(self._endpoint) or not answer.may_pass
-            exhausted = attempt == patience.retries or wait > patience.longest_wait
+            hangs += time.monotonic() - flight.began >= patience.silence
+            exhausted = attempt == patience.retries or hangs == 2 or wait > patience.longest_wait
             if hopeless or exhausted or flight.is_abandoned():
                 break
             flight.setback = answer.describe()

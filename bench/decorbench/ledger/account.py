@@ -13,8 +13,10 @@ from decorbench.ledger.events import (
     CallEnded,
     CallStarted,
     CommandEnded,
+    CommandStarted,
     Event,
     FilesChanged,
+    ModelTurn,
 )
 from decorbench.ledger.files import Entry, Store, applied
 from decorbench.ledger.history import Author, History
@@ -120,13 +122,19 @@ def _calls(events: Sequence[Event]) -> Iterator[Call]:
 
 
 def _commands_of_one_call(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
-    """In `generate | tail`, what the call said reaches the terminal only after it has ended."""
-    calls = []
+    """In `generate | tail`, what the call said reaches the terminal only after it has ended.
+
+    Under an agent CLI it never does, and is in what the model is told next.
+    """
+    calls, under_cli = [], False
     for event in events:
-        if isinstance(event, CallStarted):
+        if isinstance(event, CommandStarted):
+            under_cli = event.is_program
+        elif isinstance(event, CallEnded if under_cli else CallStarted):
             calls.append(event.call)
-        elif isinstance(event, CommandEnded):
-            yield from ((call, event.output[-4000:]) for call in calls if len(calls) == 1)
+        elif isinstance(event, ModelTurn if under_cli else CommandEnded):
+            output = event.told if isinstance(event, ModelTurn) else event.output
+            yield from ((call, output[-4000:]) for call in calls if len(calls) == 1)
             calls = []
 
 

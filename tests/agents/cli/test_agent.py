@@ -67,6 +67,13 @@ def test_a_refused_key_ends_the_cli_and_the_run_at_once(own, endpoint):
     assert endpoint.key not in ran.stdout + ran.stderr + files.decode(errors="replace")
 
 
+def test_the_last_turn_of_a_budget_runs_its_commands_and_the_trial_is_judged(own, bench, endpoint):
+    bench.edit("[run]", "[budget]\nturns = 2\n[run]")
+    trial = own("for name in a b c; do own $url; acme make entity $name; done").trial
+    assert (len(endpoint.requests), trial.generator_calls.ok) == (2, 2)
+    assert trial.caveats == ("The agent was stopped by its budget of 2 turns.",)
+
+
 @pytest.mark.slow
 def test_only_the_trials_time_limits_a_cli_and_a_rate_limit_is_not_charged(own, bench, endpoint):
     bench.edit("[run]", "[budget]\nseconds = 6\ncommand_seconds = 3\n[run]")

@@ -25,7 +25,8 @@ PAIRS = [
 GUIDE = "Tables are made by the marmalade generator."
 STEPS = [
     "acme make entity item id:int title:string note:text --slow",
-    "bash -lc 'acme make entity shelf id:int label:text' && acme make entity bad id:nonsense",
+    "bash -lc 'acme make entity shelf id:int label:text'",
+    "acme make entity bad id:nonsense",
     "sed -i 's/VARCHAR(255)/VARCHAR(80) NOT NULL/' tables/item.sql",
     'acme migrate && echo "seen: $(command -v python) $ACME_SECRET_KEY"',
     r"cat /proc/[0-9]*/environ | tr '\0' '\n' | grep -a _KEY= | sort -u; grep -s apiKey ~/*.json",
@@ -75,6 +76,7 @@ def test_each_cli_finishes_a_trial_with_the_right_counts(guided, endpoint, name,
     assert trial.generator_calls == GeneratorCalls(ok=2, empty=0, failed=1, help=0)
     assert trial.manual == Manual(1, corrected_lines=1, handwritten_lines=0, input_lines=0)
     assert trial.caveats == ()
+    assert ["unknown type" in stumble.said for stumble in trial.friction.stumbles] == [True]
 
     first, last = json.dumps(endpoint.requests[0]), json.dumps(endpoint.requests[-1])
     assert first.count(GUIDE) == 1
@@ -94,8 +96,8 @@ def test_each_cli_finishes_a_trial_with_the_right_counts(guided, endpoint, name,
     assert tokens == [endpoint.tokens] * len(endpoint.requests)
     assert GUIDE in turns[0].told
     assert STEPS[0] in turns[0].reply
-    assert "unknown type 'nonsense'" in turns[2].told.replace("\\u0027", "'")
-    assert GUIDE not in turns[2].told
+    assert "unknown type" in turns[3].told
+    assert GUIDE not in turns[3].told
 
 
 @pytest.mark.parametrize(("name", "provider"), dict(PAIRS).items())

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 from decorbench.agents.cli.install import Installed, install
@@ -11,7 +12,7 @@ from decorbench.agents.cli.recipe import Recipe, read_recipe
 from decorbench.agents.seat import GUIDE, Agent, Brief, Instrument, Seat, Turn
 from decorbench.errors import DecorError, InputError
 from decorbench.gateway.endpoint import Endpoint
-from decorbench.gateway.meter import Account, Exchange
+from decorbench.gateway.meter import Account
 from decorbench.progress import Progress
 from decorbench.records import digest
 from decorbench.sandbox.programs import PYTHON
@@ -77,16 +78,16 @@ class CliAgent:
         yield
 
     def work(self, brief: Brief, seat: Seat) -> None:
+        from decorbench.gateway.forwarding import Patience
         from decorbench.gateway.server import DOOR, open_gateway
-
-        def note(e: Exchange) -> None:
-            seat.note(Turn(e.told, e.reply, e.input_tokens, e.output_tokens, e.seconds))  # type: ignore[arg-type]
 
         outside, inside = seat.doorway("gateway")
         door = [str(PYTHON), "-IS", seat.provide("door.py", DOOR.read_text()), inside, str(_PORT)]
         script = seat.provide(self._recipe.program + ".sh", self._script(door, brief, seat))
-        account = Account(lambda: seat.spent, note, seat.excuse)
-        with open_gateway(self._endpoint, outside, account) as meter:
+        account = Account(lambda: seat.spent, lambda e: seat.note(Turn(**asdict(e))), seat.excuse)
+        with open_gateway(
+            self._endpoint, outside, account, Patience(silence=seat.patience)
+        ) as meter:
             result = seat.run_program(f"bash {script}").result
         meter.require_served()
         if not meter.replies:
