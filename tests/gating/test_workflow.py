@@ -1,6 +1,5 @@
-import os
+import shutil
 import subprocess
-import sysconfig
 
 import pytest
 
@@ -8,12 +7,10 @@ from decorbench.gating.workflow import github_workflow
 
 
 def actionlint(text):
-    path = os.pathsep.join((os.environ["PATH"], sysconfig.get_path("scripts")))
-    command = ["actionlint", "-"]
-    return subprocess.run(command, input=text, text=True, capture_output=True, env={"PATH": path})
+    return subprocess.run(["actionlint", "-"], input=text, text=True, capture_output=True)
 
 
-@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_actionlint_accepts_the_workflow_and_would_catch_a_slip():
     accepted = actionlint(github_workflow())
     assert accepted.returncode == 0, accepted.stdout + accepted.stderr

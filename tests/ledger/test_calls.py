@@ -65,6 +65,11 @@ def test_python_m_of_a_package_with_several_programs_is_the_generators(bench):
     assert [call.role for call in trial.calls] == ["other", "tool", "formatter"]
 
 
+def test_the_error_of_a_piped_call_is_kept(bench):
+    [call] = bench.trial("acme make entity a b:c 2>&1 | tail -1").calls
+    assert (call.outcome, call.output) == ("failed", "unknown type 'c'\n")
+
+
 def test_a_call_survives_a_reinstall_of_the_subject(bench):
     trial = bench.trial("pip install -q --force-reinstall acme && acme make entity a")
     assert trial.generator_calls.ok == 1

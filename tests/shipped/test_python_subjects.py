@@ -88,10 +88,12 @@ def test_calls_count_by_what_they_wrote_since_an_error_exits_0_too(bench):
     script = """
         python manage.py dr_scaffold app Album Title:varcharfield
         python manage.py dr_scaffold app Artist ArtistId:integerfield Name:charfield
+        python manage.py shell -c "from django.core.management import call_command as call
+call('dr_scaffold', 'app', 'Genre', 'Name:charfield')"
     """
     trial = bench.trial(script, *DJANGO, "--task", "chinook-small")
-    ended = [(call.outcome, call.exit_code) for call in trial.calls]
-    assert ended == [("empty", 0), ("ok", 0)]
+    ended = [(call.outcome, call.exit_code) for call in trial.calls if call.role == "generator"]
+    assert ended == [("empty", 0), ("ok", 0), ("ok", 0)]
     assert trial.right_name.renamed_tables == {"Artist": "app_artist"}
     assert (trial.right_name.columns, trial.manual.corrections) == (2, 0)
 

@@ -123,3 +123,15 @@ def test_the_guide_is_in_the_app_unless_it_is_left_out(bench):
     assert (given.trial.edits[0].added, given.report.subject.guide) == (("Use acme.",), "framework")
     assert (left_out.trial.edits[0].added, left_out.report.subject.guide) == ((), "left out")
     assert given.report.fingerprint.guide != left_out.report.fingerprint.guide
+
+
+@pytest.mark.slow
+def test_a_template_left_out_of_the_archive_is_the_packagings_fault(bench):
+    (bench.root / "acme/entity.tpl").write_text("a template\n")
+    reading = "    Path(__file__).with_name('entity.tpl').read_text()\n    columns = []"
+    bench.edit("    columns = []", reading, "acme/cli.py")
+    bench.edit('["acme"]', '["acme"]\nexclude = ["*.tpl"]', "pyproject.toml")
+    bench.edit('archives = ["dist/*.whl"]', 'source = "."')
+    [trial] = bench.run(script=bench.RIGHT).report.trials
+    assert (trial.status, trial.generator_calls) == ("not_judgeable", None)
+    assert "packaging. acme/entity.tpl is in the checkout but in no archive" in trial.cause

@@ -52,10 +52,11 @@ def _stumbles(
     events: Sequence[Event], calls: dict[int, Call], names: Collection[str]
 ) -> Iterator[Stumble]:
     made: set[tuple[str, ...]] = set()
+    asking: set[int] = set()
     for event, then in zip(events, _next_moves(events), strict=True):
         if isinstance(event, FilesChanged) and by_hand(event):
             made.clear()  # the same call on other files is another call
-        elif isinstance(event, Asked) and event.calls:
+        elif isinstance(event, Asked) and event.calls and _is_new(event, asking):
             said = event.text.strip().rpartition("\n")[2]
             yield _stumble("question", calls[event.calls[-1]], said, then, names)
         elif isinstance(event, CallEnded):
@@ -66,6 +67,14 @@ def _stumbles(
             if call.role == "generator" and call.args in made:
                 yield _stumble("repeat", call, "", then, names)
             made.add(call.args)
+
+
+def _is_new(question: Asked, asking: set[int]) -> bool:
+    """A call that goes on waiting, with nothing more to say, is still at the same question."""
+    call = question.calls[-1]
+    is_new = call not in asking or bool(question.text.strip())
+    asking.add(call)
+    return is_new
 
 
 def _kind(call: Call) -> StumbleKind | None:

@@ -81,7 +81,7 @@ def decor_headline(decor: DecorStatement) -> str:
     if decor.checkout_readable:
         return f"{decor.name}: the checkout IS READABLE, on purpose. No user has this setting"
     if decor.sources_reachable:
-        return f"{decor.name}: the subject's sources ARE REACHABLE"
+        return f"{decor.name}: the subject's sources or the task's answer ARE REACHABLE"
     return f"{decor.name}: checkout out of reach, audited from inside the sandbox"
 
 
@@ -103,9 +103,9 @@ def subject_line(report: Report) -> str:
 
 def agent_line(report: Report) -> str:
     agent = report.agent
-    return (
-        f"{agent.agent} (scripted: no model)" if agent.scripted else f"{agent.agent}, {agent.model}"
-    )
+    if agent.scripted:
+        return f"{agent.agent} (scripted: no model)"
+    return ", ".join(filter(None, (agent.agent, agent.model)))
 
 
 def proof_line(proof: Proof) -> str:

@@ -1,5 +1,6 @@
 """One agent on one task in a fresh app: work, then probe, then seal."""
 
+import shlex
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +9,10 @@ from functools import partial
 from decorbench.agents.seat import GUIDE, Agent, Brief
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
-from decorbench.errors import DecorError
+from decorbench.errors import DecorError, last_lines
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
-from decorbench.ledger.account import account_for
+from decorbench.ledger.account import Account, account_for
 from decorbench.ledger.alone import generators_alone
 from decorbench.ledger.events import Event, open_log
 from decorbench.ledger.opening import open_ledger
@@ -79,10 +80,24 @@ def _probe(trial: Trial, copy: Copy, events: list[Event], judges: Sequence[Judge
     store, inputs = trial.folder.store, trial.plan.subject.inputs
     dependencies_changed = copy.dependencies_changed()
     account = account_for(events, store, inputs)
+    packaging_faults = _packaging_faults(account, copy.decor)
     stage = Stage(trial.plan, trial.task, copy, store)
     built = stage.build_final(account)
     observations = observe(judges, trial.task.asks, partial(stage.open, account.final))
     built_alone = stage.build_alone(generators_alone(events, account, inputs), account, built)
     return Work(
-        account, built, built_alone, observations, dependencies_changed=dependencies_changed
+        account, built, built_alone, observations, None, dependencies_changed, packaging_faults
     )
+
+
+def _packaging_faults(account: Account, decor: Decor) -> tuple[str, ...]:
+    """Raises DecorError where they left no good call: that zero would not be the generator's."""
+    faults = {
+        hint: f"`{shlex.join(call.args)}` failed through a fault in the subject's packaging. "
+        f"{hint}\n{last_lines(call.output, 5)}"
+        for call in account.generator_calls
+        if call.outcome == "failed" and (hint := decor.hint(call.output))
+    }
+    if faults and all(call.outcome != "ok" for call in account.generator_calls):
+        raise DecorError("\n".join(faults.values()))
+    return tuple(faults.values())
