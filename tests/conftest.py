@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +28,11 @@ def own_cache(tmp_path_factory):
     """A cache for the tests alone, but for the embedded model, which is downloaded only once."""
     models = cache_root() / "models"
     models.mkdir(parents=True, exist_ok=True)
-    cache = tmp_path_factory.mktemp("cache")
-    (cache / "models").symlink_to(models)
+    base = tmp_path_factory.getbasetemp()
+    cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    cache.mkdir(exist_ok=True)
+    with suppress(FileExistsError):  # parallel workers share it
+        (cache / "models").symlink_to(models)
     os.environ["BENCH_CACHE"] = str(cache)
 
 
