@@ -75,7 +75,7 @@ class CliAgent:
         from decorbench.gateway.server import DOOR, open_gateway
 
         def note(e: Exchange) -> None:
-            seat.note(Turn(e.told, e.reply, e.input_tokens, e.output_tokens, e.seconds))  # type: ignore[arg-type]
+            seat.note(Turn(e.told, e.reply, e.input_tokens, e.output_tokens, e.seconds))
 
         outside, inside = seat.doorway("gateway")
         door = [str(PYTHON), "-IS", seat.provide("door.py", DOOR.read_text()), inside, str(_PORT)]
