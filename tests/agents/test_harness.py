@@ -123,6 +123,7 @@ def test_time_warnings_come_as_the_budget_runs_out(endpoint, office):
     assert office.acts == {"time_warnings": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "highest"), [("openai:m", "xhigh"), ("anthropic:m", "max")])
 def test_effort_follows_the_phase(model, highest, endpoint, office):
     endpoint.replies = [bash("ls"), bash("touch a"), "Done."]

@@ -15,7 +15,10 @@ from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget, Price
 from decorbench.progress import Silent
 
-both = pytest.mark.parametrize("model", ["openai:m", "anthropic:m"])
+# Importing Anthropic's SDK takes seconds.
+both = pytest.mark.parametrize(
+    "model", ["openai:m", pytest.param("anthropic:m", marks=pytest.mark.slow)]
+)
 
 
 def bash(command):
@@ -39,6 +42,7 @@ def test_a_model_gets_the_whole_task_and_works_until_it_has_no_command(model, en
     assert (cost.turns, cost.input_tokens, cost.output_tokens, cost.money) == (2, 200, 20, None)
 
 
+@pytest.mark.slow
 def test_anthropic_gets_its_reasoning_back_and_its_results_in_one_message(endpoint, office):
     endpoint.replies = [[bash("true"), bash("true")]]
     office.work(model="anthropic:m")
@@ -203,6 +207,7 @@ def test_a_budget_of_tokens_that_nobody_counts_is_not_pretended(endpoint, office
         office.meter.require_fair_end()
 
 
+@pytest.mark.slow
 def test_cached_input_has_its_own_price(endpoint, office):
     office.work(model="anthropic:m", price=Price(input=3, output=15, cached_input=0.3))
     assert cost_of(office.events).money == pytest.approx((40 * 3 + 60 * 0.3 + 10 * 15) / 1e6)

@@ -95,6 +95,7 @@ def test_several_models_stand_side_by_side_and_differ_in_one_thing(bench, endpoi
 def test_a_harness_option_can_be_the_one_change_of_an_experiment(bench, endpoint):
     ran = bench.run("--model", "openai:m", "--versus", "harness=edit=hashline")
     assert "plain -> edit=hashline" in ran.stdout
+    assert "Harness of B: edit=hashline fired 0 times" in ran.stdout
     assert [len(request["tools"]) for request in endpoint.requests] == [2, 4]
 
 
