@@ -1,10 +1,13 @@
 """The seam between an agent and a trial: what it is told, and what it can do."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
+from decorbench.ledger.events import HarnessActed, ToolUsed
 from decorbench.sandbox.box import Result
+from decorbench.sandbox.walls import Walls
 from decorbench.schema.prompt import Prompt
 
 #: The file at the app's root that an agent loads by itself.
@@ -31,9 +34,18 @@ class Turn:
 
     told: str
     reply: str
-    input_tokens: int
-    output_tokens: int
+    #: All that it was shown, cached or not. Each is None where the endpoint does not say.
+    input_tokens: int | None
+    output_tokens: int | None
     seconds: float
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Layout:
+    files: tuple[str, ...]
+    #: Those that the app has, beyond the system's.
+    programs: tuple[str, ...]
 
 
 class Seat(Protocol):
@@ -41,7 +53,15 @@ class Seat(Protocol):
 
     @property
     def spent(self) -> str | None:
-        """Which budget has run out, if any. No command runs after that."""
+        """Which budget has run out, if any. Ask before each turn: nothing runs after that."""
+
+    @property
+    def clock(self) -> tuple[float, float]:
+        """The seconds that the agent has used, and those that it is allowed."""
+
+    @property
+    def patience(self) -> float:
+        """The seconds after which an endpoint that has not replied has hung."""
 
     def run(self, command: str) -> Outcome:
         """Run bash text. If it ends on a question, `answer` it; another `run` abandons it."""
@@ -52,11 +72,32 @@ class Seat(Protocol):
     def run_script(self, script: str) -> Outcome:
         """Run a whole bash file, with nobody to answer its questions."""
 
+    def run_program(self, command: str) -> Outcome:
+        """Run an agent CLI with no input, for as long as the trial's budget lasts."""
+
+    def provide(self, name: str, content: str) -> str:
+        """Show a read-only file to the sandbox, and return its path there."""
+
+    def doorway(self, name: str) -> tuple[Path, str]:
+        """Where a socket can be made on the host, and the sandbox's path to it."""
+
+    def excuse(self, seconds: float) -> None:
+        """Add to the time budget a wait that is not the agent's, such as a rate limit's."""
+
     def hand_over(self, greeting: str) -> None:
         """Give the person at the bench's own terminal a shell, with no limits, until they exit."""
 
     def read(self, path: str) -> str | None:
         """A text file of the app, or None if there is none."""
+
+    def read_bytes(self, path: str) -> bytes | None:
+        """The same file, exactly as it is."""
+
+    def survey(self) -> Layout:
+        """Look around, at no cost to the budget."""
+
+    def record(self, event: HarnessActed | ToolUsed) -> None:
+        """Add to the trial's log."""
 
     def note(self, turn: Turn) -> None:
         """Record a model's turn."""
@@ -73,6 +114,16 @@ class Instrument:
     agent_digest: str = ""
     model_digest: str = ""
     harness_digest: str = ""
+    #: The harness options that are not at their default.
+    harness: dict[str, str] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Equipped(Protocol):
+    """An agent that runs inside the sandbox, and so needs its own programs there."""
+
+    @property
+    def walls(self) -> Walls: ...
 
 
 class Agent(Protocol):

@@ -21,6 +21,8 @@ from decorbench.plan.plan import Choices, Plan, make_plan
 from decorbench.plan.project import CONFIG, Project
 from decorbench.progress import Progress
 from decorbench.reporting import terminal, words
+from decorbench.reporting.instrument import instrument_lines
+from decorbench.reporting.lineup import render_lineup
 from decorbench.reporting.report import Report
 from decorbench.runs.folder import RunFolder
 from decorbench.runs.run import INTERRUPTED, Run, carry_out
@@ -52,7 +54,8 @@ class Session:
             paired = replace(choices, trials=self.plan.trials, seed=self.plan.seed)
             return Session.open(change.config, paired)
         with_guide = self.plan.with_guide and not change.no_guide
-        return replace(self, plan=replace(self.plan, with_guide=with_guide))
+        harness = self.plan.harness.with_flags(change.harness)
+        return replace(self, plan=replace(self.plan, with_guide=with_guide, harness=harness))
 
     def measure(
         self, agent: Agent, out: Path | None, progress: Progress, baseline: Path | None = None
@@ -63,23 +66,22 @@ class Session:
         [report] = carry_out([Run(self.plan, agent, self.judges, terms, folder, progress)])
         return report, folder.path
 
-    def measure_versus(
-        self, agent: Agent, other: "Session", rival: Agent, out: Path | None, progress: Progress
+    def measure_arms(
+        self, arms: Sequence[tuple["Session", Agent]], out: Path | None, progress: Progress
     ) -> list[Measured]:
-        self._require_judgeable()
-        other._require_judgeable()
-        if rival.instrument == agent.instrument:
-            rival = agent  # so that its model is loaded once
-        both = self._new_folder(out)
-        a, b = both.arms()
-        runs = [
-            Run(self.plan, agent, self.judges, Terms(), a, progress, arm="A"),
-            Run(other.plan, rival, other.judges, Terms(), b, progress, arm="B"),
-        ]
+        for session, _ in arms:
+            session._require_judgeable()
+        whole = self._new_folder(out)
+        runs: list[Run] = []
+        for (session, agent), folder in zip(arms, whole.arms(len(arms)), strict=True):
+            # Arms with one instrument share it, so that its model is loaded once.
+            shared = next(other for _, other in arms if other.instrument == agent.instrument)
+            arm = folder.path.name.upper()
+            runs.append(Run(session.plan, shared, session.judges, Terms(), folder, progress, arm))
         try:
-            return list(zip(carry_out(runs), (a.path, b.path), strict=True))
+            return list(zip(carry_out(runs), (run.folder.path for run in runs), strict=True))
         except InputError:
-            both.discard()
+            whole.discard()
             raise
 
     def _require_judgeable(self) -> None:
@@ -113,10 +115,28 @@ def finish_experiment(arms: Sequence[Measured]) -> NoReturn:
     """Print the comparison, or else the report of the arm that shows why there is none."""
     (report, a), (_, b) = arms
     if not report.cause:
+        for arm, (ran, _) in zip("AB", arms, strict=True):
+            for label, line in instrument_lines(ran, ran.trials):
+                click.echo(words.inert(f"{label} of {arm}: {line}"))
         with suppress(InputError):
             finish_comparison(_shown(a), _shown(b))
     click.echo(f"The experiment is not whole. Its runs are {_shown(a)} and {_shown(b)}.", err=True)
     finish(*min(arms, key=lambda arm: sum(t.status == "judged" for t in arm[0].trials)))
+
+
+def finish_lineup(arms: Sequence[Measured]) -> NoReturn:
+    """Print several models' runs side by side, and exit as the worst of them says."""
+    reports = [report for report, _ in arms]
+    if not any(trial.cost for report in reports for trial in report.trials):
+        finish(*arms[0])  # none began, and for one cause
+    show(render_lineup(reports))
+    for report, folder in arms:
+        click.echo(words.inert(f"Report and evidence of {report.agent.model}: {_shown(folder)}"))
+    if (cause := reports[0].cause) == INTERRUPTED:
+        sys.exit(128 + signal.SIGINT)
+    if cause:
+        click.echo(words.inert(f"Error: {cause}"), err=True)
+    sys.exit(max(report.exit for report in reports))
 
 
 def _shown(folder: Path) -> Path:

@@ -110,7 +110,7 @@ def _detail(part: str, a: Summary, b: Summary) -> str:
     was, now = (summary.names.get(part, "") for summary in (a, b))
     if part == "guide":
         was, now = _GUIDES.get(was, was), _GUIDES.get(now, now)
-    if was != now:
+    if was and now and was != now:
         return f"{was} -> {now}"
     hashes = " -> ".join(getattr(summary.fingerprint, part)[:8] for summary in (a, b))
     return f"{was}, changed ({hashes})" if was else f"changed ({hashes})"

@@ -8,7 +8,9 @@ from msgspec import Meta
 
 from decorbench.errors import InputError, suggestion
 from decorbench.places import SHIPPED
+from decorbench.plan.budget import Budget, Price
 from decorbench.plan.document import Document
+from decorbench.plan.harness import Harness
 from decorbench.plan.subject import Subject, check_subject
 from decorbench.sandbox.database import Engine
 
@@ -17,13 +19,6 @@ DEFAULT_SUBJECT = "sequelize"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Amount = Annotated[float, Meta(ge=0, le=10**9)]
-
-
-@dataclass(frozen=True)
-class Budget:
-    commands: Annotated[int, Meta(ge=1)] = 100
-    seconds: Annotated[float, Meta(gt=0)] = 1800.0
-    command_seconds: Annotated[float, Meta(gt=0)] = 120.0
 
 
 @dataclass(frozen=True)
@@ -56,6 +51,8 @@ class Config:
     run: RunDefaults = field(default_factory=RunDefaults)
     budget: Budget = field(default_factory=Budget)
     gate: Thresholds = field(default_factory=Thresholds)
+    harness: Harness = field(default_factory=Harness)
+    prices: dict[str, Price] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from decorbench.judging.evidence import Call, Evidence
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import Check, run_judges
 from decorbench.ledger.account import Account
+from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import CommandStarted, Event
+from decorbench.ledger.harness import acts, edit_use
 from decorbench.plan.task import Task
 from decorbench.reporting.explanation import explain
 from decorbench.reporting.report import Gap, GeneratorCalls, Manual, TrialReport
@@ -24,7 +26,12 @@ def judge_trial(
     task, work = next(task for task in tasks if task.name == sealed.task), sealed.work
     if work is None:
         return TrialReport(
-            task=task.name, number=sealed.number, status="not_judgeable", cause=sealed.cause
+            task=task.name,
+            number=sealed.number,
+            status="not_judgeable",
+            cause=sealed.cause,
+            cost=cost_of(events),
+            harness=acts(events),
         )
     evidence = _evidence(folder, task, database, work, events)
     checks = run_judges(judges, evidence)
@@ -49,6 +56,9 @@ def judge_trial(
         caveats=tuple(_caveats(work)),
         disagreements=work.built.disagreements,
         sources=work.sources,
+        cost=cost_of(events),
+        harness=acts(events),
+        edit_use=edit_use(events),
     )
     return explain(counted, task, work, events, evidence, folder.store)
 

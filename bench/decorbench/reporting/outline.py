@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from decorbench.reporting import words
+from decorbench.reporting.instrument import instrument_lines
 from decorbench.reporting.report import Report, TaskStatement, TrialReport
 
 
@@ -28,6 +29,8 @@ class Section:
     findings: tuple[Finding, ...]
     #: A label and a sentence for each thing to know before trusting the numbers.
     warnings: tuple[tuple[str, str], ...]
+    #: The same, for what the agent cost and what its harness did.
+    instrument: tuple[tuple[str, str], ...]
 
     @property
     def reference_line(self) -> str:
@@ -46,7 +49,8 @@ def sections(report: Report) -> Iterator[Section]:
                 words.numbers(trials),
                 next((t for t in report.scripted_reference if t.task == task.name), None),
                 tuple(_findings(trials)),
-                tuple(_warnings(task, trials)),
+                (*(("Warning", line) for line in report.warnings), *_warnings(task, trials)),
+                tuple(instrument_lines(report, trials)),
             )
 
 

@@ -20,6 +20,8 @@ from decorbench.errors import Exit
 from decorbench.judging.proof import Proof
 from decorbench.judging.running import Check
 from decorbench.ledger.account import Call, Edit
+from decorbench.ledger.cost import Cost
+from decorbench.ledger.harness import EditUse
 from decorbench.ledger.sources import SourceUse
 from decorbench.places import SHIPPED
 from decorbench.reporting.detail import Friction, GridRow, Shortfall, Step, TouchedFile
@@ -141,6 +143,11 @@ class TrialReport:
     timeline: tuple[Step, ...] = ()
     #: What was left out of the lists above, to bound their size. The counts are always whole.
     cuts: tuple[str, ...] = ()
+    #: Also for a trial that is not judgeable, since it was paid for. None if it never began.
+    cost: Cost | None = None
+    #: How often each harness option fired, and each mishap that the loop got round.
+    harness: dict[str, int] = field(default_factory=dict)
+    edit_use: EditUse | None = None
 
 
 @dataclass(frozen=True)
@@ -178,6 +185,8 @@ class Report:
     #: What the subject's own script did on each task. Scripted, and never a model's result.
     scripted_reference: tuple[TrialReport, ...] = ()
     gate: Gate | None = None
+    #: That the model seems too weak, or too flattering, to measure the subject.
+    warnings: tuple[str, ...] = ()
 
     @property
     def exit(self) -> Exit:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from string import ascii_lowercase
 
 from decorbench import records
 from decorbench.errors import InputError
@@ -59,11 +60,11 @@ class RunFolder:
             break
         return cls.create(path)
 
-    def arms(self) -> tuple["RunFolder", "RunFolder"]:
-        """Make this new folder hold the two runs of an experiment."""
-        a, b = RunFolder.create(self.path / "a"), RunFolder.create(self.path / "b")
+    def arms(self, number: int) -> list["RunFolder"]:
+        """Make this new folder hold several runs: a, b and so on."""
+        arms = [RunFolder.create(self.path / letter) for letter in ascii_lowercase[:number]]
         (self.path / "trials").rmdir()
-        return a, b
+        return arms
 
     def discard(self) -> None:
         """Take back what a run wrote before its first trial."""

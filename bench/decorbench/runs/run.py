@@ -15,13 +15,14 @@ from decorbench.gating.summary import summarise
 from decorbench.judging.judges import Judge, judges_digest
 from decorbench.judging.proof import require_proofs
 from decorbench.ledger.events import CommandStarted, Event
+from decorbench.plan.budget import Limits
 from decorbench.plan.plan import Plan
-from decorbench.plan.task import Task
 from decorbench.progress import Progress
 from decorbench.reporting.report import Report
 from decorbench.runs.conclusion import conclude
 from decorbench.runs.folder import RunFolder, Schedule
 from decorbench.runs.statement import blank_report, state_decor, state_subject, take_fingerprint
+from decorbench.trials.meter import Purse
 from decorbench.trials.sealed import TrialFolder
 from decorbench.trials.trial import Trial, run_trial
 
@@ -31,7 +32,7 @@ _PATIENCE = 3
 
 
 def carry_out(runs: Sequence["Run"]) -> list[Report]:
-    """One run, or the two arms of an experiment. Once begun, each leaves a report of its end."""
+    """One run, or several arms in turns. Once begun, each leaves a report of its end."""
     cause = None
     try:
         _run_trials(runs, _prepare(runs))
@@ -61,10 +62,11 @@ def _run_trials(runs: Sequence["Run"], decors: Sequence[Decor]) -> None:
     with ExitStack() as loaded:
         for agent in {id(run.agent): run.agent for run in runs}.values():
             loaded.enter_context(agent.ready())
+        purse = Purse(runs[0].plan.budget.run)  # one for all the arms: it is one bill
         for number in range(1, runs[0].plan.trials + 1):
             # In turns, and each first in turn, so that what drifts with time favours neither.
             for run, decor in arms if number % 2 else reversed(arms):
-                run.run_round(number, decor)
+                run.run_round(number, decor, purse)
     for run, decor in arms:
         run.run_references(decor)
 
@@ -114,12 +116,14 @@ class Run:
         self.folder.save_draft(self.report)
         return decor
 
-    def run_round(self, number: int, decor: Decor) -> None:
+    def run_round(self, number: int, decor: Decor, purse: Purse) -> None:
         """One trial of each task."""
         for task in self._tasks:
             label = f"{task.name}, trial {number} of {self.plan.trials}"
             folder = self.folder.trial(task.name, number)
-            self._run(label, task, number, folder, decor, self.agent)
+            purse.require_some_left()
+            trial = Trial(self.plan, task, number, folder, self._narrate, purse)
+            self._run(label, trial, decor, self.agent)
             self._stop_if_hopeless(folder, is_last_round=number == self.plan.trials)
 
     def run_references(self, decor: Decor) -> None:
@@ -129,7 +133,9 @@ class Run:
         for task in self._tasks:
             if task.name in reference.scripts:
                 label = f"{task.name}, reference script"
-                self._run(label, task, 1, self.folder.reference(task.name), decor, reference)
+                folder = self.folder.reference(task.name)
+                trial = Trial(self.plan, task, 1, folder, self._narrate, Purse(Limits()))
+                self._run(label, trial, decor, reference)
 
     def refuse(self, cause: str) -> Report:
         return self._save(replace(self.report, status="refused", cause=cause))
@@ -148,11 +154,8 @@ class Run:
                 f"judged: {sealed.cause}"
             )
 
-    def _run(
-        self, label: str, task: Task, number: int, folder: TrialFolder, decor: Decor, agent: Agent
-    ) -> None:
+    def _run(self, label: str, trial: Trial, decor: Decor, agent: Agent) -> None:
         with self._progress.task(self._prefix + label, None):
-            trial = Trial(self.plan, task, number, folder, self._narrate)
             run_trial(trial, decor, agent, self._judges)
 
     def _narrate(self, event: Event) -> None:

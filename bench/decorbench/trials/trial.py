@@ -6,23 +6,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from decorbench.agents.seat import GUIDE, Agent, Brief
+from decorbench import records
+from decorbench.agents.seat import GUIDE, Agent, Brief, Equipped
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
-from decorbench.errors import DecorError, last_lines
+from decorbench.errors import DecorError, InstrumentError, last_lines
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
 from decorbench.ledger.account import Account, account_for
 from decorbench.ledger.alone import generators_alone
-from decorbench.ledger.events import Event, open_log
+from decorbench.ledger.events import Event, open_log, read_log
 from decorbench.ledger.opening import open_ledger
 from decorbench.ledger.sources import Sources
 from decorbench.places import remove
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.trials.desk import Desk
+from decorbench.trials.meter import Meter, Purse
 from decorbench.trials.sealed import Sealed, TrialFolder, Work
 from decorbench.trials.stage import Stage
+from decorbench.trials.trajectory import as_atif
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Trial:
     folder: TrialFolder
     #: Told each event as it happens.
     listener: Callable[[Event], None]
+    #: What the whole run may spend.
+    purse: Purse
 
     @property
     def seed(self) -> int:
@@ -42,7 +47,7 @@ class Trial:
 def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge]) -> None:
     began = time.monotonic()
     trial.folder.begin(trial.task.prompt.text)
-    work, cause = None, None
+    work, fault = None, None
     try:
         with fresh_copy(decor) as copy:
             _place_guide(trial.plan, copy)
@@ -50,10 +55,20 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
             work = _probe(trial, copy, events, judges)
             used = Sources(decor).use(events, work.account, trial.folder.store)
             work = replace(work, stopped_by=stopped_by, sources=used)
-    except DecorError as fault:
-        cause = str(fault)
+    except DecorError as raised:
+        fault = raised
     seconds = round(time.monotonic() - began, 2)
+    cause = str(fault) if fault else None
     trial.folder.seal(Sealed(trial.task.name, trial.number, trial.seed, seconds, work, cause))
+    _export(trial, agent)
+    if isinstance(fault, InstrumentError):
+        raise fault
+
+
+def _export(trial: Trial, agent: Agent) -> None:
+    events, session = read_log(trial.folder.log), f"{trial.folder.path.name}-{trial.seed}"
+    trajectory = as_atif(events, agent.instrument, trial.task.prompt.text, session)
+    records.save(trial.folder.path / "trajectory.json", trajectory)
 
 
 def _place_guide(plan: Plan, copy: Copy) -> None:
@@ -65,13 +80,16 @@ def _place_guide(plan: Plan, copy: Copy) -> None:
 
 def _let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
     plan, store = trial.plan, trial.folder.store
+    own = (agent.walls,) if isinstance(agent, Equipped) else ()
+    meter = Meter(plan.budget, plan.prices.get(agent.instrument.model or ""), trial.purse)
     with (
         open_log(trial.folder.log, trial.listener) as log,
-        open_ledger(plan, copy, store, log) as ledger,
+        open_ledger(plan, copy, store, log, *own) as ledger,
     ):
-        desk = Desk(ledger.sandbox, ledger.recorder, log, store, plan.budget)
+        desk = Desk(ledger.sandbox, ledger.recorder, log, store, plan.budget, meter)
         agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
         desk.leave()
+        meter.require_fair_end()
         ledger.observer.require_generators_found()
     return log.events, desk.stopped_by
 
