@@ -72,8 +72,8 @@ def model_warnings(model: str | None, trials: Sequence[TrialReport]) -> Iterator
             f"{model} may be too weak to measure this subject: it made no good call in any trial. "
             "Try a stronger model, or a guide with an example."
         )
-    elif all(trial.finished and not trial.friction.stumbles for trial in judged):
+    elif not any(trial.friction.stumbles for trial in judged):
         yield (
-            f"{model} may be too flattering: it finished every trial with no friction at all. "
+            f"{model} may be too flattering: it met no friction in any trial. "
             "A weaker model shows more of what a newcomer meets."
         )
