@@ -21,6 +21,7 @@ from decorbench.plan.plan import Choices, Plan, make_plan
 from decorbench.plan.project import CONFIG, Project
 from decorbench.progress import Progress
 from decorbench.reporting import terminal, words
+from decorbench.reporting.instrument import instrument_lines
 from decorbench.reporting.lineup import render_lineup
 from decorbench.reporting.report import Report
 from decorbench.runs.folder import RunFolder
@@ -114,6 +115,9 @@ def finish_experiment(arms: Sequence[Measured]) -> NoReturn:
     """Print the comparison, or else the report of the arm that shows why there is none."""
     (report, a), (_, b) = arms
     if not report.cause:
+        for arm, (ran, _) in zip("AB", arms, strict=True):
+            for label, line in instrument_lines(ran, ran.trials):
+                click.echo(words.inert(f"{label} of {arm}: {line}"))
         with suppress(InputError):
             finish_comparison(_shown(a), _shown(b))
     click.echo(f"The experiment is not whole. Its runs are {_shown(a)} and {_shown(b)}.", err=True)
