@@ -1,0 +1,36 @@
+"""Files as each format version wrote them. None is ever regenerated: a new one adds its own."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from decorbench.plan.plan import Choices, make_plan
+from decorbench.plan.project import Project
+from decorbench.reporting.report import load_report
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("version-*")), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_a_stored_run_opens_and_is_judged_again_to_the_same_counts(bench, stored):
+    [written] = json.loads((stored / "run/report.json").read_text())["trials"]
+    assert "2 good" in bench("report", stored / "run").stdout
+    assert bench("rejudge", stored / "run").exit_code == 0
+    [trial] = load_report(stored / "run").trials
+    assert trial.finished
+    for count in ("generator_calls", "manual", "right_name"):
+        assert vars(getattr(trial, count)).items() >= written[count].items()
+
+
+def test_a_stored_baseline_compares_with_its_run(bench, stored):
+    assert bench("compare", stored / "baseline.json", stored / "run").exit_code == 0
+
+
+def test_a_stored_bench_toml_and_task_give_a_plan(stored):
+    plan = make_plan(Project.open(stored / "bench.toml"), Choices(), ("names", "nullability"))
+    assert (plan.subject.formatters, plan.database) == (("acme-format",), "sqlite")
+    assert list(plan.tasks[0].task.wanted.tables) == ["item", "shelf"]

@@ -1,0 +1,2 @@
+CREATE TABLE item (id INTEGER, title VARCHAR(80) NOT NULL, note TEXT);
+CREATE TABLE shelf (id INTEGER, label TEXT);
