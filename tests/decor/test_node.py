@@ -76,6 +76,34 @@ def test_a_checkout_that_does_not_build_is_a_packaging_fault(author):
     assert "no compiler" in fault
 
 
+def test_an_unpacked_release_is_packed_without_its_build_or_its_tools(author):
+    author.write(generator(scripts={"build": "node left-out.js"}, devDependencies={"t": "file:t"}))
+    author.write({"t/package.json": package("t", scripts={"install": "exit 9"})})
+    author.describe("node", source=".")
+    assert 'an unpacked release, and so is built, set pack = ["npm pack"]' in author.fault()
+    author.describe("node", source=".", pack=["npm pack"])
+    assert "CREATE TABLE a " in author.in_trial(author.build(), "gen a; cat a.sql")
+
+
+@pytest.mark.parametrize(
+    ("keys", "pack", "installs"),
+    [
+        ({}, [], False),
+        ({"scripts": {"prepack": "true"}}, ["npm pack"], True),
+        ({"bundleDependencies": True}, [], True),
+        ({}, ["true && npm pack"], True),
+    ],
+)
+def test_dependencies_are_installed_only_where_packing_may_use_them(author, keys, pack, installs):
+    author.write(generator(devDependencies={"t": "file:t"}, **keys))
+    author.write({"t/package.json": package("t", scripts={"install": "exit 9"})})
+    author.describe("node", source=".", pack=pack)
+    if installs:
+        assert "$ npm install --include=dev\nIt exited 9" in author.fault()
+    else:
+        assert [archive.file for archive in author.build().manifest.archives] == ["gen-1.0.0.tgz"]
+
+
 @pytest.mark.parametrize(
     ("wanted", "root"),
     [

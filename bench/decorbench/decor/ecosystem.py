@@ -71,7 +71,7 @@ class Ecosystem(Protocol):
     def pack(self, builder: Builder, checkout: str) -> None:
         """Pack a copy of the checkout into ARCHIVES."""
 
-    def equip(self, builder: Builder, checkout: str) -> Builder:
+    def equip(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Builder:
         """A builder with what the author's own `pack` commands may expect."""
 
     def released(self, packages: Sequence[Package]) -> Sequence[Package]:

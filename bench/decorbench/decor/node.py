@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from decorbench.decor import registry
-from decorbench.decor.builder import Builder
+from decorbench.decor.builder import Builder, CommandError
 from decorbench.decor.contents import Package, npm_manifest
 from decorbench.decor.ecosystem import (
     ARCHIVES,
@@ -33,6 +33,7 @@ _INSTALL = ("npm", "install", "--save-exact", "--include=dev")
 _LOCKS = ("package-lock.json", "node_modules/.package-lock.json")
 #: The app's package.json as the bench last left it.
 _INSTALLED = "installed.json"
+_ALREADY_BUILT = 'If this folder is an unpacked release, and so is built, set pack = ["npm pack"].'
 
 
 class Node:
@@ -73,11 +74,24 @@ class Node:
         builder.run(pack, fault=FETCH_FAULT, cwd=ROOT)
 
     def pack(self, builder: Builder, checkout: str) -> None:
-        Workspace.open(builder, checkout).pack()
+        workspace = Workspace.open(builder, checkout)
+        try:
+            if workspace.root.build_script or not workspace.packs_as_it_lies:
+                workspace.install()
+            workspace.pack()
+        except CommandError as failure:
+            cloned = builder.outside(f"{checkout}/.git").exists()
+            if workspace.root.build_script and workspace.packs_as_it_lies and not cloned:
+                raise DecorError(f"{failure}\n{_ALREADY_BUILT}") from None
+            raise
 
-    def equip(self, builder: Builder, checkout: str) -> Builder:
-        is_package = builder.outside(f"{checkout}/package.json").exists()
-        return Workspace.open(builder, checkout).builder if is_package else builder
+    def equip(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Builder:
+        if not builder.outside(f"{checkout}/package.json").exists():
+            return builder
+        workspace = Workspace.open(builder, checkout)
+        if not (workspace.packs_as_it_lies and all(c.split() == ["npm", "pack"] for c in commands)):
+            workspace.install()
+        return workspace.builder
 
     def released(self, packages: Sequence[Package]) -> Sequence[Package]:
         public = [p for p in packages if not npm_manifest(p.file).get("private")] or packages
@@ -100,7 +114,9 @@ class Node:
             # Only packing runs every step that makes a package whole. Its archives are dropped.
             (builder.folder / "unused").mkdir()
             aside = builder.plus(mounts=[Mount(builder.folder / "unused", ARCHIVES, writable=True)])
-            members = Workspace.open(aside, checkout).pack()
+            workspace = Workspace.open(aside, checkout)
+            workspace.install()
+            members = workspace.pack()
             listed.write_text(json.dumps({member.name: member.folder for member in members}))
             remove(builder.folder / "unused")
         folders = _read(listed)

@@ -15,7 +15,8 @@ def pack(
 ) -> list[Package]:
     """The packages made of the copy at `checkout`, by `commands` or else in the usual way."""
     if commands:
-        files = _made_by(commands, ecosystem.equip(builder, checkout), checkout, ecosystem.suffixes)
+        equipped = ecosystem.equip(builder, checkout, commands)
+        files = _made_by(commands, equipped, checkout, ecosystem.suffixes)
     else:
         ecosystem.pack(builder, checkout)
         files = sorted((builder.folder / "archives").iterdir())

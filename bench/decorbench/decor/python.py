@@ -67,7 +67,7 @@ class Python:
         build = [sys.executable, "-m", "build", "--outdir", ARCHIVES, checkout]
         builder.run(build, fault=PACKAGING_FAULT, cwd=ROOT)
 
-    def equip(self, builder: Builder, checkout: str) -> Builder:
+    def equip(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Builder:
         """An environment of its own, which `pip install` may change, and which has `build`."""
         self._create_environment(builder)
         build = find_spec("build")

@@ -17,6 +17,8 @@ from decorbench.records import digest
 from decorbench.sandbox.walls import ROOT
 
 NEEDS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
+#: The scripts that npm itself runs on the way from a clone to an archive.
+_HOOKS = re.compile(r"(pre|post)?(install|prepare|pack)|prepublish")
 _NO_TOOL = "the checkout's package manager could not be downloaded. This is the decor's fault."
 
 
@@ -102,17 +104,28 @@ class Workspace:
 
     @classmethod
     def open(cls, builder: Builder, checkout: str) -> "Workspace":
-        """Get the checkout's package manager, and have it install the checkout's dependencies."""
+        """Get the checkout's package manager."""
         root = _member(builder, checkout)
         tool, version = _tool_of(builder.outside(checkout), root.manifest)
         if tool.program != "npm" and (version or not shutil.which(tool.program)):
             builder = builder.plus(path=[_download(tool, version or tool.version)])
         if tool is _TOOLS["berry"]:  # an app can be linked only to real node_modules
             builder = builder.plus({"YARN_NODE_LINKER": "node-modules"})
-        workspace = cls(builder, tool, root)
-        if tool.program != "npm" or any(map(root.manifest.get, (*NEEDS, "workspaces"))):
-            workspace._run(root, *tool.install)
-        return workspace
+        return cls(builder, tool, root)
+
+    @property
+    def packs_as_it_lies(self) -> bool:
+        """Whether `npm pack` only gathers files here, and so needs nothing installed."""
+        manifest = self.root.manifest
+        return not (
+            self.tool.program != "npm"
+            or any(map(manifest.get, ("workspaces", "bundleDependencies", "bundledDependencies")))
+            or any(map(_HOOKS.fullmatch, manifest.get("scripts") or ()))
+        )
+
+    def install(self) -> None:
+        if self.tool.program != "npm" or any(map(self.root.manifest.get, (*NEEDS, "workspaces"))):
+            self._run(self.root, *self.tool.install)
 
     def pack(self) -> list[Member]:
         """Build and pack each public package after those that it needs, and return them."""
