@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,9 +44,9 @@ class Document:
         try:
             data = tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
-            line = re.search(r"at line (\d+)", str(error))
-            where = f"{self.path}:{line[1]}" if line else self.path
-            raise InputError(f"{where}: not valid TOML: {error}.") from None
+            raise self._not_toml(error) from None
+        if isinstance(data.get("version"), str):
+            raise self.error(("version",), "write it as a number, without quotes.")
         if data.get("version", VERSION) != VERSION:
             raise self.error(
                 ("version",), f"this release reads version {VERSION}, not {data['version']!r}."
@@ -63,6 +64,18 @@ class Document:
         where = f"{self.path}:{line}" if line else str(self.path)
         name = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in key).lstrip(".")
         return InputError(f"{where}: {name}: {message}" if name else f"{where}: {message}")
+
+    def _not_toml(self, error: tomllib.TOMLDecodeError) -> InputError:
+        place = re.search(r"at line (\d+), column (\d+)", str(error))
+        if not place:
+            return InputError(f"{self.path}: not valid TOML: {error}.")
+        line, column = map(int, place.groups())
+        message = f"{self.path}:{line}: not valid TOML: {error}."
+        # Pasted text brings curly quotes and no-break spaces, which look right in an editor.
+        found = self.text.split("\n")[line - 1][column - 1 : column]
+        if not found.isascii():
+            message += f" The character there is {unicodedata.name(found, ascii(found))}."
+        return InputError(message)
 
     def _checked(self, value: Any, kind: inspect.Type, key: Key) -> Any:
         """Refuse unknown keys and choices, and forgive a choice's letter case."""
