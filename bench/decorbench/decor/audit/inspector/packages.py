@@ -79,6 +79,8 @@ def global_folders(prefixes: Collection[str], app: str) -> Iterator[Path]:
     """Where Node and Python find packages that the app never declared."""
     yield from (parent / "node_modules" for parent in Path(app).parents)
     for prefix in map(Path, prefixes):
+        if prefix.parent.name == "node_modules":
+            continue  # npm itself is shown, and what it depends on is a third party's affair
         yield from (prefix / "lib/node_modules", prefix / "node_modules", prefix / "share/nodejs")
         for library in ("lib", "lib64"):
             for python in prefix.glob(f"{library}/python3*"):
