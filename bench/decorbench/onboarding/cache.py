@@ -12,6 +12,7 @@ from decorbench.places import cache_root, locked, remove
 
 KINDS = {
     "models": "the embedded model",
+    "agents": "agent CLIs",
     "archives": "subjects' archives",
     "tools": "package managers that pack them",
     "contents": "lists of what archives hold",

@@ -68,9 +68,7 @@ def _orders(
     outside = [mount for mount in walls.mounts if not mount.inside.startswith(f"{ROOT}/")]
     shown = [m.inside for m in outside if {m.host, Path(m.inside)} & set(guarded.places)]
     prefixes = ["/usr", "/usr/local", str(PYTHON_PREFIX)]
-    # What npm bundles for itself is a third party's, even under the subject's name.
-    runtimes = (m.inside for m in outside if m.inside not in shown and m.host.name != "npm")
-    prefixes += (folder.removesuffix("/lib") for folder in runtimes)
+    prefixes += (m.inside.removesuffix("/lib") for m in outside if m.inside not in shown)
     return Orders(
         app=APP,
         roots=[ROOT, *shown],
