@@ -116,7 +116,7 @@ def _title(found: Shortfall, can: bool) -> str:
     elif found.feature == "foreign_key" and found.built != "nothing":
         capability = "point a foreign key at the wanted column"
     elif found.feature in ("table_name", "column_name") and found.built.startswith("nothing"):
-        capability, can = f"create a {_CAPABILITIES[found.feature][1]}", True
+        capability, can = f"create a {_CAPABILITIES[found.feature][1]} unaided", True
     # "Cannot" would be false of what the generators gave elsewhere in this run.
     return f"{'did not' if can else 'cannot'} {capability}"
 
