@@ -122,7 +122,9 @@ class PacedLoop:
     def _correct(self, reply: Reply) -> _Attempt:
         if self.editor is None or reply.cut:
             attempt = self._run(reply)
-            self.seat.record(HarnessActed("edit", failed=not attempt.written))
+            # Unless a change was asked for, a further command need not be meant as an edit.
+            if self.editor or self.must_correct:
+                self.seat.record(HarnessActed("edit", failed=not attempt.written))
             return attempt
         self.editor.next_turn()
         edited = self.editor.edit(self.editor.action.call(reply.text + "\n"))
