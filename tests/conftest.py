@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -18,6 +19,9 @@ from decorbench.places import cache_root
 from decorbench.reporting.report import load_report
 
 SUBJECTS = Path(__file__).parent / "subjects"
+
+# A background job inherits an ignored SIGINT, and would pass that on to what the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
