@@ -108,6 +108,14 @@ class Manual:
 
 
 @dataclass(frozen=True)
+class FromGenerators:
+    """How many of the task's facts hold in the app as the generators alone leave it."""
+
+    facts: int
+    of_facts: int
+
+
+@dataclass(frozen=True)
 class Gap:
     feature: Feature
     count: int
@@ -136,8 +144,12 @@ class TrialReport:
     status: Literal["judged", "not_judgeable"]
     cause: str | None = None
     finished: bool = False
+    #: None for a feature task, and where it is unknown for the reason in `gaps_unknown`.
+    from_generators: FromGenerators | None = None
     generator_calls: GeneratorCalls | None = None
     manual: Manual | None = None
+    #: An overlap or an undeclared program may have hidden work by hand. `caveats` says which.
+    manual_is_lower_bound: bool = False
     right_name: RightName | None = None
     #: None where they are unknown, for the reason in `gaps_unknown`.
     gaps: tuple[Gap, ...] | None = None
