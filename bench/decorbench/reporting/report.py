@@ -146,6 +146,8 @@ class TrialReport:
     finished: bool = False
     #: None for a feature task, and where it is unknown for the reason in `gaps_unknown`.
     from_generators: FromGenerators | None = None
+    #: The same facts, for each feature that the task has any of. They add up to `from_generators`.
+    facts_by_feature: dict[Feature, FromGenerators] = field(default_factory=dict)
     generator_calls: GeneratorCalls | None = None
     manual: Manual | None = None
     #: An overlap or an undeclared program may have hidden work by hand. `caveats` says which.
@@ -197,6 +199,8 @@ class Gate:
 
     baseline: str | None
     findings: tuple[GateFinding, ...]
+    #: What the gate did not test, and why. A note never changes the exit code.
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
