@@ -1,7 +1,22 @@
 """Exit codes, and the faults that end a command with a message instead of a traceback."""
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
+
+#: How an error announces itself: `TypeError: ...`, `error: ...`, `ERROR [name] ...`, `FAILED: ...`.
+_ANNOUNCED = re.compile(
+    r"(^|[\s\[.:])(\w*(Error|Exception)( \[\w+\])?: |ERROR\b|FATAL\b|FAILED:|(error|fatal|panic):)"
+)
+_COMPLAINT = re.compile(
+    r"(?i)error|invalid|unknown|unrecogni[sz]ed|missing|required|cannot|not found|no such|exists"
+)
+#: Stack frames, quoted source, the fields of a dumped object, and what launchers add at the end.
+_NOT_THE_ERROR = re.compile(
+    r"""\s+(at |File "|from \S+:\d|\w+: .*[,{\[]$|\w+: (undefined|null)$)|.*\b(throw|raise) \S+\("""
+    r"|\s*(\[?(INFO|DEBUG)\b|npm (error|ERR!) (A complete log|Log files)|Node\.js v\d|\W*$)"
+    r"|\(Background on this error|.*for (more )?(help|information|usage)\W*$"
+)
 
 
 class Exit(IntEnum):
@@ -44,6 +59,22 @@ def last_lines(output: str, count: int = 15) -> str:
     """The end of a tool's output, indented to stand under a message."""
     lines = [line for line in output.splitlines() if line.strip()]
     return "\n".join(f"  {line[:400]}" for line in lines[-count:]) or "  (no output)"
+
+
+def error_line(output: str) -> str:
+    """The line of a program's output that holds its error, or else its last line."""
+    # Python prints an exception after its frames. Most other programs begin with the error.
+    _, traceback, rest = output.rpartition("Traceback (most recent call last):")
+    lines = [line for line in rest.splitlines() if not _NOT_THE_ERROR.match(line)]
+    if traceback and (raised := [line for line in lines if not line[0].isspace()]):
+        return raised[0].strip()
+    announced = [line for line in lines if _ANNOUNCED.search(line)]
+    complaints = [line for line in lines if _COMPLAINT.search(line)]
+    return (announced[:1] or complaints or lines or [""])[-1].strip()
+
+
+def announces_error(output: str) -> bool:
+    return _ANNOUNCED.search(error_line(output)) is not None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from decorbench.ledger.account import Call
+from decorbench.ledger.calls import Call
 from decorbench.reporting.asking import Asking
 from decorbench.schema.comparison import Difference
 

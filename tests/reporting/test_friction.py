@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from decorbench.ledger.account import Call
+from decorbench.ledger.calls import Call
 from decorbench.ledger.events import CallEnded, CallStarted, CommandEnded, CommandStarted
 from decorbench.reporting.friction import find_friction
 from decorbench.reporting.snags import friction_log

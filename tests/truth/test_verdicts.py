@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from decorbench.ledger.account import Call
+from decorbench.ledger.calls import Call
 from decorbench.plan.truth import STEPS, Request
 from decorbench.probes.suite import Case, Suite
 from decorbench.sandbox.box import Result

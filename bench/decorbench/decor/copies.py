@@ -5,7 +5,6 @@ and is used again only if no inode or change time in it has moved, which no sand
 """
 
 import errno
-import hashlib
 import os
 import subprocess
 from collections.abc import Iterator
@@ -36,8 +35,29 @@ class Copy:
         mounts = (Mount(self.folder / part, f"{ROOT}/{part}", writable=True) for part in parts)
         return self.decor.walls.plus(Walls(tuple(mounts)))
 
+    @property
+    def dependencies(self) -> Path:
+        return self.folder / self.decor.ecosystem.dependencies
+
+    @property
+    def installed(self) -> Path:
+        """The decor's own dependencies, which no trial can write."""
+        return self.decor.folder / self.decor.ecosystem.dependencies
+
+    def listing(self) -> bytes:
+        """A heading, then each dependency's kind, inode, change time and path. NULs end them."""
+        # `find` is several times faster than a walk in Python, and no depth stops it.
+        search = ["find", str(self.dependencies), "-mindepth", "1", "-printf", "%y %i %C@ %P\\0"]
+        found = subprocess.run(search, capture_output=True).stdout
+        # The folder's own times move whenever a tool makes and removes a cache in it.
+        mode = self.dependencies.lstat().st_mode if found else 0
+        return f"{seal_of(self.decor.folder)} {mode}\0".encode() + found
+
+    def listing_as_installed(self) -> bytes:
+        return self._stamp.read_bytes()
+
     def dependencies_changed(self) -> bool:
-        if self._stamp.exists() and self._stamp.read_bytes() != self._identity():
+        if self._stamp.exists() and self._stamp.read_bytes() != self.listing():
             self._stamp.unlink()
         return not self._stamp.exists()
 
@@ -46,7 +66,7 @@ class Copy:
         self.app.mkdir(parents=True, exist_ok=True)
         self.app.chmod(0o755)
         for child in self.app.iterdir():
-            if child != self._dependencies or child.is_symlink():
+            if child != self.dependencies or child.is_symlink():
                 remove(child)
 
     def clear(self) -> None:
@@ -54,33 +74,24 @@ class Copy:
         self.empty_app()
         remove(self.folder / "offline")
         if not self._stamp.exists():
-            remove(self._dependencies)
+            remove(self.dependencies)
+
+    def reinstall(self) -> None:
+        """Put the dependencies back as the decor has them."""
+        if self.dependencies_changed():
+            remove(self.dependencies)
+            _copy([self.installed] if self.installed.exists() else [], self.dependencies.parent)
+            self._stamp.write_bytes(self.listing())
 
     def refresh(self) -> None:
-        must_copy = self.dependencies_changed()
         self.clear()
-        original = self.decor.folder / self.decor.ecosystem.dependencies
-        if must_copy:
-            _copy([original] if original.exists() else [], self._dependencies.parent)
-            self._stamp.write_bytes(self._identity())
+        self.reinstall()
         _copy([self.decor.folder / "offline"], self.folder)
-        _copy([p for p in (self.decor.folder / "app").iterdir() if p != original], self.app)
-
-    @property
-    def _dependencies(self) -> Path:
-        return self.folder / self.decor.ecosystem.dependencies
+        _copy([p for p in (self.decor.folder / "app").iterdir() if p != self.installed], self.app)
 
     @property
     def _stamp(self) -> Path:
         return self.folder / "stamp"
-
-    def _identity(self) -> bytes:
-        # `find` is several times faster than a walk in Python, and no depth stops it.
-        search = ["find", str(self._dependencies), "-mindepth", "1", "-printf", "%i %C@ %P\\0"]
-        found = subprocess.run(search, capture_output=True).stdout
-        # The folder's own times move whenever a tool makes and removes a cache in it.
-        mode = self._dependencies.lstat().st_mode if found else 0
-        return hashlib.sha256(f"{seal_of(self.decor.folder)} {mode}".encode() + found).digest()
 
 
 @contextmanager

@@ -1,65 +1,44 @@
 """The ledger's account of a trial: its calls, its work by hand and each line's author."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Literal
 
 from decorbench.globs import matcher
 from decorbench.ledger.authorship import Authorship
-from decorbench.ledger.diff import Hunk
+from decorbench.ledger.calls import Call, calls_in
+from decorbench.ledger.edits import Edit, edits_in
 from decorbench.ledger.events import (
     Began,
-    CallEnded,
-    CallStarted,
-    CommandEnded,
-    CommandStarted,
+    DependenciesChanged,
+    DependenciesEdited,
     Event,
     FilesChanged,
-    ModelTurn,
 )
-from decorbench.ledger.files import Entry, Store, applied
-from decorbench.ledger.history import Author, History
-from decorbench.ledger.recognise import Role
+from decorbench.ledger.false_starts import false_starts
+from decorbench.ledger.files import Entry, Store, Tree, applied
+from decorbench.ledger.history import Author, History, Line
+from decorbench.ledger.leftovers import Leftovers
 from decorbench.ledger.stages import without_undone
 
-Outcome = Literal["ok", "empty", "failed", "help"]
-EditKind = Literal["corrected", "handwritten", "input"]
-
-
-@dataclass(frozen=True)
-class Call:
-    id: int
-    role: Role
-    name: str
-    args: tuple[str, ...]
-    outcome: Outcome
-    exit_code: int
-    output: str
-    #: Something else was writing while it ran, so who wrote its lines is not certain.
-    ambiguous: bool
-
-
-@dataclass(frozen=True)
-class Edit:
-    """One contiguous run of lines by hand."""
-
-    path: str
-    #: Where it starts in the final file, from 1.
-    line: int
-    kind: EditKind
-    #: The larger of the lines added and the lines removed.
-    size: int
-    removed: tuple[str, ...]
-    added: tuple[str, ...]
-    #: Who wrote the lines that it replaced, or else the line beside it.
-    original: Author | None
+_COMMAND_WORD = re.compile(r"[a-z][\w:-]*")
 
 
 @dataclass(frozen=True)
 class Span:
     author: Author
     lines: int
+
+
+@dataclass(frozen=True)
+class Undeclared:
+    """One of the subject's own programs that wrote in the app, and is no generator or tool."""
+
+    program: str
+    args: tuple[str, ...]
+    files: int
 
 
 @dataclass(frozen=True)
@@ -70,117 +49,135 @@ class Account:
     authors: dict[str, tuple[Span, ...]]
     scaffold: dict[str, Entry]
     final: dict[str, Entry]
+    #: The ids of the calls whose output the agent deleted.
+    thrown_away: tuple[int, ...] = ()
+    undeclared: tuple[Undeclared, ...] = ()
+    #: An editor's backups, which are nobody's work.
+    backups: tuple[str, ...] = ()
+    #: Edited files that are work only if the app needs them, each as it would be with no edit.
+    perhaps_spare: dict[str, Entry | None] = field(default_factory=dict)
 
     @property
     def generator_calls(self) -> tuple[Call, ...]:
         return tuple(call for call in self.calls if call.role == "generator")
 
+    def without_edits_in(self, spare: Collection[str]) -> "Account":
+        return replace(self, edits=tuple(edit for edit in self.edits if edit.path not in spare))
+
 
 def account_for(events: Sequence[Event], store: Store, inputs: Sequence[str]) -> Account:
     began = events[0]
     assert isinstance(began, Began)
-    calls = {call.id: call for call in _calls(events)}
-    authorship = Authorship(began.scaffold, store)
-    every_change: dict[str, Entry | None] = {}
-    for event in without_undone(events):
-        if isinstance(event, FilesChanged):
-            every_change |= event.files
-            if event.call is None:
-                authorship.by_hand(event.files)
-            else:
-                role = calls[event.call].role
-                assert role != "other"
-                authorship.by_program(event.files, Author(role, event.call))
+    calls = {call.id: call for call in calls_in(events)}
+    changes = [event for event in without_undone(events) if isinstance(event, FilesChanged)]
+    leftovers = Leftovers(began.scaffold, (event.files for event in changes), store)
+    by_programs = {*began.scaffold, *(path for e in changes if e.call for path in e.files)}
+    by_hand = {path for event in changes for path in event.files} - by_programs
+    backups = set(filter(leftovers.is_backup, by_hand))
 
-    is_input = matcher(inputs)
-    edits: list[Edit] = []
-    authors = {}
-    for path, history in authorship.histories().items():
-        edits += _edits(path, history, is_input(path))
-        if history.current is not None:
-            runs = groupby(history.authors())
-            authors[path] = tuple(Span(author, len(list(lines))) for author, lines in runs)
-    final = applied(began.scaffold, every_change)
-    return Account(tuple(calls.values()), tuple(edits), authors, began.scaffold, final)
+    def authorship_with(thrown_away: Collection[int]) -> Authorship:
+        authorship = Authorship(began.scaffold, store, thrown_away)
+        for event in changes:
+            _add(authorship, event, calls, leftovers, backups)
+        return authorship
 
+    authorship = authorship_with(())
+    if thrown_away := false_starts(authorship, calls):
+        authorship = authorship_with(thrown_away)
 
-def _calls(events: Sequence[Event]) -> Iterator[Call]:
-    ends = {event.call: event for event in events if isinstance(event, CallEnded)}
-    whole_output = dict(_commands_of_one_call(events))
-    for start in events:
-        if isinstance(start, CallStarted):
-            end = ends[start.call]
-            yield Call(
-                start.call,
-                start.role,
-                start.name,
-                start.args,
-                _outcome(start, end),
-                end.exit_code,
-                end.output or whole_output.get(start.call, ""),
-                end.overlapped and start.role != "other",
-            )
-
-
-def _commands_of_one_call(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
-    """In `generate | tail`, what the call said reaches the terminal only after it has ended.
-
-    Under an agent CLI it never does, and is in what the model is told next.
-    """
-    calls, under_cli = [], False
-    for event in events:
-        if isinstance(event, CommandStarted):
-            under_cli = event.is_program
-        elif isinstance(event, CallEnded if under_cli else CallStarted):
-            calls.append(event.call)
-        elif isinstance(event, ModelTurn if under_cli else CommandEnded):
-            output = event.told if isinstance(event, ModelTurn) else event.output
-            yield from ((call, output[-4000:]) for call in calls if len(calls) == 1)
-            calls = []
-
-
-def _outcome(start: CallStarted, end: CallEnded) -> Outcome:
-    # Writing comes first, since `-h` is not help to every program.
-    if end.exit_code == 0 and end.wrote:
-        return "ok"
-    if start.asks_for_help:
-        return "help"
-    return "empty" if end.exit_code == 0 else "failed"
-
-
-def _edits(path: str, history: History, is_input: bool) -> Iterator[Edit]:
-    generated = "generator" in history.writers
-    kind: EditKind = "corrected" if generated else "input" if is_input else "handwritten"
-    written, current = history.written, history.current or []
-    found = history.edits()
-    if not found and (history.is_handmade or history.current is None):
-        found = [Hunk(range(0), range(0))]  # an empty file, made or deleted
-    for parts in _joined_across_formatting(found, history):
-        removed = [written[i].text for part in parts for i in part.old]
-        added = [current[i] for part in parts for i in part.new]
-        first = parts[0].old
-        nearest = first.start if first else max(first.start - 1, 0)
-        original = written[nearest].author if written else None
-        size = max(len(removed), len(added))
-        yield Edit(path, parts[0].new.start + 1, kind, size, _text(removed), _text(added), original)
-
-
-def _joined_across_formatting(found: list[Hunk], history: History) -> list[list[Hunk]]:
-    """A line that a formatter added does not cut an edit in two."""
-    joined: list[list[Hunk]] = []
-    for hunk in found:
-        between = history.written[joined[-1][-1].old.stop : hunk.old.start] if joined else []
-        if between and all(line.author.kind == "formatter" for line in between):
-            joined[-1].append(hunk)
-        else:
-            joined.append([hunk])
-    return joined
-
-
-def _text(lines: list[bytes], most: int = 200) -> tuple[str, ...]:
-    """Lines to show. The whole file stays in the run's store."""
-    shown = [
-        line[:500].decode(errors="replace") + (" [... cut]" if line[500:] else "")
-        for line in lines[:most]
+    is_input, histories = matcher(inputs), authorship.histories()
+    edits = [
+        edit
+        for path, history in histories.items()
+        if not _is_cleaned_away(history, leftovers.is_ignored(path))
+        for edit in edits_in(path, history, is_input=is_input(path), thrown_away=thrown_away)
     ]
-    return (*shown, f"[... {len(lines) - most} lines cut ...]") if lines[most:] else tuple(shown)
+    built = {path: entry for e in changes if e.build for path, entry in e.files.items()}
+    perhaps_spare = {
+        path: built.get(path) if leftovers.is_ignored(path) else None
+        for path in sorted({edit.path for edit in edits if edit.kind != "input"})
+        if histories[path].writers <= {"build", "formatter"}
+        and (path in built or leftovers.may_be_spare(path))
+    }
+    return Account(
+        tuple(calls.values()),
+        (*edits, *_edits_to_dependencies(events, store)),
+        {
+            path: _spans(history)
+            for path, history in histories.items()
+            if history.current is not None
+        },
+        began.scaffold,
+        _final(began.scaffold, changes),
+        tuple(sorted(thrown_away)),
+        tuple(_undeclared(events, calls, authorship, leftovers, thrown_away)),
+        tuple(sorted(backups)),
+        perhaps_spare,
+    )
+
+
+def _add(
+    authorship: Authorship,
+    event: FilesChanged,
+    calls: Mapping[int, Call],
+    leftovers: Leftovers,
+    backups: Collection[str],
+) -> None:
+    files = {path: entry for path, entry in event.files.items() if path not in backups}
+    if event.call:
+        role = calls[event.call].role
+        authorship.by_program(files, Author("undeclared" if role == "other" else role, event.call))
+        return
+    # A build may run any command, so only what it writes where git ignores it is its own.
+    if built := {p: files.pop(p) for p in list(files) if event.build and leftovers.is_ignored(p)}:
+        authorship.by_program(built, Author("build"))
+    authorship.by_hand(files)
+
+
+def _is_cleaned_away(history: History, is_ignored: bool) -> bool:
+    """As by `rm -r dist`."""
+    return history.current is None and is_ignored and "generator" not in history.writers
+
+
+def _spans(history: History) -> tuple[Span, ...]:
+    return tuple(Span(author, len(list(lines))) for author, lines in groupby(history.authors()))
+
+
+def _final(scaffold: Tree, changes: Sequence[FilesChanged]) -> dict[str, Entry]:
+    return applied(scaffold, {path: entry for e in changes for path, entry in e.files.items()})
+
+
+def _edits_to_dependencies(events: Sequence[Event], store: Store) -> Iterator[Edit]:
+    """One that a generator ran under counts, even if it was undone afterwards."""
+    versions = {
+        path: (event.before[path], after)
+        for event in events
+        if isinstance(event, DependenciesEdited)
+        for path, after in event.after.items()
+    }
+    for path, (before, after) in sorted(versions.items()):
+        written = [Line(text, Author("scaffold")) for text in store.lines(before)] if before else []
+        writers = frozenset(["scaffold"] if before else [])
+        yield from edits_in(path, History(written, store.lines(after), writers))
+
+
+def _undeclared(
+    events: Sequence[Event],
+    calls: Mapping[int, Call],
+    authorship: Authorship,
+    leftovers: Leftovers,
+    thrown_away: Collection[int],
+) -> Iterator[Undeclared]:
+    """What git ignores is a build's output, and would be nobody's work whoever wrote it."""
+    paths = defaultdict[tuple[str, tuple[str, ...]], set[str]](set)
+    among_dependencies = Counter[tuple[str, tuple[str, ...]]]()
+    written_there = {e.call: e.files for e in events if isinstance(e, DependenciesChanged)}
+    for id, call in calls.items():
+        if call.role == "other" and id not in thrown_away:
+            key = call.name, tuple(filter(_COMMAND_WORD.fullmatch, call.args))[:1]
+            written = authorship.created[id] | authorship.changed[id]
+            paths[key] |= {path for path in written if not leftovers.is_ignored(path)}
+            among_dependencies[key] = max(among_dependencies[key], written_there.get(id, 0))
+    for key, found in paths.items():
+        if files := len(found) + among_dependencies[key]:
+            yield Undeclared(*key, files)

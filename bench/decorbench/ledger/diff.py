@@ -1,4 +1,7 @@
-"""Hunks between two lists of lines, as `diff` itself finds them, so that anyone can check one."""
+"""Hunks between two lists of lines, as `diff` itself finds them, so that anyone can check one.
+
+A line's indentation and its ending are no part of it.
+"""
 
 import os
 import re
@@ -20,6 +23,7 @@ class Hunk:
 
 
 def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
+    old, new = [line.strip() for line in old], [line.strip() for line in new]
     if old == new:
         return []
     if not old or not new:

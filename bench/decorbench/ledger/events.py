@@ -60,6 +60,8 @@ class CallStarted(_Event, frozen=True):
     asks_for_help: bool
     #: Bash text that makes this call again, where there is one.
     repeat: str | None
+    #: The call that launched it.
+    within: int | None = None
 
 
 class CallEnded(_Event, frozen=True):
@@ -69,12 +71,29 @@ class CallEnded(_Event, frozen=True):
     wrote: bool
     #: Something else was writing meanwhile, so its lines may not all be its own.
     overlapped: bool
+    #: It failed, and nothing read its output any more, as after `| head`.
+    pipe_closed: bool = False
 
 
 class FilesChanged(_Event, frozen=True):
     #: None is by hand.
     call: int | None
     files: dict[str, Entry | None]
+    #: Where it was no call but a build that wrote them: bash text that runs the build again.
+    build: str | None = None
+
+
+class DependenciesChanged(_Event, frozen=True):
+    #: The good call that wrote there. None for any other change, which no score sees.
+    call: int | None
+    files: int
+
+
+class DependenciesEdited(_Event, frozen=True):
+    """These files were edited by hand when a generator started, or when the work ended."""
+
+    before: dict[str, Entry | None]
+    after: dict[str, Entry]
 
 
 class SourceNamed(_Event, frozen=True):
@@ -183,6 +202,8 @@ Event = (
     | CallStarted
     | CallEnded
     | FilesChanged
+    | DependenciesChanged
+    | DependenciesEdited
     | SourceNamed
     | ProgramRan
     | ModelTurn

@@ -1,5 +1,6 @@
 """The app's files at one moment, and the store that keeps their contents by hash."""
 
+import codecs
 import hashlib
 import os
 import secrets
@@ -43,6 +44,13 @@ is_lock_file = matcher(
 class Entry:
     kind: Literal["file", "executable", "link", "folder", "too large"]
     digest: str = ""
+
+    @classmethod
+    def of(cls, mode: int, digest: str) -> "Entry":
+        """For a link or a regular file."""
+        if stat.S_ISLNK(mode):
+            return cls("link", digest)
+        return cls("executable" if mode & 0o100 else "file", digest)
 
 
 Tree = Mapping[str, Entry]
@@ -100,6 +108,15 @@ class Store:
         raise InputError(
             f"the evidence is damaged: {self.folder / entry.digest} changed or is gone."
         )
+
+    def lines(self, entry: Entry) -> list[bytes]:
+        """What cannot be read as lines counts as one."""
+        content = self.get(entry).removeprefix(codecs.BOM_UTF8)
+        if entry.kind == "too large":
+            return [b"(a file too large to keep)"]
+        if b"\0" in content:
+            return [f"(binary, sha256 {entry.digest})".encode()]
+        return content.removesuffix(b"\n").split(b"\n") if content else []
 
     def lay(self, tree: Tree, root: Path) -> None:
         """Write a tree's files into a folder that holds none of them."""
@@ -180,7 +197,4 @@ class Camera:
             if weight > self._room // _SHARE:
                 return Entry("too large")
             self._room -= weight
-        digest = self._store.put(content)
-        if stat.S_ISLNK(mode):
-            return Entry("link", digest)
-        return Entry("executable" if mode & 0o100 else "file", digest)
+        return Entry.of(mode, self._store.put(content))

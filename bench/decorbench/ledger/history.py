@@ -14,7 +14,7 @@ _TOKEN = re.compile(rb"\w+|\S")
 
 @dataclass(frozen=True)
 class Author:
-    kind: Literal["scaffold", "generator", "tool", "formatter", "hand"]
+    kind: Literal["scaffold", "generator", "tool", "formatter", "undeclared", "build", "hand"]
     call: int | None = None
 
 
@@ -34,7 +34,9 @@ class History:
     #: None once it is deleted.
     current: list[bytes] | None = None
     #: The kinds of program that wrote to it.
-    writers: set[str] = field(default_factory=set)
+    writers: frozenset[str] = frozenset()
+    #: The call that created it, and the path that it gave it.
+    origin: tuple[int, str] | None = None
 
     @property
     def is_handmade(self) -> bool:
@@ -65,7 +67,7 @@ class History:
             elif (kept := in_written[origin]) is not None:
                 lines.append(Line(text, written[kept].author))
         self.written, self.current = lines + undone[len(new)], new
-        self.writers.add(author.kind)
+        self.writers |= {author.kind}
 
     def _surviving(
         self, edits: list[Hunk], step: list[Hunk], came_from: list[int | None], new: list[bytes]
@@ -81,7 +83,7 @@ class History:
             removed = written[edit.old.start : edit.old.stop]
             left = [index for index in edit.new if index in went_to]
             # A brace or a blank line that both versions happen to have is not the edit surviving.
-            if left and (len(left) == len(edit.new) or any(_WORD.search(old[i]) for i in left)):
+            if left and (len(left) == len(edit.new) or any(has_words(old[i]) for i in left)):
                 undone[went_to[left[0]]] += removed
             elif edit.new:
                 for index in left:
@@ -89,6 +91,10 @@ class History:
             elif (place := _place_of_deletion(edit.new.start, removed, step, new)) is not None:
                 undone[place] += removed
         return undone
+
+
+def has_words(line: bytes) -> bool:
+    return _WORD.search(line) is not None
 
 
 def _place_of_deletion(

@@ -14,11 +14,12 @@ from decorbench.ledger.sources import Sources
 from decorbench.plan.plan import Plan
 from decorbench.sandbox.box import Sandbox
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.walls import APP
+from decorbench.sandbox.walls import APP, HOME
 
 _SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
 _PATH_IN_TEXT = re.compile(r"[\w@.+/-]*[./][\w@.+/-]*")
 _MOST_PATHS = 500
+_SPARE = ("/tmp/", f"{HOME}/", "/dev/fd/")
 
 
 @dataclass
@@ -53,7 +54,9 @@ class LedgerObserver:
     ) -> None:
         self._first = Process(sandbox.first_pid)
         self._usual_environment = sandbox.walls.environment
-        self._recogniser = Recogniser(plan.subject, sandbox.walls.search_path)
+        self._recogniser = Recogniser(
+            plan.subject, sandbox.walls.search_path, lambda path: bool(sources.name_of(path))
+        )
         self._lookout = Lookout(plan)
         self._sources = sources
         self._recorder = recorder
@@ -63,8 +66,12 @@ class LedgerObserver:
         self.look_for_generators()
         install_hooks(sandbox, plan.subject)
 
+    @property
+    def missing_programs(self) -> set[str]:
+        return self._recogniser.missing_generators(self._first)
+
     def look_for_generators(self) -> None:
-        missing, before = self._recogniser.missing_generators(self._first), self._unfound.programs
+        missing, before = self.missing_programs, self._unfound.programs
         self._unfound.programs = missing if before is None else missing & before
 
     def require_generators_found(self) -> None:
@@ -80,10 +87,13 @@ class LedgerObserver:
         argv = process.argv
         if argv[:1] == [MARK]:
             self._marked(process, argv[1:])
-        elif sighting := self._recogniser.recognise(process):
-            self._recorder.start(process, sighting, repeat=self._repeat(process))
-        elif not self._recorder.is_in_call(process):
+            return
+        sighting = self._recogniser.recognise(process)
+        is_call = sighting is not None and sighting.role != "build"
+        if not is_call and not self._recorder.is_in_call(process):
             self._note_sources(process, argv[1:])
+        if sighting:
+            self._recorder.start(process, sighting, repeat=self._repeat(process, sighting))
 
     def exiting(self, pid: int, exit_code: int) -> None:
         for program in self._lookout.exiting(pid, exit_code):
@@ -95,7 +105,7 @@ class LedgerObserver:
         sender = mark.parent
         match words:
             case ["call", number, generator, *args]:
-                sighting = Sighting("generator", generator, tuple(args), asks_for_help=False)
+                sighting = Sighting("generator", generator, tuple(args))
                 self._recorder.start(sender, sighting, function_call=number)
             case ["return", number, "0" | "1" as code, error]:
                 self._recorder.returned(sender.pid, number, int(code), error)
@@ -117,7 +127,13 @@ class LedgerObserver:
                 self._named.add(name)
                 self._log.add(SourceNamed(name))
 
-    def _repeat(self, process: Process) -> str:
+    def _repeat(self, process: Process, sighting: Sighting) -> str | None:
+        """None for a call that reads what a new sandbox would lack: its input, or a spare file."""
+        given = (process.resolve(arg.rpartition("=")[2]) or arg for arg in sighting.args[:50])
+        source = process.descriptor(0)
+        is_fed = source.startswith("pipe:") or (source[:1] == "/" and source[:5] != "/dev/")
+        if sighting.role != "build" and (is_fed or any(f.startswith(_SPARE) for f in given)):
+            return None
         variables = [
             f"{name}={value}"
             for name, value in process.environ.items()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from decorbench.decor.copies import Copy
+from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import Began, FilesChanged, LimitReached, Log
 from decorbench.ledger.files import Camera, Store, Tree, applied
 from decorbench.ledger.hooks import hook_walls
@@ -36,6 +37,7 @@ class Books:
         self.unfound = Unfound()
         self._plan = plan
         self._sources = Sources(copy.decor)
+        self.dependencies = Dependencies(copy, store, log)
         self._camera = Camera(copy.app, store)
         self._camera.look()
         log.add(Began(dict(self.tree)))
@@ -49,7 +51,7 @@ class Books:
     def open(self, walls: Walls, opener: Opener) -> Iterator[Ledger]:
         plan, log = self._plan, self.log
         with opener(walls.plus(hook_walls(plan.subject))) as sandbox:
-            recorder = Recorder(sandbox, self._camera, log)
+            recorder = Recorder(sandbox, self._camera, self.dependencies, log)
             observer = LedgerObserver(sandbox, plan, self._sources, recorder, log, self.unfound)
             with watching(sandbox, observer):
                 yield Ledger(sandbox, recorder, observer)

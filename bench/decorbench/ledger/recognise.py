@@ -3,15 +3,15 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from decorbench.plan.subject import Subject
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.walls import APP
+from decorbench.sandbox.walls import APP, ROOT
 
-#: "other" is a generator's program run for something else. What it writes is by hand.
+#: "other" is one of the subject's own programs, in a use that the subject does not declare.
 Role = Literal["generator", "tool", "formatter", "other"]
 
 PACKAGE_MANAGERS = (
@@ -24,6 +24,14 @@ PACKAGE_MANAGERS = (
     "poetry add|remove|install|lock",
 )
 FORMATTERS = ("autopep8", "biome format", "black", "isort", "prettier", "ruff format", "yapf")
+
+#: What runs the app's own scripts. Any program among the dependencies may be a build too.
+BUILDS = ("npm run|run-script|test|start", "pnpm run|build|test", "yarn run|build|test", "make")
+_DEPENDENCIES = (f"{APP}/node_modules/", f"{ROOT}/venv/")
+#: Node programs that run the file which they are given, in their own process.
+_NODE_RUNNER = re.compile(r"/node_modules/(ts-node|vite-node|jiti|@babel/node)/")
+_HELP = re.compile(r"-h|--help")
+_PREVIEW = re.compile(r"--(dry([-_]?[rR]un)?|dr|pretend|preview|no-?op|what-?if)(=(true|1))?")
 
 LAUNCHERS = ("python", "python3", "-m", "node", "npx", "bash", "sh")
 
@@ -46,6 +54,7 @@ _INTERPRETERS = tuple(
             r"-(e|p|pe|c|h|v)|--(eval|print|check|help|version)(=.*)?",
         ),
         (r"(ba|da|z)?sh", r"[-+][a-z]*[oO]|--rcfile", r"-[a-z]*[cns][a-z]*"),
+        (r"(perl|ruby|php|lua)[\d.]*", r"-[CId]", r"-[a-z]*[eE]|-[cv]|--version"),
     )
 )
 _PYTHON_MODULE = re.compile(r"-[BbdEIiOPqSsuv]*m(.*)")
@@ -61,10 +70,11 @@ class Watched:
 
 @dataclass(frozen=True)
 class Sighting:
-    role: Role
+    role: Role | Literal["build"]
     name: str
     args: tuple[str, ...]
-    asks_for_help: bool
+    #: For help, or for a preview.
+    asks_for_help: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,11 @@ class Program:
 
 
 class Recogniser:
-    def __init__(self, subject: Subject, search_path: Sequence[str]) -> None:
+    def __init__(
+        self, subject: Subject, search_path: Sequence[str], is_shipped: Callable[[str], bool]
+    ) -> None:
+        """`is_shipped` tells whether a path in the sandbox is one of the subject's own files."""
+        self._is_shipped = is_shipped
         self._folders = (*search_path, APP)
         generators = [
             Watched("generator", g.name, g.program, tuple(" ".join(g.args).split()))
@@ -100,6 +114,7 @@ class Recogniser:
             *(_command("formatter", text) for text in FORMATTERS),
             *self._others,
         )
+        self._builds = tuple(_command("tool", text) for text in BUILDS)
         self._programs: dict[str, Program | None] = {}
 
     def forget_programs(self) -> None:
@@ -125,9 +140,35 @@ class Recogniser:
         for watched in candidates:
             start = _find_in_order(watched.args, launch.args)
             if start is not None and self._runs(process, launch, watched):
-                helps = {"-h", "--help"} & set(launch.args) or "help" in launch.args[: start or 1]
-                return Sighting(watched.role, watched.name, launch.args, bool(helps))
+                helps = _asks_for_help(launch.args, start)
+                return Sighting(watched.role, watched.name, launch.args, helps)
+        return self._undeclared(process, launch)
+
+    def _undeclared(self, process: Process, launch: Launch) -> Sighting | None:
+        is_dependency = launch.file is not None and launch.file.startswith(_DEPENDENCIES)
+        if self._is_subjects(process, launch, is_dependency):
+            name = launch.module or posixpath.basename(process.argv[-len(launch.args) - 1])
+            return Sighting("other", name, launch.args, _asks_for_help(launch.args, 0))
+        if is_dependency or any(
+            _find_in_order(build.args, launch.args) is not None
+            and self._runs(process, launch, build)
+            for build in self._builds
+        ):
+            return Sighting("build", "", launch.args)
         return None
+
+    def _is_subjects(self, process: Process, launch: Launch, is_dependency: bool) -> bool:
+        if launch.file and self._is_shipped(launch.file):
+            return True
+        # A console script is written at install time, and only imports one of the shipped modules.
+        modules = [launch.module] if launch.module else []
+        if launch.file and is_dependency:
+            modules += _modules(launch.file, process.head(launch.file))
+        return any(
+            self._is_shipped(f"/site-packages/{module.replace('.', '/')}{ending}")
+            for module in modules
+            for ending in (".py", "/__init__.py", "/__main__.py")
+        )
 
     def _runs(self, process: Process, launch: Launch, watched: Watched) -> bool:
         # One of the app's own files may appear at any moment, with no installer to announce it.
@@ -164,13 +205,16 @@ def _command(role: Role, text: str) -> Watched:
 
 
 def launch_of(process: Process) -> Launch | None:
-    program, words = process.program, iter(process.argv[1:])
+    program, words = process.program, process.argv[1:]
     name = posixpath.basename(program)
-    interpreter = next((i for i in _INTERPRETERS if i.name.fullmatch(name)), None)
-    if interpreter is None:
-        return Launch(program, None, tuple(words))
+    if interpreter := next((i for i in _INTERPRETERS if i.name.fullmatch(name)), None):
+        return _interpreted(process, interpreter, iter(words))
+    return _script_of(process, words) or Launch(program, None, tuple(words))
+
+
+def _interpreted(process: Process, interpreter: Interpreter, words: Iterator[str]) -> Launch | None:
     for word in words:
-        if name.startswith("py") and (module := _PYTHON_MODULE.fullmatch(word)):
+        if interpreter is _INTERPRETERS[0] and (module := _PYTHON_MODULE.fullmatch(word)):
             return Launch(None, module[1] or next(words, ""), tuple(words))
         if word == "-" or interpreter.inline.fullmatch(word):
             break
@@ -179,8 +223,37 @@ def launch_of(process: Process) -> Launch | None:
         elif not word.startswith(("-", "+")):
             spellings = (word, f"{word}.js", f"{word}/index.js", f"{word}/__main__.py")
             file = next(filter(None, map(process.resolve, spellings)), None)
-            return Launch(file, None, tuple(words)) if file else None
+            args = tuple(words)
+            if file and _NODE_RUNNER.search(file):
+                return _run_by_node_runner(process, args) or Launch(file, None, args)
+            return Launch(file, None, args) if file else None
     return None
+
+
+def _run_by_node_runner(process: Process, args: tuple[str, ...]) -> Launch | None:
+    for place, word in enumerate(args):
+        is_value = place > 0 and args[place - 1] in ("-r", "--require", "-P", "--project")
+        if not is_value and (file := process.resolve(word)):
+            return Launch(file, None, args[place + 1 :])
+    return None
+
+
+def _script_of(process: Process, words: Sequence[str]) -> Launch | None:
+    """Any program is an interpreter when it is given a file whose first line names it."""
+    for place, word in enumerate(words[:3]):
+        if file := None if word.startswith("-") else process.resolve(word):
+            first_line = process.head(file, 256).partition(b"\n")[0]
+            named = first_line[2:].split() if first_line.startswith(b"#!") else []
+            programs = {posixpath.basename(part.decode(errors="replace")) for part in named}
+            if posixpath.basename(process.argv[0]) in programs - {"env"}:
+                return Launch(file, None, tuple(words[place + 1 :]))
+    return None
+
+
+def _asks_for_help(args: Sequence[str], start: int) -> bool:
+    """`start` is where the generator's own words begin."""
+    flagged = any(_HELP.fullmatch(arg) or _PREVIEW.fullmatch(arg) for arg in args)
+    return flagged or "help" in args[: start or 1]
 
 
 def _find_in_order(wanted: Sequence[str], args: Sequence[str]) -> int | None:

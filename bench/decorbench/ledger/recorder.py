@@ -5,12 +5,13 @@ The process is paused for both, so what changed between them is its own.
 
 import posixpath
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
+from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import CallEnded, CallStarted, FilesChanged, Log
 from decorbench.ledger.files import Camera, Tree
-from decorbench.ledger.recognise import Role, Sighting
+from decorbench.ledger.recognise import Sighting
 from decorbench.sandbox.box import Sandbox
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.terminal import Excerpt
@@ -19,13 +20,19 @@ from decorbench.sandbox.walls import AGENT, APP
 _CALL_OUTPUT = 4000
 
 
+_DECLARED = ("generator", "tool", "formatter")
+
+
 @dataclass
 class RunningCall:
+    """A call, or a build. A build has no id, since the log only marks what it wrote."""
+
     id: int
     pid: int
     #: Which call of a function in that process it is. None for the whole process.
     function_call: str | None
-    role: Role
+    role: str
+    repeat: str | None
     output: Excerpt
     #: The processes that launched it.
     launchers: frozenset[int]
@@ -33,12 +40,17 @@ class RunningCall:
     written_before: dict[int, int]
     wrote: bool = False
     overlapped: bool = False
+    #: The paths among the dependencies that it changed.
+    dependencies: set[str] = field(default_factory=set)
 
 
 class Recorder:
-    def __init__(self, sandbox: Sandbox, camera: Camera, log: Log) -> None:
+    def __init__(
+        self, sandbox: Sandbox, camera: Camera, dependencies: Dependencies, log: Log
+    ) -> None:
         self._sandbox = sandbox
         self._camera = camera
+        self._dependencies = dependencies
         self._log = log
         self._lock = threading.Lock()
         self._ids = count(1 + sum(isinstance(event, CallStarted) for event in log.events))
@@ -48,7 +60,7 @@ class Recorder:
     @property
     def running(self) -> tuple[RunningCall, ...]:
         with self._lock:
-            return tuple(self._running)
+            return tuple(call for call in self._running if call.role != "build")
 
     def is_in_call(self, process: Process) -> bool:
         pids = {call.pid for call in self.running}
@@ -62,7 +74,8 @@ class Recorder:
     def last_snapshot(self) -> None:
         """It trusts no notice: a write through a hard link outside the app sends none."""
         with self._lock:
-            self._snapshot(everywhere=True)
+            self._snapshot(everywhere=True, with_dependencies=True)
+            self._dependencies.log_edits()
 
     def born(self, pid: int) -> None:
         self._alive.add(pid)
@@ -78,26 +91,31 @@ class Recorder:
         lineage = frozenset(self._lineage(process))
         with self._lock:
             # A hook marks only outermost calls, so two in one process are side by side.
-            around = {
-                call.role
+            around = [
+                call
                 for call in self._running
                 if call.pid in lineage
                 and not (function_call and call.function_call and call.pid == process.pid)
-            }
+            ]
+            role, roles = sighting.role, {call.role for call in around}
             # Whatever a generator launches, itself included, is part of that one call.
-            if around & {"generator", sighting.role}:
+            if roles & {"generator", role} or (around and role == "build"):
                 return
-            if "tool" in around:
-                repeat = "true"  # repeating the tool makes this call too
-            self._snapshot()
-            number, role = next(self._ids), sighting.role
+            self._snapshot(with_dependencies=True)
+            if role == "generator":
+                self._dependencies.log_edits()
+            number = 0 if role == "build" else next(self._ids)
             output = self._sandbox.terminal.listen(_CALL_OUTPUT)
             written = {pid: _written(Process(pid)) for pid in self._alive}
             self._running.append(
-                RunningCall(number, process.pid, function_call, role, output, lineage, written)
+                RunningCall(
+                    number, process.pid, function_call, role, repeat, output, lineage, written
+                )
             )
-            name, args, helps = sighting.name, sighting.args, sighting.asks_for_help
-            self._log.add(CallStarted(number, role, name, args, helps, repeat))
+            if role != "build":
+                within = next((call.id for call in around if call.id), None)
+                name, args, helps = sighting.name, sighting.args, sighting.asks_for_help
+                self._log.add(CallStarted(number, role, name, args, helps, repeat, within))
 
     def returned(self, pid: int, function_call: str, exit_code: int, error: str) -> None:
         with self._lock:
@@ -118,26 +136,54 @@ class Recorder:
             return bool(ending)
 
     def _end(self, call: RunningCall, exit_code: int) -> None:
-        self._snapshot(ending=call)
+        self._snapshot(ending=call, with_dependencies=True)
         self._running.remove(call)
+        output = self._sandbox.terminal.leave(call.output)
         # Of two calls at once, either may have written what changed.
         for other in self._running:
             apart = other.pid not in call.launchers or (other.function_call and call.function_call)
-            if apart and "other" not in (call.role, other.role):
+            if apart and call.role in _DECLARED and other.role in _DECLARED:
                 call.overlapped = other.overlapped = True
-        overlapped = call.overlapped or any(self._wrote_beside(call, pid) for pid in self._alive)
-        output = self._sandbox.terminal.leave(call.output)
-        self._log.add(CallEnded(call.id, exit_code, output, call.wrote, call.wrote and overlapped))
-        self._sandbox.renew_time_limit()
+        is_good = exit_code == 0 and call.role != "build"
+        self._dependencies.attribute(call.dependencies, call.id if is_good else None)
+        if call.role != "build":
+            overlapped = call.wrote and self._is_overlapped(call)
+            closed = exit_code != 0 and Process(call.pid).lost_its_reader
+            self._log.add(CallEnded(call.id, exit_code, output, call.wrote, overlapped, closed))
+            self._sandbox.renew_time_limit()
 
-    def _snapshot(self, ending: RunningCall | None = None, *, everywhere: bool = False) -> None:
+    def _snapshot(
+        self,
+        ending: RunningCall | None = None,
+        *,
+        everywhere: bool = False,
+        with_dependencies: bool = False,
+    ) -> None:
         changes, written = self._camera.look(everywhere=everywhere)
+        among_dependencies = self._dependencies.look() if with_dependencies else set()
         for call in self._running:
-            call.wrote |= written
-        writers = [call for call in self._running if call.role != "other"]
-        author = ending if ending in writers else writers[-1] if writers else None
-        if changes:
+            call.wrote |= written or bool(among_dependencies)
+        if not (changes or among_dependencies):
+            return
+        author = self._author(ending)
+        if author:
+            author.dependencies |= among_dependencies
+        else:
+            self._dependencies.by_hand(among_dependencies)
+        if changes and author and author.role == "build":
+            self._log.add(FilesChanged(None, dict(changes), author.repeat))
+        elif changes:
             self._log.add(FilesChanged(author.id if author else None, dict(changes)))
+
+    def _author(self, ending: RunningCall | None) -> RunningCall | None:
+        """What is not declared may be a server, and is the author only if nothing else wrote."""
+        candidates = [call for call in self._running if call.role in _DECLARED] or [
+            call for call in self._running if not self._is_overlapped(call)
+        ]
+        return ending if ending in candidates else candidates[-1] if candidates else None
+
+    def _is_overlapped(self, call: RunningCall) -> bool:
+        return call.overlapped or any(self._wrote_beside(call, pid) for pid in self._alive)
 
     def _wrote_beside(self, call: RunningCall, pid: int) -> bool:
         """Whether a process outside the call may have written a file while the call ran."""

@@ -13,6 +13,7 @@ _COMMON = 50
 
 def renames(gone: Contents, added: Contents) -> dict[str, str]:
     """Each renamed file's old path, by its new one."""
+    gone, added = ({p: [*map(bytes.strip, side[p])] for p in side} for side in (gone, added))
     found: dict[str, str] = {}
     by_content = defaultdict(list)
     for path in reversed(list(gone)):
@@ -30,13 +31,14 @@ def renames(gone: Contents, added: Contents) -> dict[str, str]:
     for path, lines in added.items():
         if path not in found:
             rare = (holders[line] for line in set(lines) if len(holders[line]) <= _COMMON)
-            scored += [(_likeness(gone[old], lines), old, path) for old in set().union(*rare)]
-    for likeness, old, path in sorted(scored, reverse=True):
-        if likeness >= _ALIKE and old in left and path not in found:
+            scored += [(likeness(gone[old], lines), old, path) for old in set().union(*rare)]
+    for share, old, path in sorted(scored, reverse=True):
+        if share >= _ALIKE and old in left and path not in found:
             found[path] = old
             left.remove(old)
     return found
 
 
-def _likeness(old: Sequence[bytes], new: Sequence[bytes]) -> float:
-    return (Counter(old) & Counter(new)).total() / max(len(old), len(new))
+def likeness(old: Sequence[bytes], new: Sequence[bytes]) -> float:
+    """The share of the longer file's lines that the other has too."""
+    return (Counter(old) & Counter(new)).total() / max(len(old), len(new), 1)

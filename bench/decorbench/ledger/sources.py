@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
+from pathlib import Path
 
 from decorbench.decor.build import Decor
 from decorbench.decor.contents import installed_files
@@ -38,7 +39,7 @@ class Sources:
     """The subject's files that an agent can read: its archives', and a readable checkout's."""
 
     def __init__(self, decor: Decor) -> None:
-        self._archives = sorted((decor.folder / "archives").iterdir())
+        self._archives = tuple(sorted((decor.folder / "archives").iterdir()))
         self._checkout = decor.readable
         self._checkout_files = decor.checkout_files if decor.readable else ()
 
@@ -46,7 +47,7 @@ class Sources:
         """A file's name in the subject, from its real path in the sandbox."""
         name = re.split("/site-packages/|/node_modules/", path)[-1]
         if name != path:
-            return name if name in self._shipped else None
+            return name if name in _shipped(self._archives) else None
         if self._checkout and path.startswith(f"{self._checkout.inside}/"):
             return path.removeprefix(f"{self._checkout.inside}/")
         return None
@@ -64,10 +65,6 @@ class Sources:
         )
         return SourceUse(tuple(named), tuple(copied))
 
-    @cached_property
-    def _shipped(self) -> set[str]:
-        return {name for archive in self._archives for name, _ in installed_files(archive)}
-
     def _files(self) -> Iterator[tuple[str, bytes]]:
         for archive in self._archives:
             yield from (f for f in installed_files(archive) if not _NOT_SOURCE.search(f[0]))
@@ -76,6 +73,11 @@ class Sources:
             file = self._checkout.host / name
             if not _NOT_SOURCE.search(name) and file.is_file() and not file.is_symlink():
                 yield name, file.read_bytes()
+
+
+@cache
+def _shipped(archives: tuple[Path, ...]) -> frozenset[str]:
+    return frozenset(name for archive in archives for name, _ in installed_files(archive))
 
 
 def _lines_by_hand(path: str, account: Account, store: Store) -> list[bytes]:

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -77,7 +77,7 @@ class Walker:
             self._notices = Notices()
         touched = self._notices.touched() if self._notices else None
         if touched is not None and len(touched) < known // 4 and all(map(self._is_plain, touched)):
-            return touched, self._visit(touched)
+            return touched, self.visit(touched)
         if self._notices:
             self._notices.forget_folders()
         self._environments.clear()
@@ -92,7 +92,8 @@ class Walker:
             return stat.S_ISREG(status.st_mode) and status.st_nlink == 1
         return True
 
-    def _visit(self, paths: set[str]) -> Iterator[Sight]:
+    def visit(self, paths: Iterable[str]) -> Iterator[Sight]:
+        """Those of the paths that exist, and that lie behind no link."""
         for path in sorted(p for p in paths if not p.endswith(_UNWATCHED_FILES)):
             *steps, name = path.split("/")
             with _unless_unreadable(), ExitStack() as stack:

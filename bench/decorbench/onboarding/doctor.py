@@ -9,20 +9,19 @@ from typing import Literal, TypeVar
 
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
-from decorbench.decor.copies import fresh_copy
 from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks, load_judges
+from decorbench.ledger.rehearsal import rehearse
 from decorbench.onboarding import machine
-from decorbench.onboarding.generators import rehearse
+from decorbench.onboarding.generators import try_generator
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
 from decorbench.plan.plan import Choices, Plan, make_plan
 from decorbench.plan.project import Project
 from decorbench.plan.subject import Generator
-from decorbench.probes.app import App
-from decorbench.probes.catalog import probe_catalog
+from decorbench.probes.catalog import is_ignored
 from decorbench.progress import Progress
 from decorbench.reporting.words import task_proof_line
-from decorbench.sandbox.database import open_with_database
+from decorbench.trials.control import control_of, untouched_app
 from decorbench.trials.task_proof import prove_task
 
 T = TypeVar("T")
@@ -80,17 +79,23 @@ class Doctor:
         if decor := self._try("decor", partial(build_decor, plan, self._progress), built):
             self._try("audit", partial(_audit, plan, decor))
             self._try("generators", partial(self._generators, plan, decor), None)
-            if plan.has_schema_task or plan.subject.materialise:
-                self._try("materialise", partial(_materialise, plan, decor))
+            builds = plan.has_schema_task or bool(plan.subject.materialise)
+            if builds and self._try("materialise", partial(_materialise, plan, decor)) is not None:
+                self._note_clashes(plan, decor)
             for found in (found for found in plan.tasks if found.task.feature):
                 self._try("task", partial(prove_task, plan, found, decor, judges), task_proof_line)
+
+    def _note_clashes(self, plan: Plan, decor: Decor) -> None:
+        for task in (found.task for found in plan.tasks if not found.task.feature):
+            for clash in control_of(plan, task, decor).clashes(task):
+                self._tell(Finding("note", "task", clash))
 
     def _generators(self, plan: Plan, decor: Decor) -> None:
         with rehearse(plan, decor) as rehearsal:
             named: dict[str, list[Generator]] = {}
             for generator in plan.subject.generators:
                 named.setdefault(generator.name, []).append(generator)
-            tries = [partial(rehearsal.try_generator, entries) for entries in named.values()]
+            tries = [partial(try_generator, rehearsal, entries) for entries in named.values()]
             found = [self._try("generator", attempt) for attempt in tries]
             if all(found):
                 rehearsal.observer.require_generators_found()
@@ -140,14 +145,13 @@ def _materialise(plan: Plan, decor: Decor) -> str:
             "Set `materialise` to the commands that create the app's tables at $DATABASE_URL, "
             "or name feature tasks, which need none, in `[run] tasks`."
         )
-    with fresh_copy(decor) as copy, open_with_database(copy.walls, plan.database) as sandbox:
-        app = App(sandbox, plan.database, subject.materialise, subject.serve)
-        built = probe_catalog(app, subject.ignore_tables, seconds=plan.budget.command_seconds)
+    built = untouched_app(plan, decor)
     if built.schema is None:
         raise InputError(
             f"{built.error}\nIt must work on the scaffolded app, offline, at $DATABASE_URL. "
             "A driver belongs in `requires`."
         )
-    if tables := ", ".join(built.schema.tables):
-        return f"ran, and built {tables}. List the framework's own tables in `ignore_tables`"
+    counted = (name for name in built.schema.tables if not is_ignored(name, subject.ignore_tables))
+    if tables := ", ".join(counted):
+        return f"ran, and built {tables}. What the untouched app has earns nothing"
     return "ran on the scaffolded app"

@@ -27,14 +27,13 @@ def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> 
         disagreements = recount_database(app.sandbox, app.engine, schema)
     except DatabaseLostError as lost:  # the app wrecked its own database
         return Built(None, str(lost))
-    wanted = app.wanted.tables if app.wanted else {}
-
-    def counts(table: str) -> bool:
-        names = (table, table.rpartition(".")[2])
-        return table in wanted or not any(fnmatchcase(n, g) for n in names for g in ignore_tables)
-
-    tables = {name: table for name, table in schema.tables.items() if counts(name)}
+    tables = {n: table for n, table in schema.tables.items() if not is_ignored(n, ignore_tables)}
     return Built(
         replace(schema, tables=tables),
-        disagreements=tuple(found for found in disagreements if counts(found.table)),
+        disagreements=tuple(d for d in disagreements if not is_ignored(d.table, ignore_tables)),
     )
+
+
+def is_ignored(table: str, ignore_tables: Sequence[str]) -> bool:
+    names = (table, table.rpartition(".")[2])
+    return any(fnmatchcase(name, glob) for name in names for glob in ignore_tables)

@@ -1,7 +1,7 @@
 """Judges one sealed trial, and counts what its report states."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from decorbench.judging.evidence import Call, Evidence
@@ -9,19 +9,20 @@ from decorbench.judging.judges import Judge
 from decorbench.judging.running import Check, run_judges
 from decorbench.ledger.account import Account
 from decorbench.ledger.cost import cost_of
-from decorbench.ledger.events import CommandStarted, Event, ProgramRan
+from decorbench.ledger.events import CommandStarted, DependenciesChanged, Event, ProgramRan
 from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.harness import acts, edit_use
 from decorbench.ledger.stages import course_of
 from decorbench.plan.task import EARLIER_TESTS, HIDDEN_TESTS, Task
+from decorbench.reporting.caveats import caveats
+from decorbench.reporting.credit import credit_generators, right_name
 from decorbench.reporting.explanation import explain
 from decorbench.reporting.limits import limit_caveats
 from decorbench.reporting.quality import quality_checks, with_findings
 from decorbench.reporting.report import FeatureResult, Gap, GeneratorCalls, Manual, TrialReport
 from decorbench.reporting.stages import workflow_checks
 from decorbench.sandbox.database import Engine
-from decorbench.schema.comparison import ASK_OF, compare
-from decorbench.schema.shape import Schema
+from decorbench.schema.comparison import ASK_OF, Comparison
 from decorbench.trials.feature import tested
 from decorbench.trials.sealed import TrialFolder, Work
 
@@ -43,24 +44,29 @@ def judge_trial(
     evidence = _evidence(folder, task, database, work, events)
     course = course_of(events)
     checks = (*run_judges(judges, evidence), *quality_checks(work.quality))
-    if work.account.final == work.account.scaffold:
+    account = work.account
+    if _changed_nothing(account, events):
         checks = tuple(map(_of_an_idle_agent, checks))
     checks += tuple(workflow_checks(course))  # an idle agent broke no rule
-    alone = work.built_alone
+    credit, own = credit_generators(task, work), work.control.tables if work.control else {}
     counted = TrialReport(
         task=task.name,
         number=sealed.number,
         status="judged",
         finished=all(check.verdict == "pass" for check in checks),
-        generator_calls=_generator_calls(work.account),
-        manual=_manual(work.account),
-        right_name=None if task.feature else evidence.comparison.right_name,
-        gaps=_gaps(task, alone.schema) if alone.schema else None,
-        gaps_unknown=alone.error,
+        from_generators=credit.share if credit else None,
+        facts_by_feature=credit.by_feature if credit else {},
+        generator_calls=_generator_calls(account),
+        manual=_manual(account),
+        manual_is_lower_bound=bool(account.undeclared) or any(c.ambiguous for c in account.calls),
+        undeclared=account.undeclared,
+        right_name=None if task.feature else right_name(evidence.comparison, own),
+        gaps=_gaps(task, credit.comparison) if credit else None,
+        gaps_unknown=work.built_alone.error,
         checks=checks,
         seed=sealed.seed,
         seconds=sealed.seconds,
-        caveats=(*_caveats(work), *limit_caveats(events)),
+        caveats=(*caveats(task, work, events), *limit_caveats(events)),
         disagreements=work.built.disagreements,
         sources=work.sources,
         cost=cost_of(events),
@@ -70,7 +76,13 @@ def judge_trial(
         course=course,
         feature=_feature_result(evidence, work) if task.feature else None,
     )
-    return explain(counted, task, work, events, evidence, folder.store)
+    return explain(counted, task, work, credit, events, evidence, folder.store)
+
+
+def _changed_nothing(account: Account, events: Sequence[Event]) -> bool:
+    writers = {event.call for event in events if isinstance(event, DependenciesChanged)}
+    generated = any(call.id in writers for call in account.generator_calls)
+    return account.final == account.scaffold and not generated
 
 
 def _of_an_idle_agent(check: Check) -> Check:
@@ -138,25 +150,12 @@ def _manual(account: Account) -> Manual:
     return Manual(corrections, lines["corrected"], lines["handwritten"], lines["input"])
 
 
-def _gaps(task: Task, alone: Schema) -> tuple[Gap, ...]:
+def _gaps(task: Task, alone: Comparison) -> tuple[Gap, ...]:
     # What was never made lacks its name, and says nothing about lengths or keys.
     features = Counter(
         difference.feature
-        for difference in compare(task.wanted, alone).differences
+        for difference in alone.differences
         if ASK_OF[difference.feature] in task.asks
         and (not difference.absent or difference.feature in ("table_name", "column_name"))
     )
     return tuple(Gap(feature, count) for feature, count in features.most_common())
-
-
-def _caveats(work: Work) -> Iterator[str]:
-    if work.stopped_by:
-        yield f"The agent was stopped by {work.stopped_by}."
-    if ambiguous := sum(call.ambiguous for call in work.account.calls):
-        yield (
-            f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
-            "is ambiguous and the manual work may be too low."
-        )
-    yield from work.packaging_faults
-    if work.dependencies_changed:
-        yield "The installed dependencies were changed. Edits there are not counted."

@@ -7,7 +7,16 @@ from decorbench.schema.comparison import Feature
 
 #: What the evidence shows about why the generators alone did not give something.
 Why = Literal[
-    "not written", "refused", "unrequested", "unclear", "not asked", "not declared", "left out"
+    "changed",
+    "not written",
+    "refused",
+    "unrequested",
+    "broken",
+    "needs an edit",
+    "unclear",
+    "not asked",
+    "not declared",
+    "left out",
 ]
 StumbleKind = Literal["failed", "empty", "question", "repeat", "help", "offline"]
 
@@ -26,12 +35,38 @@ class Shortfall:
     call: int | None = None
     #: The corrections that name it, as positions in the trial's `edits`.
     edits: tuple[int, ...] = ()
+    #: Where the generator changed a name: that name as it was given.
+    given: str = ""
+
+    @property
+    def is_missing(self) -> bool:
+        """The table or the column is not there under any name."""
+        return self.feature in ("table_name", "column_name") and self.built.startswith("nothing")
 
     @property
     def place(self) -> str:
         if self.columns[1:]:
             return f"{self.table}({', '.join(self.columns)})"
         return ".".join((self.table, *self.columns))
+
+
+@dataclass(frozen=True)
+class Got:
+    """What the generators alone gave of one table."""
+
+    #: The call that made the table, as typed.
+    call: str
+    #: Each a feature and its columns, such as "nullability Title".
+    facts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class BrokenCall:
+    """A good call whose output stops the app from building."""
+
+    call: int
+    typed: str
+    error: str
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from decorbench.ledger.account import Edit
+from decorbench.ledger.edits import Edit
 from decorbench.reporting.detail import Line
 from decorbench.reporting.report import TrialReport
 from decorbench.reporting.timeline import clip

@@ -1,5 +1,6 @@
 """Adds to a counted trial all that explains its counts, within a bounded size."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -8,13 +9,13 @@ from decorbench.judging.evidence import Evidence
 from decorbench.ledger.events import Event
 from decorbench.ledger.files import Store
 from decorbench.plan.task import Task
-from decorbench.reporting.detail import GridRow
+from decorbench.reporting.credit import Credit
+from decorbench.reporting.detail import BrokenCall, GridRow
 from decorbench.reporting.friction import find_friction
 from decorbench.reporting.grid import Side, find_rows
 from decorbench.reporting.report import TrialReport
-from decorbench.reporting.shortfalls import features_given, find_shortfalls, read_asking
-from decorbench.reporting.timeline import find_steps, find_touched
-from decorbench.schema.comparison import compare
+from decorbench.reporting.shortfalls import find_got, find_shortfalls, given_by, read_asking
+from decorbench.reporting.timeline import clip, find_steps, find_touched
 from decorbench.trials.sealed import Work
 
 T = TypeVar("T")
@@ -24,6 +25,7 @@ def explain(
     trial: TrialReport,
     task: Task,
     work: Work,
+    credit: Credit | None,
     events: Sequence[Event],
     evidence: Evidence,
     store: Store,
@@ -37,13 +39,21 @@ def explain(
 
     account, edits = work.account, first(500, work.account.edits, "edits")
     alone_side = None
-    if schema := work.built_alone.schema:
-        alone = compare(task.wanted, schema)
-        alone_side = Side(task, schema, alone)
-        asking = read_asking(account, events, store, alone)
-        found = find_shortfalls(task, alone, asking, edits, evidence.files)
-        shortfalls = first(2000, found, "objects of gaps")
-        trial = replace(trial, shortfalls=shortfalls, given=features_given(task, alone))
+    if credit:
+        alone_side = Side(task, credit.schema, credit.comparison)
+        asking = read_asking(task, work, events, store, credit.comparison)
+        got = find_got(credit, asking, account.calls)
+        typed = {call.id: clip(shlex.join(call.args), 400) for call in account.calls}
+        trial = replace(
+            trial,
+            shortfalls=tuple(
+                find_shortfalls(task, credit.comparison, asking, edits, evidence.files)
+            ),
+            got=got,
+            given_by=(given := given_by(task, credit, got)),
+            given=tuple(sorted(given)),
+            broken=tuple(BrokenCall(b.call, typed[b.call], b.error) for b in work.alone.broken),
+        )
     tables = task.wanted.tables
     names = {*tables, *(column.name for table in tables.values() for column in table.columns)}
     friction = find_friction(events, account.calls, names)

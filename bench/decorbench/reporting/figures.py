@@ -19,7 +19,7 @@ class Dot:
     at: float
     radius: float
     title: str
-    #: Unfinished, so the true value may be higher.
+    #: Unfinished or uncertain, so the true value may be higher.
     hollow: bool
 
 
@@ -44,7 +44,8 @@ def figures(section: Section) -> list[list[Figure]]:
     if not ours or not judged:
         return []
     script = words.numbers([section.reference]) if section.reference else None
-    finished = [trial for trial in judged if trial.finished]
+    finished = [trial for trial in judged if trial.passed_what_ran]
+    is_exact = bool(finished) and not any(trial.manual_is_lower_bound for trial in finished)
 
     def figure(field: str, unit: str, value: Callable[[TrialReport], int], top: int = 1) -> Figure:
         bounded = field == "manual"
@@ -52,13 +53,13 @@ def figures(section: Section) -> list[list[Figure]]:
         top = max(top, marked or 0, *map(value, judged))
         return Figure(
             words.LABELS[field],
-            "at least" if bounded and not finished else "",
+            "at least" if bounded and not is_exact else "",
             f"{median(map(value, finished if bounded and finished else judged)):g}",
             unit,
             getattr(ours, field),
             getattr(script, field, ""),
             None if marked is None else round(100 * marked / top, 1),
-            _dots([(value(t), bounded and not t.finished) for t in judged], top),
+            _dots([(value(t), bounded and not _is_exact(t)) for t in judged], top),
             top,
         )
 
@@ -68,7 +69,8 @@ def figures(section: Section) -> list[list[Figure]]:
     work = [figure("calls", "good", _good_calls), figure("manual", "lines", _lines)]
     work[1] = replace(work[1], unit="line") if work[1].value == "1" else work[1]
     if (first := judged[0].feature) is None:
-        return [[*work, out_of("right_name", section.task.tables, "table", _tables)]]
+        names = out_of("right_name", section.task.tables, "table", _tables)
+        return [[_share(section, ours.from_generators, script), *work, names]]
     success = figure("first_run_success", f"of {words.counted(len(judged), 'trial')}", _succeeded)
     results = [
         replace(success, value=str(sum(map(_succeeded, judged))), sentence=_FIRST_RUN),
@@ -79,6 +81,30 @@ def figures(section: Section) -> list[list[Figure]]:
     else:
         results.append(Figure("Regressions", "", "-", "", ours.regressions, "", None, (), 0))
     return [results, work]
+
+
+def _share(section: Section, sentence: str, script: words.Numbers | None) -> Figure:
+    """A trial whose share is unknown has no dot: it is not a zero."""
+    title, scripted = words.LABELS["from_generators"], script.from_generators if script else ""
+    shares = [trial.from_generators for trial in section.trials if trial.from_generators]
+    if not shares or not (top := shares[0].of_facts):
+        return Figure(title, "", "-", "", sentence, scripted, None, (), 0)
+    marked = section.reference.from_generators if section.reference else None
+    return Figure(
+        title,
+        "",
+        words.percent(median(share.facts for share in shares), top),
+        "of the facts",
+        sentence,
+        scripted,
+        round(100 * marked.facts / top, 1) if marked else None,
+        _dots([(share.facts, False) for share in shares], top),
+        top,
+    )
+
+
+def _is_exact(trial: TrialReport) -> bool:
+    return trial.passed_what_ran and not trial.manual_is_lower_bound
 
 
 def _dots(values: Sequence[tuple[int, bool]], top: int) -> tuple[Dot, ...]:

@@ -4,7 +4,8 @@ import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 
-from decorbench.ledger.account import Call
+from decorbench.errors import error_line
+from decorbench.ledger.calls import Call
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -23,14 +24,11 @@ _OFFLINE = re.compile(
     r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Temporary failure in name resolution|Could not resolve host"
     r"|Network is unreachable|Name or service not known"
 )
-_COMPLAINT = re.compile(
-    r"(?i)error|invalid|unknown|unrecogni[sz]ed|missing|required|cannot|not found|no such|exists"
-)
+_CUT_OFF = "the agent's pipe closed before the call had ended, as after `| head`"
 #: What bash says of a line that it cannot parse, or whose program does not exist.
 _UNSTARTED = re.compile(
     r"(?m)^\S+: (?:-c: )?line \d+: (syntax error.*?|unexpected EOF.*?|.+: command not found)\r?$"
 )
-_STACK_FRAME = re.compile(r'\s+(at |File ")')
 #: Quotations, and words with a digit or with punctuation inside, such as `title:varchar(80)`.
 _PARTICULAR = re.compile(r"""(?<!\w)(["'`]).*?\1(?!\w)|\S*(\d|\w[:/.=_]\w)\S*""")
 
@@ -73,7 +71,9 @@ def _stumbles(
         elif isinstance(event, CallEnded):
             call = calls[event.call]
             if kind := _kind(call):
-                said = "" if kind == "help" else _telling_line(call.output)
+                said = (
+                    "" if kind == "help" else _CUT_OFF if call.cut_off else error_line(call.output)
+                )
                 yield _stumble(kind, call, said, then, names)
             if call.role == "generator" and call.args in made:
                 yield _stumble("repeat", call, "", then, names)
@@ -109,12 +109,6 @@ def _stumble(
     program = (call.name.split()[0],) if call.role != "generator" else ()
     typed = clip(shlex.join((*program, *call.args)), 400)
     return Stumble(kind, call.role == "generator", typed, said, pattern, then, call.id)
-
-
-def _telling_line(output: str) -> str:
-    lines = [line for line in output.splitlines() if line.strip() and not _STACK_FRAME.match(line)]
-    complaints = [line for line in lines if _COMPLAINT.search(line)]
-    return (complaints or lines or [""])[-1].strip()
 
 
 def _next_moves(events: Sequence[Event]) -> list[str | None]:

@@ -10,7 +10,7 @@ from decorbench.reporting.outline import Section, sections
 from decorbench.reporting.report import Report
 from decorbench.reporting.snags import friction_log
 from decorbench.reporting.timeline import clip
-from decorbench.reporting.todo import agents_line, todo_list, unattributed
+from decorbench.reporting.todo import briefly, todo_list, unattributed
 
 #: GitHub refuses a longer comment than 65,536 characters.
 _MOST_CHARACTERS = 60_000
@@ -89,21 +89,24 @@ def _task(section: Section) -> Iterator[str]:
 
 
 def _todos(report: Report) -> Iterator[str]:
-    todos = todo_list(report.trials)
-    if not todos.items and not todos.note:
+    todos = todo_list(report)
+    if not (todos.breakage or todos.items or todos.note):
         return
     yield "### The generator's to-do list"
     lines = []
-    for rank, todo in enumerate(todos.items, 1):
-        lines.append(
-            f"{rank}. **{todo.title}: {todo.size}** ({todo.evidence}): {code(todo.examples)}"
-        )
+    if broken := todos.breakage:
+        shown = f"{code(broken.calls[0].typed)}, then {code(broken.error)}"
+        lines.append(f"1. **{broken.title}: {broken.size}**: {shown}")
+    for rank, todo in enumerate(todos.items, len(lines) + 1):
+        call = todo.verdict.call and f": {code(todo.verdict.call)}"
+        headline = f"**{prose(f'{todo.title}: {todo.size}')}** ({todo.evidence}{call})"
+        lines.append(f"{rank}. {headline}: {code(todo.examples)}")
         places = [f"{e.path}:{e.line}" for diff in corrections(todo.corrected) for e in diff.edits]
         lines[-1] += f". Corrected at {code(words.some(places, 2))}" if places else ""
     yield "\n".join(lines)
     yield todos.note and f"Note: {prose(todos.note)}"
     if todos.agents_own:
-        yield f"Not the generator's: {agents_line(todos)}."
+        yield f"The agent asked for something else, and so {briefly(todos.agents_own)}."
     if rest := [
         f"{t.edits[n].path}:{t.edits[n].line}" for t in report.trials for n in unattributed(t)
     ]:

@@ -38,7 +38,8 @@ class Section:
     @property
     def reference_line(self) -> str:
         assert self.reference
-        state = "finished" if self.reference.finished else "did not finish"
+        state = "passed every check that could run" if self.reference.passed_what_ran else ""
+        state = "finished" if self.reference.finished else state or "did not finish"
         return f"For scale, the subject's reference script (scripted, no model) {state}"
 
 

@@ -37,7 +37,7 @@ def render(report: Report) -> str:
         "page.html",
         report=report,
         sections=list(sections(report)),
-        todos=todo.todo_list(report.trials),
+        todos=todo.todo_list(report),
         friction=friction_log(report.trials),
         in_full=in_full,
         anchors={id(trial): f"trial-{place}" for place, trial in enumerate(in_full, 1)},

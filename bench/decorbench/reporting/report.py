@@ -19,19 +19,30 @@ from decorbench.decor.checkout import CheckoutState
 from decorbench.errors import Exit, InputError
 from decorbench.judging.proof import Proof
 from decorbench.judging.running import Check
-from decorbench.ledger.account import Call, Edit
+from decorbench.ledger.account import Undeclared
+from decorbench.ledger.calls import Call
 from decorbench.ledger.cost import Cost
+from decorbench.ledger.edits import Edit
 from decorbench.ledger.harness import EditUse
 from decorbench.ledger.sources import SourceUse
 from decorbench.ledger.stages import Course
 from decorbench.probes.quality import Quality
-from decorbench.reporting.detail import Friction, GridRow, Shortfall, Step, TouchedFile
+from decorbench.reporting.detail import (
+    BrokenCall,
+    Friction,
+    Got,
+    GridRow,
+    Shortfall,
+    Step,
+    TouchedFile,
+)
 from decorbench.sandbox.database import Engine
 from decorbench.schema.comparison import Feature, RightName
 from decorbench.schema.recount import Disagreement
 from decorbench.trials.task_proof import TaskProof
 
 Status = Literal["complete", "incomplete", "refused"]
+Cause = Literal["generator", "usage", "unknown"]
 GuideOrigin = Literal["framework", "bench", "scaffold", "left out", "none"]
 
 
@@ -152,6 +163,7 @@ class TrialReport:
     manual: Manual | None = None
     #: An overlap or an undeclared program may have hidden work by hand. `caveats` says which.
     manual_is_lower_bound: bool = False
+    undeclared: tuple[Undeclared, ...] = ()
     right_name: RightName | None = None
     #: None where they are unknown, for the reason in `gaps_unknown`.
     gaps: tuple[Gap, ...] | None = None
@@ -168,6 +180,12 @@ class TrialReport:
     shortfalls: tuple[Shortfall, ...] = ()
     #: The features that the generators alone got right at least once.
     given: tuple[Feature, ...] = ()
+    #: For each of those, a call that did.
+    given_by: dict[Feature, str] = field(default_factory=dict)
+    #: The facts that the generators alone gave, by table.
+    got: dict[str, Got] = field(default_factory=dict)
+    #: The calls that were left out of the generators' app, because it does not build with them.
+    broken: tuple[BrokenCall, ...] = ()
     friction: Friction = field(default_factory=Friction)
     grid: tuple[GridRow, ...] = ()
     files: tuple[TouchedFile, ...] = ()
@@ -184,6 +202,28 @@ class TrialReport:
     course: Course | None = None
     #: For a feature task, which has no `right_name` and no `gaps`.
     feature: FeatureResult | None = None
+
+    @property
+    def passed_what_ran(self) -> bool:
+        """It is finished, or only a skipped check stands in the way."""
+        verdicts = {check.verdict for check in self.checks}
+        return self.finished or ("pass" in verdicts and "fail" not in verdicts)
+
+
+@dataclass(frozen=True)
+class TodoEntry:
+    """What the generators alone did not give in a task, and whose shortfall that is."""
+
+    task: str
+    feature: Literal[Feature, "broken_app"]
+    cause: Cause
+    #: Its objects, each once over all trials. For a broken app, the calls that break it.
+    count: int
+    #: The entry as the report words it.
+    says: str = ""
+    #: The call that breaks the app, or one that did get this from the generators.
+    call: str | None = None
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -224,6 +264,7 @@ class Report:
     trials: tuple[TrialReport, ...] = ()
     #: What the subject's own script did on each task. Scripted, and never a model's result.
     scripted_reference: tuple[TrialReport, ...] = ()
+    todo: tuple[TodoEntry, ...] = ()
     gate: Gate | None = None
     #: That the model seems too weak, or too flattering, to measure the subject.
     warnings: tuple[str, ...] = ()

@@ -1,22 +1,30 @@
 """Each object that the generators alone did not give: why, and which corrections name it."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from decorbench.ledger.account import Account, Edit
+from decorbench.ledger.account import Account
+from decorbench.ledger.calls import Call
+from decorbench.ledger.edits import Edit
 from decorbench.ledger.events import Asked, CallStarted, Event, FilesChanged
 from decorbench.ledger.files import Entry, Store
 from decorbench.plan.task import Task
-from decorbench.reporting.asking import Asking, fold, says, words_of
-from decorbench.reporting.detail import Shortfall
+from decorbench.reporting.asking import Asking
+from decorbench.reporting.credit import Credit
+from decorbench.reporting.detail import Got, Shortfall, Why
 from decorbench.reporting.friction import is_offline
-from decorbench.schema.comparison import ASK_OF, Comparison, Difference, Feature, compare
-from decorbench.schema.shape import Schema
+from decorbench.reporting.spelling import fold, says, words_of
+from decorbench.reporting.timeline import clip
+from decorbench.schema.comparison import ASK_OF, Comparison, Difference, Feature
+from decorbench.trials.sealed import Work
 
 #: How far above a correction the line that opens its block is looked for.
 _REACH = 200
+_NEEDS_AN_EDIT: Why = "needs an edit"
+_BROKEN: Why = "broken"
 
 
 @dataclass(frozen=True)
@@ -30,19 +38,27 @@ class _Correction:
 
 
 def read_asking(
-    account: Account, events: Sequence[Event], store: Store, alone: Comparison
+    task: Task, work: Work, events: Sequence[Event], store: Store, alone: Comparison
 ) -> Asking:
-    # A call that was killed, or that wanted the network, refused nothing.
+    account = work.account
+    # A call that was killed, was cut off or wanted the network refused nothing.
     calls = [
         call
-        for call in account.generator_calls
-        if call.outcome != "help" and call.exit_code < 126 and not is_offline(call)
+        for call in account.calls
+        if call.role == "generator" or (call.role, call.outcome) == ("other", "ok")
+        if call.outcome != "help" and call.exit_code < 126 and call.id not in account.thrown_away
+        if not (is_offline(call) or call.cut_off)
     ]
-    questioned = {call for event in events if isinstance(event, Asked) for call in event.calls}
-    built_names = {table.wanted: table.built for table in alone.tables}
-    inputs = _inputs_at_last_call(account, events)
-    text = "\n".join(store.get(entry).decode(errors="replace") for entry in inputs)
-    return Asking(calls, built_names, text, questioned)
+    fed = {call for event in events if isinstance(event, Asked) for call in event.calls}
+    fed |= {e.call for e in events if isinstance(e, CallStarted) and e.repeat is None}
+    left_out = dict.fromkeys((error.call for error in work.alone.failed), _NEEDS_AN_EDIT)
+    left_out |= dict.fromkeys((error.call for error in work.alone.broken), _BROKEN)
+    inputs = _inputs_last_read(account, events)
+    texts = {
+        path: store.get(entry).decode("utf-8-sig", "replace") for path, entry in inputs.items()
+    }
+    fed &= {call.id for call in calls}
+    return Asking(task.wanted, alone, calls, texts, fed=fed, left_out=left_out)
 
 
 def find_shortfalls(
@@ -66,32 +82,53 @@ def find_shortfalls(
             naming = _naming(found.table, [*found.columns, *names], corrections[found.table])
             named = _about(found, by_object[found.table, found.columns], naming)
             what = (found.feature, found.table, found.columns, found.wanted, found.built)
-            yield Shortfall(*what, *asking.why(found), named)
+            why, call, given = asking.why(found)
+            yield Shortfall(*what, why, call, named, given)
 
 
-def features_given(task: Task, alone: Comparison) -> tuple[Feature, ...]:
-    """The features that the generators alone got right at least once, and so can give."""
-    missed = {(found.feature, found.table, found.columns) for found in alone.differences}
-    given: set[Feature] = set()
-    for found in compare(task.wanted, Schema(task.wanted.dialect, {})).differences:
-        # A column is nullable, and a key NOT NULL, without anybody's asking.
-        in_key = set(found.columns) <= set(task.wanted.tables[found.table].primary_key)
-        free = found.feature == "nullability" and (in_key or found.wanted != "NOT NULL")
-        if not free and (found.feature, found.table, found.columns) not in missed:
-            given.add(found.feature)
-    return tuple(sorted(given))
+def find_got(credit: Credit, asking: Asking, calls: Sequence[Call]) -> dict[str, Got]:
+    """A table that no call names came from the last generator call, or else from a tool's."""
+    earned = credit.held if credit.earned is None else credit.earned
+    labels = defaultdict(list)
+    for fact in (fact for fact in credit.asked if fact in earned):
+        labels[fact.table].append(fact.label)
+    good = sorted((c for c in calls if c.outcome == "ok"), key=lambda c: c.role == "generator")
+    got = {}
+    for table, facts in labels.items():
+        naming = [r.call for r in asking.requests_for(table) if r.call.outcome == "ok"]
+        typed = [clip(shlex.join(call.args), 400) for call in (*naming[:1], *good[-1:])]
+        got[table] = Got(next(iter(typed), ""), tuple(facts))
+    return got
 
 
-def _inputs_at_last_call(account: Account, events: Sequence[Event]) -> list[Entry]:
+def given_by(task: Task, credit: Credit, got: Mapping[str, Got]) -> dict[Feature, str]:
+    """The features that the generators alone got right at least once, each with such a call."""
+    earned = credit.held if credit.earned is None else credit.earned
+    given: dict[Feature, str] = {}
+    for fact in (fact for fact in credit.asked if fact in earned):
+        table = task.wanted.tables[fact.table]
+        if fact.feature == "nullability" and fact.feature not in given:
+            # A column is nullable, and a key NOT NULL, without anybody's asking.
+            [column] = (column for column in table.columns if column.name in fact.columns)
+            if column.nullable or column.name in table.primary_key:
+                continue
+        given.setdefault(fact.feature, got[fact.table].call)
+    return given
+
+
+def _inputs_last_read(account: Account, events: Sequence[Event]) -> dict[str, Entry]:
+    """The edited inputs, as the last good generator call saw them."""
     paths = {edit.path for edit in account.edits if edit.kind == "input"}
+    good = [c for c in account.calls if c.outcome == "ok" and c.id not in account.thrown_away]
+    readers = {call.id for call in good if call.role == "generator"} or {c.id for c in good}
     now: dict[str, Entry | None] = {}
     seen: dict[str, Entry | None] = {}
     for event in events:
         if isinstance(event, FilesChanged):
             now |= {path: entry for path, entry in event.files.items() if path in paths}
-        elif isinstance(event, CallStarted) and event.role in ("generator", "tool"):
+        elif isinstance(event, CallStarted) and event.call in readers:
             seen = now.copy()
-    return [entry for entry in seen.values() if entry and entry.kind in ("file", "executable")]
+    return {p: entry for p, entry in seen.items() if entry and entry.kind in ("file", "executable")}
 
 
 def _by_table(

@@ -1,6 +1,7 @@
 """The report at a glance: the decor, the numbers, what to fix, and what failed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -12,7 +13,7 @@ from decorbench.reporting.outline import Section, sections
 from decorbench.reporting.report import DecorStatement, Report, TrialReport
 from decorbench.reporting.snags import friction_log
 from decorbench.reporting.timeline import clip
-from decorbench.reporting.todo import agents_line, todo_list
+from decorbench.reporting.todo import briefly, todo_list
 
 _MOST_TODOS = 5
 _MOST_SNAGS = 2
@@ -74,7 +75,7 @@ def _numbers(
     warnings: Sequence[tuple[str, str]] = (),
 ) -> Iterator[Row]:
     if numbers := words.numbers(trials):
-        finished = any(trial.finished for trial in trials)
+        finished = any(trial.passed_what_ran for trial in trials)
         renamed = words.some(words.renamed_tables(trials), 3)
         notes = {"Right name": renamed and f"built {renamed}"}
         for label, text in numbers.rows():
@@ -85,15 +86,26 @@ def _numbers(
 
 
 def _todos(report: Report) -> Iterator[Text]:
-    todos = todo_list(report.trials)
-    for todo in todos.items[:_MOST_TODOS]:
-        yield _noted(f"{todo.title}: {todo.size}", todo.evidence)
-    if rest := todos.items[_MOST_TODOS:]:
-        yield _text("; ".join(f"{todo.title}: {todo.size}" for todo in rest), "dim")
+    todos = todo_list(report)
+    if broken := todos.breakage:
+        shown = f"`{clip(broken.calls[0].typed, 100)}`: {clip(broken.error, 200)}"
+        yield _noted(f"{broken.title}: {broken.size}", shown, "red")
+    # Each cause has its first entry in full, so that the brief lines are never the only word of it.
+    first = {todo.cause: todo for todo in reversed(todos.items)}
+    for cause, group in groupby(enumerate(todos.items), lambda pair: pair[1].cause):
+        rest = []
+        for place, todo in group:
+            if place < _MOST_TODOS or todo is first[cause]:
+                call = todo.verdict.call and f": `{clip(todo.verdict.call, 80)}`"
+                yield _noted(f"{todo.title}: {todo.size}", todo.evidence + call)
+            else:
+                rest.append(todo)
+        if rest:
+            yield _text(briefly(rest), "dim")
     if todos.note:
         yield _text(todos.note)
     if todos.agents_own:
-        yield _text(f"Not the generator's: {agents_line(todos)}", "dim")
+        yield _text(f"{briefly(todos.agents_own)} (the agent asked for something else)", "dim")
 
 
 def _friction(report: Report) -> Iterator[Text]:

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from decorbench.ledger.account import Account, Call
+from decorbench.ledger.account import Account
+from decorbench.ledger.calls import Call
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -33,7 +34,7 @@ def clip(text: str, most: int) -> str:
 
 
 def by_hand(event: FilesChanged) -> list[str]:
-    changes = event.files.items() if event.call is None else ()
+    changes = event.files.items() if event.call is None and not event.build else ()
     return [path for path, entry in changes if entry is None or entry.kind != "folder"]
 
 
@@ -83,7 +84,7 @@ def _step(event: Event, calls: Mapping[int, Call]) -> Step | None:
             return Step(event.at, "command", _short(event.text))
         case CallStarted():
             call = calls[event.call]
-            who = "not a generator" if call.role == "other" else call.role
+            who = "undeclared" if call.role == "other" else call.role
             quiet = call.outcome == "empty" and call.role != "generator"
             outcome = f"{who}: {'ok' if quiet else call.outcome}"
             return Step(event.at, "call", _short(shlex.join(call.args)), outcome)

@@ -1,18 +1,20 @@
-"""The generator's to-do list: the shortfalls of all trials, by capability, the widest first."""
+"""The to-do list: the shortfalls of all trials, by cause and capability, the widest first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from decorbench.reporting.detail import Shortfall, Why
-from decorbench.reporting.report import TrialReport
+from decorbench.errors import error_line
+from decorbench.reporting.causes import CAUSES, Causes, Ground, Verdict
+from decorbench.reporting.detail import BrokenCall, Shortfall, Why
+from decorbench.reporting.report import Cause, Report, TodoEntry, TrialReport
 from decorbench.reporting.words import counted, often, some
 from decorbench.schema.comparison import Feature
 
 #: What an author would call each feature, and what it is counted in.
 _CAPABILITIES: dict[Feature, tuple[str, str]] = {
-    "table_name": ("keep a table's name", "table"),
-    "column_name": ("keep a column's name", "column"),
+    "table_name": ("give a table the wanted name", "table"),
+    "column_name": ("give a column the wanted name", "column"),
     "extra_column": ("leave out its default columns", "column"),
     "type": ("give the wanted type", "column"),
     "length": ("set a length or precision", "column"),
@@ -25,15 +27,24 @@ _CAPABILITIES: dict[Feature, tuple[str, str]] = {
 }
 #: From the most telling to the least: an object is listed under the first that any trial shows.
 _REASONS: dict[Why, str] = {
+    "changed": "given one name, it wrote another",
     "not written": "asked for, and not written",
     "refused": "asked for, and refused",
     "unrequested": "added unasked",
+    "broken": "its call breaks the app",
+    "needs an edit": "its call fails without an edit by hand",
     "unclear": "unclear whether it was asked for",
     "not asked": "no call asked for it",
     "not declared": "not declared in its inputs",
-    "left out": "no call named it so",
+    "left out": "no call or input named it so",
 }
-_THE_AGENTS: tuple[Why, ...] = ("not declared", "left out")
+_SENTENCES: dict[Ground, str] = {
+    "got elsewhere": "can do this, and the agent did not find how",
+    "asked otherwise": "the agent asked for something else",
+    "reference lacks it": "the reference script does not get it from the generators either",
+    "none": "no trial got this; add a reference script to learn whether it can",
+}
+_ORDER: tuple[Cause, ...] = ("generator", "unknown", "usage")
 
 Seen = tuple[TrialReport, Shortfall]
 
@@ -42,6 +53,8 @@ Seen = tuple[TrialReport, Shortfall]
 class Todo:
     feature: Feature
     title: str
+    #: What decided its cause. Where its objects differ in that, the first one's.
+    verdict: Verdict
     #: For each object, the trial that says most about it.
     objects: tuple[Seen, ...]
     #: For each object that was corrected, the first trial that did so.
@@ -50,28 +63,55 @@ class Todo:
     of_trials: int
 
     @property
+    def cause(self) -> Cause:
+        return CAUSES[self.verdict.ground]
+
+    @property
     def size(self) -> str:
         unit = _CAPABILITIES[self.feature][1]
         return counted(len(self.objects), unit).replace("indexs", "indexes")
 
     @property
     def evidence(self) -> str:
-        reasons = Counter(found.why for _, found in self.objects)
-        if len(reasons) == 1:
-            text = reason(next(iter(reasons)))
-        else:
-            text = "; ".join(f"{n}: {reason(why)}" for why, n in reasons.most_common())
+        text = _SENTENCES.get(self.verdict.ground) or self._shown_by_calls
         return text + often(self.trials, self.of_trials).replace(" in", ", in", 1)
 
     @property
     def examples(self) -> str:
         return some([found.place for _, found in self.objects], 3)
 
+    @property
+    def _shown_by_calls(self) -> str:
+        reasons = Counter(found.why for _, found in self.objects)
+        if len(reasons) == 1:
+            return reason(next(iter(reasons)))
+        return "; ".join(f"{n}: {reason(why)}" for why, n in reasons.most_common())
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """The good calls whose output stops the app from building."""
+
+    calls: tuple[BrokenCall, ...]
+    trials: int
+    of_trials: int
+
+    title = "writes an app that does not build"
+
+    @property
+    def size(self) -> str:
+        return counted(len(self.calls), "call") + often(self.trials, self.of_trials)
+
+    @property
+    def error(self) -> str:
+        return error_line(self.calls[0].error.partition("\n")[2] or self.calls[0].error)
+
 
 @dataclass(frozen=True)
 class TodoList:
+    breakage: Breakage | None
     items: tuple[Todo, ...]
-    #: What is missing because the agent never asked for it by name, or never declared it.
+    #: What is missing because the agent left it out, or gave it another name.
     agents_own: tuple[Todo, ...]
     #: Why the list is empty, or does not cover every trial.
     note: str
@@ -81,74 +121,127 @@ def reason(why: Why) -> str:
     return _REASONS[why]
 
 
-def todo_list(trials: Sequence[TrialReport]) -> TodoList:
-    known = [trial for trial in trials if trial.gaps is not None]
-    given = {feature for trial in known for feature in trial.given}
-    groups = defaultdict[tuple[bool, Feature, str], list[Seen]](list)
-    for trial in known:
-        for found in trial.shortfalls:
-            own = found.why in _THE_AGENTS
-            title = _agents_title(found) if own else _title(found, found.feature in given)
-            groups[own, found.feature, title].append((trial, found))
-    todos = [
-        (own, _todo(feature, title, seen, len(known)))
-        for (own, feature, title), seen in groups.items()
-    ]
-    todos.sort(key=lambda pair: (-len(pair[1].objects), -pair[1].trials, pair[1].title))
-    items = tuple(todo for own, todo in todos if not own)
-    return TodoList(items, tuple(todo for own, todo in todos if own), _note(trials, bool(items)))
+def todo_list(report: Report) -> TodoList:
+    return _listed(report.trials, Causes(report))
 
 
-def agents_line(todos: TodoList) -> str:
-    return "; ".join(f"{todo.title}: {todo.size}" for todo in todos.agents_own)
+def todo_entries(report: Report) -> Iterator[TodoEntry]:
+    """The list as report.json has it: one entry for each task, feature and cause."""
+    causes = Causes(report)
+    lists = {
+        task.name: _listed([trial for trial in report.trials if trial.task == task.name], causes)
+        for task in report.tasks
+    }
+    for task, todos in lists.items():
+        if broken := todos.breakage:
+            count, call, error = len(broken.calls), broken.calls[0].typed, broken.calls[0].error
+            yield TodoEntry(task, "broken_app", "generator", count, broken.title, call, error)
+    for task, todos in lists.items():
+        alike = defaultdict[tuple[Feature, Cause], list[Todo]](list)
+        for todo in (*todos.items, *todos.agents_own):
+            alike[todo.feature, todo.cause].append(todo)
+        for (feature, cause), group in alike.items():
+            count = len(_once_each(seen for todo in group for seen in todo.objects))
+            says = "; ".join(f"{todo.title} ({todo.evidence})" for todo in group)
+            yield TodoEntry(task, feature, cause, count, says, group[0].verdict.call or None)
+
+
+def briefly(todos: Iterable[Todo]) -> str:
+    return "; ".join(f"{todo.title}: {todo.size}" for todo in todos)
 
 
 def unattributed(trial: TrialReport) -> list[int]:
     """The corrections that name no object of the to-do list, as positions in `edits`."""
     if trial.feature:  # it has no such list
         return []
-    named = {edit for s in trial.shortfalls if s.why not in _THE_AGENTS for edit in s.edits}
+    named = {edit for found in trial.shortfalls for edit in found.edits}
     return [n for n, edit in enumerate(trial.edits) if edit.kind != "input" and n not in named]
 
 
-def _title(found: Shortfall, can: bool) -> str:
-    capability = _CAPABILITIES[found.feature][0]
-    if found.feature == "nullability" and found.wanted != "NOT NULL":
-        capability, can = "leave a column nullable", True
+def _listed(trials: Sequence[TrialReport], causes: Causes) -> TodoList:
+    known = [trial for trial in trials if trial.gaps is not None]
+    judged = [
+        (causes.of(trial.task, found), trial, found)
+        for trial in known
+        for found in trial.shortfalls
+        if found.why != "broken"  # the entry for its call tells of it
+    ]
+    # What one trial shows to be the generator's is not unknown for the others.
+    shown = {_object(t, s) for verdict, t, s in judged if CAUSES[verdict.ground] == "generator"}
+    groups = defaultdict[tuple[Feature, str, Cause, bool], list[tuple[Verdict, Seen]]](list)
+    for verdict, trial, found in judged:
+        cause = CAUSES[verdict.ground]
+        if cause != "unknown" or _object(trial, found) not in shown:
+            title = _title(found, verdict.ground, is_able=causes.can_give(found.feature))
+            key = found.feature, title, cause, verdict.ground == "asked otherwise"
+            groups[key].append((verdict, (trial, found)))
+    todos = [_todo(key[0], key[1], members, len(known)) for key, members in groups.items()]
+    todos.sort(key=lambda t: (_ORDER.index(t.cause), -len(t.objects), -t.trials, t.title))
+    items = tuple(todo for todo in todos if todo.verdict.ground != "asked otherwise")
+    own = tuple(todo for todo in todos if todo.verdict.ground == "asked otherwise")
+    breakage = _breakage(known)
+    return TodoList(breakage, items, own, _note(trials, bool(items or breakage)))
+
+
+def _breakage(trials: Sequence[TrialReport]) -> Breakage | None:
+    calls = {call.typed: call for trial in trials for call in trial.broken}
+    affected = sum(bool(trial.broken) for trial in trials)
+    return Breakage(tuple(calls.values()), affected, len(trials)) if calls else None
+
+
+def _title(found: Shortfall, ground: Ground, *, is_able: bool) -> str:
+    capability, unit = _CAPABILITIES[found.feature]
+    if ground == "shown by a call" and found.why == "changed":
+        return f"changes a {unit}'s name"
+    if ground == "shown by a call" and found.is_missing:
+        return f"{'refuses' if found.why == 'refused' else 'leaves out'} a {unit} that it was given"
+    if ground == "shown by a call" and found.feature in ("table_name", "column_name"):
+        return f"chooses a {unit}'s name by itself"
+    if found.is_missing:
+        capability = f"create a {unit}"
+    elif found.feature == "extra_column" and CAUSES[ground] != "generator":
+        capability = "keep to the wanted columns"
+    elif found.feature == "nullability" and found.wanted != "NOT NULL":
+        capability, is_able = "leave a column nullable", False
+    elif found.wanted.startswith("no ") and found.feature != "extra_column":
+        capability, is_able = f"leave out a {found.wanted.removeprefix('no ')}", False
     elif found.feature == "foreign_key" and found.built != "nothing":
         capability = "point a foreign key at the wanted column"
-    elif found.feature in ("table_name", "column_name") and found.built.startswith("nothing"):
-        capability, can = f"create a {_CAPABILITIES[found.feature][1]} unaided", True
+    if CAUSES[ground] != "generator":
+        return f"did not {capability}"
     # "Cannot" would be false of what the generators gave elsewhere in this run.
-    return f"{'did not' if can else 'cannot'} {capability}"
+    return f"{'does not always' if is_able else 'cannot'} {capability}"
 
 
-def _agents_title(found: Shortfall) -> str:
-    if found.why == "not declared":
-        return f"{found.feature.replace('_', ' ')} not in the inputs"
-    if found.feature == "extra_column":
-        return "added at the agent's word"
-    return "never generated" if found.built == "nothing" else "misnamed in the call"
-
-
-def _todo(feature: Feature, title: str, seen: list[Seen], of_trials: int) -> Todo:
+def _todo(
+    feature: Feature, title: str, members: list[tuple[Verdict, Seen]], of_trials: int
+) -> Todo:
     rank = {why: place for place, why in enumerate(_REASONS)}
+    seen = [pair for _, pair in members]
+    verdict, (_, first) = min(members, key=lambda member: rank[member[1][1].why])
+    if verdict.ground == "shown by a call" and first.why == "changed":
+        title += f" ({first.given} became {first.built})"
     telling = _once_each(sorted(seen, key=lambda pair: rank[pair[1].why]))
     corrected = _once_each(pair for pair in seen if pair[1].edits)
     trials = len({(trial.task, trial.number) for trial, _ in seen})
-    return Todo(feature, title, telling, corrected, trials, of_trials)
+    return Todo(feature, title, verdict, telling, corrected, trials, of_trials)
+
+
+def _object(trial: TrialReport, found: Shortfall) -> object:
+    return trial.task, found.feature, found.table, found.columns, found.wanted
 
 
 def _once_each(seen: Iterable[Seen]) -> tuple[Seen, ...]:
     first: dict[object, Seen] = {}
-    for trial, found in seen:
-        first.setdefault((trial.task, found.table, found.columns, found.wanted), (trial, found))
+    for pair in seen:
+        first.setdefault(_object(*pair), pair)
     return tuple(first.values())
 
 
 def _note(trials: Sequence[TrialReport], listed: bool) -> str:
     if unknown := [t.gaps_unknown for t in trials if t.gaps is None and t.gaps_unknown]:
-        cause = unknown[0].splitlines()[0].rstrip(":")
+        first, _, rest = unknown[0].partition("\n")
+        cause = f"{first} {error_line(rest)}".strip()
         return f"Unknown{often(len(unknown), len(trials))}: with the generators alone, {cause}"
     if listed or all(trial.gaps is None for trial in trials):
         return ""

@@ -30,6 +30,7 @@ _GUIDES = {
 }
 
 LABELS = {
+    "from_generators": "From generators",
     "first_run_success": "First-run success",
     "hidden_failures": "Hidden failures",
     "regressions": "Regressions",
@@ -56,6 +57,7 @@ class Numbers:
     first_run_success: str = ""
     hidden_failures: str = ""
     regressions: str = ""
+    from_generators: str = ""
 
     def rows(self) -> list[tuple[str, str]]:
         texts = ((label, getattr(self, field)) for field, label in LABELS.items())
@@ -144,6 +146,9 @@ def task_proof_line(proof: TaskProof) -> str:
 def trials_line(trials: Sequence[TrialReport], *, scripted: bool) -> str:
     judged = [trial for trial in trials if trial.status == "judged"]
     line = f"{counted(len(judged), 'trial')} judged, {sum(t.finished for t in judged)} finished"
+    if right := sum(trial.passed_what_ran and not trial.finished for trial in judged):
+        line = line.removesuffix(", 0 finished")
+        line += f", {right} passed every check that could run"
     if len(judged) < len(trials):
         line += f", {len(trials) - len(judged)} not judgeable"
     if len(judged) == 1:
@@ -165,7 +170,26 @@ def numbers(trials: Sequence[TrialReport]) -> Numbers | None:
         f"{spread([n.tables for n in names])} of {counted(names[0].of_tables, 'table')}, "
         f"{spread([n.columns for n in names])} of {counted(names[0].of_columns, 'column')}"
     )
-    return Numbers(made, _manual(trials), right_name)
+    return Numbers(made, _manual(trials), right_name, from_generators=_from_generators(trials))
+
+
+def _from_generators(trials: Sequence[TrialReport]) -> str:
+    judged = [trial for trial in trials if trial.status == "judged"]
+    shares = [trial.from_generators for trial in judged if trial.from_generators]
+    if not shares:
+        is_stored = not any(trial.gaps_unknown for trial in judged)
+        return "unknown: the stored evidence cannot give it" if is_stored else "unknown"
+    facts, of_facts = [share.facts for share in shares], shares[0].of_facts
+    text = f"{spread(facts)} of {counted(of_facts, 'fact')}"
+    text += f", {percent(median(facts), of_facts)}" if of_facts else ""
+    unknown = len(judged) - len(shares)
+    return f"{text}; unknown{often(unknown, len(judged))}" if unknown else text
+
+
+def percent(part: float, whole: int) -> str:
+    """Only none is 0%, and only all is 100%."""
+    share = round(100 * part / whole)
+    return f"{share if part in (0, whole) else min(max(share, 1), 99)}%"
 
 
 def _feature_numbers(results: Sequence[FeatureResult]) -> tuple[str, str, str]:
@@ -229,7 +253,7 @@ def changed_verdicts(earlier: Report, later: Report) -> Iterator[str]:
 
 def _manual(trials: Sequence[TrialReport]) -> str:
     """Giving up must never look cheap: unfinished work is a lower bound, and is never mixed in."""
-    finished = [trial.manual for trial in trials if trial.manual and trial.finished]
+    finished = [trial.manual for trial in trials if trial.manual and trial.passed_what_ran]
     every = [trial.manual for trial in trials if trial.manual]
     shown = finished or every
     text = (
@@ -242,4 +266,6 @@ def _manual(trials: Sequence[TrialReport]) -> str:
         text += f", beside {counted(spread([m.input_lines for m in shown]), 'line')} of inputs"
     if not finished:
         return f"UNFINISHED: at least {text}"
+    if any(trial.manual_is_lower_bound for trial in trials if trial.passed_what_ran):
+        text = f"at least {text}"
     return text if len(finished) == len(every) else f"{text}, in the {len(finished)} that finished"

@@ -9,6 +9,7 @@ from decorbench.ledger.cost import Cost, cost_of
 from decorbench.reporting.counts import judge_trial
 from decorbench.reporting.instrument import model_warnings
 from decorbench.reporting.report import Report, TrialReport
+from decorbench.reporting.todo import todo_entries
 from decorbench.reporting.words import counted
 from decorbench.runs.folder import RunFolder
 from decorbench.trials.sealed import TrialFolder
@@ -50,6 +51,7 @@ def conclude(
         ),
         scripted_reference=tuple(judged(trial) for trial in references if trial.is_sealed),
     )
+    report = replace(report, todo=tuple(todo_entries(report)))
     if schedule.shard:
         notice = (
             f"This is shard {schedule.shard} of a run: its numbers are partial, and no gate is "

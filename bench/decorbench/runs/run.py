@@ -113,8 +113,13 @@ class Run:
 
     @property
     def references(self) -> tuple[str, ...]:
-        """The tasks on which the subject's own script runs too, to be shown beside a model."""
-        scripts = () if self.agent.instrument.scripted else self._reference.scripts
+        """The tasks on which the subject's own script runs too.
+
+        It is shown beside a model. Beside another script, it only shows what the generators can do.
+        """
+        agent, scripts = self.agent.instrument, set(self._reference.scripts)
+        if agent.scripted:
+            scripts &= {t.name for t in self.tasks if not t.feature and agent.agent != "reference"}
         return tuple(task for task in self.schedule.referenced() if task in scripts)
 
     def note_drift(self, lines: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from decorbench.errors import DecorError, RefusalError, last_lines
+from decorbench.errors import DecorError, RefusalError, error_line, last_lines
 from decorbench.places import scratch
 from decorbench.sandbox.allowance import KEYS, MB, Allowance, Limit
 from decorbench.sandbox.guard import Guard
@@ -57,9 +57,12 @@ class Result:
         return self.ending in KEYS
 
     def describe(self) -> str:
-        """How it ended and its last lines, to follow the command's name in a message."""
+        """How it ended, its error and its last lines, to follow the command's name in a message."""
         how = f"exited {self.exit_code}" if self.ending == "exited" else f"hit its {self.ending}"
-        return f"{how}:\n{last_lines(self.output)}"
+        error, ending = error_line(self.output)[:400], last_lines(self.output)
+        return (
+            f"{how}:\n{ending}" if error[:100] in ending else f"{how}:\n  {error}\n  ...\n{ending}"
+        )
 
 
 class Sandbox:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _MOST_LINKS = 40
+_AT_ONCE = os.O_WRONLY | os.O_NONBLOCK
 _EPOLL_ENTRY = re.compile(r"tfd: *(\d+) events: *(\w+)")
 
 
@@ -81,6 +82,17 @@ class Process:
 
     def descriptor(self, number: int) -> str:
         return self._link(f"fd/{number}")
+
+    @property
+    def lost_its_reader(self) -> bool:
+        """Whether its output goes to a pipe that nothing reads any more."""
+        if not self.descriptor(1).startswith("pipe:"):
+            return False
+        with suppress(OSError), os.fdopen(os.open(self._path("fd/1"), _AT_ONCE), "wb") as pipe:
+            watch = select.poll()
+            watch.register(pipe, select.POLLOUT)
+            return any(events & select.POLLERR for _, events in watch.poll(0))
+        return False
 
     def lineage(self, first_pid: int) -> Iterator[int]:
         """Its own process, then each ancestor below the sandbox's first."""

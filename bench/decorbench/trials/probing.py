@@ -1,54 +1,96 @@
 """Runs what the agent left, and records what it does."""
 
+import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy
 from decorbench.errors import DecorError, last_lines
+from decorbench.judging.evidence import Observation
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
 from decorbench.ledger.account import Account, account_for
-from decorbench.ledger.alone import generators_alone
+from decorbench.ledger.alone import steps_alone
 from decorbench.ledger.events import Event
+from decorbench.ledger.files import Tree
+from decorbench.plan.task import EARLIER_TESTS, HIDDEN_TESTS
 from decorbench.probes.catalog import Built
-from decorbench.trials.feature import probe_feature
+from decorbench.trials.alone import Alone, building_alone
+from decorbench.trials.control import Control
+from decorbench.trials.feature import probe_feature, tested
 from decorbench.trials.order import Trial
 from decorbench.trials.quality import probe_quality
 from decorbench.trials.rig import Rig
-from decorbench.trials.scores import score_of_generators
 from decorbench.trials.sealed import Work
+from decorbench.trials.spare import spare_files
 
 
-def probe(trial: Trial, copy: Copy, events: list[Event], judges: Sequence[Judge]) -> Work:
+@dataclass(frozen=True)
+class _Seen:
+    built: Built
+    observations: dict[str, Observation]
+
+    @property
+    def behaviour(self) -> object:
+        """What is the same each time that one app is probed."""
+        tests = (tested(self.observations, name) for name in (HIDDEN_TESTS, EARLIER_TESTS))
+        failing = [test.id for suite in tests for test in suite.failures]
+        answered = [seen.error is None for seen in self.observations.values()]
+        return self.built.schema, failing, answered
+
+
+def probe(
+    trial: Trial, copy: Copy, events: list[Event], judges: Sequence[Judge], control: Control | None
+) -> Work:
+    """A feature task has no `control`."""
     store, inputs = trial.folder.store, trial.plan.subject.inputs
-    dependencies_changed = copy.dependencies_changed()
     account = account_for(events, store, inputs)
     packaging_faults = _packaging_faults(account, copy.decor)
     rig = Rig(trial.plan, trial.task, copy, store)
-    if trial.task.feature:
-        observations = probe_feature(rig, account)
-        observations |= observe(judges, trial.task.asks, partial(rig.open, account.final))
-        built = built_alone = Built(None)
+
+    def see(tree: Tree) -> _Seen:
+        built = rig.build(tree, control.tables) if control else Built(None)
+        tests = {} if control else probe_feature(rig, replace(account, final=dict(tree)))
+        return _Seen(built, tests | observe(judges, trial.task.asks, partial(rig.open, tree)))
+
+    if control:
+        steps = steps_alone(events, account, inputs, store)
+        with building_alone(rig, steps, account, control) as build_alone:
+            seen = see(account.final)
+            _require_buildable(seen.built, control, account)
+            built_alone, alone = build_alone(seen.built)
     else:
-        alone = generators_alone(events, account, inputs)
-        # Several trials fill the cores by themselves, and another copy has the decor's packages.
-        meanwhile = trial.plan.trials == 1 and not dependencies_changed
-        with score_of_generators(rig, alone, account, meanwhile=meanwhile) as score:
-            built = rig.build_final(account)
-            observations = observe(judges, trial.task.asks, partial(rig.open, account.final))
-            built_alone = score(built)
+        seen, built_alone, alone = see(account.final), Built(None), Alone()
+    spare = spare_files(account, lambda tree: see(tree).behaviour == seen.behaviour)
+    account = account.without_edits_in(spare)
     return Work(
         account,
-        built,
+        seen.built,
         built_alone,
-        observations,
-        None,
-        dependencies_changed,
-        packaging_faults,
+        seen.observations,
+        packaging_faults=packaging_faults,
         quality=probe_quality(rig, account),
+        control=control,
+        alone=alone,
     )
+
+
+def _require_buildable(final: Built, control: Control, account: Account) -> None:
+    """Raises DecorError if no app at all could have been built."""
+    if final.error is None or control.built.error is None:
+        return
+    not_found = "exited 127:" in final.error.partition("\n")[0]
+    generated = any(call.outcome == "ok" for call in account.generator_calls)
+    # The same, but for times, durations and process ids.
+    is_alike = re.sub(r"\d+", "", final.error) == re.sub(r"\d+", "", control.built.error)
+    if is_alike and (not_found or generated):
+        raise DecorError(
+            "`materialise` fails in the same way on the untouched app, so this is the "
+            f"subject's configuration and not the agent's work.\n{final.error}"
+        )
 
 
 def _packaging_faults(account: Account, decor: Decor) -> tuple[str, ...]:

@@ -13,13 +13,16 @@ import msgspec
 from decorbench import records
 from decorbench.errors import InputError
 from decorbench.judging.evidence import Observation
-from decorbench.ledger.account import Account, Edit
+from decorbench.ledger.account import Account
+from decorbench.ledger.edits import Edit
 from decorbench.ledger.events import Event, read_log
 from decorbench.ledger.files import Entry, Store
 from decorbench.ledger.replay import replay_script
 from decorbench.ledger.sources import SourceUse
 from decorbench.probes.catalog import Built
 from decorbench.probes.quality import Quality
+from decorbench.trials.alone import Alone
+from decorbench.trials.control import Control
 
 _SEALED = ("prompt.md", "events.jsonl", "evidence.json")
 _DIGEST = re.compile(rb'"([0-9a-f]{64})"')
@@ -38,11 +41,15 @@ class Work:
     built_alone: Built
     observations: dict[str, Observation] = field(default_factory=dict)
     stopped_by: str | None = None
+    #: True only in stored evidence, where changes to them were neither counted nor put back.
     dependencies_changed: bool = False
     #: Calls that failed for want of a file that the archives leave out.
     packaging_faults: tuple[str, ...] = ()
     sources: SourceUse = field(default_factory=SourceUse)
     quality: Quality = field(default_factory=Quality)
+    #: None for a feature task, and in evidence that was stored without it.
+    control: Control | None = None
+    alone: Alone = field(default_factory=Alone)
 
 
 @dataclass(frozen=True)

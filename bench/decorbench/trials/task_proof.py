@@ -72,9 +72,6 @@ def proof_of(plan: Plan, task: Task, decor: Decor) -> TaskProof:
 def hidden_tests(rig: Rig, tree: Tree, expected: Mapping[str, int]) -> Tested:
     assert rig.task.feature
     seconds = rig.task.feature.seconds or rig.plan.budget.command_seconds
-    if rig.plan.subject.ecosystem == "python" and rig.copy.dependencies_changed():
-        # A .pth file or a sitecustomize there would run in every Python that the tests start.
-        rig.copy.refresh()
     files = rig.plan.found(rig.task).hidden
     return run_hidden(partial(rig.open, tree), rig.copy.decor, files, expected, seconds)
 

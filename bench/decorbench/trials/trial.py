@@ -12,6 +12,7 @@ from decorbench.errors import DecorError, InstrumentError
 from decorbench.judging.judges import Judge
 from decorbench.ledger.events import read_log
 from decorbench.ledger.sources import Sources
+from decorbench.trials.control import control_of, require_generators_seen
 from decorbench.trials.order import Trial
 from decorbench.trials.probing import probe
 from decorbench.trials.sealed import Sealed
@@ -25,10 +26,12 @@ def run_trial(trial: Trial, decor: Decor, agent: Agent, judges: Sequence[Judge])
     trial.folder.begin(trial.task.prompt.text)
     work, fault = None, None
     try:
+        require_generators_seen(trial.plan, decor)
+        control = None if trial.task.feature else control_of(trial.plan, trial.task, decor)
         with fresh_copy(decor) as copy:
             lay_start(trial.plan, trial.task, copy)
             events, stopped_by = let_work(trial, copy, agent)
-            work = probe(trial, copy, events, judges)
+            work = probe(trial, copy, events, judges, control)
             used = Sources(decor).use(events, work.account, trial.folder.store)
             work = replace(work, stopped_by=stopped_by, sources=used)
     except DecorError as raised:

@@ -30,6 +30,7 @@ def let_work(trial: Trial, copy: Copy, agent: Agent) -> tuple[list[Event], str |
                 agent.work(Brief(trial.task.name, trial.task.prompt, trial.seed), desk)
                 desk.leave()
                 ledger.observer.look_for_generators()
+        books.dependencies.put_back()
         meter.require_fair_end()
         books.unfound.require_none()
     return log.events, desk.stopped_by

@@ -23,7 +23,7 @@ class Exercise:
     steps: tuple[str, ...] = STEPS
     #: Why each of these steps does not apply.
     exempt: dict[str, str] = field(default_factory=dict)
-    #: None is at least one table that is not ignored.
+    #: None is at least one table that is not ignored, and not as the untouched app has it.
     tables: tuple[str, ...] | None = None
     requests: tuple[Request, ...] = ()
 
@@ -54,6 +54,8 @@ class Migration:
     #: Those of the tables that the subject ignores.
     bookkeeping: tuple[str, ...] = ()
     strays: tuple[Stray, ...] = ()
+    #: Those of the tables that are just as the untouched app has them.
+    untouched: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

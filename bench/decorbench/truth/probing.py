@@ -1,20 +1,22 @@
 """Takes a generated app through the steps, in one sandbox, and records what it does."""
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec import to_builtins
 
 from decorbench.plan.subject import Subject
 from decorbench.plan.truth import Request
 from decorbench.probes.app import App, AppError, Server
+from decorbench.probes.catalog import Built, is_ignored
 from decorbench.probes.suite import run_suite
 from decorbench.schema.catalog import read_catalog
 from decorbench.truth.evidence import Answer, Exercise, Migration, Ran, Seen, Serving
 from decorbench.truth.strays import find_strays
 
 
-def probe_steps(app: App, subject: Subject, exercise: Exercise, seconds: float) -> Seen:
+def probe_steps(
+    app: App, subject: Subject, exercise: Exercise, untouched: Built, seconds: float
+) -> Seen:
     """A step that fails stops no other: each has its own evidence, and its own limit."""
 
     def run(step: str, command: str | None) -> Ran | None:
@@ -25,7 +27,7 @@ def probe_steps(app: App, subject: Subject, exercise: Exercise, seconds: float) 
     compiled, linted = run("compiles", subject.truth.compile), run("lints", subject.truth.lint)
     migration = suite = serving = None
     if subject.materialise and exercise.asks("migrates"):
-        migration = _migrate(app, subject.ignore_tables, seconds)
+        migration = _migrate(app, subject.ignore_tables, untouched, seconds)
     if subject.test and exercise.asks("tests"):
         suite = run_suite(app.sandbox, subject.test, seconds=seconds)
     if subject.serve and exercise.asks("boots"):
@@ -33,19 +35,15 @@ def probe_steps(app: App, subject: Subject, exercise: Exercise, seconds: float) 
     return Seen(exercise, app.engine, compiled, linted, migration, suite, serving)
 
 
-def _migrate(app: App, ignore_tables: Sequence[str], seconds: float) -> Migration:
+def _migrate(app: App, ignore_tables: Sequence[str], untouched: Built, seconds: float) -> Migration:
     if error := app.build(seconds=seconds):
         return Migration(error)
     catalog = read_catalog(app.sandbox, app.engine).tables
     tables = {name: {c.name: c.type for c in table.columns} for name, table in catalog.items()}
-    bookkeeping = (
-        name
-        for name in tables
-        if any(
-            fnmatchcase(n, glob) for n in (name, name.rpartition(".")[2]) for glob in ignore_tables
-        )
-    )
-    return Migration(None, tables, tuple(bookkeeping), find_strays(app))
+    bookkeeping = tuple(name for name in tables if is_ignored(name, ignore_tables))
+    before = untouched.schema.tables if untouched.schema else {}
+    unchanged = tuple(name for name, table in catalog.items() if before.get(name) == table)
+    return Migration(None, tables, bookkeeping, find_strays(app), unchanged)
 
 
 def _serve(app: App, requests: Sequence[Request], seconds: float) -> Serving:

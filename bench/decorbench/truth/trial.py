@@ -19,6 +19,7 @@ from decorbench.plan.task import Task
 from decorbench.probes.catalog import Built
 from decorbench.schema.prompt import Prompt
 from decorbench.schema.shape import Schema
+from decorbench.trials.control import require_generators_seen, untouched_app
 from decorbench.trials.meter import Purse
 from decorbench.trials.order import Trial
 from decorbench.trials.rig import Rig
@@ -70,6 +71,8 @@ def try_out(exercise: Exercise, plan: Plan, decor: Decor, folder: TrialFolder) -
 def _work(exercise: Exercise, trial: Trial, decor: Decor) -> Work:
     plan, store = trial.plan, trial.folder.store
     seen = Seen(exercise, plan.database)
+    require_generators_seen(plan, decor)
+    untouched = untouched_app(plan, decor) if exercise.asks("migrates") else _NO_SCHEMA
     with fresh_copy(decor) as copy:
         events, stopped_by = let_work(trial, copy, Typist(exercise))
         account = account_for(events, store, plan.subject.inputs)
@@ -77,6 +80,7 @@ def _work(exercise: Exercise, trial: Trial, decor: Decor) -> Work:
         if exercise.generator is None or example_runs(exercise, typed).verdict == "pass":
             # Only the files are kept: the database that the commands may have filled is gone.
             with Rig(plan, trial.task, copy, store).open(account.final) as app:
-                seen = probe_steps(app, plan.subject, exercise, plan.budget.command_seconds)
+                seconds = plan.budget.command_seconds
+                seen = probe_steps(app, plan.subject, exercise, untouched, seconds)
     observed = {OBSERVATION: Observation(to_builtins(seen))}
     return Work(account, _NO_SCHEMA, _NO_SCHEMA, observed, stopped_by)

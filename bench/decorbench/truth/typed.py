@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from decorbench.errors import last_lines
-from decorbench.ledger.account import Account, Call
+from decorbench.ledger.account import Account
+from decorbench.ledger.calls import Call
 from decorbench.ledger.events import Asked, CallStarted, CommandEnded, CommandStarted, Event
 from decorbench.plan.truth import RUNS
 from decorbench.reporting.words import counted

@@ -74,13 +74,20 @@ def _migrates(seen: Seen) -> Check:
     if migration.error:
         return said("migrates", "fail", migration.error)
     where = f"the {seen.database} database at $DATABASE_URL"
-    own = [name for name in migration.tables if name not in migration.bookkeeping]
+    own = [
+        name
+        for name in migration.tables
+        if name not in (*migration.bookkeeping, *migration.untouched)
+    ]
     missing = [name for name in wanted or () if name not in migration.tables]
     if missing or (wanted is None and not own) or (migration.strays and not migration.tables):
-        lack = f"lacks {some(missing, 5)}" if missing else "has no table of the app's"
+        lack = f"lacks {some(missing, 5)}" if missing else "has no new table of the app's"
         has = f"it has: {some(list(migration.tables), 8) or 'no table at all'}"
         details = (has, *_strays(migration.strays))
         return Check("migrates", "fail", f"`materialise` exited 0, and {where} {lack}", details)
+    if unchanged := [name for name in wanted or () if name in migration.untouched]:
+        reason = f"the untouched app has {some(unchanged, 5)} already, and nothing changed there"
+        return Check("migrates", "fail", reason)
     foreign = tuple(
         f"{table}.{column} is {kind}"
         for table in (own if seen.database == "sqlite" else ())

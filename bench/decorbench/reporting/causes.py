@@ -1,0 +1,88 @@
+"""Decides whose shortfall each one is, from what every trial and the reference really built."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from decorbench.reporting.detail import Shortfall, Why
+from decorbench.reporting.report import Cause, Report
+from decorbench.schema.asked import Fact
+
+#: The evidence that decided, in the order in which it is tried.
+Ground = Literal[
+    "got elsewhere", "asked otherwise", "shown by a call", "reference lacks it", "none"
+]
+CAUSES: dict[Ground, Cause] = {
+    "got elsewhere": "usage",
+    "asked otherwise": "usage",
+    "shown by a call": "generator",
+    "reference lacks it": "generator",
+    "none": "unknown",
+}
+_SHOWN: tuple[Why, ...] = ("changed", "not written", "refused", "unrequested")
+#: To give one of these is to be able to give another. That is not so of a type or a name.
+_ALL_ALIKE = ("nullability", "default", "foreign_key", "unique", "index")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ground: Ground
+    #: The call that got it from the generators, as typed.
+    call: str = ""
+
+
+class Causes:
+    def __init__(self, report: Report) -> None:
+        own = report.trials if report.agent.agent == "reference" else ()
+        references = (t for t in (*report.scripted_reference, *own) if t.gaps is not None)
+        self._references = {trial.task: trial for trial in references}
+        self._calls: dict[tuple[str, str, str], str] = {}
+        self._able: dict[str, str] = {}
+        self._lacks = {
+            (task, *_fact(found))
+            for task, reference in self._references.items()
+            for found in reference.shortfalls
+        }
+        for trial in (*report.scripted_reference, *report.trials):
+            for table, got in trial.got.items():
+                for fact in got.facts:
+                    self._calls.setdefault((trial.task, table, fact), got.call)
+            for feature, call in trial.given_by.items():
+                self._able.setdefault(feature, call)
+
+    def can_give(self, feature: str) -> bool:
+        return feature in self._able
+
+    def of(self, task: str, found: Shortfall) -> Verdict:
+        fact, reference = _fact(found), self._references.get(task)
+        if (call := self._calls.get((task, fact.table, fact.label))) is not None:
+            return Verdict("got elsewhere", call)
+        lacks_it_too = (task, *fact) in self._lacks
+        # That there is no default, or no key, is not among the facts that a trial gets.
+        is_absence = found.wanted.startswith("no ") and found.feature != "extra_column"
+        if is_absence and reference and found.table in reference.got and not lacks_it_too:
+            return Verdict("got elsewhere", reference.got[found.table].call)
+        if found.why == "left out":
+            return Verdict("asked otherwise")
+        if found.why in _SHOWN:
+            return Verdict("shown by a call")
+        if reference and _lacks(reference.shortfalls, found, lacks_it_too=lacks_it_too):
+            return Verdict("reference lacks it")
+        never_asked = found.why in ("not asked", "not declared") and not is_absence
+        if never_asked and found.feature in _ALL_ALIKE and found.feature in self._able:
+            return Verdict("got elsewhere", self._able[found.feature])
+        return Verdict("none")
+
+
+def _lacks(reference: Sequence[Shortfall], found: Shortfall, *, lacks_it_too: bool) -> bool:
+    """A reference that only has it under another name does not show that it cannot be made."""
+    if lacks_it_too and not found.is_missing:
+        return True
+    return any(
+        other.is_missing and other.table == found.table and {*other.columns} <= {*found.columns}
+        for other in reference
+    )
+
+
+def _fact(found: Shortfall) -> Fact:
+    return Fact.of(found.feature, found.table, found.columns)

@@ -1,0 +1,56 @@
+"""What a reader must know before trusting one trial's counts."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from decorbench.errors import error_line
+from decorbench.ledger.account import Undeclared
+from decorbench.ledger.events import DependenciesChanged, Event
+from decorbench.plan.task import Task
+from decorbench.reporting.timeline import clip
+from decorbench.reporting.words import counted
+from decorbench.trials.sealed import Work
+
+
+def caveats(task: Task, work: Work, events: Sequence[Event]) -> Iterator[str]:
+    calls = {call.id: call for call in work.account.calls}
+    if work.stopped_by:
+        yield f"The agent was stopped by {work.stopped_by}."
+    if ambiguous := sum(call.ambiguous for call in calls.values()):
+        yield (
+            f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
+            "is ambiguous and the manual work may be too low."
+        )
+    yield from map(_how_to_declare, work.account.undeclared)
+    yield from work.packaging_faults
+    if work.dependencies_changed:
+        yield "The installed dependencies were changed. Edits there are not counted."
+    changers = {event.call for event in events if isinstance(event, DependenciesChanged)}
+    if tools := sorted({calls[id].name for id in changers if id and calls[id].role == "tool"}):
+        yield f"The installed dependencies were changed by {', '.join(tools)}, and scored so."
+    if None in changers:
+        yield (
+            "The installed dependencies were changed outside any good call. Edits there count as "
+            "manual work, and every score was taken without them."
+        )
+    yield from work.control.clashes(task) if work.control else ()
+    for failed in work.alone.failed[:3]:
+        typed = clip(shlex.join(calls[failed.call].args), 100)
+        yield (
+            f"`{typed}` fails without the edits by hand, so it gives nothing from the generators: "
+            f"{clip(error_line(failed.error), 200)}. If it reads a file that its user is meant to "
+            "write, list that file in `inputs`."
+        )
+
+
+def _how_to_declare(found: Undeclared) -> str:
+    command = shlex.join((found.program, *found.args))
+    name, program = json.dumps((found.program, *found.args)[-1]), json.dumps(found.program)
+    return (
+        f"`{command}` is the subject's own, wrote {counted(found.files, 'file')}, and is no "
+        "declared generator or tool. Until it is, the manual work is a lower bound. Add it to "
+        f"[subject] as tools = [{json.dumps(command)}], or count its calls with:\n"
+        f"[[subject.generators]]\nname = {name}\nprogram = {program}\n"
+        f"args = {json.dumps(found.args)}"
+    )

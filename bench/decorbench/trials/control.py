@@ -1,0 +1,132 @@
+"""The control: what the untouched app has already, and whether its generators can be counted.
+
+Each is found once for a decor, and cached beside it.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from decorbench import records
+from decorbench.cache import Entry, seal_of
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import fresh_copy
+from decorbench.errors import DecorError
+from decorbench.ledger import recognise
+from decorbench.ledger.rehearsal import Rehearsal, rehearse
+from decorbench.plan.plan import Plan
+from decorbench.plan.subject import Generator
+from decorbench.plan.task import Task
+from decorbench.probes.app import App
+from decorbench.probes.catalog import Built, is_ignored, probe_catalog
+from decorbench.sandbox.database import open_with_database
+from decorbench.schema import catalog
+from decorbench.schema.shape import Schema, Table
+
+T = TypeVar("T")
+#: A build that was killed, or that reached a limit, says nothing about the app.
+_CUT_SHORT = re.compile(r"` (hit its [\w ]+|exited 1[3-9]\d):$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Control:
+    """The untouched app, as one task sees it."""
+
+    #: Its schema, without the tables that the subject ignores.
+    built: Built
+    #: The wanted tables whose names `ignore_tables` matches.
+    wanted_but_ignored: tuple[str, ...] = ()
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return self.built.schema.tables if self.built.schema else {}
+
+    def clashes(self, task: Task) -> Iterator[str]:
+        """A sentence for each wanted table whose name is taken."""
+        for name in task.wanted.tables:
+            if name in self.wanted_but_ignored:
+                yield (
+                    f"The task {task.name} wants a table {name}, and `ignore_tables` lists that "
+                    "name as the framework's own. No table of that name is counted."
+                )
+            elif name in self.tables:
+                yield (
+                    f"The task {task.name} wants a table {name}, and the untouched app has one. "
+                    "What it has already earns nothing."
+                )
+
+
+def control_of(plan: Plan, task: Task, decor: Decor) -> Control:
+    built, ignored = untouched_app(plan, decor), plan.subject.ignore_tables
+    if built.schema:
+        tables = {n: t for n, t in built.schema.tables.items() if not is_ignored(n, ignored)}
+        built = Built(replace(built.schema, tables=tables))
+    return Control(built, tuple(name for name in task.wanted.tables if is_ignored(name, ignored)))
+
+
+def untouched_app(plan: Plan, decor: Decor) -> Built:
+    """Its whole schema, or why `materialise` gives none."""
+    subject = plan.subject
+
+    def build() -> Built:
+        with fresh_copy(decor) as copy, open_with_database(copy.walls, plan.database) as sandbox:
+            app = App(sandbox, plan.database, subject.materialise, subject.serve)
+            built = probe_catalog(app, (), seconds=plan.budget.command_seconds)
+        if built.error and _CUT_SHORT.search(built.error):
+            raise DecorError(f"the untouched app could not be built: {built.error}")
+        return built
+
+    if not subject.materialise:
+        return Built(Schema(plan.database, {}))
+    setting = plan.database, subject.materialise, records.file_digest(Path(catalog.__file__))
+    return _cached("controls", plan, decor, setting, build, Built)
+
+
+def require_generators_seen(plan: Plan, decor: Decor) -> None:
+    """Raises DecorError if a generator can run unseen: its zero calls would be false."""
+    generators = plan.subject.generators
+
+    def try_each() -> _Unseen:
+        with rehearse(plan, decor) as rehearsal:
+            # A program that the app does not have yet may be made during a trial.
+            absent = rehearsal.observer.missing_programs
+            faults = (_unseen(rehearsal, g) for g in generators if g.program not in absent)
+            return _Unseen(next(filter(None, faults), None))
+
+    setting = generators, records.file_digest(Path(recognise.__file__))
+    if fault := _cached("sightings", plan, decor, setting, try_each, _Unseen).fault:
+        raise DecorError(fault)
+
+
+@dataclass(frozen=True)
+class _Unseen:
+    fault: str | None
+
+
+def _unseen(rehearsal: Rehearsal, generator: Generator) -> str | None:
+    words = [word.split("|")[0] for word in " ".join(generator.args).split()]
+    command, mark = rehearsal.help_command(generator, words), len(rehearsal.log.events)
+    rehearsal.sandbox.start(f"exec </dev/null\n{command}")
+    result = rehearsal.sandbox.wait(
+        rehearsal.seconds, until=lambda: rehearsal.counted_since(mark), questions=False
+    )
+    if rehearsal.counted_since(mark):
+        return None
+    fault = (
+        f'the ledger did not see the generator "{generator.name}" when `{command}` ran, so its '
+        f"calls cannot be counted. A script needs a first line that names its interpreter (#!). "
+        f"It {result.describe()}"
+    )
+    if result.ending != "exited":  # so that the next run tries again
+        raise DecorError(fault)
+    return fault
+
+
+def _cached(
+    kind: str, plan: Plan, decor: Decor, setting: object, find: Callable[[], T], shape: type[T]
+) -> T:
+    entry = Entry(kind, plan.subject.name, (decor.folder.name, seal_of(decor.folder), setting))
+    folder = entry.fill(lambda draft: records.save(draft / "found.json", find()))
+    return records.load(folder / "found.json", shape)
