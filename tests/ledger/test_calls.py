@@ -51,13 +51,28 @@ def test_text_that_only_mentions_a_generator_is_no_call(bench):
 def test_a_call_is_ok_empty_failed_or_help(bench):
     trial = bench.trial("""
         for name in a b; do acme make entity $name; done
-        acme make entity c --dry-run
+        acme make entity c --dry-run; acme make entity c --quietly
         acme make entity d x:varchar || true
         timeout -s KILL 0.4 acme make entity e --slow
         acme make entity --help; acme make entity -h; acme help make entity; acme make e -h
     """)
-    assert astuple(trial.generator_calls) == (2, 1, 2, 4)
-    assert "unknown type 'varchar'" in trial.calls[3].output
+    assert astuple(trial.generator_calls) == (2, 1, 2, 5)
+    assert "unknown type 'varchar'" in trial.calls[4].output
+
+
+def test_a_help_that_crashes_is_a_failed_call_and_friction(bench):
+    trial = bench.trial(
+        "PYTHONPATH=/tmp; echo 1/0 >/tmp/sqlite3.py; export PYTHONPATH; acme make e -h"
+    )
+    assert astuple(trial.generator_calls) == (0, 0, 1, 0)
+    [stumble] = trial.friction.stumbles
+    assert (stumble.kind, stumble.said) == ("failed", "ZeroDivisionError: division by zero")
+
+
+def test_a_call_that_the_agents_pipe_cut_off_says_so(bench):
+    trial = bench.trial("echo yes | acme make entity a --slow --ask 2>&1 | true")
+    [stumble] = trial.friction.stumbles
+    assert "the agent's pipe closed" in stumble.said
 
 
 def test_python_m_of_a_package_with_several_programs_is_the_generators(bench):

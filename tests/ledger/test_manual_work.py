@@ -4,6 +4,9 @@ from dataclasses import astuple
 
 import pytest
 
+from decorbench.ledger.edits import edits_in
+from decorbench.ledger.history import Author, History, Line
+
 ITEM = "acme make entity item a:int b:int c:int d:int e:int"
 STORIES = {
     "an edit chained to a call": (
@@ -15,8 +18,52 @@ STORIES = {
         (2, 5, 0, 0),
     ),
     "a new file, a deleted one and a scaffolded line": (
-        f"{ITEM}; rm tables/item.sql; seq 3 > notes; sed -i s/no/yes/ settings.ini",
-        (3, 7, 4, 0),
+        f"{ITEM}; rm index.txt; seq 3 > notes; sed -i s/no/yes/ settings.ini",
+        (3, 2, 4, 0),
+    ),
+    "one fix beside backups": (
+        f"{ITEM}; cd tables; sed -i.bak 2s/INT/X/ item.sql; sed -i~ 2s/X/Y/ item.sql\n"
+        "printf 'b0\\0' >.item.sql.swp; cp item.sql 'item.sql.~1~'",
+        (1, 1, 0, 0),
+    ),
+    "one fix beside copies that the app does not need": (
+        f"{ITEM}; cp -r tables backup; sed -i.mine 2s/INT/X/ tables/item.sql",
+        (1, 1, 0, 0),
+    ),
+    "a file that is named like a backup, and is needed": (
+        "printf 'CREATE TABLE t\\n(a);' > tables/t.old.sql",
+        (1, 0, 2, 0),
+    ),
+    "one fix beside other line ends, indentation and a byte-order mark": (
+        f"{ITEM}; sed -i 's/^  /\\t/; s/$/\\r/; 3s/INT/X/; 1s/^/\\xef\\xbb\\xbf/' tables/item.sql",
+        (1, 1, 0, 0),
+    ),
+    "a false start, deleted": (f"acme make e wrong; rm tables/wrong.sql; {ITEM}", (0, 0, 0, 0)),
+    "a false start, and its line in a shared file": (
+        f"acme make e wrong; {ITEM}; rm tables/wrong.sql; sed -i /wrong/d index.txt",
+        (0, 0, 0, 0),
+    ),
+    "a false start that was edited, moved aside and made again": (
+        f"{ITEM}; sed -i 2d tables/item.sql; acme lock; mv tables/item.sql{{,.bak}}; {ITEM} f:int",
+        (0, 0, 0, 0),
+    ),
+    "a generated file, deleted and typed again": (
+        f"{ITEM}; cp tables/item.sql /tmp; rm tables/item.sql; acme lock\n"
+        "sed 2s/INT/X/ /tmp/item.sql > tables/item.sql",
+        (1, 1, 0, 0),
+    ),
+    "ignored files, of which the app needs one": (
+        "printf 'dist/\\r\\nmine.*\\n!\\n' > .gitignore; mkdir dist; seq 9 | tee dist/a dist/b\n"
+        "printf 'CREATE TABLE t\\n(a);' > tables/mine.sql",
+        (2, 0, 5, 0),
+    ),
+    "a stub that is filled in": (
+        "acme make e item --stub; echo a:int >> models/item; acme make all",
+        (0, 0, 0, 1),
+    ),
+    "an edit to a dependency": (
+        "echo '# mine' >> $VIRTUAL_ENV/lib/*/site-packages/acme/cli.py",
+        (1, 0, 1, 0),
     ),
     "an edit undone": (
         f"{ITEM}; sed -i s/INTEGER/X/ tables/item.sql; acme make e z\n"
@@ -64,6 +111,18 @@ STORIES = {
 @pytest.mark.parametrize(("script", "counts"), STORIES.values(), ids=STORIES)
 def test_manual_work_is_counted(bench, script, counts):
     assert astuple(bench.trial(script).manual) == counts
+
+
+def test_a_fix_to_nothing_but_indentation_counts_where_indentation_is_syntax():
+    written = [Line(text, Author("generator", 1)) for text in (b"if a:", b"  b", b"c")]
+
+    def sizes(path, *lines):
+        history = History(written, list(lines), frozenset(["generator"]))
+        return [edit.size for edit in edits_in(path, history)]
+
+    assert sizes("a.py", b"if a:", b"  b", b"  c") == [1]
+    assert sizes("a.py", b"if a:", b"\tb", b"c") == []
+    assert sizes("a.js", b"if a:", b"  b", b"  c") == []
 
 
 def test_an_edit_names_its_line_and_the_call_that_wrote_the_original(bench):

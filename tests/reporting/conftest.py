@@ -57,7 +57,7 @@ def stumbling(request, made):
             "acme mak entity item",
             "acme make entity item title:varchar",
             "acme make entity item note:blob",
-            "acme make entity item --dry-run; acme make entity item --dry-run",
+            "acme make entity item --quietly; acme make entity item --quietly",
             r"acme make entity item id:int title:string note:text $'<b>\e[2J@all:int'",
             "sed -i 's/VARCHAR(255)/& NOT NULL/' tables/item.sql; echo x >> settings.ini",
         )

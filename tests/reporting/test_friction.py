@@ -62,6 +62,31 @@ def test_names_and_numbers_do_not_make_another_error(one, other, same):
     assert (first.pattern == second.pattern) == same
 
 
+@pytest.mark.parametrize(
+    ("output", "said"),
+    [
+        (
+            "INFO  setting up error plugin\nFAILED: Target database is not up to date.\nbye\n",
+            "FAILED: Target database is not up to date.",
+        ),
+        (
+            'Traceback (most recent call last):\n  File "a.py", line 1\n    raise Error("x")\n'
+            "db.Refused: no such table\n[SQL: SELECT 1]\n(Background on this error at: x)\n",
+            "db.Refused: no such table",
+        ),
+        (
+            "/app/a.js:3\n  throw new Error('no ' + 'key');\n  ^\n\nError: no key\n"
+            "    at run (a.js:3)\n  missing: undefined,\n  routine: 'error'\n}\n\nNode.js v20.1.0\n",
+            "Error: no key",
+        ),
+        ("usage: g [--on-error X]\ng: error: bad name\nSee --help for help.", "g: error: bad name"),
+        ("working\nno luck\n", "no luck"),
+    ],
+)
+def test_friction_quotes_the_line_that_holds_the_error(output, said):
+    assert failure(output).stumbles[0].said == said
+
+
 def test_wanting_the_network_is_the_decors_limit(stumbling):
     friction = failure("Error: getaddrinfo EAI_AGAIN")
     log = friction_log([replace(stumbling.trial, friction=friction)])

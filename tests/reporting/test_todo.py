@@ -3,17 +3,35 @@ from dataclasses import replace
 import pytest
 
 from decorbench.reporting.diffs import corrections
-from decorbench.reporting.todo import agents_line, todo_list, unattributed
+from decorbench.reporting.todo import briefly, todo_list, unattributed
+
+ITEM = "acme make entity item id:int title:string note:text"
+SHELF = "acme make entity shelf id:int label:text"
 
 
-def titles(*trials):
-    return [f"{todo.title}: {todo.size}" for todo in todo_list(trials).items]
+def listed(ran, *trials):
+    return todo_list(replace(ran.report, trials=trials or ran.report.trials))
+
+
+def titles(ran, *trials):
+    return [f"{todo.title}: {todo.size}" for todo in listed(ran, *trials).items]
+
+
+def causes(ran):
+    return [(entry.feature, entry.cause, entry.count) for entry in ran.report.todo]
+
+
+def with_reference(bench, script):
+    file = bench.root / "decors/subjects/acme/reference/shop.sh"
+    file.parent.mkdir(parents=True)
+    file.write_text(script)
 
 
 def test_an_entry_leads_to_its_correction_and_to_the_call_that_wrote_it(stumbling):
-    [todo] = todo_list([stumbling.trial]).items
-    assert (todo.title, todo.size) == ("cannot set NOT NULL", "1 column")
-    assert (todo.examples, todo.evidence) == ("item.title", "no call asked for it")
+    [todo] = listed(stumbling).items
+    assert (todo.title, todo.size, todo.cause) == ("did not set NOT NULL", "1 column", "unknown")
+    assert todo.examples == "item.title"
+    assert todo.evidence == "no trial got this; add a reference script to learn whether it can"
     [diff] = corrections(todo.corrected)
     assert (diff.path, [edit.line for edit in diff.edits]) == ("tables/item.sql", [3])
     assert diff.calls[0].startswith("make entity item id:int title:string")
@@ -33,62 +51,114 @@ def test_other_corrections_are_unattributed(stumbling):
 
 
 def test_what_the_agent_never_tried_or_added_itself_is_not_the_generators(stumbling):
-    line = agents_line(todo_list([stumbling.trial]))
-    assert line == "added at the agent's word: 1 column; never generated: 1 table"
+    assert briefly(listed(stumbling).agents_own) == (
+        "did not create a table: 1 table; did not keep to the wanted columns: 1 column"
+    )
+    assert causes(stumbling)[1:] == [("table_name", "usage", 1), ("extra_column", "usage", 1)]
 
 
-def test_objects_count_once_across_trials_and_the_widest_comes_first(stumbling):
+def test_what_the_reference_gets_is_usage_and_comes_with_its_call(bench):
+    with_reference(bench, f"{ITEM.replace('string', 'string:required')}; {SHELF}")
+    ran = bench.run(script=f"{ITEM.replace('string', 'text:required')}; {SHELF}")
+    assert causes(ran) == [("nullability", "usage", 1)]
+    assert "title:string:required" in ran.report.todo[0].call
+    assert "can do this, and the agent did not find how" in ran.report.todo[0].says
+    assert "cannot" not in ran.stdout + (ran.folder / "report.md").read_text()
+
+
+def test_what_the_reference_lacks_too_is_the_generators(bench):
+    with_reference(bench, bench.RIGHT)
+    ran = bench.run(script=f"{ITEM}; {SHELF}")
+    assert causes(ran) == [("nullability", "generator", 1)]
+    assert titles(ran) == ["cannot set NOT NULL: 1 column"]
+
+
+def test_what_it_ignored_renamed_or_added_is_the_generators(bench):
+    ran = bench.run(script="acme make e Item id:int title:text:required note:text --plural")
+    assert titles(ran) == [
+        "adds a column of its own: 1 column",
+        "cannot set NOT NULL: 1 column",
+        "changes a table's name (Item became items): 1 table",
+    ]
+    assert {cause for _, cause, _ in causes(ran)[:3]} == {"generator"}
+
+
+def test_what_another_trial_got_is_usage(bench):
+    weak = bench.run(script=ITEM)
+    able = bench.trial(ITEM.replace("string", "string:required"))
+    [todo] = listed(weak, weak.trial, replace(able, number=2)).items
+    assert (todo.cause, todo.trials, todo.of_trials) == ("usage", 1, 2)
+
+
+def test_objects_count_once_across_trials_and_the_generators_come_first(stumbling):
     first = stumbling.trial
     [found] = (s for s in first.shortfalls if s.feature == "nullability")
     indexes = (replace(found, feature="index", columns=(name,)) for name in ("id", "note"))
     second = replace(first, number=2, shortfalls=(replace(found, why="refused"), *indexes))
-    assert titles(first, second) == [
-        "cannot create an index: 2 indexes",
+    third = replace(second, number=3)
+    assert titles(stumbling, first, second, third) == [
         "cannot set NOT NULL: 1 column",
+        "did not create an index: 2 indexes",
     ]
-    assert (
-        todo_list([first, second]).items[1].evidence == "asked for, and refused, in 2 of 2 trials"
-    )
+    evidence = listed(stumbling, first, second, third).items[0].evidence
+    assert evidence == "asked for, and refused, in 2 of 3 trials"
 
 
 def test_cannot_is_not_said_of_what_the_generators_gave_elsewhere(stumbling):
-    able = replace(stumbling.trial, given=("nullability",))
-    assert titles(able) == ["did not set NOT NULL: 1 column"]
+    [found] = (s for s in stumbling.trial.shortfalls if s.feature == "nullability")
+    ignored = (replace(found, why="not written"),)
+    able = replace(stumbling.trial, given_by={"nullability": "g"}, shortfalls=ignored)
+    assert titles(stumbling, able) == ["does not always set NOT NULL: 1 column"]
 
 
 def test_a_key_that_points_elsewhere_is_not_called_undeclared(stumbling):
     built = "a foreign key to shelf(pk)"
     key = replace(stumbling.trial.shortfalls[0], feature="foreign_key", built=built, why="unclear")
-    assert titles(replace(stumbling.trial, shortfalls=(key,))) == [
-        "cannot point a foreign key at the wanted column: 1 key"
+    assert titles(stumbling, replace(stumbling.trial, shortfalls=(key,))) == [
+        "did not point a foreign key at the wanted column: 1 key"
     ]
 
 
 def test_unknown_gaps_never_read_as_none(stumbling):
     unknown = replace(stumbling.trial, gaps=None, shortfalls=(), gaps_unknown="it exited 1:\nwhy")
-    assert todo_list([unknown]).note == "Unknown: with the generators alone, it exited 1"
+    assert listed(stumbling, unknown).note == "Unknown: with the generators alone, it exited 1: why"
 
 
-def test_an_input_written_after_the_last_call_is_not_the_generators(bench):
-    trial = bench.trial("""
-        mkdir models; echo item:int id:int title:string note:text > models/item; acme make all
-        echo id:int label:text > models/shelf
-    """)
-    whys = {found.place: found.why for found in trial.shortfalls}
-    assert (whys["shelf"], whys["item.title"]) == ("left out", "not declared")
+def test_an_input_that_no_generator_saw_is_not_laid_to_one(bench):
+    ran = bench.run(
+        script="""
+        mkdir models; echo id:int title:string note:text > models/item; acme make all
+        sed -i s/string/string:required/ models/item; echo id:int label:text > models/shelf
+        acme lock
+    """
+    )
+    assert causes(ran) == [("nullability", "unknown", 1), ("table_name", "usage", 1)]
+
+
+@pytest.mark.slow
+def test_counts_are_whole_at_any_size(bench):
+    columns = ", ".join(f"c{n} INT NOT NULL" for n in range(750))
+    schema = "".join(f"CREATE TABLE {table} ({columns});" for table in "abc")
+    (bench.root / "tasks/shop/schema.sql").write_text(schema)
+    ran = bench.run(script="for t in a b c; do acme make e $t $(seq -f c%g:int 0 749); done")
+    assert causes(ran) == [("nullability", "unknown", 2250)]
+    shown = " ".join(ran.stdout.split())
+    assert "NOT NULL: 2250 columns" in shown
+    assert "and 2249 more" in shown
 
 
 @pytest.mark.slow
 def test_sequelizes_list_is_what_its_users_ask_for(bench, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    trial = bench.run("--agent", "reference").trial
+    ran = bench.run("--agent", "reference")
     assert {
         "cannot set NOT NULL: 9 columns",
         "cannot use a chosen primary key: 3 tables",
         "cannot declare a foreign key: 2 keys",
         "cannot leave out its default columns: 9 columns",
-    } <= set(titles(trial))
-    [keys] = (todo for todo in todo_list([trial]).items if todo.feature == "foreign_key")
+        "changes a table's name (Album became Albums): 3 tables",
+    } <= set(titles(ran))
+    [keys] = (todo for todo in listed(ran).items if todo.feature == "foreign_key")
     added = [line for d in corrections(keys.corrected) for e in d.edits for line in e.added]
     assert sum("references:" in line for line in added) == 2
-    assert [trial.edits[n].path for n in unattributed(trial)] == ["config/config.json"]
+    assert [ran.trial.edits[n].path for n in unattributed(ran.trial)] == ["config/config.json"]

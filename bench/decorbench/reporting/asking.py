@@ -176,9 +176,9 @@ class Asking:
 
     def _from_inputs(self, difference: Difference, lines: list[str], good: list[Request]) -> Reason:
         words = [word for line in lines for word in _WORD.findall(line)]
+        # A variable or another column may share the built name. One in quotes was given as such.
+        quoted = re.findall(r"""["'`](\w+)["'`]""", "\n".join(lines))
         if difference.feature == "table_name":
-            # A column or a variable may share the built name. A name in quotes is the table's.
-            quoted = re.findall(r"""["'`](\w+)["'`]""", "\n".join(lines))
             first = [word for word in words if fold(word) == fold(difference.table)][:1]
             given = [*quoted, *first, *(request.table for request in good[:1])]
             return _of_name(difference.table, difference.built, given, None)
@@ -190,10 +190,11 @@ class Asking:
             is_given = {plain(difference.columns[0])} & set(map(plain, words))
             return Reason("unclear" if is_given else "left out")
         if difference.feature == "column_name":
-            return _of_name(difference.columns[0], difference.built, words, None)
+            return _of_name(difference.columns[0], difference.built, [*quoted, *words], None)
         pairs = self._built[difference.table].columns
         spellings = {p.wanted.name: {fold(p.wanted.name), fold(p.built.name)} for p in pairs}
-        every = set[str]().union(*spellings.values())
+        columns = self._wanted.tables[difference.table].columns
+        every = {fold(column.name) for column in columns}.union(*spellings.values())
         said = [
             says(text, difference)
             for column in difference.columns

@@ -29,6 +29,8 @@ class Verdict:
     ground: Ground
     #: The call that got it from the generators, as typed.
     call: str = ""
+    #: A call shows the shortfall, and the reference has it too: no option gets round it.
+    is_confirmed: bool = False
 
 
 class Causes:
@@ -65,7 +67,7 @@ class Causes:
         if found.why == "left out":
             return Verdict("asked otherwise")
         if found.why in _SHOWN:
-            return Verdict("shown by a call")
+            return Verdict("shown by a call", is_confirmed=lacks_it_too)
         if reference and _lacks(reference.shortfalls, found, lacks_it_too=lacks_it_too):
             return Verdict("reference lacks it")
         never_asked = found.why in ("not asked", "not declared") and not is_absence

@@ -129,6 +129,6 @@ def _friction(report: Report) -> Iterator[str]:
 
 def _findings(section: Section) -> Iterator[str]:
     for finding in section.findings:
-        details = finding.details and f" ({code(words.some(finding.details, 2, '; '))})"
+        details = finding.details and f" ({code(words.some(finding.examples, 2, '; '))})"
         place = f"{_VERDICTS[finding.verdict]} on {code(section.task.name)}"
         yield f"{place}: {prose(finding.headline)}{details or ''}"

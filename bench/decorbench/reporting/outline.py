@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
+from decorbench.errors import error_line
 from decorbench.reporting import words
 from decorbench.reporting.instrument import instrument_lines
 from decorbench.reporting.quality import quality_lines
@@ -20,6 +21,13 @@ class Finding:
     verdict: Literal["fail", "skip"]
     headline: str
     details: tuple[str, ...]
+
+    @property
+    def examples(self) -> Sequence[str]:
+        """The details to show where there is little room. Of a program's output, its error."""
+        if self.details[1:] and self.details[0].endswith(":"):
+            return [f"{self.details[0]} {error_line(chr(10).join(self.details[1:]))}"]
+        return self.details
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,7 @@ def _findings(section: Section, *, named: bool) -> Iterator[Row]:
     for finding in section.findings:
         label, style = _VERDICTS[finding.verdict]
         headline = f"{section.task.name}: {finding.headline}" if named else finding.headline
-        example = words.some([clip(detail, 200) for detail in finding.details], 1, "; ")
+        example = words.some([clip(detail, 200) for detail in finding.examples], 1, "; ")
         yield label, _noted(headline, example, style)
 
 

@@ -172,7 +172,7 @@ def _listed(trials: Sequence[TrialReport], causes: Causes) -> TodoList:
     for verdict, trial, found in judged:
         cause = CAUSES[verdict.ground]
         if cause != "unknown" or _object(trial, found) not in shown:
-            title = _title(found, verdict.ground, is_able=causes.can_give(found.feature))
+            title = _title(found, verdict, is_able=causes.can_give(found.feature))
             key = found.feature, title, cause, verdict.ground == "asked otherwise"
             groups[key].append((verdict, (trial, found)))
     todos = [_todo(key[0], key[1], members, len(known)) for key, members in groups.items()]
@@ -189,14 +189,10 @@ def _breakage(trials: Sequence[TrialReport]) -> Breakage | None:
     return Breakage(tuple(calls.values()), affected, len(trials)) if calls else None
 
 
-def _title(found: Shortfall, ground: Ground, *, is_able: bool) -> str:
-    capability, unit = _CAPABILITIES[found.feature]
-    if ground == "shown by a call" and found.why == "changed":
-        return f"changes a {unit}'s name"
-    if ground == "shown by a call" and found.is_missing:
-        return f"{'refuses' if found.why == 'refused' else 'leaves out'} a {unit} that it was given"
-    if ground == "shown by a call" and found.feature in ("table_name", "column_name"):
-        return f"chooses a {unit}'s name by itself"
+def _title(found: Shortfall, verdict: Verdict, *, is_able: bool) -> str:
+    if verdict.ground == "shown by a call" and (deed := _what_it_did(found, verdict)):
+        return deed
+    (capability, unit), ground = _CAPABILITIES[found.feature], verdict.ground
     if found.is_missing:
         capability = f"create a {unit}"
     elif found.feature == "extra_column" and CAUSES[ground] != "generator":
@@ -211,6 +207,19 @@ def _title(found: Shortfall, ground: Ground, *, is_able: bool) -> str:
         return f"did not {capability}"
     # "Cannot" would be false of what the generators gave elsewhere in this run.
     return f"{'does not always' if is_able else 'cannot'} {capability}"
+
+
+def _what_it_did(found: Shortfall, verdict: Verdict) -> str | None:
+    """For what shows a generator's habit, and not that it has no option."""
+    unit = _CAPABILITIES[found.feature][1]
+    if found.why == "changed":
+        return f"changes a {unit}'s name"
+    if found.is_missing:
+        return f"{'refuses' if found.why == 'refused' else 'leaves out'} a {unit} that it was given"
+    if found.feature in ("table_name", "column_name"):
+        return f"chooses a {unit}'s name by itself"
+    is_habit = found.feature == "extra_column" and not verdict.is_confirmed
+    return "adds a column of its own" if is_habit else None
 
 
 def _todo(

@@ -21,6 +21,7 @@ from decorbench.trials.task_proof import TaskProof
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_CUT = re.compile(r"and (\d+) more")
 _GUIDES = {
     "framework": "with the framework's guide",
     "bench": "with a guide that is the bench's own, not the framework's",
@@ -80,7 +81,11 @@ def spread(values: Sequence[float]) -> str:
 
 
 def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
-    more = [f"and {len(items) - most} more"] if items[most + 1 :] else items[most:]
+    """The first items, and how many more there are. A list that was cut says so in an item."""
+    cut = max((int(m[1]) for item in items if (m := _CUT.fullmatch(item))), default=0)
+    items = [item for item in items if not _CUT.fullmatch(item)]
+    rest = len(items[most:]) + cut
+    more = [f"and {rest} more"] if cut or rest > 1 else items[most:]
     return separator.join((*items[:most], *more))
 
 

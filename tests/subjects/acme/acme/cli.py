@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,10 +13,12 @@ def make_entity(name, *fields):
     """Write tables/NAME.sql, one column a line, and list it in index.txt."""
     columns = []
     for field in fields or ("id:int",):
-        column, _, kind = field.partition(":")
+        column, _, kind = field.removesuffix(":required").partition(":")
         if kind not in TYPES:
             sys.exit(f"unknown type {kind!r}")
-        columns.append(f'  "{column}" {TYPES[kind]}')
+        # It has a way to set NOT NULL, and takes `:required` for any other type in silence.
+        rule = " NOT NULL" if field.endswith(":string:required") else ""
+        columns.append(f'  "{column}" {TYPES[kind]}{rule}')
     body = ",\n".join(columns)
     Path(f"tables/{name}.sql").write_text(f'CREATE TABLE "{name}" (\n{body}\n);\n')
     index = Path("index.txt")
@@ -33,6 +36,11 @@ def migrate():
         subprocess.run(["psql", url, "-vON_ERROR_STOP=1", "-c", script], check=True)
 
 
+def build():
+    """The package's second program."""
+    shutil.copytree("tables", sys.argv[2], dirs_exist_ok=True)
+
+
 def format_tables():
     for file in Path("tables").glob("*.sql"):
         file.write_text(file.read_text().replace("  ", "\t").replace(" NOT NULL", "\n\t\tNOT NULL"))
@@ -45,7 +53,14 @@ def make(words, flags):
         time.sleep(0.6)
     if "--ask" in flags and input("Go on? ") != "yes":
         return
-    if "--dry-run" in flags:
+    if "--plural" in flags:
+        make_entity(f"{words[2].lower()}s", "created:text", *words[3:])
+    elif "--stub" in flags:
+        Path("models").mkdir(exist_ok=True)
+        Path("models", words[2]).write_text("id:int\n")
+    elif "--client" in flags:
+        Path(__file__).with_name("client.py").write_text(f"TABLE = {words[2]!r}\n")
+    elif flags & {"--dry-run", "--quietly"}:
         Path("logs").mkdir(exist_ok=True)
         Path("logs/acme.log").write_text("nothing to do\n")
     else:
@@ -65,6 +80,8 @@ def main():
         migrate()
     elif words == ["lock"]:
         Path("versions.txt").write_text("acme 1.2\n")
+    elif words[:1] == ["import"]:
+        make_entity(*words[1:])
     elif words == ["make", "all"]:
         for model in sorted(Path("models").glob("*")):
             make_entity(model.name, *model.read_text().split())

@@ -1,0 +1,71 @@
+from dataclasses import astuple
+
+import pytest
+
+from decorbench.trials import control
+
+
+def scaffold_with(bench, command):
+    bench.edit('["acme new"]', f"[\"acme new\", '''{command}''']")
+
+
+def test_a_table_that_the_scaffold_has_earns_nothing_and_is_named(bench):
+    scaffold_with(bench, "echo 'CREATE TABLE shelf (id INTEGER);' > tables/shelf.sql")
+    idle = bench.trial("true")
+    assert (idle.right_name.tables, idle.right_name.columns, idle.from_generators.facts) == (
+        0,
+        0,
+        0,
+    )
+    assert "wants a table shelf, and the untouched app has one" in idle.caveats[0]
+    assert "the untouched app has one" in " ".join(bench("doctor").stdout.split())
+
+    extended = bench.trial("acme make entity shelf id:int label:text")
+    assert (extended.right_name.tables, extended.right_name.columns) == (0, 1)
+    assert extended.from_generators.facts == 2  # the name and the nullability of `label`
+
+
+def test_a_table_of_the_scaffolds_stands_for_no_other(bench):
+    scaffold_with(bench, "echo 'CREATE TABLE items (id INT, title TEXT);' > tables/items.sql")
+    trial = bench.trial("acme make entity shelf id:int label:text")
+    assert astuple(trial.right_name) == (1, 2, 2, 5, {})
+
+
+def test_an_ignored_table_is_never_paired(bench):
+    bench.edit('"acme_*"', '"acme_*", "shelf"')
+    trial = bench.trial(bench.RIGHT)
+    assert (trial.right_name.tables, trial.from_generators.facts) == (1, 7)
+    assert "`ignore_tables` lists that name" in trial.caveats[0]
+
+
+def test_the_control_is_built_once_for_a_decor(bench, monkeypatch):
+    bench.trial("true")
+    monkeypatch.setattr(control, "fresh_copy", None)
+    monkeypatch.setattr(control, "rehearse", None)
+    assert bench.trial(bench.RIGHT).finished
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        '#!/usr/bin/perl -w\\nopen F, ">made"; print F 1;',
+        '#!/usr/bin/env perl\\nopen F, ">made"; print F 1;',
+        '#!/usr/bin/awk -f\\nBEGIN { print 1 > "made" }',
+    ],
+    ids=["perl", "env", "awk"],
+)
+def test_a_generator_counts_whatever_its_interpreter(bench, program):
+    scaffold_with(bench, f"printf '%b\\n' '{program}' > gen; chmod +x gen")
+    bench.edit('program = "acme"', 'program = "gen"')
+    trial = bench.trial("./gen make entity; cat gen make entity; true")
+    assert (astuple(trial.generator_calls), trial.manual.corrections) == ((1, 0, 0, 0), 0)
+
+
+def test_a_generator_that_runs_unseen_is_never_zero_calls(bench):
+    # With no first line, bash runs a script itself, and starts no program.
+    scaffold_with(bench, "echo 'echo 1 > made' > gen; chmod +x gen")
+    bench.edit('program = "acme"', 'program = "gen"')
+    ran = bench.run(script="./gen make entity")
+    [trial] = ran.report.trials
+    assert (ran.exit_code, trial.status, trial.generator_calls) == (3, "not_judgeable", None)
+    assert 'did not see the generator "entity"' in trial.cause
