@@ -76,7 +76,7 @@ def test_names_and_numbers_do_not_make_another_error(one, other, same):
         ),
         (
             "/app/a.js:3\n  throw new Error('no ' + 'key');\n  ^\n\nError: no key\n"
-            "    at run (a.js:3)\n  missing: undefined,\n  routine: 'error'\n}\n\nNode.js v20.1.0\n",
+            "    at run (a.js:3)\n  missing: undefined,\n  code: 'error'\n}\n\nNode.js v20.1.0\n",
             "Error: no key",
         ),
         ("usage: g [--on-error X]\ng: error: bad name\nSee --help for help.", "g: error: bad name"),

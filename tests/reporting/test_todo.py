@@ -73,6 +73,22 @@ def test_what_the_reference_lacks_too_is_the_generators(bench):
     assert titles(ran) == ["cannot set NOT NULL: 1 column"]
 
 
+@pytest.mark.slow
+def test_a_capability_that_the_agent_never_used_and_the_reference_did_is_usage(
+    bench, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    script = "".join(
+        f"python manage.py dr_scaffold app {table} {table}Id:integerfield ArtistId:integerfield\n"
+        for table in ("Artist", "Album")
+    )
+    ran = bench.run("--subject", "django", script=script)
+    found = {(entry.feature, entry.cause) for entry in ran.report.todo}
+    for feature in ("nullability", "index", "foreign_key"):
+        assert {cause for other, cause in found if other == feature} == {"usage"}
+    assert ("primary_key", "generator") in found
+
+
 def test_what_it_ignored_renamed_or_added_is_the_generators(bench):
     ran = bench.run(script="acme make e Item id:int title:text:required note:text --plural")
     assert titles(ran) == [

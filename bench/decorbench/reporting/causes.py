@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from decorbench.reporting.detail import Shortfall, Why
-from decorbench.reporting.report import Cause, Report
+from decorbench.reporting.detail import Got, Shortfall, Why
+from decorbench.reporting.report import Cause, Report, TrialReport
 from decorbench.schema.asked import Fact
 
 #: The evidence that decided, in the order in which it is tried.
@@ -29,8 +29,7 @@ class Verdict:
     ground: Ground
     #: The call that got it from the generators, as typed.
     call: str = ""
-    #: A call shows the shortfall, and the reference has it too: no option gets round it.
-    is_confirmed: bool = False
+    reference_lacks_it: bool = False
 
 
 class Causes:
@@ -40,6 +39,7 @@ class Causes:
         self._references = {trial.task: trial for trial in references}
         self._calls: dict[tuple[str, str, str], str] = {}
         self._able: dict[str, str] = {}
+        self._declares_keys: Got | None = None
         self._lacks = {
             (task, *_fact(found))
             for task, reference in self._references.items()
@@ -51,11 +51,16 @@ class Causes:
                     self._calls.setdefault((trial.task, table, fact), got.call)
             for feature, call in trial.given_by.items():
                 self._able.setdefault(feature, call)
+            # A key that points at the wrong column still shows how a key is declared.
+            for found in trial.shortfalls:
+                if found.feature == "foreign_key" and found.built != "nothing":
+                    self._declares_keys = trial.got.get(found.table, self._declares_keys)
 
     def can_give(self, feature: str) -> bool:
         return feature in self._able
 
-    def of(self, task: str, found: Shortfall) -> Verdict:
+    def of(self, trial: TrialReport, found: Shortfall) -> Verdict:
+        task = trial.task
         fact, reference = _fact(found), self._references.get(task)
         if (call := self._calls.get((task, fact.table, fact.label))) is not None:
             return Verdict("got elsewhere", call)
@@ -67,13 +72,23 @@ class Causes:
         if found.why == "left out":
             return Verdict("asked otherwise")
         if found.why in _SHOWN:
-            return Verdict("shown by a call", is_confirmed=lacks_it_too)
+            return Verdict("shown by a call", reference_lacks_it=lacks_it_too)
+        call = self._call_that_gives_the_like(found)
+        # The agent never found the capability, whichever objects the reference uses it for.
+        if call is not None and found.feature not in trial.given:
+            return Verdict("got elsewhere", call, reference_lacks_it=lacks_it_too)
         if reference and _lacks(reference.shortfalls, found, lacks_it_too=lacks_it_too):
-            return Verdict("reference lacks it")
-        never_asked = found.why in ("not asked", "not declared") and not is_absence
-        if never_asked and found.feature in _ALL_ALIKE and found.feature in self._able:
-            return Verdict("got elsewhere", self._able[found.feature])
+            return Verdict("reference lacks it", reference_lacks_it=True)
+        if call is not None and found.why in ("not asked", "not declared"):
+            return Verdict("got elsewhere", call)
         return Verdict("none")
+
+    def _call_that_gives_the_like(self, found: Shortfall) -> str | None:
+        if found.feature not in _ALL_ALIKE or found.wanted.startswith(("no ", "nullable")):
+            return None
+        if found.feature == "foreign_key" and found.built == "nothing" and self._declares_keys:
+            return self._able.get(found.feature, self._declares_keys.call)
+        return self._able.get(found.feature)
 
 
 def _lacks(reference: Sequence[Shortfall], found: Shortfall, *, lacks_it_too: bool) -> bool:

@@ -61,6 +61,8 @@ class Todo:
     corrected: tuple[Seen, ...]
     trials: int
     of_trials: int
+    #: How many of its objects the reference does not get from the generators.
+    beyond_reference: int
 
     @property
     def cause(self) -> Cause:
@@ -74,6 +76,8 @@ class Todo:
     @property
     def evidence(self) -> str:
         text = _SENTENCES.get(self.verdict.ground) or self._shown_by_calls
+        if self.verdict.ground == "got elsewhere" and self.beyond_reference:
+            text += f", though the reference too lacks {self.beyond_reference} of these"
         return text + often(self.trials, self.of_trials).replace(" in", ", in", 1)
 
     @property
@@ -161,7 +165,7 @@ def unattributed(trial: TrialReport) -> list[int]:
 def _listed(trials: Sequence[TrialReport], causes: Causes) -> TodoList:
     known = [trial for trial in trials if trial.gaps is not None]
     judged = [
-        (causes.of(trial.task, found), trial, found)
+        (causes.of(trial, found), trial, found)
         for trial in known
         for found in trial.shortfalls
         if found.why != "broken"  # the entry for its call tells of it
@@ -218,7 +222,7 @@ def _what_it_did(found: Shortfall, verdict: Verdict) -> str | None:
         return f"{'refuses' if found.why == 'refused' else 'leaves out'} a {unit} that it was given"
     if found.feature in ("table_name", "column_name"):
         return f"chooses a {unit}'s name by itself"
-    is_habit = found.feature == "extra_column" and not verdict.is_confirmed
+    is_habit = found.feature == "extra_column" and not verdict.reference_lacks_it
     return "adds a column of its own" if is_habit else None
 
 
@@ -233,7 +237,8 @@ def _todo(
     telling = _once_each(sorted(seen, key=lambda pair: rank[pair[1].why]))
     corrected = _once_each(pair for pair in seen if pair[1].edits)
     trials = len({(trial.task, trial.number) for trial, _ in seen})
-    return Todo(feature, title, verdict, telling, corrected, trials, of_trials)
+    beyond = len(_once_each(pair for each, pair in members if each.reference_lacks_it))
+    return Todo(feature, title, verdict, telling, corrected, trials, of_trials, beyond)
 
 
 def _object(trial: TrialReport, found: Shortfall) -> object:
