@@ -129,7 +129,8 @@ def test_cannot_is_not_said_of_what_the_generators_gave_elsewhere(stumbling):
 
 def test_a_key_that_points_elsewhere_is_not_called_undeclared(stumbling):
     built = "a foreign key to shelf(pk)"
-    key = replace(stumbling.trial.shortfalls[0], feature="foreign_key", built=built, why="unclear")
+    [found] = (s for s in stumbling.trial.shortfalls if s.feature == "nullability")
+    key = replace(found, feature="foreign_key", built=built, why="unclear")
     assert titles(stumbling, replace(stumbling.trial, shortfalls=(key,))) == [
         "did not point a foreign key at the wanted column: 1 key"
     ]
@@ -172,7 +173,7 @@ def test_sequelizes_list_is_what_its_users_ask_for(bench, tmp_path, monkeypatch)
         "cannot use a chosen primary key: 3 tables",
         "cannot declare a foreign key: 2 keys",
         "cannot leave out its default columns: 9 columns",
-        "changes a table's name (Album became Albums): 3 tables",
+        "changes a table's name (Artist became Artists): 3 tables",
     } <= set(titles(ran))
     [keys] = (todo for todo in listed(ran).items if todo.feature == "foreign_key")
     added = [line for d in corrections(keys.corrected) for e in d.edits for line in e.added]

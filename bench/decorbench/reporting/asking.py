@@ -48,7 +48,8 @@ class Request:
 
     @property
     def words(self) -> list[str]:
-        return [*(name for name, _ in self.parts), *_WORD.findall(" ".join(self.call.args))]
+        names = (arg.partition(":")[0] for arg in self.call.args)
+        return [*(name for name, _ in self.parts), *names, *_WORD.findall(" ".join(self.call.args))]
 
     def about(self, columns: Iterable[str]) -> list[tuple[str, str]]:
         names = set(map(fold, columns))
