@@ -59,14 +59,14 @@ class Guard:
         if unloaded:  # which can stop any other test from running
             self._ran, self._unloaded = self._ran | ran, self._unloaded | unloaded
             return []
-        names = set(map(_own_name, ran))
-        explained = set(map(_own_name, explained))
-        lost = (case for case in sorted(self._ran - ran) if _own_name(case) not in explained)
+        names = set(map(own_name, ran))
+        explained = set(map(own_name, explained))
+        lost = (case for case in sorted(self._ran - ran) if own_name(case) not in explained)
         found = [("", case, "it no longer runs") for case in lost]
         for path in sorted(self._unloaded & self._files.keys()):
             # A title with a placeholder is reported under other names.
             tests = (n for n, r in self._files[path][1].items() if r.is_test and "%" not in n)
-            due = {_own_name(name) for name in tests if "$" not in name} - explained
+            due = {own_name(name) for name in tests if "$" not in name} - explained
             if due and not any(test in name for test in due for name in names):
                 found.append((path, "", "none of its tests runs"))
         self._ran, self._unloaded = ran, set()
@@ -89,7 +89,7 @@ def read_tests(path: str, content: bytes) -> Mapping[str, Reading] | None:
         return {}
     if path.endswith(".py"):
         return read_python(content)
-    return read_javascript(content.decode("utf-8-sig", errors="replace"))
+    return read_javascript(path, content)
 
 
 def weakenings(before: Tests, after: Tests) -> Iterator[tuple[str, str, str]]:
@@ -117,14 +117,14 @@ def _heir(name: str, old: Reading, newcomers: Tests) -> Reading | None:
 
 def justification(lines: Sequence[str], path: str, test: str) -> str | None:
     """The reason on the last line of the form `TEST: REASON` that names the test or its file."""
-    names = filter(None, (test, _own_name(test), path, path.rpartition("/")[2]))
+    names = filter(None, (test, own_name(test), path, path.rpartition("/")[2]))
     named = "|".join(map(re.escape, names))
     line = re.compile(rf"(?:.*?[\s:./>])??[`'\"]?(?:{named})[`'\"]?\s*:(?!:)\s*(\w.*|\W.*\w.*)")
     reasons = [found[1].strip() for text in lines if (found := line.fullmatch(text[:1000]))]
     return reasons[-1] if reasons else None
 
 
-def _own_name(test: str) -> str:
+def own_name(test: str) -> str:
     """Without its class, its blocks, its parameters and the number of a repeated name."""
     return re.split(r"::| > ", re.sub(r"\[.*\]$| \(\d+\)$", "", test))[-1]
 

@@ -1,166 +1,217 @@
-"""Reads the tests of a JavaScript or TypeScript file from its tokens, without running it."""
+"""Reads the tests of a JavaScript or TypeScript file from its syntax tree, without running it."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from decorbench.trials.staged.javascript_text import parts, source_of, string_in, text_of
+from decorbench.trials.staged.javascript_tree import descendants, parse
 from decorbench.trials.staged.reading import Reading
 
-_TOKEN = re.compile(
-    r"""(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))
-      |(?P<text>"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`(?:\\.|[^`\\])*`?)
-      |[\w$]+|=>|\S""",
-    re.VERBOSE | re.DOTALL,
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_BLOCK = re.compile(r"(?P<prefix>[xf]?)(?:(?P<test>it|test|specify)|describe|suite|context)")
+_OFF = {"skip", "todo", "skipIf", "runIf", "failing", "fails", "fail", "fixme"}
+_MODIFIERS = _OFF | {"only", "each", "for", "concurrent", "sequential", "serial", "parallel"}
+_ASSERTION = re.compile(
+    r"(assert|expect)([A-Z_]\w*)?|should|(deep|not|notDeep)?[sS]trictEqual|deepEqual"
 )
-_PATTERN = re.compile(r"/(?![/*])(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n\[]){1,500}/")
-_BEFORE_PATTERN = {*"(,=:[!&|?{;", "=>", "return"}
-_CLOSING = {"(": ")", "[": "]", "{": "}"}
-_BLOCK = re.compile(r"(?P<prefix>[xf]?)(?P<kind>it|test|describe|suite|context)")
-_OFF = {"skip", "todo", "skipIf", "runIf", "failing", "fails"}
-_ASSERTION = re.compile(r"assert\w*|expect\w*|should|(deep|not|notDeep)?[sS]trictEqual|deepEqual")
-
-
-@dataclass(frozen=True)
-class _Group:
-    """Brackets, and what they hold."""
-
-    opening: str
-    items: list["str | _Group"] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        return self.opening + _text(self.items) + _CLOSING[self.opening]
-
-
-_Items = list[str | _Group]
+#: AVA, tap and tape assert with methods of a test's argument.
+_ASSERTION_OF_T = re.compile(
+    r"is|not|true|false|truthy|falsy|like|regex|ok|has|type|error|snapshot|rejects|resolves"
+    r"|(not|doesNot)[A-Z]\w*|(throw|equal|same|match|strict|deep)\w*"
+)
+_ASSERTION_MODULE = re.compile(r"(node:)?assert(/strict)?|uvu/assert")
+_NO_ASSERTION = {"assertions", "extend", "addSnapshotSerializer"}
+_CALLBACKS = {"then", "catch", "finally", "end"}
+_FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "function_declaration")
+#: For each step of a chain such as `a.b(c).d`, the field that holds the steps before it.
+_STEPS = {"call_expression": "function", "member_expression": "object"}
+_BRANCHING = ("if_statement", "ternary_expression", "while_statement")
 
 
 @dataclass
 class _Scope:
     name: str
-    skips: set[str]
     is_test: bool
+    skips: set[str] = field(default_factory=set)
     assertions: list[str] = field(default_factory=list)
     only: bool = False
 
 
-def read_javascript(source: str) -> dict[str, Reading] | None:
+def read_javascript(path: str, content: bytes) -> dict[str, Reading] | None:
     """By title, after those of the blocks around it. None if its brackets do not match."""
-    scopes = [_Scope("(outside any test)", set(), is_test=False)]
-    try:
-        _walk(_grouped(source), scopes[0], "", scopes)
-    except (ValueError, RecursionError):
+    if (root := parse(path, content)) is None:
         return None
-    focused = any(scope.only for scope in scopes)
+    reader = _Reader(root)
+    try:
+        reader.walk(root, reader.scopes[0], "")
+    except RecursionError:
+        return None
+    focused = any(scope.only for scope in reader.scopes)
     readings: dict[str, Reading] = {}
-    for scope in scopes:
-        name, skips = scope.name, scope.skips | ({".only"} if focused and not scope.only else set())
-        same = readings.get(name, Reading())
-        skips = skips | same.skips if scope.is_test else set()
-        readings[name] = Reading(
-            (*same.assertions, *scope.assertions), frozenset(skips), scope.is_test
+    for scope in reader.scopes:
+        same = readings.get(scope.name, Reading())
+        skips = scope.skips | same.skips | ({".only"} if focused and not scope.only else set())
+        readings[scope.name] = Reading(
+            (*same.assertions, *scope.assertions),
+            frozenset(skips if scope.is_test else ()),
+            scope.is_test,
         )
     return readings
 
 
-def _tokens(source: str) -> Iterator[str]:
-    position, last = 0, "("
-    while found := _TOKEN.search(source, position):
-        if last in _BEFORE_PATTERN and (pattern := _PATTERN.match(source, found.start())):
-            position, last = pattern.end(), pattern[0]
-            yield last
-            continue
-        position = found.end()
-        if not found["comment"]:
-            # Which quotes are used is a formatter's choice.
-            inner = found["text"] and re.sub(r"\\(['\"`])", r"\1", found["text"][1:-1])
-            last = found[0] if inner is None else f'"{inner}"'
-            yield last
+class _Reader:
+    def __init__(self, root: Node) -> None:
+        self.scopes = [_Scope("(outside any test)", is_test=False)]
+        #: The file's own names for `test`, `assert` and the like.
+        self._aliases: dict[str, list[str]] = {}
+        self._arrays: dict[str, Node] = {}
+        for node in descendants(root):
+            self._learn(node)
+
+    def walk(self, node: Node, scope: _Scope, under: str) -> None:
+        """`under` is the conditions that the node stands under."""
+        if node.type in _STEPS and self._read_chain(node, scope, under):
+            return
+        for child in parts(node):
+            self.walk(child, scope, under + _condition(node, child))
+            if node.type == "statement_block" and _returns(child):
+                under += "after a return: "
+
+    def _learn(self, node: Node) -> None:
+        name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+        if node.type == "import_statement":
+            module = _module(node.child_by_field_name("source"))
+            for names in (parts(n) for n in descendants(node) if n.type == "import_specifier"):
+                self._aliases[source_of(names[-1])] = [*module, source_of(names[0])]
+        elif node.type == "variable_declarator" and name and value:
+            words, calls = self._chain(value)
+            if (array := _bare(value)).type == "array":
+                self._arrays[source_of(name)] = array
+            elif words[1:] == ["extend"] and _BLOCK.fullmatch(words[0]):
+                self._aliases[source_of(name)] = words[:1]
+            elif words[0] == "require" and calls and name.type == "object_pattern":
+                module = _module(next(iter(parts(calls[0])), None))
+                for names in (parts(part) or [part] for part in parts(name)):
+                    self._aliases[source_of(names[-1])] = [*module, source_of(names[0])]
+
+    def _chain(self, node: Node) -> tuple[list[str], list[Node]]:
+        """The names in a chain, and the arguments of each of its calls."""
+        words: list[str] = []
+        calls: list[Node] = []
+        while node.type in _STEPS and (inner := node.child_by_field_name(_STEPS[node.type])):
+            if member := node.child_by_field_name("property"):
+                words.append(source_of(member))
+            elif arguments := node.child_by_field_name("arguments"):
+                calls.append(arguments)
+            node = inner
+        first = source_of(node) if node.type in ("identifier", "this") else ""
+        return [*self._aliases.get(first, [first]), *reversed(words)], calls[::-1]
+
+    def _read_chain(self, node: Node, scope: _Scope, under: str) -> bool:
+        """Whether it is a block or an assertion, and so has been read."""
+        words, calls = self._chain(node)
+        if calls and self._read_block(words, calls, scope, under):
+            return True
+        if calls and _skips_from_inside(words):
+            scope.skips.add(".".join(words))
+        # `value.should.be.true` asserts with no call.
+        if not (calls or "should" in words[1:-1]) or not _asserts(words):
+            return False
+        scope.assertions.append(under + text_of(node))
+        return True
+
+    def _read_block(self, words: list[str], calls: list[Node], outer: _Scope, under: str) -> bool:
+        """Reads a call such as `it.skip("title", ...)`, if this is one."""
+        names = [word for word in words if word not in _MODIFIERS]
+        found, arguments = _BLOCK.fullmatch(names[-1] if names else ""), parts(calls[-1])
+        if not found or not arguments or calls[-1].type != "arguments":
+            return False
+        title, has_body = string_in(arguments[0]), any(a.type in _FUNCTIONS for a in arguments)
+        # `pattern.test("text")` is no block, and `t.test("title", () => {})` is one.
+        is_plain = not names[1:] and (title is not None or words[-1] not in _OFF)
+        if not has_body and not is_plain:
+            return False
+        if title is None:
+            title = "(no title)" if arguments[0].type in _FUNCTIONS else text_of(arguments[0])
+        options = set(_options(arguments))
+        scope = _Scope(
+            title if outer is self.scopes[0] else f"{outer.name} > {title}",
+            is_test=bool(found["test"]),
+            skips=outer.skips | {f".{word}" for word in _OFF.intersection(words)} | options & _OFF,
+            only=outer.only or "only" in (*words, *options) or found["prefix"] == "f",
+        )
+        scope.skips |= {found[0]} if found["prefix"] == "x" else set()
+        scope.skips |= {under.strip()} if under else set()
+        if calls[1:] and {"each", "for"}.intersection(words):
+            scope.assertions += (f"the case {row}" for row in self._rows(calls[-2]))
+        self.scopes.append(scope)
+        for argument in arguments:
+            self.walk(argument, scope, "")
+        return True
+
+    def _rows(self, table: Node) -> list[str]:
+        if (text := string_in(table)) is not None:
+            return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+        arrays = (self._arrays.get(source_of(given), _bare(given)) for given in parts(table))
+        return [text_of(row) for array in arrays if array.type == "array" for row in parts(array)]
 
 
-def _grouped(source: str) -> _Items:
-    open_groups = [_Group("{")]
-    for token in _tokens(source):
-        if token in _CLOSING:
-            open_groups[-1].items.append(group := _Group(token))
-            open_groups.append(group)
-        elif token not in _CLOSING.values():
-            open_groups[-1].items.append(token)
-        elif not open_groups[1:] or _CLOSING[open_groups.pop().opening] != token:
-            raise ValueError(token)
-    [whole] = open_groups
-    return whole.items
-
-
-def _walk(items: _Items, scope: _Scope, under: str, scopes: list[_Scope]) -> None:
-    index, condition = 0, ""
-    while index < len(items):
-        item, chain = items[index], _chain(items, index)
-        words = [word for word in chain if isinstance(word, str)]
-        calls = [group for group in chain if isinstance(group, _Group)]
-        if item in ("if", "while") and calls:
-            chain, condition = chain[:2], f"if {calls[0]} "
-            index += len(chain)
-            continue
-        if item in ("try", "else"):
-            index, condition = index + 1, f"{item} " if "catch" in items or item == "else" else ""
-            continue
-        if isinstance(item, _Group):
-            _walk(item.items, scope, under + condition, scopes)
-        elif not _block(words, calls, scope, scopes):
-            _expression(chain, scope, under + condition, scopes)
-        if item == "return" and items[index + 1 : index + 2] in ([], [";"]):
-            under += "after a return: "
-        index += len(chain)
-        condition = condition if item == "await" else ""
-
-
-def _expression(chain: _Items, scope: _Scope, under: str, scopes: list[_Scope]) -> None:
-    words = [word for word in chain if isinstance(word, str)]
-    if chain[1:] and any(map(_ASSERTION.fullmatch, words)):
-        scope.assertions.append(under + _text(chain))
-        return
-    if words[-1] in ("skip", "todo") and words[0] in ("t", "this", "ctx", "context"):
-        scope.skips.add("".join(words))
-    for group in chain:
-        if isinstance(group, _Group):
-            _walk(group.items, scope, under, scopes)
-
-
-def _block(words: list[str], calls: list[_Group], outer: _Scope, scopes: list[_Scope]) -> bool:
-    """Reads a call such as `it.skip("title", ...)`, if this is one."""
-    names = [word for word in words if word != "."]
-    found = _BLOCK.fullmatch(names[1] if names[:1] == ["t"] and names[1:] else words[0])
-    title = calls[-1].items[0] if calls and calls[-1].items else ""
-    if not found or not isinstance(title, str) or not title.startswith('"'):
+def _asserts(words: list[str]) -> bool:
+    # What a chain's callback asserts is read by itself, so that adding to it changes nothing.
+    if _CALLBACKS.intersection(words) or words[-1] in _NO_ASSERTION:
         return False
-    options = "".join(str(g) for g in calls[-1].items[2:3] if isinstance(g, _Group))
-    skips = {f".{name}" for name in _OFF.intersection(names)}
-    skips |= set(re.findall(r"\b(?:skip|todo)\b(?!: ?false)", options))
-    skips |= {found[0]} if found["prefix"] == "x" else set()
-    name = title[1:-1] if outer is scopes[0] else f"{outer.name} > {title[1:-1]}"
-    scope = _Scope(name, outer.skips | skips, is_test=found["kind"] in ("it", "test"))
-    scope.only = outer.only or "only" in names or found["prefix"] == "f"
-    scopes.append(scope)
-    _walk(calls[-1].items[1:], scope, "", scopes)
-    return True
+    if words[0] == "t" and words[1:] and _ASSERTION_OF_T.fullmatch(words[1]):
+        return True
+    return any(map(_ASSERTION.fullmatch, words))
 
 
-def _chain(items: _Items, start: int) -> _Items:
-    """A word with the calls and the members that follow it."""
-    end = start + 1
-    while (
-        isinstance(items[start], str) and items[start] not in _BEFORE_PATTERN and end < len(items)
-    ):
-        following = items[end]
-        if following == "." and end + 1 < len(items):
-            end += 2
-        elif isinstance(following, _Group) and following.opening == "(" and items[start] != "await":
-            end += 1
-        else:
-            break
-    return items[start:end]
+def _skips_from_inside(words: list[str]) -> bool:
+    owner, *rest = words
+    if not rest:
+        return owner in ("skip", "pending")
+    return owner in ("t", "this", "ctx", "context", "test") and rest[0] in ("skip", "todo", "fixme")
 
 
-def _text(items: _Items) -> str:
-    words = [str(item) for item in items if item != ";"]
-    return "".join(f"{word} " if word in ",:" else word for word in words).rstrip(", ")
+def _options(arguments: list[Node]) -> Iterator[str]:
+    """Those that are switched on, as in `{ skip: true }`."""
+    for option in (part for given in arguments if given.type == "object" for part in parts(given)):
+        name, _, value = text_of(option).partition(": ")
+        if value != "false":
+            yield name
+
+
+def _condition(node: Node, child: Node) -> str:
+    """What must hold for this child of a node to run, or for its failure to count."""
+    field_of = node.child_by_field_name
+    if node.type in _BRANCHING and (test := field_of("condition")) and child != test:
+        inner = parts(test)[0] if test.type == "parenthesized_expression" and parts(test) else test
+        return f"{'unless' if child == field_of('alternative') else 'if'} ({text_of(inner)}) "
+    if node.type == "binary_expression" and child == field_of("right"):
+        left, operator = field_of("left"), field_of("operator")
+        if left and operator and operator.type in ("&&", "||", "??"):
+            return f"{text_of(left)} {operator.type} "
+    if node.type == "try_statement" and field_of("handler") and child != field_of("finalizer"):
+        return "try " if child == field_of("body") else "catch "
+    return "in a switch: " if node.type == "switch_body" else ""
+
+
+def _returns(node: Node) -> bool:
+    if node.type in ("if_statement", "else_clause", "statement_block"):
+        return any(map(_returns, parts(node)))
+    return node.type == "return_statement"
+
+
+def _module(name: Node | None) -> list[str]:
+    """Whatever a module of assertions exports is an assertion."""
+    return ["assert"] if name and _ASSERTION_MODULE.fullmatch(string_in(name) or "") else []
+
+
+def _bare(node: Node) -> Node:
+    """Without `as const` and the like."""
+    return parts(node)[0] if node.type in ("as_expression", "satisfies_expression") else node
