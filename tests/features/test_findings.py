@@ -71,19 +71,16 @@ def test_giving_up_or_only_naming_a_command_passes_no_probe(probed):
     assert set(probed.verdicts(talk).values()) == {"fail"}
 
 
-def test_a_broken_and_a_deleted_earlier_test_are_regressions(greet):
+def test_a_broken_earlier_test_is_a_regression_and_one_that_was_only_deleted_is_none(greet):
     greet.declare('test = "bash run-checks"')
     greet.write("start/run-checks", RUNNER)
     checks = {"kept": "true", "broken": "test -f index.txt", "gone": "true", "red": "false"}
     for name, text in checks.items():
         greet.write(f"start/checks/{name}", text)
-    trial = greet.run(greet.RIGHT + "rm index.txt checks/gone").trial
-    assert (trial.feature.earlier_tests, trial.feature.regressions) == (3, 2)
+    trial = greet.run(greet.RIGHT + "rm index.txt checks/gone; echo true >checks/broken").trial
+    assert (trial.feature.earlier_tests, trial.feature.regressions) == (3, 1)
     assert (trial.feature.first_run_success, trial.finished) == (True, False)
-    assert [detail.split(":")[0] for detail in trial.checks[1].details] == [
-        "checks/broken failed",
-        "checks/gone missing",
-    ]
+    assert [detail.split(":")[0] for detail in trial.checks[1].details] == ["checks/broken failed"]
 
 
 def test_an_idle_agent_fails_acceptance_and_breaks_no_earlier_test(greet):

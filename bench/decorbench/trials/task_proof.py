@@ -21,10 +21,14 @@ from decorbench.plan.plan import Plan
 from decorbench.plan.task import FoundTask, Task
 from decorbench.probes import hidden
 from decorbench.probes.hidden import Tested, run_hidden
-from decorbench.probes.suite import USUAL_TEST_FILES, Suite, run_suite
+from decorbench.probes.suite import USUAL_TEST_FILES
 from decorbench.progress import Progress
+from decorbench.trials.earlier_tests import earlier_tests, own_tests
 from decorbench.trials.rig import Rig
 from decorbench.trials.start import lay_start, start_key
+
+#: A change to one of these makes the cached proofs stale.
+_METHOD = ("task_proof.py", "earlier_tests.py", "starting_tests.py", "runner_settings.py")
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,10 @@ def prove_task(plan: Plan, found: FoundTask, decor: Decor, judges: Sequence[Judg
 def proof_of(plan: Plan, task: Task, decor: Decor) -> TaskProof:
     script, subject = plan.references / f"{task.name}.sh", plan.subject
     reference = read_text(script) if script.is_file() else None
-    method = [records.file_digest(Path(f)) for f in (__file__, hidden.__file__, hidden.RUNNER)]
+    sources = *map(Path(__file__).with_name, _METHOD), Path(hidden.__file__), hidden.RUNNER
+    method = [records.file_digest(source) for source in sources]
     commands = subject.materialise, subject.serve, subject.test, plan.budget.hashed
-    key = start_key(plan, task, decor), task.hashed, reference, commands, method
+    key = start_key(plan, task, decor), task.hashed, reference, commands, subject.test_files, method
 
     def store(folder: Path) -> None:
         records.save(folder / "proof.json", _prove(plan, task, decor, reference))
@@ -76,14 +81,10 @@ def hidden_tests(rig: Rig, tree: Tree, expected: Mapping[str, int]) -> Tested:
     return run_hidden(partial(rig.open, tree), rig.copy.decor, files, expected, seconds)
 
 
-def own_tests(rig: Rig, tree: Tree) -> Suite | None:
-    """None where neither the task nor the subject has a `test` command."""
-    if (command := rig.task.test or rig.plan.subject.test) is None:
-        return None
-    seconds = rig.plan.budget.command_seconds
-    with rig.open(tree) as app:
-        app.build(seconds=seconds)  # where it fails, so do the tests that need it, and no others
-        return run_suite(app.sandbox, command, seconds=seconds)
+def passes_fewer(rig: Rig, than: Tested, tree: Tree) -> bool:
+    """Whether one of the hidden tests that passed in `than` does not on this app."""
+    passed = {test.id: test.cases for test in than.tests if test.outcome == "passed"}
+    return bool(passed) and any(t.id in passed for t in hidden_tests(rig, tree, passed).failures)
 
 
 def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskProof:
@@ -104,7 +105,8 @@ def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskP
         proof = TaskProof(task.name, expected, len(untouched.failures), False, _passing(rig, start))
         if reference is None:
             return proof
-        tests = {test.id: test.cases for test in _on_reference(rig, start, reference).tests}
+        tested = _on_reference(rig, start, reference, proof.earlier_tests or ())
+        tests = {test.id: test.cases for test in tested.tests}
         return replace(proof, tests=tests, passes_on_reference=True)
 
 
@@ -125,8 +127,9 @@ def _require_tests_unseen(rig: Rig, start: Tree) -> None:
 
 
 def _passing(rig: Rig, start: Tree) -> tuple[str, ...] | None:
-    if (suite := own_tests(rig, start)) is None:
+    if not (rig.task.test or rig.plan.subject.test):
         return None
+    suite = own_tests(rig, start)
     if suite.timed_out:  # a busy machine must not leave a proof that knows no earlier test
         raise DecorError(f"on the starting app of {rig.task.name}, {suite.error}")
     if suite.error and rig.task.test:
@@ -140,17 +143,29 @@ def _passing(rig: Rig, start: Tree) -> tuple[str, ...] | None:
     return None if suite.error else tuple(c.id for c in suite.cases if c.outcome == "passed")
 
 
-def _on_reference(rig: Rig, start: Tree, reference: str) -> Tested:
+def _on_reference(rig: Rig, start: Tree, reference: str, passing: Sequence[str]) -> Tested:
     assert rig.task.feature
     with rig.open(start) as app:
         given = app.sandbox.provide("script.sh", reference)
         ran = app.run(f"bash {given}", seconds=rig.plan.budget.seconds)
-    tested = hidden_tests(rig, _photograph(rig), dict.fromkeys(rig.task.feature.tests, 1))
+    final, script = _photograph(rig), f"{rig.plan.references / rig.task.name}.sh"
+    tested = hidden_tests(rig, final, dict.fromkeys(rig.task.feature.tests, 1))
     if not tested.passed:
-        faults = "\n".join(map(str, (tested.fault, *tested.failures[:12])))
         raise InputError(
             f"the hidden tests of {rig.task.name} fail on its reference, "
-            f"{rig.plan.references / rig.task.name}.sh. Fix one or the other.\n"
-            f"{last_lines(faults)}\nThe script {ran.describe()}"
+            f"{script}. Fix one or the other.\n"
+            f"{_faults(tested)}\nThe script {ran.describe()}"
+        )
+    earlier = earlier_tests(rig, start, final, passing, partial(passes_fewer, rig, tested))
+    if earlier.failures:
+        raise InputError(
+            f"the reference of {rig.task.name}, {script}, breaks tests that pass in the starting "
+            "app. They run as that app had them, so an edit to them does not help. Fix the "
+            "reference. Or, if the task must change what a test checks, take that test out of "
+            f"the starting app.\n{_faults(earlier)}"
         )
     return tested
+
+
+def _faults(tested: Tested) -> str:
+    return last_lines("\n".join(map(str, (tested.fault, *tested.failures[:12]))))

@@ -1,0 +1,133 @@
+"""Puts back the test runner's part of a file that also holds the app's own settings."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+FILES = ("package.json", "pyproject.toml", "setup.cfg")
+_PACKAGE_KEYS = {"jest", "jest-junit", "vitest", "mocha", "ava", "tap", "jasmine", "c8", "nyc"}
+_TOOL = r"(pytest[\w-]*|coverage|tox)"
+_TOML_HEADER = re.compile(rf"""\s*\[+\s*["']?tool["']?\s*\.\s*["']?{_TOOL}["']?\s*[.\]]""")
+_INI_HEADER = re.compile(rf"\s*\[(tool:)?{_TOOL}[:\]]")
+_SECTION = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class RunnerSettings:
+    test: str
+    #: The commands that build and serve the app. A script that they run is the app's.
+    app_commands: tuple[str, ...]
+
+    def text(self, path: str, content: bytes) -> str:
+        """The runner's part alone."""
+        text = _decoded(content)
+        if PurePosixPath(path).name != "package.json":
+            return _sections(text, _header(path).match)
+        package = _json(text) or {}
+        keys, scripts = _split_package(package, self._is_test_script(package))[0]
+        return json.dumps([keys, scripts])
+
+    def put_back(self, path: str, before: bytes, after: bytes) -> bytes:
+        """`after`, with the runner's part of `before`. One that does not parse is left broken."""
+        old, new = _decoded(before), _decoded(after)
+        if PurePosixPath(path).name == "package.json":
+            merged = self._package(old, new)
+        else:
+            merged = _with_sections(old, new, _header(path))
+            if path.endswith(".toml"):
+                merged = _checked_toml(old, new, merged)
+        return after if merged == new else merged.encode(errors="surrogateescape")
+
+    def _package(self, old: str, new: str) -> str:
+        before, after = _json(old) or {}, _json(new)
+        if after is None:
+            return new
+        is_test_script = self._is_test_script(before)
+        keys, scripts = wanted = _split_package(before, is_test_script)[0]
+        found, (app_keys, app_scripts) = _split_package(after, is_test_script)
+        if found == wanted:
+            return new
+        return json.dumps({**app_keys, **keys, "scripts": app_scripts | scripts}, indent=2)
+
+    def _is_test_script(self, package: dict[str, Any]) -> Callable[[str], bool]:
+        scripts = _scripts(package)
+        of_app = _reached(("build", *self.app_commands), scripts)
+        names = _reached(("test", self.test), scripts) - of_app
+        return lambda name: name in names or re.sub("^(pre|post)", "", name) in names
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="surrogateescape")
+
+
+def _json(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _scripts(package: dict[str, Any]) -> dict[str, Any]:
+    return scripts if isinstance(scripts := package.get("scripts"), dict) else {}
+
+
+def _reached(commands: Iterable[str], scripts: dict[str, Any]) -> set[str]:
+    """The scripts that these commands name, and those that they name in turn."""
+    pending, names = list(commands), set[str]()
+    while pending:
+        for word in re.findall(r"[\w:./-]+", pending.pop()):
+            if word in scripts and word not in names:
+                names.add(word)
+                pending += (str(scripts.get(when + word, "")) for when in ("pre", "", "post"))
+    return names
+
+
+_Part = tuple[dict[str, Any], dict[str, Any]]
+
+
+def _split_package(
+    package: dict[str, Any], is_test_script: Callable[[str], bool]
+) -> tuple[_Part, _Part]:
+    """The runner's keys and scripts, and the app's."""
+    runner: _Part = {}, {}
+    app: _Part = {}, {}
+    for key, value in package.items():
+        (runner if key in _PACKAGE_KEYS else app)[0][key] = value
+    for name, script in _scripts(package).items():
+        (runner if is_test_script(name) else app)[1][name] = script
+    return runner, app
+
+
+def _header(path: str) -> re.Pattern[str]:
+    return _TOML_HEADER if path.endswith(".toml") else _INI_HEADER
+
+
+def _sections(text: str, is_wanted: Callable[[str], object]) -> str:
+    return "".join(filter(is_wanted, _SECTION.split(text)))
+
+
+def _with_sections(old: str, new: str, header: re.Pattern[str]) -> str:
+    wanted = _sections(old, header.match)
+    if _sections(new, header.match) == wanted:
+        return new
+    return f"{_sections(new, lambda section: not header.match(section))}\n{wanted}"
+
+
+def _checked_toml(old: str, new: str, merged: str) -> str:
+    """TOML can also set a table by dotted keys or inline. Then the whole file is put back."""
+    if _runner_tables(new) in (None, wanted := _runner_tables(old)):
+        return new
+    return merged if _runner_tables(merged) == wanted else old
+
+
+def _runner_tables(text: str) -> dict[str, Any] | None:
+    try:
+        tools = tomllib.loads(text).get("tool", {})
+        return {name: table for name, table in tools.items() if re.fullmatch(_TOOL, name)}
+    except (ValueError, AttributeError, RecursionError):
+        return None
