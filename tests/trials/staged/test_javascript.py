@@ -8,6 +8,7 @@ JSX = """\
 it("lists", () => {
   render(<ul title="it's (">Don't {xs.map((x) => (<li key={x} />))} & more :)</ul>, <B y={f(2)} />);
   const text = `a ${xs.map((x) => `it's ${x} )`)}`, half = a / 2, rest = (b) / 3;
+  render(<a href="?a=1&b=2">Q&A, don't &amp; do</a>);
   if (text) /[(']\\/\\*/.test("text");
   expect(text).toBe(1);
   expect(wrap(<b id="x">Hi you</b>)).toEqual({ "a": 1, f: (x) => x });

@@ -51,8 +51,10 @@ def _with_ampersands_escaped(path: str, source: bytes) -> Node:
 def _bare_ampersands(root: Node, source: bytes) -> Iterator[int]:
     before = ""
     for leaf in (node for node in descendants(root) if not node.children):
-        in_jsx = before in ("jsx_text", "string_fragment", "html_character_reference", ">", "}")
+        may_be_jsx = before in ("string_fragment", "html_character_reference", ">", "}")
         is_refused = leaf.is_error or (leaf.parent and leaf.parent.is_error)
-        if in_jsx and is_refused and source.startswith(b"&", leaf.start_byte):
+        is_text = before == "jsx_text" or (may_be_jsx and is_refused)
+        is_entity = leaf.type == "html_character_reference"
+        if is_text and not is_entity and source.startswith(b"&", leaf.start_byte):
             yield leaf.start_byte
         before = leaf.type
