@@ -2,13 +2,16 @@
 
     python benchmarks/gate.py [NIGHTS]
 
-Every night has a baseline of its own. All six measures vary, independently, which is the worst
-case for false alarms: each count by 20% of its mean, and one trial in five does not finish.
+Every night has a baseline of its own. The first table has four agents on the facts of
+`chinook-small`, with a generator that silently loses one capability. In the second, every measure
+varies independently of the others, which is the worst case for false alarms.
 """
 
 import random
 import sys
-from dataclasses import fields, replace
+from collections import Counter
+from dataclasses import dataclass, fields, replace
+from functools import partial
 
 from decorbench.agents.seat import Instrument
 from decorbench.errors import Exit
@@ -32,43 +35,177 @@ BLANK = shape.Report(
     fingerprint=shape.Fingerprint(*(part.name for part in fields(shape.Fingerprint))),
 )
 
+#: What the agent must ask the generator for, and what the docs call it.
+CAPABILITIES = {
+    "nullability": "NOT NULL",
+    "length": "Lengths",
+    "primary_key": "Primary keys",
+    "foreign_key": "Foreign keys",
+    "index": "Indexes",
+    "table_name": "Table names",
+}
+KEY, REQUIRED = ("primary_key", "nullability"), ("nullability",)
+#: Artist, Album and Track. Each column is the capabilities that it needs.
+TABLES = (
+    (KEY, ("length",)),
+    (KEY, (*REQUIRED, "length"), (*REQUIRED, "foreign_key", "index")),
+    (
+        KEY,
+        (*REQUIRED, "length"),
+        ("foreign_key", "index"),
+        (*REQUIRED, "index"),
+        ("index",),
+        ("length",),
+        REQUIRED,
+        (),
+        (*REQUIRED, "length"),
+    ),
+)
 
-def night(dice, trials, finishing, calls=1.0, lines=1.0):
-    """A run whose failed calls and manual lines are so many times their usual means."""
 
-    def about(mean):
-        return max(0, round(dice.gauss(mean, mean / 5)))
+@dataclass(frozen=True)
+class Agent:
+    """Each field is a chance, drawn anew in every trial."""
 
-    def trial(number):
-        finished = dice.random() < finishing
-        return shape.TrialReport(
-            task="task",
-            number=number,
-            status="judged",
-            finished=finished,
-            checks=() if finished else (FAILED,) * about(10),
-            generator_calls=shape.GeneratorCalls(about(10), 0, about(20 * calls), 0),
-            manual=shape.Manual(1, about(40 * lines), 0, 0),
-            right_name=RightName(about(20), 100, about(100), 500, {}),
-        )
-
-    return replace(BLANK, trials=tuple(map(trial, range(trials))))
+    #: That it makes a good call at all.
+    generates: float
+    #: That it then generates a given table.
+    makes_table: float
+    #: That it finds how to ask for a given capability.
+    finds: float
+    #: That it still gets a given fact wrong, or leaves a given column out.
+    slips: float
+    #: That it mends by hand all that the generators did not give.
+    finishes: float
 
 
-def alarms(nights, before, after, finishing=0.8, **rises):
+AGENTS = {
+    "Steady": Agent(generates=1, makes_table=0.98, finds=0.95, slips=0.02, finishes=0.8),
+    "Noisy": Agent(generates=0.9, makes_table=0.85, finds=0.85, slips=0.05, finishes=0.5),
+    "Never finishes": Agent(generates=0.9, makes_table=0.6, finds=0.85, slips=0.1, finishes=0),
+    "Often lost": Agent(generates=0.9, makes_table=0.6, finds=0.5, slips=0.1, finishes=0),
+}
+
+
+def about(dice, mean):
+    return max(0, round(dice.gauss(mean, mean / 5)))
+
+
+def facts(dice, agent, lost=None):
+    """Each fact's feature, and whether it holds: None where its column was never generated."""
+    generates = dice.random() < agent.generates
+    found = {name for name in CAPABILITIES if dice.random() < agent.finds} - {lost}
+
+    def right(made, able=True):
+        return (able and dice.random() >= agent.slips) if made else None
+
+    for columns in TABLES:
+        table = generates and dice.random() < agent.makes_table
+        yield "table_name", bool(right(table, "table_name" in found))
+        yield "extra_column", right(table)
+        for needs in columns:
+            column = bool(right(table))
+            yield "column_name", column
+            yield "type", right(column)
+            if "nullability" not in needs:
+                yield "nullability", right(column)
+            yield from ((feature, right(column, feature in found)) for feature in needs)
+
+
+def with_facts(trial, results):
+    wanted = Counter(feature for feature, _ in results)
+    held = Counter(feature for feature, holds in results if holds)
+    wrong = Counter(feature for feature, holds in results if holds is False)
+    return replace(
+        trial,
+        from_generators=shape.FromGenerators(held.total(), wanted.total()),
+        facts_by_feature={name: shape.FromGenerators(held[name], wanted[name]) for name in wanted},
+        gaps=tuple(shape.Gap(*gap) for gap in wrong.items()),
+    )
+
+
+def agents_trial(dice, agent, lost=None):
+    """A trial whose other measures follow from what the generators gave."""
+    results = list(facts(dice, agent, lost))
+    lacking = Counter(feature for feature, holds in results if not holds)
+    calls = sum(feature == "extra_column" and holds is not None for feature, holds in results)
+    finished = dice.random() < agent.finishes
+    left = Counter() if finished else lacking
+    trial = shape.TrialReport(
+        task="task",
+        number=1,
+        status="judged",
+        finished=finished,
+        checks=() if finished else (FAILED,) * (7 if calls < 3 else min(7, len(left) or 1)),
+        generator_calls=shape.GeneratorCalls(calls, 0, calls and int(dice.expovariate(1 / 3)), 0),
+        manual=shape.Manual(1, about(dice, lacking.total() / 2), 0, 0),
+        right_name=RightName(3 - left["table_name"], 3, 14 - left["column_name"], 14, {}),
+    )
+    return with_facts(trial, results)
+
+
+def independent_trial(dice, finishing=0.8, calls=1.0, lines=1.0):
+    """A trial whose failed calls and manual lines are so many times their usual means."""
+    finished = dice.random() < finishing
+    trial = shape.TrialReport(
+        task="task",
+        number=1,
+        status="judged",
+        finished=finished,
+        checks=() if finished else (FAILED,) * about(dice, 10),
+        generator_calls=shape.GeneratorCalls(about(dice, 10), 0, about(dice, 20 * calls), 0),
+        manual=shape.Manual(1, about(dice, 40 * lines), 0, 0),
+        right_name=RightName(about(dice, 20), 100, about(dice, 100), 500, {}),
+    )
+    return with_facts(trial, list(facts(dice, AGENTS["Noisy"])))
+
+
+def failures(nights, before, after, was, now):
     """The share of nights on which the gate fails; None where it says that it cannot tell."""
     dice, failed = random.Random(0), 0
     for _ in range(nights):
-        terms = Terms(Baseline("simulated", summarise(night(dice, before, finishing))))
-        run = night(dice, after, finishing, **rises)
-        code = replace(run, gate=hold(run, terms)).exit
+        first = replace(BLANK, trials=tuple(was(dice) for _ in range(before)))
+        run = replace(BLANK, trials=tuple(now(dice) for _ in range(after)))
+        code = replace(run, gate=hold(run, Terms(Baseline("simulated", summarise(first))))).exit
         if code == Exit.INCOMPLETE:
             return None
         failed += code == Exit.GATE_FAILED
     return failed / nights
 
 
+def alarms(nights, before, after, finishing=0.8, **rises):
+    usual = partial(independent_trial, finishing=finishing)
+    return failures(nights, before, after, usual, partial(usual, **rises))
+
+
+def losses(nights, trials, agent, lost=None):
+    usual = partial(agents_trial, agent=agent)
+    return failures(nights, trials, trials, usual, partial(usual, lost=lost))
+
+
+def bypasses(nights, trials, agent):
+    """How often the gate fails when the agent goes round the generator, and in the reverse."""
+    using, avoiding = (partial(agents_trial, agent=a) for a in (agent, replace(agent, generates=0)))
+    return [
+        failures(nights, trials, trials, *pair) for pair in ((using, avoiding), (avoiding, using))
+    ]
+
+
+def heading(*names):
+    print(f"| {' | '.join(names)} |\n{'|---' * len(names)}|")
+
+
+def row(first, second, shares):
+    cells = ("exit 3" if share is None else f"{share:.1%}" for share in shares)
+    print(f"| {first} | {second} | {' | '.join(cells)} |", flush=True)
+
+
 def main(nights):
+    heading("Agent", "Trials", "No change", *CAPABILITIES.values(), "Gone round", "Taken up")
+    for trials in (10, 20):
+        for name, agent in AGENTS.items():
+            lost = [losses(nights, trials, agent, feature) for feature in (None, *CAPABILITIES)]
+            row(name, trials, [*lost, *bypasses(nights, trials, agent)])
     cases = {
         "No change": {},
         "Failed calls +25%": {"calls": 1.25},
@@ -77,11 +214,10 @@ def main(nights):
         "Manual lines +50%": {"lines": 1.5},
         "The same, all finishing": {"lines": 1.5, "finishing": 1},
     }
-    print(f"| Baseline | Night | {' | '.join(cases)} |\n{'|---' * (len(cases) + 2)}|")
+    print()
+    heading("Baseline", "Night", *cases)
     for before, after in SIZES:
-        shares = (alarms(nights, before, after, **rises) for rises in cases.values())
-        cells = ("exit 3" if share is None else f"{share:.1%}" for share in shares)
-        print(f"| {before} | {after} | {' | '.join(cells)} |", flush=True)
+        row(before, after, (alarms(nights, before, after, **rises) for rises in cases.values()))
 
 
 if __name__ == "__main__":
