@@ -22,6 +22,8 @@ from decorbench.reporting import report as shape
 from decorbench.schema.comparison import RightName
 
 SIZES = ((3, 3), (6, 6), (10, 5), (10, 10), (20, 20))
+#: A rate of false alarms is small, so it is taken from this many times as many nights.
+UNCHANGED = 6
 FAILED = Check("simulated", "fail")
 BLANK = shape.Report(
     status="complete",
@@ -202,12 +204,12 @@ def row(first, second, shares):
 
 def main(nights):
     heading("Agent", "Trials", "No change", *CAPABILITIES.values(), "Gone round", "Taken up")
-    for trials in (10, 20):
-        for name, agent in AGENTS.items():
-            lost = [losses(nights, trials, agent, feature) for feature in (None, *CAPABILITIES)]
-            row(name, trials, [*lost, *bypasses(nights, trials, agent)])
+    for name, trials in (*((name, 10) for name in AGENTS), ("Never finishes", 20)):
+        agent = AGENTS[name]
+        unchanged = losses(nights * UNCHANGED, trials, agent)
+        lost = [losses(nights, trials, agent, feature) for feature in CAPABILITIES]
+        row(name, trials, [unchanged, *lost, *bypasses(nights, trials, agent)])
     cases = {
-        "No change": {},
         "Failed calls +25%": {"calls": 1.25},
         "+50%": {"calls": 1.5},
         "+100%": {"calls": 2},
@@ -215,10 +217,11 @@ def main(nights):
         "The same, all finishing": {"lines": 1.5, "finishing": 1},
     }
     print()
-    heading("Baseline", "Night", *cases)
+    heading("Baseline", "Night", "No change", *cases)
     for before, after in SIZES:
-        row(before, after, (alarms(nights, before, after, **rises) for rises in cases.values()))
+        risen = (alarms(nights, before, after, **rises) for rises in cases.values())
+        row(before, after, [alarms(nights * UNCHANGED, before, after), *risen])
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 500)

@@ -34,6 +34,16 @@ class Runs:
             checks=checks,
         )
 
+    def generated(self, held, gaps=(), **more):
+        """A trial of a task with 9 facts of each feature in `held`, of which so many hold."""
+        by_feature = {name: shape.FromGenerators(count, 9) for name, count in held.items()}
+        whole = shape.FromGenerators(sum(held.values()), 9 * len(held))
+        trial = self.trial(gaps=gaps, **more)
+        return replace(trial, from_generators=whole, facts_by_feature=by_feature)
+
+    def at_least(self, lines):
+        return replace(self.trial(lines=lines), manual_is_lower_bound=True)
+
     def lost(self):
         return shape.TrialReport(task="shop", number=1, status="not_judgeable", cause="no model")
 

@@ -48,7 +48,6 @@ def test_giving_up_fails_however_little_it_wrote(runs):
         ({"lines": 2}, {"lines": 3}, "lines of manual work"),
         ({}, {"columns": 8}, "columns at the right name"),
         ({}, {"gaps": {"length": 1}}, "gap length"),
-        ({}, {"gaps": None}, "gaps"),
         ({"a": "fail", "b": "pass"}, {"a": "pass", "b": "fail"}, "check b"),
     ],
 )

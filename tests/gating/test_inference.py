@@ -10,7 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from decorbench.gating import inference
-from decorbench.gating.inference import chance_of_as_low, mean_interval, share_interval
+from decorbench.gating.inference import (
+    chance_of_as_low,
+    least_chance,
+    mean_interval,
+    share_interval,
+)
 
 samples = st.lists(st.integers(-6, 30), min_size=1, max_size=5)
 
@@ -20,6 +25,19 @@ def test_counting_agrees_with_listing_every_draw(sample, others):
     sums = [sum(draw) for draw in combinations(sample + others, len(sample))]
     expected = Fraction(sum(total <= sum(sample) for total in sums), len(sums))
     assert chance_of_as_low(sample, others) == expected
+
+
+@given(samples, st.integers(1, 5), st.integers(0, 3))
+def test_the_least_chance_is_the_least_of_every_deal(values, before, without_value):
+    trials = [*values, *[None] * without_value]
+    chances = [1]
+    for later in combinations(range(len(trials)), max(len(trials) - before, 0)):
+        a, b = (
+            [v for i, v in enumerate(trials) if v is not None and (i in later) == side]
+            for side in (False, True)
+        )
+        chances += [chance_of_as_low(b, a)] if b else []
+    assert least_chance(values, before, max(len(trials) - before, 0)) == min(chances)
 
 
 def test_a_hundred_against_a_hundred_is_still_exact():

@@ -10,6 +10,8 @@ from decorbench.gating.summary import Summary
 WATCHED = ("subject", "guide")
 #: What an experiment may vary, one at a time.
 _VARIABLES = (*WATCHED, "model", "harness", "workflow")
+#: What a release of decorbench can change under a project that changed nothing.
+_SHIPPED = ("judges", "task")
 _FAULTS = {
     "decor": "their decors differ",
     "task": "their tasks or prompts differ",
@@ -82,9 +84,9 @@ def require_experiment(a: Summary, b: Summary) -> None:
 
 
 def require_same_instrument(baseline: Summary, run: Summary, name: str) -> tuple[Change, ...]:
-    """The gate watches the subject and its guide, so nothing else may have changed."""
-    changes = changes_between(baseline, run)
-    if fixed := [change.part for change in changes if change.part not in WATCHED]:
+    """The gate watches the subject and its guide. Only an upgrade may change anything else."""
+    changes, allowed = changes_between(baseline, run), (*WATCHED, *upgraded_parts(baseline, run))
+    if fixed := [change.part for change in changes if change.part not in allowed]:
         fault = _FAULTS.get(fixed[0], f"their {fixed[0]} differs")
         raise _refusal(
             f"the run and its baseline {name} are not comparable: {fault}",
@@ -94,6 +96,14 @@ def require_same_instrument(baseline: Summary, run: Summary, name: str) -> tuple
             "--baseline, and accept that run with `bench baseline RUN`.",
         )
     return changes
+
+
+def upgraded_parts(baseline: Summary, run: Summary) -> list[str]:
+    """What differs where the run has another release's judges, and tasks of the same names."""
+    parts = differing_parts(baseline, run)
+    if baseline.release == run.release or "judges" not in parts:
+        return []
+    return [p for p in _SHIPPED if p in parts and baseline.names.get(p) == run.names.get(p)]
 
 
 def drift(a: Summary, b: Summary) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The statistics: an exact permutation test for the gate, and intervals for a comparison."""
 
 import random
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from math import comb, hypot, sqrt
@@ -46,10 +47,44 @@ def _sampled(pool: Sequence[int], size: int, observed: int) -> Fraction:
     return Fraction(as_low, _SHUFFLES)
 
 
-def least_chance(sample: Sequence[int], others: Sequence[int]) -> Fraction:
-    """The lowest result that any draw from these values gives, which ties can keep high."""
-    pool = sorted((*sample, *others))
-    return chance_of_as_low(pool[: len(sample)], pool[len(sample) :])
+def least_chance(values: Sequence[int], before: int, after: int) -> Fraction:
+    """The lowest result that these values can give, however they are dealt to two runs' trials.
+
+    Ties can keep it high. Where some trials have no value, either run could have had those.
+    """
+    pool, least = sorted(values), Fraction(1)
+    for size in range(max(len(pool) - before, 1), min(after, len(pool)) + 1):
+        below, through = bisect_left(pool, pool[size - 1]), bisect_right(pool, pool[size - 1])
+        least = min(least, Fraction(comb(through - below, size - below), comb(len(pool), size)))
+    return least
+
+
+def chance_of_all(chosen: int, trials: int, others: int) -> Fraction:
+    """That so many trials, chosen blindly from two runs, are all from the first."""
+    return Fraction(comb(trials, chosen), comb(trials + others, chosen))
+
+
+def upper_group(values: Sequence[int]) -> list[int]:
+    """The higher of the two groups that the values fall into most cleanly (Otsu's rule)."""
+    pool = sorted(values)
+
+    def variance_between(cut: int) -> float:
+        return cut * (len(pool) - cut) * (fmean(pool[cut:]) - fmean(pool[:cut])) ** 2
+
+    cuts = (cut for cut in range(1, len(pool)) if pool[cut - 1] < pool[cut])
+    return pool[max(cuts, key=variance_between, default=0) :]
+
+
+def ranked(a: Sequence[int], b: Sequence[int]) -> tuple[list[int], list[int]]:
+    """Each value's place among both samples, doubled so that ties share a whole number."""
+    pool = sorted((*a, *b))
+    x, y = ([bisect_left(pool, v) + bisect_right(pool, v) for v in values] for values in (a, b))
+    return x, y
+
+
+def is_lower(sample: Sequence[int], others: Sequence[int]) -> bool:
+    """Whether its mean is. An empty sample is neither lower nor higher."""
+    return sum(sample) * len(others) < sum(others) * len(sample)
 
 
 def can_fire(before: int, after: int, level: Fraction) -> bool:

@@ -14,31 +14,35 @@ class Measure:
     worse: Literal["higher", "lower"] | None
     #: It is 1 or 0 in each trial, and is shown as so many of so many.
     is_share: bool = False
+    #: It counts effort, and not a result. Going round the generators can lower it.
+    is_cost: bool = False
 
 
+FROM_GENERATORS = Measure("from_generators", "facts from the generators", "lower")
 FINISHED = Measure("finished", "finished trials", "lower", is_share=True)
-MANUAL_LINES = Measure("manual_lines", "lines of manual work", "higher")
+FAILED_CHECKS = Measure("failed_checks", "failed checks", "higher")
+MANUAL_LINES = Measure("manual_lines", "lines of manual work", "higher", is_cost=True)
 MEASURES = (
+    FROM_GENERATORS,
     FINISHED,
-    Measure("failed_checks", "failed checks", "higher"),
+    FAILED_CHECKS,
     Measure("right_tables", "tables at the right name", "lower"),
     Measure("right_columns", "columns at the right name", "lower"),
     # A generator that does more in one call needs fewer of them.
     Measure("good_calls", "good calls", None),
     # As one number, so that making a silent failure loud is no regression.
-    Measure("wasted_calls", "failed or empty calls", "higher"),
+    Measure("wasted_calls", "failed or empty calls", "higher", is_cost=True),
     Measure("help_calls", "calls for help", None),
     MANUAL_LINES,
     Measure("input_lines", "lines of inputs", None),
 )
-GATED = tuple(measure for measure in MEASURES if measure.worse)
-#: A feature task has these in the place of the names.
+#: A feature task has these in the place of the facts and the names.
 FEATURE_MEASURES = (
     FINISHED,
     Measure("first_run_success", "first-run successes", "lower", is_share=True),
     Measure("hidden_failures", "hidden failures", "higher"),
     Measure("regressions", "regressions", "higher"),
-    *(measure for measure in MEASURES[1:] if not measure.id.startswith("right_")),
+    *(measure for measure in MEASURES[2:] if not measure.id.startswith("right_")),
 )
 
 
@@ -46,6 +50,8 @@ def measure_trial(trial: TrialReport) -> dict[str, int]:
     """What a judged trial shows, by the measure's id. What it cannot show is left out."""
     verdicts = [check.verdict for check in trial.checks]
     values = {"failed_checks": verdicts.count("fail")}
+    if (given := trial.from_generators) and given.of_facts:
+        values["from_generators"] = given.facts
     if trial.finished or "fail" in verdicts:  # else only a skip stood in its way
         values["finished"] = int(trial.finished)
     if (names := trial.right_name) and names.of_tables:
@@ -59,7 +65,8 @@ def measure_trial(trial: TrialReport) -> dict[str, int]:
         wasted = calls.failed + calls.empty
         values |= {"good_calls": calls.ok, "wasted_calls": wasted, "help_calls": calls.help}
     if trial.manual and trial.finished:  # giving up must never look cheap
-        values |= {"manual_lines": trial.manual.lines, "input_lines": trial.manual.input_lines}
+        name = "manual_at_least" if trial.manual_is_lower_bound else "manual_lines"
+        values |= {name: trial.manual.lines, "input_lines": trial.manual.input_lines}
     return values
 
 

@@ -1,105 +1,233 @@
 """Whether a task's trials are worse than its baseline's, by more than chance."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import count
 from statistics import fmean
 
+from decorbench.gating import facts
 from decorbench.gating.gaps import gap_changes
-from decorbench.gating.inference import can_fire, chance_of_as_low, least_chance
-from decorbench.gating.measures import MANUAL_LINES, Measure, figure
-from decorbench.gating.summary import Scores, Summary
+from decorbench.gating.inference import can_fire, chance_of_all, chance_of_as_low, is_lower, ranked
+from decorbench.gating.level import (
+    FALSE_ALARMS,
+    Levels,
+    share_out,
+    too_few_for_features,
+    too_few_trials,
+    worst_is_lowest,
+)
+from decorbench.gating.measures import FINISHED, FROM_GENERATORS, MANUAL_LINES, Measure, figure
+from decorbench.gating.summary import Scores, Summary, Values
 from decorbench.reporting.report import GateFinding
-
-#: On this share of nights at most, an unchanged subject fails on some measure of some task.
-#: The test spends nearly all of it, so it stands a little under the 1% that is promised.
-FALSE_ALARMS = Fraction(8, 1000)
+from decorbench.reporting.words import counted
 
 
-def regressions(baseline: Summary, run: Summary) -> Iterator[GateFinding]:
-    level = _level(baseline, run)
+def regressions(
+    baseline: Summary, run: Summary, *, same_judges: bool
+) -> tuple[list[GateFinding], list[str]]:
+    """The findings, and notes on what was not held against the run."""
+    levels = None if baseline.scripted else share_out(baseline, run)
+    findings: list[GateFinding] = []
+    notes: list[str] = []
     for name, now in run.tasks.items():
-        was = baseline.tasks[name]
         if not now.trials:
             continue  # the gate says that the run is incomplete
         if lack := too_few_trials(baseline, name, now.trials):
-            findings = [GateFinding("trials", "undecided", lack)]
-        elif baseline.scripted:
-            findings = [*_measures(was, now, None), *_checks(was, now), *_gaps(was, now)]
+            findings.append(GateFinding(f"{name}: trials", "undecided", lack))
+            continue
+        was = baseline.tasks[name]
+        taken_up = facts.taken_up(was, now, baseline.scripted)
+        feature_lack = too_few_for_features(baseline, name, now.trials)
+        task = _Task(name, was, now, levels, same_judges, taken_up, feature_lack)
+        findings += (replace(f, measure=f"{name}: {f.measure}") for f in task.findings())
+        notes += (f"{name}: {note}." for note in task.notes())
+    return findings, notes
+
+
+@dataclass(frozen=True)
+class _Task:
+    name: str
+    was: Scores
+    now: Scores
+    #: None for a script, where any worsening counts.
+    levels: Levels | None
+    same_judges: bool
+    taken_up: bool
+    #: Why the features are not tested one by one.
+    feature_lack: str | None
+
+    def findings(self) -> Iterator[GateFinding]:
+        results = [*self._facts(), *self._features()]
+        measures = [m for m in self.now.gated if m is not FROM_GENERATORS and self._can_test(m)]
+        results += (self._test(measure) for measure in measures if not measure.is_cost)
+        if self.levels is None:
+            results += (*self._checks(), *self._gaps())
+        yield from results if self.same_judges else _under_other_judges(results)
+        yield from (self._cost(measure) for measure in measures if measure.is_cost)
+
+    def notes(self) -> Iterator[str]:
+        was, now = self.was, self.now
+        if not (was.of_facts or was.is_feature):
+            yield (
+                "the baseline has no from_generators, so the facts from the generators are not "
+                "tested. Accept a newer run with `bench baseline RUN`"
+            )
+        elif facts.comparable(was, now):
+            if facts.unknown(was) or facts.unknown(now):
+                yield f"{FROM_GENERATORS.label} are {self._unknown()}"
+            yield from [self.feature_lack] if self.feature_lack else self._unproven_losses()
+        if self.taken_up:
+            yield "the generators were taken up, so more failed calls or manual work do not fail"
+
+    def _facts(self) -> Iterator[GateFinding]:
+        was, now, label = self.was, self.now, FROM_GENERATORS.label
+        if not was.of_facts:
+            return
+        if now.of_facts and not facts.comparable(was, now):
+            detail = (
+                f"not compared: the task had {facts.totals(was)} facts, and has "
+                f"{facts.totals(now)}. If that is meant, accept this run with `bench baseline RUN`"
+            )
+            yield GateFinding(label, "undecided", detail)
+        elif not self._can_test(FROM_GENERATORS):
+            yield GateFinding(label, "undecided", f"not tested: they are {self._unknown()}")
         else:
-            findings = _measures(was, now, level)
-        yield from (replace(found, measure=f"{name}: {found.measure}") for found in findings)
+            found = self._test(FROM_GENERATORS)
+            # A pass must hold whatever the unknown trials gave.
+            most = was.values(FROM_GENERATORS) + was.of_facts * facts.unknown(was)
+            least = now.values(FROM_GENERATORS) + (0,) * facts.unknown(now)
+            if found.verdict == "pass" and self._is_worse(most, least)[0]:
+                detail = f"{found.detail}; they are {self._unknown()}, which could hide a loss"
+                found = GateFinding(label, "undecided", detail)
+            yield found
+
+    def _features(self) -> Iterator[GateFinding]:
+        """One lost capability is small beside the spread of the whole, and a gain can hide it."""
+        for name in [] if self.feature_lack else facts.shared_features(self.was, self.now):
+            counts = self.was.facts[name], self.now.facts[name]
+            if not is_lower(counts[1], counts[0]):
+                continue
+            label, detail = f"{FROM_GENERATORS.label}, {name}", _means(*counts)
+            if self.levels is None:
+                yield GateFinding(label, "fail", f"{detail}, where lower is worse")
+            elif evidence := self._loss(name, self.levels):
+                yield GateFinding(label, "fail", f"{detail}; {evidence}")
+
+    def _loss(self, feature: str, levels: Levels) -> str | None:
+        """The evidence that a model's trials lost a feature, or some of it."""
+        a, b = (scores.per_thousand.get(feature, ()) for scores in (self.was, self.now))
+        lowest = levels.got_from.get((self.name, feature))
+        if lowest and max(b, default=0) < lowest:
+            got = sum(share >= lowest for share in a)
+            # A trial whose facts are unknown has not shown that it lacks the feature.
+            known = [min(len(s.facts[feature]), s.gaps_known) for s in (self.was, self.now)]
+            if (chance := chance_of_all(got, *known)) <= FALSE_ALARMS:
+                return (
+                    f"{got} of the baseline's {known[0]} trials got {lowest // 10}% of it or more "
+                    f"in their generated tables, and none does now (p = {float(chance):.2g})"
+                )
+        worse, told = _lower_beyond(levels.feature, *ranked(a, b))
+        if not worse:
+            return None
+        shares = " -> ".join(f"{fmean(values) / 1000:.1%}" for values in (a, b))
+        return f"{shares} in the tables that were generated{told}"
+
+    def _unproven_losses(self) -> Iterator[str]:
+        for name in facts.shared_features(self.was, self.now):
+            got = sum(count > 0 for count in self.was.facts[name])
+            gone = got and not any(self.now.facts[name])
+            if gone and self.levels and not self._loss(name, self.levels):
+                yield (
+                    f"no trial got {name} from the generators, and {got} of the baseline's "
+                    f"{self.was.trials} did. Chance could explain that: more trials would tell"
+                )
+
+    def _cost(self, measure: Measure) -> GateFinding:
+        """A lower bound can prove a rise in the run, and a fall from the baseline. No more."""
+        found = self._test(measure)
+        before, after = (scores.lower_bounds(measure) for scores in (self.was, self.now))
+        if found.verdict == "fail" and self.taken_up:
+            detail = f"{found.detail}, but the generators were taken up"
+            found = GateFinding(measure.label, "pass", detail)
+        if found.verdict == "fail" and before:
+            values = self.now.values(measure)
+            highest = max(values + self.was.values(measure))
+            most = self.was.measures[measure.id] + (highest,) * len(before)
+            if not self._is_worse(*(worst_is_lowest(measure, v) for v in (most, values)))[0]:
+                return _bounded(found, before, "the baseline, so the rise is not certain")
+        if found.verdict == "pass" and after:
+            return _bounded(found, after, "this run, so it cannot pass")
+        return found
+
+    def _can_test(self, measure: Measure) -> bool:
+        a, b = (len(scores.values(measure)) for scores in (self.was, self.now))
+        return bool(a and b) and (self.levels is None or can_fire(a, b, self.levels.measure))
+
+    def _test(self, measure: Measure) -> GateFinding:
+        a, b = self.was.values(measure), self.now.values(measure)
+        worse, chance = self._is_worse(worst_is_lowest(measure, a), worst_is_lowest(measure, b))
+        means = " -> ".join(
+            f"{'at least ' * bool(scores.lower_bounds(measure))}{figure(fmean(values))}"
+            for scores, values in ((self.was, a), (self.now, b))
+        )
+        total = f" of {facts.totals(self.now)}" if measure is FROM_GENERATORS else ""
+        detail = f"{means}{total}, where {measure.worse} is worse{chance}"
+        if measure is FINISHED and not self._can_test(MANUAL_LINES):
+            detail += f". Manual work is not tested: {sum(a)} and {sum(b)} trials finished"
+        return GateFinding(measure.label, "fail" if worse else "pass", detail)
+
+    def _is_worse(self, before: Sequence[int], after: Sequence[int]) -> tuple[bool, str]:
+        if self.levels is None:
+            return is_lower(after, before), ""
+        return _lower_beyond(self.levels.measure, before, after)
+
+    def _unknown(self) -> str:
+        sides = (("the baseline's", self.was), ("this run's", self.now))
+        counts = (
+            f"{facts.unknown(scores)} of {whose} {counted(scores.trials, 'trial')}"
+            for whose, scores in sides
+            if facts.unknown(scores)
+        )
+        return f"unknown in {' and '.join(counts)}"
+
+    def _checks(self) -> Iterator[GateFinding]:
+        """One check that is mended must not hide another that broke."""
+        for name, failures in self.now.failures.items():
+            if is_lower(self.was.failures.get(name, ()), failures):
+                detail = "it passed in the baseline, and now fails"
+                yield GateFinding(f"check {name}", "fail", detail)
+
+    def _gaps(self) -> Iterator[GateFinding]:
+        if self.was.gaps_known and not self.now.gaps_known:
+            yield GateFinding("gaps", "undecided", "what the generators alone give is not known")
+        # What was written by hand had no gap. A fact that was lost has its own finding.
+        if self.taken_up and facts.shared_features(self.was, self.now):
+            return
+        for gap in gap_changes(self.was, self.now):
+            if gap.movement in ("opened", "widened"):
+                yield GateFinding(f"gap {gap.feature}", "fail", f"{gap.movement}: {gap.detail}")
 
 
-def too_few_trials(baseline: Summary, task: str, trials: int) -> str | None:
-    """What to do, where no result of so many trials could fail the gate."""
-    level = FALSE_ALARMS / sum(len(scores.gated) for scores in baseline.tasks.values())
-    before = baseline.tasks[task].trials
-    if baseline.scripted or can_fire(before, trials, level):
-        return None
-    lack = f"too few trials to ever fail ({trials} against the baseline's {before})"
-    each = next(n for n in count(1) if can_fire(n, n, level))
-    if before < each:
-        return f"{lack}. At least {each} are needed on each side: accept a larger baseline"
-    needed = next(n for n in count(1) if can_fire(before, n, level))
-    return f"{lack}. At least {needed} are needed: run with --trials {max(needed, before)}"
+def _lower_beyond(level: Fraction, before: Sequence[int], after: Sequence[int]) -> tuple[bool, str]:
+    """Whether `after` is lower by more than chance, and that chance in words."""
+    if not is_lower(after, before):
+        return False, ""
+    chance = chance_of_as_low(after, before)
+    return chance <= level, f" (p = {float(chance):.2g}; it fails at {float(level):.2g})"
 
 
-def _level(baseline: Summary, run: Summary) -> Fraction:
-    """Bonferroni's correction, over the measures that vary enough to raise an alarm at all.
-
-    Which those are follows from the pooled values, and not from which run gave them.
-    """
-    able = 0
-    for name, now in run.tasks.items():
-        for measure in now.gated:
-            a, b = _worst_is_lowest(measure, baseline.tasks[name], now)
-            # How many lines each run gives depends on which of its trials finished.
-            varies = len({*a, *b}) > 1
-            able += varies and (measure is MANUAL_LINES or least_chance(b, a) <= FALSE_ALARMS)
-    return FALSE_ALARMS / max(able, 1)
+def _under_other_judges(results: Sequence[GateFinding]) -> Iterator[GateFinding]:
+    """Stricter judges can look like a regression, and milder ones can hide one."""
+    for found in results:
+        if found.verdict != "pass":
+            detail = f"{found.detail}; the other judges may be the cause"
+            yield GateFinding(found.measure, "undecided", detail)
 
 
-def _worst_is_lowest(measure: Measure, *runs: Scores) -> list[list[int]]:
-    sign = -1 if measure.worse == "higher" else 1
-    return [[sign * value for value in scores.measures[measure.id]] for scores in runs]
+def _bounded(found: GateFinding, bounds: Values, where: str) -> GateFinding:
+    detail = f"{found.detail}; it is a lower bound in {counted(len(bounds), 'trial')} of {where}"
+    return GateFinding(found.measure, "undecided", detail)
 
 
-def _measures(was: Scores, now: Scores, level: Fraction | None) -> list[GateFinding]:
-    """With no level, any worsening counts. A measure that cannot be tested is not passed."""
-    findings, untested = [], ""
-    for measure in now.gated:
-        a, b = was.measures[measure.id], now.measures[measure.id]
-        if a and b and (level is None or can_fire(len(a), len(b), level)):
-            findings.append(_test(measure, was, now, level))
-        elif measure is MANUAL_LINES:
-            untested = f". Manual work is not tested: {len(a)} and {len(b)} trials finished"
-    return [replace(found, detail=found.detail + untested) for found in findings[:1]] + findings[1:]
-
-
-def _test(measure: Measure, was: Scores, now: Scores, level: Fraction | None) -> GateFinding:
-    means = " -> ".join(figure(fmean(scores.measures[measure.id])) for scores in (was, now))
-    detail = f"{means}, where {measure.worse} is worse"
-    a, b = _worst_is_lowest(measure, was, now)
-    worse = sum(b) * len(a) < sum(a) * len(b)
-    if worse and level:
-        chance = chance_of_as_low(b, a)
-        worse = chance <= level
-        detail += f" (p = {float(chance):.2g}; it fails at {float(level):.2g})"
-    return GateFinding(measure.label, "fail" if worse else "pass", detail)
-
-
-def _checks(was: Scores, now: Scores) -> Iterator[GateFinding]:
-    """One check that is mended must not hide another that broke."""
-    for name, failures in now.failures.items():
-        if was.failures.get(name) and fmean(failures) > fmean(was.failures[name]):
-            yield GateFinding(f"check {name}", "fail", "it passed in the baseline, and now fails")
-
-
-def _gaps(was: Scores, now: Scores) -> Iterator[GateFinding]:
-    if was.gaps_known and not now.gaps_known:
-        yield GateFinding("gaps", "fail", "what the generators alone give no longer builds")
-    for gap in gap_changes(was, now):
-        if gap.movement in ("opened", "widened"):
-            yield GateFinding(f"gap {gap.feature}", "fail", f"{gap.movement}: {gap.detail}")
+def _means(*samples: Values) -> str:
+    return " -> ".join(figure(fmean(values)) for values in samples)

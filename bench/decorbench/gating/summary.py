@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from decorbench import records
 from decorbench.errors import InputError
-from decorbench.gating.measures import FEATURE_MEASURES, MEASURES, Measure, measure_trial
+from decorbench.gating.measures import (
+    FEATURE_MEASURES,
+    FROM_GENERATORS,
+    MANUAL_LINES,
+    MEASURES,
+    Measure,
+    measure_trial,
+)
 from decorbench.reporting.report import Fingerprint, Report, TrialReport, load_report
 
 #: One number for each trial that shows it, sorted so that equal results give equal files.
@@ -26,6 +33,22 @@ class Scores:
     #: How many trials have known gaps, and by feature, their counts in those trials.
     gaps_known: int
     gaps: dict[str, Values]
+    #: How many facts the task has: one number, unless the trials disagree.
+    of_facts: Values = ()
+    #: By feature, how many of its facts the generators gave in each trial.
+    facts: dict[str, Values] = field(default_factory=dict)
+    #: By feature, how many of a thousand facts held in the tables and columns that the generators
+    #: made. A trial in which they made none that needs the feature has no value.
+    per_thousand: dict[str, Values] = field(default_factory=dict)
+    #: The lines of the finished trials whose manual work is a lower bound. `measures` has the rest.
+    manual_at_least: Values = ()
+
+    def values(self, measure: Measure) -> Values:
+        """With the lower bounds, and empty where the measure was not taken."""
+        return tuple(sorted((*self.measures.get(measure.id, ()), *self.lower_bounds(measure))))
+
+    def lower_bounds(self, measure: Measure) -> Values:
+        return self.manual_at_least if measure is MANUAL_LINES else ()
 
     @property
     def is_feature(self) -> bool:
@@ -40,13 +63,18 @@ class Scores:
         return tuple(measure for measure in self.shown if measure.worse)
 
     def __post_init__(self) -> None:
-        if missing := [measure.id for measure in self.shown if measure.id not in self.measures]:
+        required = (measure.id for measure in self.shown if measure is not FROM_GENERATORS)
+        if missing := [name for name in required if name not in self.measures]:
             raise ValueError(f"it has no {missing[0]}")
         lengths = {name: len(values) for name, values in self.measures.items()}
+        facts = self.values(FROM_GENERATORS)
         if (
             {lengths["failed_checks"], lengths["wasted_calls"]} != {self.trials}
             or max(lengths.values()) > self.trials
-            or lengths["manual_lines"] != sum(self.measures["finished"])
+            or len(self.values(MANUAL_LINES)) != sum(self.measures["finished"])
+            or (facts and not 0 < max(self.of_facts, default=0) >= max(facts))
+            or any(len(counts) > len(facts) for counts in self.facts.values())
+            or any(len(v) > len(self.facts.get(name, ())) for name, v in self.per_thousand.items())
             or any(len(counts) != self.gaps_known for counts in self.gaps.values())
         ):
             raise ValueError("its numbers do not match its trials")
@@ -64,6 +92,8 @@ class Summary:
     tasks: dict[str, Scores]
     runtime: str
     pins: tuple[str, ...]
+    #: The version of decorbench that made the run. Empty where it was not stored.
+    release: str = ""
 
 
 @dataclass(frozen=True)
@@ -96,6 +126,7 @@ def summarise(report: Report) -> Summary:
         tasks={t.name: score([j for j in judged if j.task == t.name], t.kind) for t in tasks},
         runtime=report.decor.runtime,
         pins=report.decor.pins,
+        release=report.bench_version,
     )
 
 
@@ -108,13 +139,30 @@ def score(trials: Sequence[TrialReport], kind: str = "schema") -> Scores:
     ]
     gaps = [{str(g.feature): g.count for g in t.gaps} for t in trials if t.gaps is not None]
     features = sorted(set().union(*gaps))
+    known = [trial for trial in trials if trial.from_generators and trial.from_generators.of_facts]
+    facts = [{str(name): f.facts for name, f in t.facts_by_feature.items()} for t in known]
+    shares = [_per_thousand(trial) for trial in known]
     return Scores(
         trials=len(trials),
         measures={measure.id: _column(measured, measure.id) for measure in measures},
         failures={name: _column(failed, name) for name in sorted(set().union(*failed))},
         gaps_known=len(gaps),
         gaps={name: tuple(sorted(found.get(name, 0) for found in gaps)) for name in features},
+        of_facts=tuple(sorted({t.from_generators.of_facts for t in known if t.from_generators})),
+        facts={name: _column(facts, name) for name in sorted(set().union(*facts))},
+        per_thousand={name: _column(shares, name) for name in sorted(set().union(*shares))},
+        manual_at_least=_column(measured, "manual_at_least"),
     )
+
+
+def _per_thousand(trial: TrialReport) -> dict[str, int]:
+    """A column that was never generated has no gap, so how far the agent got does not move this."""
+    held = {feature: given.facts for feature, given in trial.facts_by_feature.items()}
+    if trial.gaps is None or not any(held.values()):
+        return {}
+    wrong = {gap.feature: gap.count for gap in trial.gaps}
+    seen = {feature: count + wrong.get(feature, 0) for feature, count in held.items()}
+    return {feature: 1000 * held[feature] // count for feature, count in seen.items() if count}
 
 
 def load_summary(path: Path) -> Summary:

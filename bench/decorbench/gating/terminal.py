@@ -7,9 +7,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from decorbench.gating import facts
 from decorbench.gating.comparison import Comparison, Difference, TaskComparison
-from decorbench.gating.measures import FINISHED, MANUAL_LINES, figure
-from decorbench.gating.summary import Summary, Values
+from decorbench.gating.measures import FINISHED, FROM_GENERATORS, MANUAL_LINES, Measure, figure
+from decorbench.gating.summary import Scores, Summary, Values
 from decorbench.reporting.words import counted, inert
 
 _STYLES = {"better": "green", "closed": "green", "worse": "red", "opened": "red"}
@@ -47,36 +48,58 @@ def _task(task: TaskComparison, scripted: bool) -> Iterator[RenderableType]:
     yield Text.assemble(_text(f"{task.name}: ", "bold"), heading)
     table = _grid("left", "right", "right", "right")
     table.add_row("", "A", "B", "B - A", "" if scripted else "95% interval", "", style="dim")
-    finish_less = any(d.measure is FINISHED and (d.size or 0) < 0 for d in task.differences)
-    for difference in task.differences:
-        if difference.a or difference.b or difference.measure is MANUAL_LINES:
-            reading = _reading(difference, finish_less)
-            table.add_row(
-                f"  {difference.measure.label}",
-                _mean(difference, difference.a),
-                _mean(difference, difference.b),
-                "-" if difference.size is None else figure(difference.size, signed=True),
-                _interval(difference),
-                _text(reading, _STYLES.get(reading, "")),
-            )
+    for difference in _rows(task):
+        reading = _reading(difference, task, scripted)
+        table.add_row(
+            _text(f"  {difference.measure.label}"),
+            _mean(difference.measure, difference.a, task.a),
+            _mean(difference.measure, difference.b, task.b),
+            "-" if difference.size is None else figure(difference.size, signed=True),
+            _interval(difference),
+            _text(reading, _STYLES.get(reading, "")),
+        )
     yield table
     yield Text("  Lines are counted in finished trials alone.", "dim")
+    yield from (Text(f"  {note}", "yellow") for note in _notes(task))
     if not task.a.is_feature:
         yield from _gaps(task)
 
 
-def _mean(difference: Difference, values: Values) -> str:
+def _rows(task: TaskComparison) -> Iterator[Difference]:
+    for difference in task.differences:
+        if difference.measure is FROM_GENERATORS:
+            yield from (difference, *task.features)
+        elif difference.a or difference.b or difference.measure is MANUAL_LINES:
+            yield difference
+
+
+def _notes(task: TaskComparison) -> Iterator[str]:
+    for name, scores in (("A", task.a), ("B", task.b)):
+        of_all = f"of {counted(scores.trials, 'trial')}"
+        if unknown := facts.unknown(scores):
+            yield f"The {FROM_GENERATORS.label} of {name} are unknown in {unknown} {of_all}."
+        if bounds := len(scores.manual_at_least):
+            yield f"The manual work of {name} is a lower bound in {bounds} {of_all}."
+    if task.a.of_facts and task.b.of_facts and not facts.comparable(task.a, task.b):
+        totals = f"{facts.totals(task.a)} facts in A, and {facts.totals(task.b)} in B"
+        yield f"The task has {totals}, so they are not compared."
+
+
+def _mean(measure: Measure, values: Values, scores: Scores) -> str:
     if not values:
         return "-"
-    if difference.measure.is_share:
+    if measure.is_share:
         return f"{sum(values)} of {len(values)}"
-    return figure(fmean(values))
+    total = f" of {facts.totals(scores)}" if measure is FROM_GENERATORS else ""
+    return f"{'at least ' * bool(scores.lower_bounds(measure))}{figure(fmean(values))}{total}"
 
 
 def _interval(difference: Difference) -> str:
     if difference.size is None:
         unfinished = difference.measure.id.endswith("_lines")
         return "none finished" if unfinished else "not compared"
+    if any(difference.bounded):
+        return "uncertain"
     if difference.exact:
         return "exact"
     if difference.interval:
@@ -85,14 +108,21 @@ def _interval(difference: Difference) -> str:
     return "one trial: none" if alone else "no trial varied"
 
 
-def _reading(difference: Difference, finish_less: bool) -> str:
-    worse = difference.measure.worse
-    if not (worse and difference.size and difference.is_clear):
+def _reading(difference: Difference, task: TaskComparison, scripted: bool) -> str:
+    """A cost is better or worse only beside what it bought."""
+    measure = difference.measure
+    if not (measure.worse and difference.size and difference.is_clear):
         return ""
-    if (difference.size > 0) == (worse == "higher"):
-        return "worse"
-    cheap = finish_less and difference.measure.id in ("manual_lines", "wasted_calls")
-    return "but fewer finished" if cheap else "better"
+    worse = (difference.size > 0) == (measure.worse == "higher")
+    if measure.is_cost and worse and facts.taken_up(task.a, task.b, scripted):
+        return "but the generators were taken up"
+    if measure.is_cost and not worse:
+        fell = {other.measure: other for other in task.differences if (other.size or 0) < 0}
+        if FINISHED in fell:
+            return "but fewer finished"
+        if FROM_GENERATORS in fell and fell[FROM_GENERATORS].is_clear:
+            return "but less from the generators"
+    return "worse" if worse else "better"
 
 
 def _gaps(task: TaskComparison) -> Iterator[RenderableType]:

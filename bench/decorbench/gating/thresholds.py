@@ -34,35 +34,56 @@ def thresholds(
 ) -> Iterator[GateFinding]:
     scores = score(trials)
     names = [t.right_name for t in trials if t.right_name and t.right_name.of_columns]
-    manual = [(t.manual, t.finished) for t in trials if t.manual]
-    finished = [work for work, done in manual if done]
-    work = finished or [work for work, _ in manual]
+    finished = [trial for trial in trials if trial.finished]
+    work = [trial.manual for trial in finished or trials if trial.manual]
     # Leaving the unfinished trials out is fair only where their share is limited too.
-    unfinished = len(finished) < len(manual) and not (finished and limits.min_finished_share)
-    seen: dict[str, tuple[Sequence[float], bool]] = {
-        "min_finished_share": (scores.measures["finished"], False),
-        "min_table_share": ([n.tables / n.of_tables for n in names], False),
-        "min_column_share": ([n.columns / n.of_columns for n in names], False),
-        "max_wasted_calls": (scores.measures["wasted_calls"], False),
-        "max_corrections": ([m.corrections for m in work], unfinished),
-        "max_manual_lines": ([m.lines for m in work], unfinished),
+    unfinished = len(finished) < len(trials) and not (finished and limits.min_finished_share)
+    doubt = "unfinished work cannot pass" if unfinished else ""
+    if uncertain := sum(trial.manual_is_lower_bound for trial in finished):
+        doubt = f"the count is a lower bound in {counted(uncertain, 'trial')}, so it cannot pass"
+    if limits.min_from_generators is not None and task.kind != "feature":
+        yield _from_generators(task.name, trials, limits.min_from_generators)
+    seen: dict[str, tuple[Sequence[float], str]] = {
+        "min_finished_share": (scores.measures["finished"], ""),
+        "min_table_share": ([n.tables / n.of_tables for n in names], ""),
+        "min_column_share": ([n.columns / n.of_columns for n in names], ""),
+        "max_wasted_calls": (scores.measures["wasted_calls"], ""),
+        "max_corrections": ([m.corrections for m in work], doubt),
+        "max_manual_lines": ([m.lines for m in work], doubt),
     }
     if task.kind == "feature":
         del seen["min_table_share"], seen["min_column_share"]
-    for key, (values, lower_bound) in seen.items():
+    for key, (values, why) in seen.items():
         if (limit := getattr(limits, key)) is not None:
-            yield _held(f"{task.name}: {key}", values, limit, key.startswith("max"), lower_bound)
+            yield _held(f"{task.name}: {key}", values, limit, key.startswith("max"), why)
+
+
+def _from_generators(task: str, trials: Sequence[TrialReport], limit: float) -> GateFinding:
+    """An unknown share is anywhere from none to all, and a verdict must hold at both ends."""
+    measure = f"{task}: min_from_generators"
+    known = [f.facts / f.of_facts for t in trials if (f := t.from_generators) and f.of_facts]
+    unknown = len(trials) - len(known)
+    if not (known and unknown):
+        return _held(measure, known, limit, False, "")
+    ends = [[*known, *[share] * unknown] for share in (0, 1)]
+    low, high = (_held(measure, values, limit, False, "").verdict for values in ends)
+    detail = (
+        f"{' to '.join(figure(fmean(values)) for values in ends)}, and the limit is {limit:g}; "
+        f"the share is unknown in {unknown} of {len(trials)} trials"
+    )
+    return GateFinding(measure, low if low == high else "undecided", detail)
 
 
 def _held(
-    measure: str, values: Sequence[float], limit: float, is_most: bool, lower_bound: bool
+    measure: str, values: Sequence[float], limit: float, is_most: bool, doubt: str
 ) -> GateFinding:
+    """`doubt` says why the values are only lower bounds, if they are."""
     if not values:
         return GateFinding(measure, "undecided", "no trial shows this number")
     mean = fmean(values)
-    detail = f"{'at least ' * lower_bound}{figure(mean)}, and the limit is {limit:g}"
+    detail = f"{'at least ' * bool(doubt)}{figure(mean)}, and the limit is {limit:g}"
     if round(mean - limit if is_most else limit - mean, 9) > 0:
         return GateFinding(measure, "fail", detail)
-    if lower_bound:
-        return GateFinding(measure, "undecided", f"{detail}; unfinished work cannot pass")
+    if doubt:
+        return GateFinding(measure, "undecided", f"{detail}; {doubt}")
     return GateFinding(measure, "pass", detail)

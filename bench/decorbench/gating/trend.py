@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from decorbench.gating import facts
 from decorbench.gating.history import History, Night
-from decorbench.gating.measures import Measure, figure
-from decorbench.gating.summary import Values
+from decorbench.gating.measures import FROM_GENERATORS, Measure, figure
+from decorbench.gating.summary import Scores
 from decorbench.reporting import templates
 
 #: The plot's edges in the template's view box.
@@ -44,45 +45,51 @@ def render_history(history: History) -> str:
 
 
 def _charts(nights: Sequence[Night], task: str) -> list[Chart]:
-    scored = (n.summary.tasks[task] for n in nights if n.summary and task in n.summary.tasks)
-    measures = (measure for scores in scored for measure in scores.shown)
-    series = {m: [_values(night, task, m) for night in nights] for m in dict.fromkeys(measures)}
-    return [
-        _chart(nights, measure, values)
-        for measure, values in series.items()
-        if (measure.worse and (any(values) or measure.id != "regressions")) or any(map(any, values))
-    ]
+    series = [night.summary.tasks.get(task) if night.summary else None for night in nights]
+    scored = list(filter(None, series))
+    charts = []
+    for measure in dict.fromkeys(measure for scores in scored for measure in scores.shown):
+        values = [value for scores in scored for value in scores.values(measure)]
+        if (measure.worse and (values or measure.id != "regressions")) or any(values):
+            totals = [n for scores in scored for n in _totals(measure, scores)]
+            charts.append(_chart(nights, measure, series, max([1, *values, *totals])))
+    return charts
 
 
-def _values(night: Night, task: str, measure: Measure) -> Values:
-    scores = night.summary.tasks.get(task) if night.summary else None
-    return scores.measures.get(measure.id, ()) if scores else ()
+def _totals(measure: Measure, scores: Scores) -> tuple[int, ...]:
+    return scores.of_facts if measure is FROM_GENERATORS else ()
 
 
-def _chart(nights: Sequence[Night], measure: Measure, series: Sequence[Values]) -> Chart:
-    top = max((value for values in series for value in values), default=0) or 1
-
+def _chart(
+    nights: Sequence[Night], measure: Measure, series: Sequence[Scores | None], top: int
+) -> Chart:
     def height(value: float) -> float:
         return round(_BOTTOM - (_BOTTOM - _TOP) * value / top, 1)
 
-    points, line, joined = [], "", False
-    for index, (night, values) in enumerate(zip(nights, series, strict=True)):
+    points, line, last_totals = [], "", None
+    for index, (night, scores) in enumerate(zip(nights, series, strict=True)):
         x = round(_LEFT + (_RIGHT - _LEFT) * (index + 0.5) / len(nights), 1)
-        heights = None
-        if values:
+        heights = totals = None
+        if scores and (values := scores.values(measure)):
+            totals = _totals(measure, scores)
             mean = fmean(values)
             least, most = (mean, mean) if measure.is_share else (min(values), max(values))
             heights = height(mean), height(least), height(most)
-            line += f"{'L' if joined and not night.breaks_the_trend else 'M'}{x} {heights[0]}"
-        joined = bool(values)
-        points.append(Point(night, x, heights, _text(measure, values)))
+            joined = totals == last_totals and not night.breaks_the_trend
+            line += f"{'L' if joined else 'M'}{x} {heights[0]}"
+        last_totals = totals
+        points.append(Point(night, x, heights, _text(measure, scores)))
     return Chart(measure, "all" if measure.is_share else str(top), tuple(points), line)
 
 
-def _text(measure: Measure, values: Values) -> str:
-    if not values:
+def _text(measure: Measure, scores: Scores | None) -> str:
+    if not (scores and (values := scores.values(measure))):
         return "no value"
     if measure.is_share:
         return f"{sum(values)} of {len(values)}"
     spread = f" ({min(values)} to {max(values)})" if min(values) < max(values) else ""
-    return figure(fmean(values)) + spread
+    text = f"{'at least ' * bool(scores.lower_bounds(measure))}{figure(fmean(values))}{spread}"
+    if measure is not FROM_GENERATORS:
+        return text
+    unknown = f", unknown in {facts.unknown(scores)} of {scores.trials} trials"
+    return f"{text} of {facts.totals(scores)}{unknown if facts.unknown(scores) else ''}"

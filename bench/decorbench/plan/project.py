@@ -38,6 +38,7 @@ class Thresholds:
     """The `[gate]` table. Each limit is on a task's mean over its trials."""
 
     must_pass: tuple[str, ...] = ()
+    min_from_generators: Share | None = None
     min_finished_share: Share | None = None
     min_table_share: Share | None = None
     min_column_share: Share | None = None

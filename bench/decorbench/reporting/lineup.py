@@ -1,7 +1,8 @@
 """A matrix's cells side by side: the rows that every format shows, and the terminal's view."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -33,10 +34,7 @@ class Lineup:
 
 
 def lineups(matrix: Matrix) -> Iterator[Lineup]:
-    trials: dict[str, dict[str, list[TrialReport]]] = {}
-    for trial in matrix.trials:
-        trials.setdefault(trial.task, {}).setdefault(trial.cell, []).append(trial)
-    for task, by_cell in trials.items():
+    for task, by_cell in _by_task(matrix).items():
         cells = [cell for cell in matrix.cells if cell.name in by_cell]
         for start in range(0, len(cells), _MOST_COLUMNS):
             shown = tuple(cells[start : start + _MOST_COLUMNS])
@@ -45,6 +43,13 @@ def lineups(matrix: Matrix) -> Iterator[Lineup]:
             rows = {label: tuple(column[label] or "-" for column in columns) for label in labels}
             outcomes = tuple(tuple(map(_outcome, by_cell[cell.name])) for cell in shown)
             yield Lineup(task, shown, rows, outcomes)
+
+
+def _by_task(matrix: Matrix) -> dict[str, dict[str, list[TrialReport]]]:
+    trials: dict[str, dict[str, list[TrialReport]]] = {}
+    for trial in matrix.trials:
+        trials.setdefault(trial.task, {}).setdefault(trial.cell, []).append(trial)
+    return trials
 
 
 def agents_line(matrix: Matrix) -> str:
@@ -62,6 +67,8 @@ def subjects_line(matrix: Matrix) -> str:
 def notes(matrix: Matrix) -> Iterator[str]:
     """What to know before trusting a difference between cells."""
     yield from matrix.left_out
+    for task, by_cell in _by_task(matrix).items():
+        yield from _ranking(task, by_cell)
     cells_by_line: dict[str, list[str]] = {}
     for cell in matrix.cells:
         trials = matrix.report_of(cell).trials
@@ -74,6 +81,20 @@ def notes(matrix: Matrix) -> Iterator[str]:
         yield "One trial a cell is an anecdote."
 
 
+def _ranking(task: str, by_cell: Mapping[str, Sequence[TrialReport]]) -> Iterator[str]:
+    """By the share from the generators alone, since going round them can take the fewest lines."""
+    cells_by_share: dict[float, list[str]] = {}
+    unknown: list[str] = []
+    for name, trials in by_cell.items():
+        shares = [f.facts / f.of_facts for t in trials if (f := t.from_generators) and f.of_facts]
+        (cells_by_share.setdefault(median(shares), []) if shares else unknown).append(name)
+    if cells_by_share and len(by_cell) > 1:
+        ranked = sorted(cells_by_share.items(), reverse=True)
+        places = [f"{', '.join(names)} ({100 * share:.3g}%)" for share, names in ranked]
+        rest = f" It is unknown in {', '.join(unknown)}." if unknown else ""
+        yield f"{task}, by the share from the generators: {', then '.join(places)}.{rest}"
+
+
 def _gate(cell: Cell) -> Iterator[str]:
     for finding in cell.run.gate.findings if cell.run.gate else ():
         if finding.verdict != "pass":
@@ -83,6 +104,7 @@ def _gate(cell: Cell) -> Iterator[str]:
 
 def _column(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
     judged = [trial for trial in trials if trial.status == "judged"]
+    yield "From generators", _from_generators(judged)
     yield "Judged", f"{len(judged)} of {len(trials)}"
     yield "Finished", _share([trial.finished for trial in judged])
     checks = (check for trial in judged for check in trial.checks if check.id == "acceptance")
@@ -93,7 +115,8 @@ def _column(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
         yield words.LABELS[field], getattr(numbers, field) if numbers else ""
     # Giving up must never look cheap, so only finished trials are set against each other.
     lines = [trial.manual.lines for trial in judged if trial.manual and trial.finished]
-    manual = lines and f"{words.spread(lines)}, in {len(lines)} finished"
+    bounded = any(trial.manual_is_lower_bound for trial in judged if trial.finished)
+    manual = lines and f"{'at least ' * bounded}{words.spread(lines)}, in {len(lines)} finished"
     yield "Manual lines", manual or ("unknown: none finished" if judged else "")
     yield from _own_tests(judged)
     yield "Stumbles", _spread([len(trial.friction.stumbles) for trial in judged])
@@ -102,6 +125,15 @@ def _column(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
     yield "Failed", _often(judged, "fail")
     yield "Skipped", _often(judged, "skip")
     yield "Not judgeable", next((t.cause.splitlines()[0] for t in trials if t.cause), "")
+
+
+def _from_generators(judged: Sequence[TrialReport]) -> str:
+    known = [trial.from_generators for trial in judged if trial.from_generators]
+    if not known:
+        return "unknown" if any(trial.feature is None for trial in judged) else ""
+    total = words.counted(words.spread([given.of_facts for given in known]), "fact")
+    text = f"{words.spread([given.facts for given in known])} of {total}"
+    return text + (f", unknown in {len(judged) - len(known)}" if judged[len(known) :] else "")
 
 
 def _own_tests(judged: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,7 @@ def render(report: Report) -> str:
         blocks += [f"### Gate{f' against {code(gate.baseline)}' if gate.baseline else ''}"]
         verdicts = ((_VERDICTS.get(f.verdict, "**Undecided**"), f) for f in gate.findings)
         blocks += [_list(f"{v} {prose(f'{f.measure}: {f.detail}')}" for v, f in verdicts)]
+        blocks += map(prose, gate.notes)
     tasks = list(sections(report))
     for section in tasks:
         blocks += _task(section)

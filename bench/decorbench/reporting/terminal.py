@@ -134,6 +134,7 @@ def _gate(report: Report) -> Iterator[Row]:
             if finding.verdict != "pass":
                 label, style = _VERDICTS[finding.verdict]
                 yield label, _text(f"{finding.measure}: {finding.detail}", style)
+        yield from _headed("Note", (_text(note, "yellow") for note in gate.notes))
 
 
 def _headed(label: str, texts: Iterable[Text]) -> Iterator[Row]:

@@ -17,7 +17,8 @@ from decorbench.cli import options
 def command(run: Path, to: Path) -> None:
     """Accept a run as the gate's baseline, in a file to commit."""
     from decorbench.errors import InputError
-    from decorbench.gating.regression import too_few_trials
+    from decorbench.gating.facts import doubts
+    from decorbench.gating.level import too_few_trials
     from decorbench.gating.summary import load_summary, save_baseline
     from decorbench.reporting.words import inert
 
@@ -29,6 +30,6 @@ def command(run: Path, to: Path) -> None:
         )
     save_baseline(summary, to)
     lacks = (too_few_trials(summary, name, s.trials) for name, s in summary.tasks.items())
-    for lack in dict.fromkeys(filter(None, lacks)):
-        click.echo(f"Warning: {lack}.", err=True)
+    for lack in dict.fromkeys((*filter(None, lacks), *doubts(summary))):
+        click.echo(inert(f"Warning: {lack}."), err=True)
     click.echo(inert(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`."))
