@@ -75,7 +75,7 @@ def test_a_call_that_gives_no_fact_excuses_no_cost(runs, by_hand):
 
 
 def uneven(runs, trials_that_get_it):
-    """Ten trials that get from one to nine columns far. Some get NOT NULL for two thirds of them."""
+    """Ten trials that generate one to nine columns. Only the first so many get NOT NULL."""
     for number, columns in enumerate((3, 9, 6, 3, 9, 6, 9, 3, 6, 1)):
         held = columns if number < trials_that_get_it else columns // 3
         gaps = {"nullability": columns - held}
