@@ -205,7 +205,7 @@ def test_a_matrix_ranks_by_the_facts_and_not_by_the_fewest_lines(runs, by_hand, 
     cells = {"a": by_hand, "b": by_generator, "c": runs.at_least(1)}
     matrix = gather({name: runs.report([trial]) for name, trial in cells.items()}, ())
     [table] = lineup.lineups(matrix)
-    assert next(iter(table.rows.values())) == ("0 of 18 facts", "15 of 18 facts", "unknown")
+    assert next(iter(table.rows.values()))[:2] == ("0 of 18 facts, 0%", "15 of 18 facts, 83%")
     assert table.rows["Manual lines"][2] == "at least 1, in 1 finished"
-    ranking = "shop, by the share from the generators: b (83.3%), then a (0%). It is unknown in c."
+    ranking = "shop, by the share from the generators: b (83%), then a (0%). It is unknown in c."
     assert ranking in lineup.notes(matrix)

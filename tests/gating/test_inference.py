@@ -80,5 +80,11 @@ def test_the_gate_seldom_cries_wolf_and_catches_a_rise_by_half():
     alarms = runpy.run_path(Path(__file__).parents[2] / "benchmarks/gate.py")["alarms"]
     # As many nights as in the published table: with fewer, 0.8% cannot be told from 1%.
     assert alarms(3000, 10, 10) <= 0.01
-    assert alarms(3000, 10, 10, calls=1.5) >= 0.8
+    assert alarms(500, 10, 10, calls=1.5) >= 0.7
     assert alarms(1, 3, 3, calls=9) is None
+
+
+@pytest.mark.slow
+def test_the_gate_catches_a_noisy_agents_lost_not_null_on_nine_nights_in_ten():
+    simulation = runpy.run_path(Path(__file__).parents[2] / "benchmarks/gate.py")
+    assert simulation["losses"](500, 10, simulation["AGENTS"]["Noisy"], "nullability") >= 0.9

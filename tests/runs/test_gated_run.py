@@ -20,6 +20,25 @@ def test_a_baseline_accepts_a_new_guide_and_refuses_a_new_prompt_before_any_tria
     assert "their tasks or prompts differ" in ran.stderr
 
 
+@pytest.mark.slow
+def test_going_round_the_generator_fails_and_taking_it_up_passes(bench):
+    """The reference script may change together with its subject, so it stands for the agent."""
+    by_hand = """
+        echo 'CREATE TABLE item (id INTEGER, title VARCHAR(80) NOT NULL, note TEXT);' > tables/a.sql
+        echo 'CREATE TABLE shelf (id INTEGER, label TEXT);' > tables/b.sql
+    """
+    script = bench.root / "decors/subjects/acme/reference/shop.sh"
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(by_hand)
+    avoiding = bench.run("--agent", "reference")
+    script.write_text(f"acme make nothing || true\n{bench.RIGHT}")
+    bench.edit("inputs = [", 'inputs = ["unused", ')
+    using = bench.run("--agent", "reference", "--baseline", avoiding.folder)
+    assert (using.exit_code, "taken up" in using.stdout) == (0, True)
+    again = bench("rejudge", avoiding.folder, "--baseline", using.folder)
+    assert (again.exit_code, "Failed  shop: facts from the generators" in again.stdout) == (1, True)
+
+
 def test_a_missing_baseline_is_refused_before_anything_is_built(bench):
     ran = bench.run("--baseline", "absent.json", script="true")
     assert (ran.exit_code, ran.folder.exists()) == (2, False)

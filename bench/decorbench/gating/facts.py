@@ -9,7 +9,7 @@ from decorbench.gating.summary import Scores, Summary
 from decorbench.reporting.words import counted
 
 #: A rise that chance gives more often than this excuses no cost.
-_CLEAR_RISE = Fraction(5, 100)
+_CLEAR_RISE = Fraction(1, 100)
 
 
 def comparable(was: Scores, now: Scores) -> bool:

@@ -64,7 +64,7 @@ def measure_trial(trial: TrialReport) -> dict[str, int]:
     if calls := trial.generator_calls:
         wasted = calls.failed + calls.empty
         values |= {"good_calls": calls.ok, "wasted_calls": wasted, "help_calls": calls.help}
-    if trial.manual and trial.finished:  # giving up must never look cheap
+    if trial.manual and trial.passed_what_ran:  # giving up must never look cheap
         name = "manual_at_least" if trial.manual_is_lower_bound else "manual_lines"
         values |= {name: trial.manual.lines, "input_lines": trial.manual.input_lines}
     return values

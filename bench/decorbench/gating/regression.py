@@ -123,8 +123,9 @@ class _Task:
             known = [min(len(s.facts[feature]), s.gaps_known) for s in (self.was, self.now)]
             if (chance := chance_of_all(got, *known)) <= FALSE_ALARMS:
                 return (
-                    f"{got} of the baseline's {known[0]} trials got {lowest // 10}% of it or more "
-                    f"in their generated tables, and none does now (p = {float(chance):.2g})"
+                    f"{got} of the baseline's {known[0]} trials got at least {lowest // 10}% of "
+                    f"these facts in what they generated, and none does now "
+                    f"(p = {float(chance):.2g})"
                 )
         worse, told = _lower_beyond(levels.feature, *ranked(a, b))
         if not worse:

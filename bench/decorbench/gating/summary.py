@@ -67,11 +67,11 @@ class Scores:
         if missing := [name for name in required if name not in self.measures]:
             raise ValueError(f"it has no {missing[0]}")
         lengths = {name: len(values) for name, values in self.measures.items()}
-        facts = self.values(FROM_GENERATORS)
+        facts, none_failed = self.values(FROM_GENERATORS), self.measures["failed_checks"].count(0)
         if (
             {lengths["failed_checks"], lengths["wasted_calls"]} != {self.trials}
             or max(lengths.values()) > self.trials
-            or len(self.values(MANUAL_LINES)) != sum(self.measures["finished"])
+            or not sum(self.measures["finished"]) <= len(self.values(MANUAL_LINES)) <= none_failed
             or (facts and not 0 < max(self.of_facts, default=0) >= max(facts))
             or any(len(counts) > len(facts) for counts in self.facts.values())
             or any(len(v) > len(self.facts.get(name, ())) for name, v in self.per_thousand.items())

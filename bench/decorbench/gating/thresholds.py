@@ -34,7 +34,7 @@ def thresholds(
 ) -> Iterator[GateFinding]:
     scores = score(trials)
     names = [t.right_name for t in trials if t.right_name and t.right_name.of_columns]
-    finished = [trial for trial in trials if trial.finished]
+    finished = [trial for trial in trials if trial.passed_what_ran]
     work = [trial.manual for trial in finished or trials if trial.manual]
     # Leaving the unfinished trials out is fair only where their share is limited too.
     unfinished = len(finished) < len(trials) and not (finished and limits.min_finished_share)

@@ -90,7 +90,7 @@ def _ranking(task: str, by_cell: Mapping[str, Sequence[TrialReport]]) -> Iterato
         (cells_by_share.setdefault(median(shares), []) if shares else unknown).append(name)
     if cells_by_share and len(by_cell) > 1:
         ranked = sorted(cells_by_share.items(), reverse=True)
-        places = [f"{', '.join(names)} ({100 * share:.3g}%)" for share, names in ranked]
+        places = [f"{', '.join(names)} ({words.percent(share, 1)})" for share, names in ranked]
         rest = f" It is unknown in {', '.join(unknown)}." if unknown else ""
         yield f"{task}, by the share from the generators: {', then '.join(places)}.{rest}"
 
@@ -104,18 +104,21 @@ def _gate(cell: Cell) -> Iterator[str]:
 
 def _column(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
     judged = [trial for trial in trials if trial.status == "judged"]
-    yield "From generators", _from_generators(judged)
+    numbers = words.numbers(judged)
+    yield words.LABELS["from_generators"], numbers.from_generators if numbers else ""
     yield "Judged", f"{len(judged)} of {len(trials)}"
     yield "Finished", _share([trial.finished for trial in judged])
+    right = [trial.passed_what_ran and not trial.finished for trial in judged]
+    yield "Passed all that ran", _share(right) if any(right) else ""
     checks = (check for trial in judged for check in trial.checks if check.id == "acceptance")
     yield "Acceptance", _share([c.verdict == "pass" for c in checks if c.verdict != "skip"])
     yield "Breaches", _breaches(judged)
-    numbers = words.numbers(judged)
     for field in ("hidden_failures", "regressions", "calls", "right_name"):
         yield words.LABELS[field], getattr(numbers, field) if numbers else ""
     # Giving up must never look cheap, so only finished trials are set against each other.
-    lines = [trial.manual.lines for trial in judged if trial.manual and trial.finished]
-    bounded = any(trial.manual_is_lower_bound for trial in judged if trial.finished)
+    finished = [trial for trial in judged if trial.passed_what_ran]
+    lines = [trial.manual.lines for trial in finished if trial.manual]
+    bounded = any(trial.manual_is_lower_bound for trial in finished)
     manual = lines and f"{'at least ' * bounded}{words.spread(lines)}, in {len(lines)} finished"
     yield "Manual lines", manual or ("unknown: none finished" if judged else "")
     yield from _own_tests(judged)
@@ -125,15 +128,6 @@ def _column(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
     yield "Failed", _often(judged, "fail")
     yield "Skipped", _often(judged, "skip")
     yield "Not judgeable", next((t.cause.splitlines()[0] for t in trials if t.cause), "")
-
-
-def _from_generators(judged: Sequence[TrialReport]) -> str:
-    known = [trial.from_generators for trial in judged if trial.from_generators]
-    if not known:
-        return "unknown" if any(trial.feature is None for trial in judged) else ""
-    total = words.counted(words.spread([given.of_facts for given in known]), "fact")
-    text = f"{words.spread([given.facts for given in known])} of {total}"
-    return text + (f", unknown in {len(judged) - len(known)}" if judged[len(known) :] else "")
 
 
 def _own_tests(judged: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
@@ -182,7 +176,9 @@ def _spread(values: Sequence[float]) -> str:
 def _outcome(trial: TrialReport) -> str:
     if trial.status != "judged":
         return "not judgeable"
-    return "finished" if trial.finished else "unfinished"
+    if trial.finished:
+        return "finished"
+    return "only a check skipped" if trial.passed_what_ran else "unfinished"
 
 
 def render_lineup(matrix: Matrix) -> RenderableType:
