@@ -1,7 +1,8 @@
 """A matrix's cells side by side: the rows that every format shows, and the terminal's view."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -33,10 +34,7 @@ class Lineup:
 
 
 def lineups(matrix: Matrix) -> Iterator[Lineup]:
-    trials: dict[str, dict[str, list[TrialReport]]] = {}
-    for trial in matrix.trials:
-        trials.setdefault(trial.task, {}).setdefault(trial.cell, []).append(trial)
-    for task, by_cell in trials.items():
+    for task, by_cell in _by_task(matrix).items():
         cells = [cell for cell in matrix.cells if cell.name in by_cell]
         for start in range(0, len(cells), _MOST_COLUMNS):
             shown = tuple(cells[start : start + _MOST_COLUMNS])
@@ -45,6 +43,13 @@ def lineups(matrix: Matrix) -> Iterator[Lineup]:
             rows = {label: tuple(column[label] or "-" for column in columns) for label in labels}
             outcomes = tuple(tuple(map(_outcome, by_cell[cell.name])) for cell in shown)
             yield Lineup(task, shown, rows, outcomes)
+
+
+def _by_task(matrix: Matrix) -> dict[str, dict[str, list[TrialReport]]]:
+    trials: dict[str, dict[str, list[TrialReport]]] = {}
+    for trial in matrix.trials:
+        trials.setdefault(trial.task, {}).setdefault(trial.cell, []).append(trial)
+    return trials
 
 
 def agents_line(matrix: Matrix) -> str:
@@ -62,6 +67,8 @@ def subjects_line(matrix: Matrix) -> str:
 def notes(matrix: Matrix) -> Iterator[str]:
     """What to know before trusting a difference between cells."""
     yield from matrix.left_out
+    for task, by_cell in _by_task(matrix).items():
+        yield from _ranking(task, by_cell)
     cells_by_line: dict[str, list[str]] = {}
     for cell in matrix.cells:
         trials = matrix.report_of(cell).trials
@@ -74,6 +81,20 @@ def notes(matrix: Matrix) -> Iterator[str]:
         yield "One trial a cell is an anecdote."
 
 
+def _ranking(task: str, by_cell: Mapping[str, Sequence[TrialReport]]) -> Iterator[str]:
+    """By the share from the generators alone, since going round them can take the fewest lines."""
+    cells_by_share: dict[float, list[str]] = {}
+    unknown: list[str] = []
+    for name, trials in by_cell.items():
+        shares = [f.facts / f.of_facts for t in trials if (f := t.from_generators) and f.of_facts]
+        (cells_by_share.setdefault(median(shares), []) if shares else unknown).append(name)
+    if cells_by_share and len(by_cell) > 1:
+        ranked = sorted(cells_by_share.items(), reverse=True)
+        places = [f"{', '.join(names)} ({words.percent(share, 1)})" for share, names in ranked]
+        rest = f" It is unknown in {', '.join(unknown)}." if unknown else ""
+        yield f"{task}, by the share from the generators: {', then '.join(places)}.{rest}"
+
+
 def _gate(cell: Cell) -> Iterator[str]:
     for finding in cell.run.gate.findings if cell.run.gate else ():
         if finding.verdict != "pass":
@@ -83,17 +104,22 @@ def _gate(cell: Cell) -> Iterator[str]:
 
 def _column(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
     judged = [trial for trial in trials if trial.status == "judged"]
+    numbers = words.numbers(judged)
+    yield words.LABELS["from_generators"], numbers.from_generators if numbers else ""
     yield "Judged", f"{len(judged)} of {len(trials)}"
     yield "Finished", _share([trial.finished for trial in judged])
+    right = [trial.passed_what_ran and not trial.finished for trial in judged]
+    yield "Passed all that ran", _share(right) if any(right) else ""
     checks = (check for trial in judged for check in trial.checks if check.id == "acceptance")
     yield "Acceptance", _share([c.verdict == "pass" for c in checks if c.verdict != "skip"])
     yield "Breaches", _breaches(judged)
-    numbers = words.numbers(judged)
     for field in ("hidden_failures", "regressions", "calls", "right_name"):
         yield words.LABELS[field], getattr(numbers, field) if numbers else ""
     # Giving up must never look cheap, so only finished trials are set against each other.
-    lines = [trial.manual.lines for trial in judged if trial.manual and trial.finished]
-    manual = lines and f"{words.spread(lines)}, in {len(lines)} finished"
+    finished = [trial for trial in judged if trial.passed_what_ran]
+    lines = [trial.manual.lines for trial in finished if trial.manual]
+    bounded = any(trial.manual_is_lower_bound for trial in finished)
+    manual = lines and f"{'at least ' * bounded}{words.spread(lines)}, in {len(lines)} finished"
     yield "Manual lines", manual or ("unknown: none finished" if judged else "")
     yield from _own_tests(judged)
     yield "Stumbles", _spread([len(trial.friction.stumbles) for trial in judged])
@@ -150,7 +176,9 @@ def _spread(values: Sequence[float]) -> str:
 def _outcome(trial: TrialReport) -> str:
     if trial.status != "judged":
         return "not judgeable"
-    return "finished" if trial.finished else "unfinished"
+    if trial.finished:
+        return "finished"
+    return "only a check skipped" if trial.passed_what_ran else "unfinished"
 
 
 def render_lineup(matrix: Matrix) -> RenderableType:
