@@ -160,6 +160,49 @@ def test_a_lost_length_is_no_fault_of_type_and_sqlite_shows_none():
 
 
 @pytest.mark.parametrize(
+    ("wanted", "built", "differs"),
+    [
+        ("postgres timestamp(6) with time zone", "timestamp(3) with time zone", True),
+        ("postgres timestamp(6) with time zone", "timestamp with time zone", False),
+        ("postgres timestamp(3) without time zone", "timestamp without time zone", True),
+        ("postgres timestamp without time zone", "timestamp(0) without time zone", True),
+        ("postgres time(3) without time zone[]", "time without time zone[]", True),
+        ("postgres interval(3)", "interval", True),
+        ("postgres bit(8)", "bit(4)", True),
+        ("postgres vector(3)", "vector(4)", True),
+        ("mysql datetime(3)", "timestamp(3) with time zone", False),
+        ("mysql datetime(6)", "timestamp(3) with time zone", True),
+        ("mysql datetime", "timestamp with time zone", False),
+        ("sqlite DATETIME", "timestamp(3) without time zone", False),
+        ("mysql enum('no','it''s')", "character varying(4)", False),
+        ("mysql enum('no','it''s')", "character varying(3)", True),
+        ("mysql varbinary(16)", "bytea", False),
+    ],
+)
+def test_every_size_that_a_prompt_states_is_compared(wanted, built, differs):
+    dialect, kind = wanted.split(" ", 1)
+    one = Schema(dialect, {"t": Table((Column("c", kind),))})
+    assert ("length" in features(one, schema(t=Table((Column("c", built),))))) == differs
+
+
+def test_a_stated_precision_is_wanted_of_an_absent_column_too():
+    wanted = schema(t=Table((Column("a", "timestamp(6)"), Column("b", "timestamp"))))
+    assert [d.columns for d in compare(wanted, schema()).differences if d.feature == "length"] == [
+        ("a",)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "found"),
+    [({}, ["index"]), ({"unique": (("a",),)}, []), ({"primary_key": ("b",)}, [])],
+)
+def test_a_unique_index_serves_for_a_plain_one_only_where_no_row_could_repeat(keys, found):
+    wanted = table("a b", indexes=(("a", "b"),), **keys)
+    built = replace(wanted, indexes=(), unique=(*wanted.unique, ("a", "b")))
+    assert features(schema(t=wanted), schema(t=built)) == found
+
+
+@pytest.mark.parametrize(
     ("wanted", "built", "relation"),
     [
         ("sqlite INTEGER", "postgres integer", "same"),
@@ -189,7 +232,11 @@ def test_a_lost_length_is_no_fault_of_type_and_sqlite_shows_none():
         ("mysql tinyint(1)", "postgres smallint", "wider"),
         ("mysql tinyint(3) unsigned", "postgres boolean", "different"),
         ("mysql int(10) unsigned", "postgres integer", "same"),
-        ("mysql enum('a','b)')", "postgres enum_t_c", "same"),
+        ("mysql enum('a','b)')", "postgres enum_t_c", "unknown"),
+        ("postgres interval", "postgres interval year", "narrower"),
+        ("postgres interval day", "postgres interval", "wider"),
+        ("postgres bit varying(8)", "postgres bit(8)", "narrower"),
+        ("postgres geometry(Point,4326)", "postgres geometry(Polygon,4326)", "unknown"),
         ("mysql bit(1)", "postgres boolean", "same"),
         ("sqlite STRING", "postgres text", "unknown"),
         ("postgres text", "sqlite STRING", "different"),

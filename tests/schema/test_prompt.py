@@ -88,9 +88,41 @@ def test_a_long_chain_of_references_is_ordered():
         ("Index", "text[]", '"Index" text[]'),
         ("année", "", '"année"'),
         ('a"\n)\nStop', "int,\n b", r'"a\"\n)\nStop" "int,\n b"'),
-        ("a\u2028b", "enum('G','R')", "\"a\\u2028b\" enum('G','R')"),
+        ("a\u2028b", "decimal(4,2)", '"a\\u2028b" decimal(4,2)'),
     ],
 )
 def test_odd_names_and_types_stay_text(name, kind, line):
     schema = Schema("mysql", {"{t}": Table((Column(name, kind),))})
     assert render_prompt(schema, ["types"]).parts == (f'TABLE "{{t}}" (\n  {line}\n)',)
+
+
+@pytest.mark.parametrize(
+    ("kind", "stated"),
+    [
+        ("int(10) unsigned zerofill", "int"),
+        ("decimal(5,2) unsigned", "decimal(5,2)"),
+        ("double(8,2)", "double"),
+        ("varbinary(16)", "varbinary"),
+        ("enum('G','R)')", "text"),
+        ("set('a','b')", "text"),
+        ("tinyint(1)", "tinyint(1)"),
+        ("datetime(3)", "datetime(3)"),
+    ],
+)
+def test_a_type_is_stated_without_what_is_not_compared(kind, stated):
+    schema = Schema("mysql", {"t": Table((Column("c", kind),))})
+    assert render_prompt(schema, ["types"]).parts == (f"TABLE t (\n  c {stated}\n)",)
+
+
+def test_a_keys_own_order_is_not_stated_but_an_indexs_is():
+    key = ("b", "a")
+    table = Table((Column("a", ""), Column("b", "")), key, unique=(key,), indexes=(key,))
+    text = render_prompt(Schema("sqlite", {"t": table}), ["keys", "indexes"]).text
+    assert "PRIMARY KEY (a, b),\n  UNIQUE (a, b),\n  INDEX (b, a)" in text
+
+
+@pytest.mark.parametrize("ask", ["nullability", "defaults"])
+def test_the_exception_for_keys_is_stated_where_a_key_could_use_it(ask):
+    loose = Schema("sqlite", {"t": Table((Column("code", "TEXT"),), ("code",))})
+    assert "primary key may always" in render_prompt(loose, [ask]).text
+    assert "primary key may always" not in render_prompt(SHOP, [ask]).text

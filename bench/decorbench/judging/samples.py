@@ -171,18 +171,18 @@ class _Reader:
 
     def _schema(self, sql: str | None, dialect: Dialect, key: Key) -> Schema | None:
         try:
-            return None if sql is None else _read_sql(sql, dialect)
+            return None if sql is None else _read_sql(sql, dialect, key == ("wanted",))
         except sqlite3.Error as error:
             fault = f"{error}. A sample's SQL has SQLite's grammar, with any dialect's type names."
             raise self.document.error(key, fault) from None
 
 
 @cache
-def _read_sql(sql: str, dialect: Dialect) -> Schema:
+def _read_sql(sql: str, dialect: Dialect, wanted: bool) -> Schema:
     # SQLite keeps type names as typed, so it can stand for any engine, and starts in no time.
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(sql)
-        return schema_of([list(row) for row in rows(database)], dialect)
+        return schema_of([list(row) for row in rows(database)], dialect, wanted=wanted)
 
 
 def _each_replacement(text: str, old: str, new: str) -> Iterator[tuple[int, str]]:

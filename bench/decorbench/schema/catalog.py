@@ -4,8 +4,11 @@ Each engine's query prints these rows, in any order:
 
     ["table", table]
     ["column", table, place, name, type, nullable, has_default]
-    ["primary" | "unique" | "index", table, key, place, column or null for an expression]
+    ["primary" | "unique" | "index" | "partial", table, key, place, column or null]
     ["foreign", table, key, place, column, parent table, parent column]
+
+An index's column is null for an expression. A prompt states a wanted partial index as an index on
+the whole table, so a partial one counts among the `indexes` of a wanted schema alone.
 """
 
 import json
@@ -45,7 +48,7 @@ class DatabaseLostError(DecorError):
     """The database had started, and what ran beside it has killed or wrecked it."""
 
 
-def read_catalog(sandbox: Sandbox, engine: Engine | Dialect) -> Schema:
+def read_catalog(sandbox: Sandbox, engine: Engine | Dialect, *, wanted: bool = False) -> Schema:
     """The base tables of the sandbox's database. One that cannot be read is never "empty"."""
     name, client = _QUERIES[engine]
     query = sandbox.provide(name, (Path(__file__).with_name("queries") / name).read_bytes())
@@ -57,13 +60,13 @@ def read_catalog(sandbox: Sandbox, engine: Engine | Dialect) -> Schema:
     # MySQL's rows also say which database a table is in.
     if len(databases := {row[2] for row in rows if row[0] == "table" and row[2:]}) > 1:
         raise several_databases(databases)
-    return schema_of(rows, engine)
+    return schema_of(rows, engine, wanted=wanted)
 
 
-def schema_of(rows: Sequence[Row], dialect: Dialect) -> Schema:
+def schema_of(rows: Sequence[Row], dialect: Dialect, *, wanted: bool = False) -> Schema:
     by_table = defaultdict(list)
     for row in rows:
-        by_table[row[1]].append(row)
+        by_table[row[1]].append(["index", *row[1:]] if wanted and row[0] == "partial" else row)
     names = sorted(row[1] for row in rows if row[0] == "table")
     return Schema(dialect, _spell_references({name: _table(by_table[name]) for name in names}))
 

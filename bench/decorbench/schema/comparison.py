@@ -6,7 +6,7 @@ from typing import Literal
 
 from decorbench.schema.pairing import pair_columns, pair_tables
 from decorbench.schema.shape import Column, Dialect, ForeignKey, Schema, Table
-from decorbench.schema.types import Relation, read_type, relate
+from decorbench.schema.types import Relation, read_type, relate, sizes_differ
 
 Feature = Literal[
     "table_name",
@@ -210,11 +210,7 @@ def _column(
     built, built_type = pair.built, read_type(pair.built.type, engine)
     if pair.relation in ("narrower", "different"):
         yield match.differs("type", place, _type(wanted), _type(built))
-    if wanted_type.family == built_type.family:
-        length_differs = wanted_type.size != built_type.size
-    else:
-        length_differs = bool(wanted_type.size)
-    if shows_lengths and length_differs:
+    if shows_lengths and sizes_differ(wanted_type, built_type):
         yield match.differs("length", place, wanted.type, built.type)
     # Only SQLite lets a key hold NULL, and engines number integer keys without being asked.
     in_key = wanted.name in match.wanted.primary_key
@@ -255,8 +251,12 @@ def _indexes(match: _Match) -> Iterator[Difference]:
     for columns in match.wanted.unique:
         if not any(set(match.as_built(columns)) == set(built) for built in unique):
             yield match.differs("unique", columns, "a unique constraint")
+    wanted_keys = [set(key) for key in (*match.wanted.unique, match.wanted.primary_key) if key]
     for columns in match.wanted.indexes:
-        if match.as_built(columns) not in (*match.built.indexes, *unique):
+        may_repeat = not any(key <= set(columns) for key in wanted_keys)
+        if may_repeat and set(match.as_built(columns)) in map(set, unique):
+            yield match.differs("index", columns, "an index", "a unique one, which refuses repeats")
+        elif match.as_built(columns) not in (*match.built.indexes, *unique):
             yield match.differs("index", columns, "an index")
 
 

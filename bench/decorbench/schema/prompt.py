@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from decorbench.schema.shape import Column, Schema, Table
+from decorbench.schema.shape import Column, Dialect, Schema, Table
+from decorbench.schema.types import stated_type
 
 _OPENING = (
     "Add the tables below to this app. They must come from the app's own files, "
@@ -26,6 +27,11 @@ _WORDING = {
     "and fields bear the columns' names.",
     "auth": "Over HTTP, reading is open to all, and writing without credentials is refused "
     "with 401 or 403.",
+}
+#: A comparison lets the columns of a primary key off these two rules.
+_KEY_EXCEPTIONS = {
+    "nullability": " A column of a primary key may always refuse it.",
+    "defaults": " A column of a primary key may always have one.",
 }
 #: The asks that a rendered prompt can state.
 WORDED_ASKS = frozenset(_WORDING)
@@ -48,27 +54,37 @@ class Prompt:
 
 def render_prompt(schema: Schema, asks: Sequence[str]) -> Prompt:
     """State what is asked, and show nothing of the schema that is not."""
-    wanted = [f"- {wording}" for ask, wording in _WORDING.items() if ask in asks]
+    wanted = [f"- {_wording(ask, schema)}" for ask in _WORDING if ask in asks]
     request = "\n".join((_OPENING, *wanted)).format(dialect=_DIALECTS[schema.dialect])
     return Prompt(request, tuple(_part(name, schema, asks) for name in _referenced_first(schema)))
 
 
+def _wording(ask: str, schema: Schema) -> str:
+    """What is asked, with its exception for keys where the schema has a key that it applies to."""
+    keys = [c for t in schema.tables.values() for c in t.columns if c.name in t.primary_key]
+    applies = {
+        "nullability": any(column.nullable for column in keys),
+        "defaults": any(not column.has_default for column in keys),
+    }
+    return _WORDING[ask] + (_KEY_EXCEPTIONS[ask] if applies.get(ask) else "")
+
+
 def _part(name: str, schema: Schema, asks: Sequence[str]) -> str:
     table = schema.tables[name]
-    lines = [_column(column, asks) for column in table.columns]
+    lines = [_column(column, schema.dialect, asks) for column in table.columns]
     if "keys" in asks:
         lines += _keys(table, schema)
     if "indexes" in asks:
-        lines += [f"UNIQUE {_names(columns)}" for columns in table.unique]
+        lines += [f"UNIQUE {_unordered(columns, table)}" for columns in table.unique]
         lines += [f"INDEX {_names(columns)}" for columns in table.indexes]
     body = ",\n".join(f"  {line}" for line in lines)
     return f"TABLE {_text(name)} (\n{body}\n)"
 
 
-def _column(column: Column, asks: Sequence[str]) -> str:
+def _column(column: Column, dialect: Dialect, asks: Sequence[str]) -> str:
     words = [_text(column.name)]
     if "types" in asks and column.type:
-        words.append(_text(column.type, _PLAIN_TYPE))
+        words.append(_text(stated_type(column.type, dialect), _PLAIN_TYPE))
     if "nullability" in asks and not column.nullable:
         words.append("NOT NULL")
     if "defaults" in asks and column.has_default:
@@ -78,11 +94,16 @@ def _column(column: Column, asks: Sequence[str]) -> str:
 
 def _keys(table: Table, schema: Schema) -> Iterator[str]:
     if table.primary_key:
-        yield f"PRIMARY KEY {_names(table.primary_key)}"
+        yield f"PRIMARY KEY {_unordered(table.primary_key, table)}"
     for key in table.foreign_keys:
         if key.table in schema.tables:
             target = f"{_text(key.table)} {_names(key.references)}"
             yield f"FOREIGN KEY {_names(key.columns)} REFERENCES {target}"
+
+
+def _unordered(key: Sequence[str], table: Table) -> str:
+    """A key's own order is not compared, so its columns are shown in the table's order."""
+    return _names([column.name for column in table.columns if column.name in key])
 
 
 def _names(names: Sequence[str]) -> str:

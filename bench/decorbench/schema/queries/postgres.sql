@@ -26,7 +26,8 @@ FROM base JOIN pg_attribute ON attrelid = base.oid
 WHERE counts AND attnum > 0 AND NOT attisdropped
 UNION ALL
 SELECT json_build_array(
-    CASE WHEN indisprimary THEN 'primary' WHEN indisunique AND indpred IS NULL THEN 'unique' ELSE 'index' END,
+    CASE WHEN indisprimary THEN 'primary' WHEN indpred IS NOT NULL THEN 'partial'
+         WHEN indisunique THEN 'unique' ELSE 'index' END,
     name, indexrelid, place,
     (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (indrelid, number)))
 FROM base JOIN pg_index ON indrelid = base.oid, unnest(indkey::int2[]) WITH ORDINALITY AS part(number, place)

@@ -38,7 +38,8 @@ def _columns(database: sqlite3.Connection, table: str) -> Iterator[Row]:
 
 def _indexes(database: sqlite3.Connection, table: str) -> Iterator[Row]:
     yield from database.execute(
-        """SELECT iif(i."unique" AND NOT i.partial, 'unique', 'index'), ?1, i.name, c.seqno, c.name
+        """SELECT iif(i.partial, 'partial', iif(i."unique", 'unique', 'index')),
+                  ?1, i.name, c.seqno, c.name
            FROM pragma_index_list(?1) i, pragma_index_info(i.name) c WHERE i.origin <> 'pk'""",
         [table],
     )

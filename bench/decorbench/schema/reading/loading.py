@@ -66,7 +66,7 @@ def _load(path: Path, dialect: Dialect) -> tuple[Schema, tuple[Disagreement, ...
         ]
         with open_engine(dialect) as sandbox:
             _refuse_failures(steps, apply(sandbox, sent, dialect), dialect)
-            schema = read_catalog(sandbox, dialect)
+            schema = read_catalog(sandbox, dialect, wanted=True)
     if not schema.tables:
         cause = "; a transaction is never committed" * any(_uncommitted(steps))
         raise InputError(f"the schema is empty: {path} leaves no tables{cause}.")
