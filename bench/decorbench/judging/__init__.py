@@ -9,6 +9,8 @@ from decorbench.ledger.programs import Program
 from decorbench.plan.discovery import Discovery
 from decorbench.probes.app import App, AppError
 from decorbench.probes.hidden import Tested
+from decorbench.probes.round_trip import RoundTrip
+from decorbench.probes.rows import holds_row, insert_row, parents_first, sample_value
 from decorbench.schema.comparison import Difference
 
 __all__ = [
@@ -18,11 +20,16 @@ __all__ = [
     "Discovery",
     "Evidence",
     "Program",
+    "RoundTrip",
     "Tested",
     "Verdict",
     "check",
     "fail",
+    "holds_row",
+    "insert_row",
     "ok",
+    "parents_first",
     "probe",
+    "sample_value",
     "skip",
 ]

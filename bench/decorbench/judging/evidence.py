@@ -8,6 +8,7 @@ from typing import Any, Literal
 from decorbench.ledger.programs import Program
 from decorbench.plan.discovery import Discovery
 from decorbench.probes.hidden import Tested
+from decorbench.probes.round_trip import RoundTrip
 from decorbench.sandbox.database import Engine
 from decorbench.schema.comparison import Comparison, compare
 from decorbench.schema.shape import Schema
@@ -46,6 +47,8 @@ class Evidence:
     calls: tuple[Call, ...] = ()
     commands: tuple[str, ...] = ()
     observations: Mapping[str, Observation] = field(default_factory=dict)
+    #: What became of a row in each table, where the subject declares `write_and_read`.
+    round_trips: tuple[RoundTrip, ...] = ()
     #: For a feature task: what became of the hidden tests, and of those that the app began with.
     hidden: Tested = field(default_factory=Tested)
     earlier: Tested = field(default_factory=Tested)

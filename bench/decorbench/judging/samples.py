@@ -17,6 +17,7 @@ from decorbench.ledger.programs import programs_in
 from decorbench.plan.discovery import Discovery
 from decorbench.plan.document import Document, Key
 from decorbench.probes.hidden import Tested
+from decorbench.probes.round_trip import RoundTrip
 from decorbench.sandbox.database import Engine
 from decorbench.schema.catalog import schema_of
 from decorbench.schema.queries.sqlite import rows
@@ -37,6 +38,7 @@ class _Setting:
     calls: tuple[Call, ...] | None = None
     commands: tuple[str, ...] | None = None
     build_error: str | None = None
+    round_trips: tuple[RoundTrip, ...] | None = None
     hidden: Tested | None = None
     earlier: Tested | None = None
     starting_files: dict[str, str] = field(default_factory=dict)
@@ -146,6 +148,7 @@ class _Reader:
             observations={**base.observations, **seen},
             calls=base.calls if setting.calls is None else setting.calls,
             commands=base.commands if setting.commands is None else setting.commands,
+            round_trips=base.round_trips if setting.round_trips is None else setting.round_trips,
             hidden=setting.hidden or base.hidden,
             earlier=setting.earlier or base.earlier,
             starting_files={**base.starting_files, **setting.starting_files},

@@ -41,6 +41,10 @@ class Subject:
     scaffold: tuple[str, ...] = ()
     materialise: tuple[str, ...] = ()
     serve: str | None = None
+    #: Makes a user who may write, and prints that user's HTTP headers.
+    sign_in: Word | None = None
+    #: Writes $ROW through the app's model of $TABLE, and prints the rows that the model reads.
+    write_and_read: Word | None = None
     test: str | None = None
     env: dict[str, str] = field(default_factory=dict)
     databases: tuple[Engine, ...] = ("postgres", "sqlite")
@@ -63,7 +67,8 @@ class Subject:
         keys = to_builtins(placeless)
         del keys["truth"]
         # Left out while unset, so that baselines which never had these keys still compare.
-        return {k: v for k, v in keys.items() if v or k not in ("test_files", "staged_gate")}
+        optional = ("test_files", "staged_gate", "sign_in", "write_and_read")
+        return {k: v for k, v in keys.items() if v or k not in optional}
 
     def environment(self, database: Engine) -> dict[str, str]:
         """The app's variables, with the parts of the database's address filled in."""

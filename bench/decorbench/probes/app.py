@@ -2,6 +2,7 @@
 
 import itertools
 import json as json_text
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from decorbench.schema.shape import Schema
 
 BODY_LIMIT = 2**20
 
+_HEADER = re.compile(r"^([\w-]+): +([ -~]*[!-~])\s*$", re.ASCII | re.MULTILINE)
 _ports = itertools.count(8642)
 # A session of its own lets the server be ended with all its workers.
 _START = """\
@@ -110,6 +112,7 @@ class App:
     serve: str | None
     #: The task's schema, for a probe whose requests depend on it.
     wanted: Schema | None = None
+    sign_in: str | None = None
 
     def run(self, command: str, *, seconds: float = 120, keep: int = 64_000) -> Result:
         """Run bash text in the app's root. No `cd` or `export` carries over to the next."""
@@ -122,6 +125,13 @@ class App:
             if not result.ok:
                 return f"`{command}` {result.describe()}"
         return None
+
+    def credentials(self, *, seconds: float = 120) -> dict[str, str]:
+        """The headers that the subject's `sign_in` prints. There are none where it fails."""
+        if self.sign_in is None:
+            return {}
+        result = self.run(self.sign_in, seconds=seconds)
+        return dict(_HEADER.findall(result.output)) if result.ok else {}
 
     @contextmanager
     def serving(self, *, seconds: float = 60) -> Iterator[Server]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from decorbench.probes.app import App
+from decorbench.probes.round_trip import RoundTrip
 from decorbench.schema.catalog import DatabaseLostError, read_catalog
 from decorbench.schema.recount import Disagreement, recount_database
 from decorbench.schema.shape import Schema
@@ -17,6 +18,8 @@ class Built:
     schema: Schema | None
     error: str | None = None
     disagreements: tuple[Disagreement, ...] = ()
+    #: Those of the final app, where the subject declares `write_and_read`.
+    round_trips: tuple[RoundTrip, ...] | None = None
 
 
 def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> Built:

@@ -14,6 +14,7 @@ from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.harness import acts, edit_use
 from decorbench.ledger.stages import course_of
 from decorbench.plan.task import EARLIER_TESTS, HIDDEN_TESTS, Task
+from decorbench.probes.round_trip import WRITE_AND_READ
 from decorbench.reporting.caveats import caveats
 from decorbench.reporting.credit import credit_generators, right_name
 from decorbench.reporting.explanation import explain
@@ -108,6 +109,8 @@ def _evidence(
         commands=tuple(event.text for event in events if isinstance(event, CommandStarted)),
         observations=work.observations,
     )
+    if (trips := work.built.round_trips) is not None:
+        evidence = replace(evidence, asks=(*task.asks, WRITE_AND_READ), round_trips=trips)
     if task.feature is None:
         return evidence
     earlier = tested(work.observations, EARLIER_TESTS)

@@ -254,7 +254,7 @@ def _indexes(match: _Match) -> Iterator[Difference]:
     wanted_keys = [set(key) for key in (*match.wanted.unique, match.wanted.primary_key) if key]
     for columns in match.wanted.indexes:
         may_repeat = not any(key <= set(columns) for key in wanted_keys)
-        if may_repeat and set(match.as_built(columns)) in map(set, unique):
+        if may_repeat and any(set(match.as_built(columns)) == set(built) for built in unique):
             yield match.differs("index", columns, "an index", "a unique one, which refuses repeats")
         elif match.as_built(columns) not in (*match.built.indexes, *unique):
             yield match.differs("index", columns, "an index")

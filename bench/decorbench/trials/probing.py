@@ -39,7 +39,8 @@ class _Seen:
         tests = (tested(self.observations, name) for name in (HIDDEN_TESTS, EARLIER_TESTS))
         failing = [test.id for suite in tests for test in suite.failures]
         answered = [seen.error is None for seen in self.observations.values()]
-        return self.built.schema, failing, answered
+        models = [(bool(t.error), t.unwritten, t.unread) for t in self.built.round_trips or ()]
+        return self.built.schema, failing, answered, models
 
 
 def probe(
@@ -52,7 +53,7 @@ def probe(
     rig = Rig(trial.plan, trial.task, copy, store)
 
     def see(tree: Tree) -> _Seen:
-        built = rig.build(tree, control.tables) if control else Built(None)
+        built = rig.build(tree, control.tables, try_models=True) if control else Built(None)
         tests = {} if control else probe_feature(rig, replace(account, final=dict(tree)))
         return _Seen(built, tests | observe(judges, trial.task.asks, partial(rig.open, tree)))
 

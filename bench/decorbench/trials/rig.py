@@ -10,6 +10,7 @@ from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.probes.app import App
 from decorbench.probes.catalog import Built, probe_catalog
+from decorbench.probes.round_trip import probe_round_trips
 from decorbench.sandbox.database import open_with_database
 from decorbench.sandbox.walls import Walls
 from decorbench.schema.shape import Table
@@ -28,18 +29,28 @@ class Rig:
         self.copy.empty_app()
         self.store.lay(tree, self.copy.app)
         with open_with_database(self.copy.walls.plus(*extra), plan.database) as sandbox:
-            yield App(sandbox, plan.database, subject.materialise, subject.serve, self.task.wanted)
+            yield App(
+                sandbox,
+                plan.database,
+                subject.materialise,
+                subject.serve,
+                self.task.wanted,
+                subject.sign_in,
+            )
 
-    def build(self, tree: Tree, own: Mapping[str, Table]) -> Built:
+    def build(self, tree: Tree, own: Mapping[str, Table], *, try_models: bool = False) -> Built:
         """`own` has the untouched app's tables. Unchanged, one can stand only for its own name."""
         with self.open(tree) as app:
             seconds = self.plan.budget.command_seconds
             built = probe_catalog(app, self.plan.subject.ignore_tables, seconds=seconds)
-            if built.schema is None:
-                return built
-            tables = {
-                name: table
-                for name, table in built.schema.tables.items()
-                if own.get(name) != table or name in self.task.wanted.tables
-            }
-            return replace(built, schema=replace(built.schema, tables=tables))
+            if built.schema is not None:
+                tables = {
+                    name: table
+                    for name, table in built.schema.tables.items()
+                    if own.get(name) != table or name in self.task.wanted.tables
+                }
+                built = replace(built, schema=replace(built.schema, tables=tables))
+            if try_models and (command := self.plan.subject.write_and_read):
+                trips = probe_round_trips(app, command, built.schema, seconds=seconds)
+                built = replace(built, round_trips=trips)
+            return built
