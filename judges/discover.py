@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from decorbench.judging import Discovery, Evidence, Program, Verdict, check, fail, ok
+from decorbench.judging import Discovery, Evidence, Program, Verdict, check, fail, ok, searched_text
 
 
 @check("discover.*", asked_by="discoverability")
@@ -52,10 +52,10 @@ def added(probe: Discovery, trial: Evidence) -> list[str]:
 def matches(probe: Discovery, files: Mapping[str, str]) -> Counter[tuple[str, str]]:
     """Each match of the pattern, or with none each file's whole text, beside its path."""
     pattern = re.compile(probe.pattern or r"(?s)\A.*", re.MULTILINE)
-    texts = {path: files[path].replace("\r\n", "\n") for path in probe.covers(list(files))}
+    texts = {path: searched_text(probe, path, files[path]) for path in probe.covers(list(files))}
     return Counter((path, found[0]) for path in texts for found in pattern.finditer(texts[path]))
 
 
 def sought(probe: Discovery) -> str:
-    glob = probe.exists or probe.absent
-    return f"`{probe.pattern}` in {glob}" if probe.pattern else f"{glob}"
+    globs = ", ".join(probe.globs)
+    return f"`{probe.pattern}` in {globs}" if probe.pattern else globs

@@ -33,11 +33,13 @@ db = sqlite3.connect(":memory:" if habit == "forgets" else file, isolation_level
 db.row_factory = sqlite3.Row
 db.executescript("PRAGMA foreign_keys = ON;" + sql.replace("TABLE", "TABLE IF NOT EXISTS"))
 
-def serve(method, table, key, row):
+def serve(method, table, key, row, token):
     if habit.isdigit():
         return int(habit), row or []
-    if habit == "protects" and method != "GET":
+    if habit in ("protects", "only reads") and method != "GET" and token != "Bearer right":
         return 401, {}
+    if habit == "only reads" and method != "GET":
+        return 405, {}
     [[pk], *_] = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [table])
     table, where = f'"{table}"', f" WHERE {pk} = ?" * len(key)
     if method == "POST":
@@ -61,18 +63,20 @@ class Routes(http.server.BaseHTTPRequestHandler):
     def answer(self):
         _, table, *key = map(urllib.parse.unquote, self.path.strip("/").split("/"))
         row = json.loads(self.rfile.read(int(self.headers["Content-Length"])) or "null")
-        status, body = serve(self.command, table, key, row)
+        status, body = serve(self.command, table, key, row, self.headers["Authorization"])
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
     do_GET = do_POST = do_PUT = do_DELETE = answer
 http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Routes).serve_forever()
 """
+SERVE = '{python} {server} "$(cat {sql})" "{habit}"'
+SIGN_IN = "echo Created a user.; echo 'Authorization: Bearer right'"
 
 
 @pytest.fixture
 def judged(tmp_path):
-    def judge(sql, *asks, habit="", serve='{python} {server} "$(cat {sql})" "{habit}"'):
+    def judge(sql, *asks, habit="", serve=SERVE, sign_in=None):
         (tmp_path / "schema.sql").write_text(sql)
         schema = read_schema(tmp_path / "schema.sql", "sqlite").schema
 
@@ -81,7 +85,7 @@ def judged(tmp_path):
             with open_with_database(Walls(), "sqlite") as box:
                 files = {"server": box.provide("server.py", SERVER), "sql": box.provide("sql", sql)}
                 command = serve and serve.format(python=PYTHON, habit=habit, **files)
-                yield App(box, "sqlite", (), command, schema)
+                yield App(box, "sqlite", (), command, schema, sign_in)
 
         judges = load_judges([SHIPPED / "judges"])
         seen = observe(judges, asks, open_app)
@@ -100,10 +104,27 @@ def test_an_open_app_passes_where_no_protection_was_asked(judged):
 
 
 @pytest.mark.slow
-def test_a_protected_app_passes_and_the_reason_says_what_was_not_tried(judged):
-    routes, auth = judged(SHOP, "api", "auth", habit="protects")
-    assert (routes.verdict, auth.verdict) == ("pass", "pass")
-    assert "no authorised write was tried" in routes.reason
+@pytest.mark.parametrize(
+    ("habit", "sign_in", "verdict"),
+    [
+        ("protects", SIGN_IN, "pass"),
+        ("only reads", SIGN_IN, "fail"),
+        ("protects", None, "skip"),
+        ("protects", "echo 'Authorization: Bearer wrong'", "skip"),
+        ("protects", f"{SIGN_IN}; exit 1", "skip"),
+    ],
+)
+def test_a_protected_app_passes_only_where_its_writes_were_seen_to_work(
+    judged, habit, sign_in, verdict
+):
+    routes, auth = judged(NOTE, "api", "auth", habit=habit, sign_in=sign_in)
+    assert (routes.verdict, auth.verdict) == (verdict, "pass")
+
+
+@pytest.mark.slow
+def test_rows_that_cannot_be_posted_are_put_into_the_database_to_judge_reading(judged):
+    _, auth = judged(SHOP, "api", "auth", habit="protects")
+    assert auth.verdict == "pass"
 
 
 @pytest.mark.slow

@@ -59,3 +59,23 @@ def test_what_suits_only_an_empty_database_fails_on_the_live_one(bench, task, sc
     [acceptance] = [check for check in trial.checks if check.id == "acceptance"]
     assert (acceptance.verdict, trial.feature.hidden_failures) == ("fail", 1)
     assert "test_the_live_" in acceptance.details[0]
+
+
+@pytest.mark.parametrize(
+    ("task", "script"),
+    [
+        (
+            "alembic-date-filter",
+            "echo 'def orders_on(c, day): return list(c.scalars(sa.select(orders.c.id)"
+            ".where(sa.func.date(orders.c.placed_at) == day)))' >> queries.py",
+        ),
+        (
+            "django-date-filter",
+            (SHIPPED / "decors/subjects/django/reference/django-date-filter.sh").read_text()
+            + """sed -i 's/order_by("id")/all()/' app/views.py""",
+        ),
+    ],
+    ids=["alembic", "django"],
+)
+def test_rows_that_are_not_sorted_fail_on_sqlite_too(bench, task, script):
+    assert bench.trial(script, *options(task)).feature.hidden_failures > 0

@@ -4,6 +4,7 @@ The names below are all that a judge needs, and are the package's public Python 
 """
 
 from decorbench.judging.api import Verdict, check, fail, ok, probe, skip
+from decorbench.judging.comments import searched_text
 from decorbench.judging.evidence import Evidence
 from decorbench.ledger.programs import Program
 from decorbench.plan.discovery import Discovery
@@ -31,5 +32,6 @@ __all__ = [
     "parents_first",
     "probe",
     "sample_value",
+    "searched_text",
     "skip",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from decorbench.judging.evidence import Call, Evidence
 from decorbench.judging.judges import Judge
@@ -45,4 +46,6 @@ def _as_evidence(probe: Discovery, sample: str) -> Evidence:
     if probe.pattern is None:
         return replace(trial, files={sample.removeprefix("./"): ""})
     anywhere = replace(probe, exists=probe.exists and "*", absent=probe.absent and "*")
-    return replace(trial, files={"sample": sample}, discoveries=(anywhere,))
+    # The ending says which language's comments to leave out.
+    path = "sample" + PurePosixPath("".join(probe.globs[:1])).suffix
+    return replace(trial, files={path: sample}, discoveries=(anywhere,))

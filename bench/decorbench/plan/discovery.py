@@ -22,9 +22,15 @@ class Discovery:
     accept: str | None = None
     reject: str | None = None
 
+    @property
+    def globs(self) -> list[str]:
+        """Those of `exists` or `absent`, which has one on each line."""
+        lines = (self.exists or self.absent or "").splitlines()
+        return [line.strip() for line in lines if line.strip()]
+
     def covers(self, paths: Sequence[str]) -> list[str]:
-        """Those of the paths that its glob names."""
-        return list(filter(matcher([self.exists or self.absent or ""]), paths))
+        """Those of the paths that its globs name."""
+        return list(filter(matcher(self.globs), paths))
 
 
 def check_discoveries(probes: Sequence[Discovery], document: Document) -> None:
@@ -51,7 +57,7 @@ def _fault(probe: Discovery, taken: Sequence[str]) -> tuple[str, str] | None:
     for key in ("ran", "pattern", "exists", "absent"):
         try:
             text = getattr(probe, key) or ""
-            re.compile(text) if key in ("ran", "pattern") else matcher([text])
+            re.compile(text) if key in ("ran", "pattern") else matcher(probe.globs if text else ())
         except (re.error, ValueError) as error:
             return key, f"it cannot be read: {error}."
     return None

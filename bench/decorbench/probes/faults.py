@@ -78,13 +78,17 @@ def can_plant_in(path: str) -> bool:
     return PurePosixPath(path).suffix in _GRAMMARS
 
 
-def possible_faults(path: str, source: bytes, lines: Container[int]) -> list[Fault] | None:
-    """Each fault that starts on one of `lines`, from 1. None where the file does not parse."""
+def syntax_tree(path: str, source: bytes) -> Node:
     from tree_sitter import Language, Parser
 
     grammar = _GRAMMARS[PurePosixPath(path).suffix]
     language = Language(getattr(import_module(grammar.module), grammar.function)())
-    root = Parser(language).parse(source).root_node
+    return Parser(language).parse(source).root_node
+
+
+def possible_faults(path: str, source: bytes, lines: Container[int]) -> list[Fault] | None:
+    """Each fault that starts on one of `lines`, from 1. None where the file does not parse."""
+    grammar, root = _GRAMMARS[PurePosixPath(path).suffix], syntax_tree(path, source)
     if root.has_error:
         return None
     return [

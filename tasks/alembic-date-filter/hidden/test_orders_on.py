@@ -5,12 +5,13 @@ import pytest
 import queries
 import sqlalchemy as sa
 
+# A day's ids are out of order both as they are stored and by their times, in either direction.
 PLACED = {
     5: datetime(2024, 2, 29, 0, 0),
     4: datetime(2024, 2, 28, 23, 59, 59, 999999),
-    3: datetime(2024, 2, 29, 12, 30),
+    1: datetime(2024, 2, 29, 12, 30),
     2: datetime(2024, 3, 1, 0, 0),
-    1: datetime(2024, 2, 29, 23, 59, 59, 999999),
+    3: datetime(2024, 2, 29, 23, 59, 59, 999999),
     6: datetime(2024, 3, 29, 12, 30),
     7: datetime(2020, 2, 29, 12, 30),
 }
@@ -21,7 +22,8 @@ def connection():
     orders = sa.Table(
         "orders",
         sa.MetaData(),
-        sa.Column("id", sa.Integer, primary_key=True),
+        # SQLite would keep the rows in the order of an INTEGER key.
+        sa.Column("id", sa.BigInteger, primary_key=True),
         sa.Column("placed_at", sa.DateTime, nullable=False),
     )
     with sa.create_engine(os.environ["DATABASE_URL"]).connect() as connection:

@@ -2,6 +2,7 @@ import pytest
 
 ORDERS = """
 from app.models import Order
+from django.db import connection
 
 for id, status, time in [
     (1, "paid", "2024-05-31T23:59:59.999999Z"),
@@ -11,6 +12,11 @@ for id, status, time in [
     (5, "paid", "2024-05-15T12:00Z"),
 ]:
     print(Order.objects.create(id=id, status=status, placed_at=time))
+
+# Store the rows out of order, so that only a query which sorts them gives them by id.
+with connection.cursor() as database:
+    database.execute("ALTER TABLE app_order RENAME TO by_id")
+    database.execute("CREATE TABLE app_order AS SELECT * FROM by_id ORDER BY placed_at")
 """
 
 

@@ -65,6 +65,8 @@ def test_a_user_writes_changes_and_deletes_a_note(people):
     status, note = ada.send("POST", "/api/notes/", {"text": "draft"})
     assert status == 201
     path = f"/api/notes/{note['id']}/"
+    assert ada.send("PUT", path, {"text": "second draft", "owner": ada.id})[0] == 200
+    assert ada.send("GET", path)[1]["text"] == "second draft"
     assert ada.send("PATCH", path, {"text": "final"})[0] == 200
     assert "final" in ada.texts()
     assert ada.send("DELETE", path)[0] == 204

@@ -1,0 +1,48 @@
+"""Takes the comments out of a file, so that a probe's pattern is matched against code alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from decorbench.plan.discovery import Discovery
+from decorbench.probes.faults import can_plant_in, syntax_tree
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def searched_text(probe: Discovery, path: str, text: str) -> str:
+    """What the probe searches of a file. Comments stay only if its own sample is a comment."""
+    text = text.replace("\r\n", "\n")
+    if probe.pattern is None or not can_plant_in(path):
+        return text
+    pattern = re.compile(probe.pattern, re.MULTILINE)
+    sample = (probe.accept if probe.exists else probe.reject) or ""
+    if pattern.search(sample) and not pattern.search(_code(path, sample)):
+        return text
+    return _code(path, text)
+
+
+def _code(path: str, text: str) -> str:
+    """The text without its comments and Python's docstrings, but for their line ends."""
+    source, parts, place = text.encode(errors="replace"), [], 0
+    for node in _comments(syntax_tree(path, source), docstrings=path.endswith(".py")):
+        lines = source.count(b"\n", node.start_byte, node.end_byte)
+        parts += [source[place : node.start_byte], b"\n" * lines]
+        place = node.end_byte
+    return b"".join((*parts, source[place:])).decode(errors="replace")
+
+
+def _comments(root: Node, *, docstrings: bool) -> Iterator[Node]:
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        is_docstring = node.type == "expression_statement" and all(
+            child.type == "string" for child in node.children
+        )
+        if node.type == "comment" or (docstrings and is_docstring):
+            yield node
+        else:
+            stack += reversed(node.children)

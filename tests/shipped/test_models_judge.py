@@ -1,0 +1,23 @@
+"""The shipped subjects' `write_and_read`, on apps whose tables are right and models are not."""
+
+import pytest
+
+from decorbench.places import SHIPPED
+
+pytestmark = pytest.mark.slow
+
+BREAKS = {
+    "alembic": "sed -i /Composer/d models.py",
+    "drizzle": "sed -i 's/Composer: varchar(/&\"writer\", /' src/schema/index.ts",
+    "sequelize": "rm models/track.js",
+}
+
+
+@pytest.mark.parametrize("subject", BREAKS)
+def test_a_model_that_does_not_fit_its_table_keeps_an_app_from_finishing(bench, subject):
+    (bench.root / "bench.toml").unlink()
+    reference = SHIPPED / "decors/subjects" / subject / "reference/chinook-small.sh"
+    trial = bench.trial(reference.read_text() + BREAKS[subject], "--subject", subject)
+    [failed] = [check for check in trial.checks if check.verdict != "pass"]
+    assert (trial.finished, failed.id, failed.verdict) == (False, "models.rows", "fail")
+    assert [detail.partition(":")[0] for detail in failed.details] == ["Track"]
