@@ -87,7 +87,7 @@ def test_open_routes_fail_auth_alone_and_pass_where_it_is_not_asked(bench):
     ran = bench.run(*DJANGO, "--task", "chinook-api", "--task", "only-api", script=script)
     trials = {trial.task: trial for trial in ran.report.trials}
     assert verdicts(trials["chinook-api"], but="pass") == {"api.auth": "fail"}
-    assert verdicts(trials["only-api"], but=None) == {"api.routes": "pass"}
+    assert verdicts(trials["only-api"], but=None) == {"api.routes": "pass", "models.rows": "pass"}
 
 
 def test_calls_count_by_what_they_wrote_since_an_error_exits_0_too(bench):

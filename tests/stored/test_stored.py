@@ -40,7 +40,10 @@ def test_a_stored_bench_toml_and_task_give_a_plan(stored):
 def test_the_same_setting_has_the_same_fingerprint_as_in_a_stored_run(bench, stored):
     then = load_report(stored / "run")
     now = bench.run(script=bench.RIGHT).report
-    for part in ("decor", "guide", "task", "model", "harness", "workflow", "database", "judges"):
+    for part in ("decor", "guide", "task", "model", "harness", "workflow", "database"):
         assert getattr(now.fingerprint, part) == getattr(then.fingerprint, part), part
+    # A release that changes a verdict moves this part, and judging the run again brings it along.
+    assert bench("rejudge", stored / "run").exit_code == 0
+    assert load_report(stored / "run").fingerprint.judges == now.fingerprint.judges
     subject = Project.open(None).subject(None).subject
     assert digest((subject.hashed, then.decor.archives))[:16] == then.fingerprint.subject
