@@ -33,7 +33,7 @@ AFTERWARDS = {
     "line ends": f"for f in {EDITED}; do command sed -i 's/$/\\r/' $f; done",
     "indentation": f"for f in {EDITED}; do command sed -i -E 's/^( +)/\\1\\1/' $f; done",
     "swap files": f"for f in {EDITED}; do printf 'b0\\0' > ${{f%/*}}/.${{f##*/}}.swp; done",
-    "a build": "printf 'all:\\n\\tmkdir -p out; touch out/CACHEDIR.TAG; seq 99 >out/a' >/tmp/build\n"
+    "a build": "printf 'all:\\n\\tmkdir -p out; touch out/CACHEDIR.TAG; seq 9 >out/a' >/tmp/build\n"
     "make -f /tmp/build",
     "scratch work": "seq 9 > notes.txt; rm notes.txt",
 }

@@ -27,6 +27,12 @@ def test_a_stored_run_opens_and_is_judged_again_to_the_same_counts(bench, stored
         assert vars(getattr(trial, count)).items() >= written[count].items()
 
 
+def test_a_number_that_stored_evidence_cannot_give_is_null(bench, stored):
+    ran = bench("rejudge", stored / "run")
+    assert load_report(stored / "run").trials[0].from_generators is None
+    assert "unknown: the stored evidence cannot give it" in ran.stdout
+
+
 def test_a_stored_baseline_compares_with_its_run(bench, stored):
     assert bench("compare", stored / "baseline.json", stored / "run").exit_code == 0
 

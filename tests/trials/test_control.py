@@ -2,6 +2,7 @@ from dataclasses import astuple
 
 import pytest
 
+from decorbench.onboarding import cache
 from decorbench.trials import control
 
 
@@ -36,6 +37,13 @@ def test_an_ignored_table_is_never_paired(bench):
     trial = bench.trial(bench.RIGHT)
     assert (trial.right_name.tables, trial.from_generators.facts) == (1, 7)
     assert "`ignore_tables` lists that name" in trial.caveats[0]
+
+
+@pytest.mark.slow
+def test_all_that_a_run_caches_can_be_listed_and_cleared(bench, monkeypatch, tmp_path):
+    monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
+    bench.trial("true")
+    assert {kind.name for kind in (tmp_path / "cache").iterdir()} <= cache.KINDS.keys()
 
 
 def test_the_control_is_built_once_for_a_decor(bench, monkeypatch):

@@ -135,3 +135,11 @@ def test_a_template_left_out_of_the_archive_is_the_packagings_fault(bench):
     [trial] = bench.run(script=bench.RIGHT).report.trials
     assert (trial.status, trial.generator_calls) == ("not_judgeable", None)
     assert "packaging. acme/entity.tpl is in the checkout but in no archive" in trial.cause
+
+
+def test_a_right_app_with_a_skipped_check_is_not_shown_as_unfinished(bench):
+    bench.edit('"names",', '"names", "types",', "tasks/shop/task.toml")
+    ran = bench.run(script=bench.RIGHT)
+    assert (ran.exit_code, ran.trial.finished) == (3, False)
+    assert "1 passed every check that could run" in ran.stdout
+    assert "UNFINISHED" not in ran.stdout

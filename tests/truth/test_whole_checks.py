@@ -98,6 +98,18 @@ def test_output_for_another_database_than_the_one_named_is_caught(bench):
     assert "changed 1 line of the output by hand" in ran.stdout
 
 
+def test_a_table_that_the_scaffold_has_is_not_the_generators(bench):
+    own = "echo 'CREATE TABLE item (id INTEGER);' >tables/own.sql; echo acme migrate >migrate.sh"
+    bench.edit('["acme new"]', f'["acme new", "{own}"]')
+    declare(bench, {"other": WORKS.replace("entity item", "entity shelf")})
+    ran, result = truth(bench, "--database", "sqlite")
+    assert ran.exit_code == 1
+    assert (
+        "the untouched app has item already"
+        in faults(result)["other", "sqlite", "migrates", "fail"]
+    )
+
+
 def test_what_never_ends_gets_its_verdict_within_the_limit(bench):
     hangs = WORKS + "echo 'echo still here; sleep 600' | tee test.sh >serve.sh"
     declare(bench, {"hangs": hangs}, more="[budget]\ncommand_seconds = 3\n")

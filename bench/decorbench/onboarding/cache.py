@@ -19,6 +19,8 @@ KINDS = {
     "contents": "lists of what archives hold",
     "decors": "installed and scaffolded apps",
     "copies": "their copies for trials",
+    "controls": "their untouched schemas",
+    "sightings": "whether their generators can be counted",
     "postgres": "an empty PostgreSQL cluster",
     "mariadb": "an empty MariaDB",
     "proofs": "judges' proofs",
