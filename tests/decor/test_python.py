@@ -49,6 +49,14 @@ def test_a_source_distribution_gives_a_wheel_and_stays_out_of_reach(author, acme
 
 
 @slow
+def test_a_package_from_the_registry_brings_its_extras(author):
+    for package, count in (("requests", "0"), ("Requests[socks]", "1")):
+        author.describe("python", packages=[package])
+        found = author.in_trial(author.build(), "pip list | grep -ci pysocks; true")
+        assert found.strip() == count
+
+
+@slow
 def test_a_version_from_git_and_a_template_left_out(author):
     author.write(
         {

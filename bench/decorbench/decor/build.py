@@ -15,7 +15,7 @@ from decorbench.decor.credentials import remove_credentials
 from decorbench.decor.ecosystem import ARCHIVES, REQUIRES, SIBLING_FAULT, Declared, Ecosystem
 from decorbench.decor.hints import left_out_hint
 from decorbench.decor.node import Node
-from decorbench.decor.python import Python
+from decorbench.decor.python import Python, extras_of
 from decorbench.decor.scaffold import run_scaffold
 from decorbench.errors import DecorError, InputError
 from decorbench.places import remove
@@ -143,7 +143,7 @@ class _Recipe:
         packages = [obtained.identity for obtained in (self.own, *self.by_path)], self.by_name
         shown = self.shown and (str(self.shown.root), self.shown.files, self._secrets())
         setting = plan.decor.install, shown, subject.environment(plan.database)
-        return machine, packages, subject.scaffold, setting
+        return machine, packages, extras_of(subject.packages), subject.scaffold, setting
 
     def follow(self, folder: Path, progress: Progress) -> None:
         plan, subject, ecosystem = self.plan, self.plan.subject, self.ecosystem
@@ -153,6 +153,7 @@ class _Recipe:
             self._lay([self.own], folder / "archives"),
             self._lay(self.by_path, folder / "requires"),
             tuple(self.by_name),
+            extras_of(subject.packages),
         )
         builder = Builder(folder, subject.environment(plan.database), ecosystem.walls().path)
         with progress.task(f"Installing {subject.name}", None):

@@ -1,6 +1,6 @@
 """What the decor needs to know about a language's packages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +34,8 @@ class Declared:
     own: tuple[Package, ...]
     by_path: tuple[Package, ...]
     by_name: tuple[str, ...]
+    #: What follows the archive of a Python package, such as `[postgres]`, by the package's name.
+    extras: Mapping[str, str]
 
     @property
     def packages(self) -> tuple[Package, ...]:
@@ -41,7 +43,8 @@ class Declared:
 
     @property
     def specs(self) -> list[str]:
-        return [*map(inside, self.packages), *self.by_name]
+        archives = (inside(p) + self.extras.get(p.name, "") for p in self.packages)
+        return [*archives, *self.by_name]
 
 
 def inside(package: Package) -> str:

@@ -150,6 +150,12 @@ class Python:
         builder.run([*create, VENV], fault=INSTALL_FAULT, cwd=ROOT)
 
 
+def extras_of(packages: Sequence[str]) -> dict[str, str]:
+    """A wheel is downloaded without its extras, so its installation asks for them again."""
+    found = (re.match(r"\s*([\w.-]+)\s*(\[[^]]*\])", package) for package in packages)
+    return {canonicalize_name(match[1]): match[2] for match in found if match}
+
+
 def _hashes(record: bytes) -> set[bytes]:
     """Scripts are left out, since installing rewrites their first line."""
     lines = (line for line in record.splitlines() if b".data/scripts/" not in line)
