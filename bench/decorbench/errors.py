@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from itertools import pairwise, takewhile
 
 #: How an error announces itself: `TypeError: ...`, `error: ...`, `ERROR [name] ...`, `FAILED: ...`.
 _ANNOUNCED = re.compile(
@@ -10,7 +11,13 @@ _ANNOUNCED = re.compile(
 )
 _COMPLAINT = re.compile(
     r"(?i)error|invalid|unknown|unrecogni[sz]ed|missing|required|cannot|not found|no such|exists"
+    r"|\bno \w+ found"
 )
+#: A line such as `The command failed.`, which leaves it to the next one to say why.
+_ONLY_FAILED = re.compile(r"(?i)\W*(the )?(\w+ )?failed\W*")
+_USAGE = re.compile(r"(?i)\s*usage\b")
+#: Python's warnings, each with the line of source that it quotes.
+_WARNING = re.compile(r"(?m)^\S+:\d+: \w*Warning: .*\n(  \S.*\n)?")
 #: Stack frames, quoted source, the fields of a dumped object, and what launchers add at the end.
 _NOT_THE_ERROR = re.compile(
     r"""\s+(at |File "|from \S+:\d|\w+: .*[,{\[]$|\w+: (undefined|null)$)|.*\b(throw|raise) \S+\("""
@@ -65,12 +72,20 @@ def error_line(output: str) -> str:
     """The line of a program's output that holds its error, or else its last line."""
     # Python prints an exception after its frames. Most other programs begin with the error.
     _, traceback, rest = output.rpartition("Traceback (most recent call last):")
+    rest = _WARNING.sub("", rest)
     lines = [line for line in rest.splitlines() if not _NOT_THE_ERROR.match(line)]
     if traceback and (raised := [line for line in lines if not line[0].isspace()]):
         return raised[0].strip()
     announced = [line for line in lines if _ANNOUNCED.search(line)]
-    complaints = [line for line in lines if _COMPLAINT.search(line)]
+    # The help that follows an error has words such as "required" too.
+    before_help = list(takewhile(lambda line: not _USAGE.match(line), lines))
+    complaints = _complaints(before_help) or _complaints(lines)
     return (announced[:1] or complaints or lines or [""])[-1].strip()
+
+
+def _complaints(lines: list[str]) -> list[str]:
+    explained = [line for above, line in pairwise(lines) if _ONLY_FAILED.fullmatch(above)]
+    return explained or [line for line in lines if _COMPLAINT.search(line)]
 
 
 def announces_error(output: str) -> bool:

@@ -80,6 +80,13 @@ def test_names_and_numbers_do_not_make_another_error(one, other, same):
             "Error: no key",
         ),
         ("usage: g [--on-error X]\ng: error: bad name\nSee --help for help.", "g: error: bad name"),
+        (
+            "The command failed.\nbad name\n\nUsage\nnew NAME\nAliases\nn, create\n",
+            "bad name",
+        ),
+        ("No app found: a\nUsage: new NAME\n  NAME is required\n", "No app found: a"),
+        ("Usage: new NAME\n  NAME is required\nUnknown argument: x\n", "Unknown argument: x"),
+        ("/lib/a.py:8: UserWarning: driver not found\n  run()\nno luck\n", "no luck"),
         ("working\nno luck\n", "no luck"),
     ],
 )
