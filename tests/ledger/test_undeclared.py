@@ -26,6 +26,12 @@ def test_the_printed_lines_declare_it(bench):
     assert (trial.generator_calls.ok, trial.undeclared, trial.caveats) == (1, (), ())
 
 
+def test_a_subcommand_is_named_apart_from_the_declared_ones_of_its_group(bench):
+    bench.edit('"make", "entity|e|all"', '"make", "e"')
+    [found] = bench.trial("acme make entity shelf").undeclared
+    assert found.args == ("make", "entity")
+
+
 def test_an_edit_while_one_runs_is_still_by_hand(bench):
     bench.edit('"make", "entity|e|all"', '"make", "e"')
     trial = bench.trial("acme make entity a --slow --quietly & sleep 0.3; echo 1 > mine; wait")

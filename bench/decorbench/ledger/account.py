@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from decorbench.globs import matcher
 from decorbench.ledger.authorship import Authorship
@@ -21,6 +21,7 @@ from decorbench.ledger.false_starts import false_starts
 from decorbench.ledger.files import Entry, Store, Tree, applied
 from decorbench.ledger.history import Author, History, Line
 from decorbench.ledger.leftovers import Leftovers
+from decorbench.ledger.recognise import Watched
 from decorbench.ledger.stages import without_undone
 
 _COMMAND_WORD = re.compile(r"[a-z][\w:-]*")
@@ -65,7 +66,9 @@ class Account:
         return replace(self, edits=tuple(edit for edit in self.edits if edit.path not in spare))
 
 
-def account_for(events: Sequence[Event], store: Store, inputs: Sequence[str]) -> Account:
+def account_for(
+    events: Sequence[Event], store: Store, inputs: Sequence[str], declared: Sequence[Watched] = ()
+) -> Account:
     began = events[0]
     assert isinstance(began, Began)
     calls = {call.id: call for call in calls_in(events)}
@@ -110,7 +113,7 @@ def account_for(events: Sequence[Event], store: Store, inputs: Sequence[str]) ->
         began.scaffold,
         _final(began.scaffold, changes),
         tuple(sorted(thrown_away)),
-        tuple(_undeclared(events, calls, authorship, leftovers, thrown_away)),
+        tuple(_undeclared(events, calls, authorship, leftovers, thrown_away, declared)),
         tuple(sorted(backups)),
         perhaps_spare,
     )
@@ -167,6 +170,7 @@ def _undeclared(
     authorship: Authorship,
     leftovers: Leftovers,
     thrown_away: Collection[int],
+    declared: Sequence[Watched],
 ) -> Iterator[Undeclared]:
     """What git ignores is a build's output, and would be nobody's work whoever wrote it."""
     paths = defaultdict[tuple[str, tuple[str, ...]], set[str]](set)
@@ -174,10 +178,22 @@ def _undeclared(
     written_there = {e.call: e.files for e in events if isinstance(e, DependenciesChanged)}
     for id, call in calls.items():
         if call.role == "other" and id not in thrown_away:
-            key = call.name, tuple(filter(_COMMAND_WORD.fullmatch, call.args))[:1]
+            key = call.name, _command_of(call, declared)
             written = authorship.created[id] | authorship.changed[id]
             paths[key] |= {path for path in written if not leftovers.is_ignored(path)}
             among_dependencies[key] = max(among_dependencies[key], written_there.get(id, 0))
     for key, found in paths.items():
         if files := len(found) + among_dependencies[key]:
             yield Undeclared(*key, files)
+
+
+def _command_of(call: Call, declared: Sequence[Watched]) -> tuple[str, ...]:
+    """Its first words, as many as tell it from the declared commands: `db merge`, and not `db`."""
+    words = tuple(filter(_COMMAND_WORD.fullmatch, call.args))
+
+    def shared_with(command: Watched) -> int:
+        alike = (word in own.split("|") for word, own in zip(words, command.args, strict=False))
+        return len(list(takewhile(bool, alike)))
+
+    shared = (shared_with(command) for command in declared if command.program == call.name)
+    return words[: max(shared, default=0) + 1]

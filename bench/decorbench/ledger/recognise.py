@@ -102,15 +102,10 @@ class Recogniser:
         """`is_shipped` tells whether a path in the sandbox is one of the subject's own files."""
         self._is_shipped = is_shipped
         self._folders = (*search_path, APP)
-        generators = [
-            Watched("generator", g.name, g.program, tuple(" ".join(g.args).split()))
-            for g in subject.generators
-        ]
-        self._others = tuple(Watched("other", g.program, g.program, ()) for g in generators)
+        self._others = tuple(Watched("other", g.program, g.program, ()) for g in subject.generators)
         self._watched = (
-            *generators,
-            *(_command("formatter", text) for text in subject.formatters),
-            *(_command("tool", text) for text in (*subject.tools, *PACKAGE_MANAGERS)),
+            *declared_by(subject),
+            *(_command("tool", text) for text in PACKAGE_MANAGERS),
             *(_command("formatter", text) for text in FORMATTERS),
             *self._others,
         )
@@ -195,6 +190,17 @@ class Recogniser:
             head = process.head(file)
             return Program(file, head, tuple(_modules(file, head)))
         return None
+
+
+def declared_by(subject: Subject) -> tuple[Watched, ...]:
+    return (
+        *(
+            Watched("generator", g.name, g.program, tuple(" ".join(g.args).split()))
+            for g in subject.generators
+        ),
+        *(_command("formatter", text) for text in subject.formatters),
+        *(_command("tool", text) for text in subject.tools),
+    )
 
 
 def _command(role: Role, text: str) -> Watched:

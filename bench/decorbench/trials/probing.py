@@ -16,6 +16,7 @@ from decorbench.ledger.account import Account, account_for
 from decorbench.ledger.alone import steps_alone
 from decorbench.ledger.events import Event
 from decorbench.ledger.files import Tree
+from decorbench.ledger.recognise import declared_by
 from decorbench.plan.task import EARLIER_TESTS, HIDDEN_TESTS
 from decorbench.probes.catalog import Built
 from decorbench.trials.alone import Alone, building_alone
@@ -48,7 +49,7 @@ def probe(
 ) -> Work:
     """A feature task has no `control`."""
     store, inputs = trial.folder.store, trial.plan.subject.inputs
-    account = account_for(events, store, inputs)
+    account = account_for(events, store, inputs, declared_by(trial.plan.subject))
     packaging_faults = _packaging_faults(account, copy.decor)
     rig = Rig(trial.plan, trial.task, copy, store)
 

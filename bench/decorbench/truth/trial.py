@@ -13,6 +13,7 @@ from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError
 from decorbench.judging.evidence import Observation
 from decorbench.ledger.account import account_for
+from decorbench.ledger.recognise import declared_by
 from decorbench.plan.budget import Limits
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
@@ -75,7 +76,7 @@ def _work(exercise: Exercise, trial: Trial, decor: Decor) -> Work:
     untouched = untouched_app(plan, decor) if exercise.asks("migrates") else _NO_SCHEMA
     with fresh_copy(decor) as copy:
         events, stopped_by = let_work(trial, copy, Typist(exercise))
-        account = account_for(events, store, plan.subject.inputs)
+        account = account_for(events, store, plan.subject.inputs, declared_by(plan.subject))
         typed = list(read_typed(events, account))
         if exercise.generator is None or example_runs(exercise, typed).verdict == "pass":
             # Only the files are kept: the database that the commands may have filled is gone.
