@@ -73,6 +73,12 @@ def test_a_call_that_needs_an_edit_gives_nothing_and_says_so(bench):
     assert "index.txt" in trial.caveats[0]
 
 
+def test_a_call_that_needs_a_broken_one_is_not_said_to_need_an_edit(bench):
+    bench.edit('["acme new"]', '["acme new", "rm index.txt; ln -s tables/twice.sql index.txt"]')
+    trial = bench.trial(f"acme make entity twice a:int a:int; {SHELF}")
+    assert "fails in the app without the calls that break it" in trial.caveats[0]
+
+
 def test_a_call_that_breaks_the_app_comes_first_and_the_rest_is_scored(bench):
     ran = bench.run(script=f"{ITEM}; acme make entity twice a:int a:int; {SHELF}")
     first, second = ran.report.todo

@@ -37,11 +37,15 @@ def caveats(task: Task, work: Work, events: Sequence[Event]) -> Iterator[str]:
     yield from work.control.clashes(task) if work.control else ()
     for failed in work.alone.failed[:3]:
         typed = clip(shlex.join(calls[failed.call].args), 100)
-        yield (
-            f"`{typed}` fails without the edits by hand, so it gives nothing from the generators: "
-            f"{clip(error_line(failed.error), 200)}. If it reads a file that its user is meant to "
-            "write, list that file in `inputs`."
-        )
+        error = clip(error_line(failed.error), 200).rstrip(".")
+        ending = f"so it gives nothing from the generators: {error}."
+        if any(broken.call < failed.call for broken in work.alone.broken):
+            yield f"`{typed}` fails in the app without the calls that break it, {ending}"
+        else:
+            yield (
+                f"`{typed}` fails without the edits by hand, {ending} If it reads a file that its "
+                "user is meant to write, list that file in `inputs`."
+            )
 
 
 def _how_to_declare(found: Undeclared) -> str:
