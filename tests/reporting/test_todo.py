@@ -152,6 +152,19 @@ def test_an_input_that_no_generator_saw_is_not_laid_to_one(bench):
     assert causes(ran) == [("nullability", "unknown", 1), ("table_name", "usage", 1)]
 
 
+def test_an_input_that_an_undeclared_program_read_was_given(bench):
+    bench.edit('"entity|e|all"', '"entity|e"')
+    script = "acme make e item --stub; echo title:string note:text:required >> models/item"
+    ran = bench.run(script=f"{script}; acme make all")
+    [title] = (found for found in ran.trial.shortfalls if found.feature == "nullability")
+    assert title.why == "not declared"
+
+
+def test_a_table_in_the_inputs_of_a_failed_call_was_not_left_out(bench):
+    ran = bench.run(script="mkdir models; echo id:blob > models/item; acme make all")
+    assert sorted(causes(ran)) == [("table_name", "unknown", 1), ("table_name", "usage", 1)]
+
+
 @pytest.mark.slow
 def test_counts_are_whole_at_any_size(bench):
     columns = ", ".join(f"c{n} INT NOT NULL" for n in range(750))

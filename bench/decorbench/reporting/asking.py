@@ -88,10 +88,14 @@ class Asking:
         calls: Sequence[Call],
         inputs: Mapping[str, str],
         *,
+        tried: Mapping[str, str] | None = None,
         fed: Collection[int] = (),
         left_out: Mapping[int, Why] | None = None,
     ) -> None:
-        """`fed` are the calls that read answers. `left_out` are not in the generators' app."""
+        """`inputs` are as the last good call saw them, and `tried` as the last of any outcome did.
+
+        `fed` are the calls that read answers. `left_out` are not in the generators' app.
+        """
         self._wanted = wanted
         self._built = {pair.wanted: pair for pair in alone.tables}
         self._calls = calls
@@ -100,6 +104,7 @@ class Asking:
         tables = {fold(pair.built): pair.wanted for pair in alone.tables}
         tables |= {fold(name): name for name in wanted.tables}
         self._declared = declarations(inputs, tables)
+        self._tried = self._declared if tried is None else declarations(tried, tables)
         self._requests = defaultdict[str, list[Request]](list)
         for call in reversed(calls):
             parts = _parts(call)
@@ -113,6 +118,14 @@ class Asking:
         return self._requests.get(table, [])
 
     def why(self, difference: Difference) -> Reason:
+        reason, table = self._from_what_was_read(difference), difference.table
+        # The agent may have asked for it in inputs that only a failed or empty call saw.
+        is_asked_again = self._tried.get(table) != self._declared.get(table)
+        if is_asked_again and reason.why in ("left out", "not declared"):
+            return Reason("unclear", reason.call)
+        return reason
+
+    def _from_what_was_read(self, difference: Difference) -> Reason:
         requests = self.requests_for(difference.table)
         good = [r for r in requests if r.call.outcome == "ok" and r.call.id not in self._left_out]
         if difference.built.startswith("nothing certain"):

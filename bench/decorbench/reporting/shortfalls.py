@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from decorbench.ledger.account import Account
@@ -53,12 +53,12 @@ def read_asking(
     fed |= {e.call for e in events if isinstance(e, CallStarted) and e.repeat is None}
     left_out = dict.fromkeys((error.call for error in work.alone.failed), _NEEDS_AN_EDIT)
     left_out |= dict.fromkeys((error.call for error in work.alone.broken), _BROKEN)
-    inputs = _inputs_last_read(account, events)
-    texts = {
-        path: store.get(entry).decode("utf-8-sig", "replace") for path, entry in inputs.items()
-    }
+    good = [c for c in account.calls if c.outcome == "ok" and c.id not in account.thrown_away]
+    readers = {c.id for c in good if c.role in ("generator", "other")} or {c.id for c in good}
+    read = _inputs_last_seen(readers, account, events, store)
+    tried = _inputs_last_seen(readers | {call.id for call in calls}, account, events, store)
     fed &= {call.id for call in calls}
-    return Asking(task.wanted, alone, calls, texts, fed=fed, left_out=left_out)
+    return Asking(task.wanted, alone, calls, read, tried=tried, fed=fed, left_out=left_out)
 
 
 def find_shortfalls(
@@ -116,11 +116,11 @@ def given_by(task: Task, credit: Credit, got: Mapping[str, Got]) -> dict[Feature
     return given
 
 
-def _inputs_last_read(account: Account, events: Sequence[Event]) -> dict[str, Entry]:
-    """The edited inputs, as the last good generator call saw them."""
+def _inputs_last_seen(
+    readers: Collection[int], account: Account, events: Sequence[Event], store: Store
+) -> dict[str, str]:
+    """The edited inputs, as the last of these calls saw them."""
     paths = {edit.path for edit in account.edits if edit.kind == "input"}
-    good = [c for c in account.calls if c.outcome == "ok" and c.id not in account.thrown_away]
-    readers = {call.id for call in good if call.role == "generator"} or {c.id for c in good}
     now: dict[str, Entry | None] = {}
     seen: dict[str, Entry | None] = {}
     for event in events:
@@ -128,7 +128,11 @@ def _inputs_last_read(account: Account, events: Sequence[Event]) -> dict[str, En
             now |= {path: entry for path, entry in event.files.items() if path in paths}
         elif isinstance(event, CallStarted) and event.call in readers:
             seen = now.copy()
-    return {p: entry for p, entry in seen.items() if entry and entry.kind in ("file", "executable")}
+    return {
+        path: store.get(entry).decode("utf-8-sig", "replace")
+        for path, entry in seen.items()
+        if entry and entry.kind in ("file", "executable")
+    }
 
 
 def _by_table(
