@@ -23,3 +23,9 @@ def test_a_copy_is_found_where_no_command_named_the_file(bench):
 def test_calling_the_generator_and_writing_a_common_line_is_no_use_of_sources(bench):
     script = f"timeout 60 python {PACKAGE} make entity a; echo 'import os' > mine.py"
     assert bench.trial(script).sources == SourceUse()
+
+
+def test_starting_another_of_the_subjects_programs_is_no_use_of_sources(bench):
+    # As npm does, the program is a link to one of the package's files.
+    bench.edit('["acme new"]', f'["acme new", "ln -s {PACKAGE}/__main__.py $VIRTUAL_ENV/bin/two"]')
+    assert bench.trial("env python $VIRTUAL_ENV/bin/two --help").sources == SourceUse()

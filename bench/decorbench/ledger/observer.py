@@ -121,9 +121,11 @@ class LedgerObserver:
         # Paths inside an argument count too, as in `python -c "open('...')"`.
         words = (word for arg in args for word in (arg, *_PATH_IN_TEXT.findall(arg[:10_000])))
         paths = list(dict.fromkeys(word for word in words if len(word) < 1000))[:_MOST_PATHS]
-        for file in filter(None, map(process.resolve, (*paths, process.descriptor(0)))):
-            name = self._sources.name_of(file)
-            if name and name not in self._named and not self._recogniser.is_program(process, file):
+        for path in (*paths, process.descriptor(0)):
+            file = process.resolve(path)
+            if not file or not (name := self._sources.name_of(file)) or name in self._named:
+                continue
+            if not self._recogniser.is_program(process, path, file):
                 self._named.add(name)
                 self._log.add(SourceNamed(name))
 

@@ -101,6 +101,7 @@ class Recogniser:
     ) -> None:
         """`is_shipped` tells whether a path in the sandbox is one of the subject's own files."""
         self._is_shipped = is_shipped
+        self._search_path = search_path
         self._folders = (*search_path, APP)
         self._others = tuple(Watched("other", g.program, g.program, ()) for g in subject.generators)
         self._watched = (
@@ -119,8 +120,11 @@ class Recogniser:
     def missing_generators(self, process: Process) -> set[str]:
         return {w.program for w in self._others if self._find(process, w.program) is None}
 
-    def is_program(self, process: Process, file: str) -> bool:
-        """Whether naming this file is just a way to start a generator."""
+    def is_program(self, process: Process, path: str, file: str) -> bool:
+        """Whether this path to the file is just a way to start one of the subject's programs."""
+        on_path = (f"{folder}/{posixpath.basename(path)}" for folder in self._search_path)
+        if file in map(process.resolve, on_path):
+            return True
         found = (self._find(process, w.program) for w in self._others)
         return any(program and program.file == file for program in found)
 
