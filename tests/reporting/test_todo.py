@@ -160,6 +160,11 @@ def test_an_input_that_an_undeclared_program_read_was_given(bench):
     assert title.why == "not declared"
 
 
+def test_a_table_from_a_stub_is_credited_to_the_call_that_read_it(bench):
+    trial = bench.trial("acme make e shelf --stub; echo label:text >> models/shelf; acme make all")
+    assert trial.got["shelf"].call == "make all"
+
+
 def test_a_table_in_the_inputs_of_a_failed_call_was_not_left_out(bench):
     ran = bench.run(script="mkdir models; echo id:blob > models/item; acme make all")
     assert sorted(causes(ran)) == [("table_name", "unknown", 1), ("table_name", "usage", 1)]

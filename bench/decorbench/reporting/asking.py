@@ -117,6 +117,11 @@ class Asking:
         """The newest first."""
         return self._requests.get(table, [])
 
+    def comes_from_inputs(self, table: str, requests: Iterable[Request]) -> bool:
+        """A call that names no column made a stub, and the inputs say the rest."""
+        columns = [column.name for column in self._wanted.tables[table].columns]
+        return table in self._declared and not any(request.about(columns) for request in requests)
+
     def why(self, difference: Difference) -> Reason:
         reason, table = self._from_what_was_read(difference), difference.table
         # The agent may have asked for it in inputs that only a failed or empty call saw.
@@ -132,10 +137,8 @@ class Asking:
             return Reason("unclear")
         if difference.table not in self._built:
             return self._of_missing_table(difference.table, requests)
-        lines = self._declared.get(difference.table)
-        columns = [column.name for column in self._wanted.tables[difference.table].columns]
-        # A call that names no column made a stub, and the inputs say the rest.
-        if lines and not any(request.about(columns) for request in good):
+        lines = self._declared.get(difference.table, [])
+        if self.comes_from_inputs(difference.table, good):
             return self._from_inputs(difference, lines, good)
         if not good:
             return Reason("unclear")

@@ -25,6 +25,8 @@ from decorbench.trials.sealed import Work
 _REACH = 200
 _NEEDS_AN_EDIT: Why = "needs an edit"
 _BROKEN: Why = "broken"
+#: An undeclared program that wrote may well be a generator.
+_GENERATING = ("generator", "other")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def read_asking(
     left_out = dict.fromkeys((error.call for error in work.alone.failed), _NEEDS_AN_EDIT)
     left_out |= dict.fromkeys((error.call for error in work.alone.broken), _BROKEN)
     good = [c for c in account.calls if c.outcome == "ok" and c.id not in account.thrown_away]
-    readers = {c.id for c in good if c.role in ("generator", "other")} or {c.id for c in good}
+    readers = {c.id for c in good if c.role in _GENERATING} or {c.id for c in good}
     read = _inputs_last_seen(readers, account, events, store)
     tried = _inputs_last_seen(readers | {call.id for call in calls}, account, events, store)
     fed &= {call.id for call in calls}
@@ -87,15 +89,16 @@ def find_shortfalls(
 
 
 def find_got(credit: Credit, asking: Asking, calls: Sequence[Call]) -> dict[str, Got]:
-    """A table that no call names came from the last generator call, or else from a tool's."""
+    """A table that no call describes came from the last generator call, or else from a tool's."""
     earned = credit.held if credit.earned is None else credit.earned
     labels = defaultdict(list)
     for fact in (fact for fact in credit.asked if fact in earned):
         labels[fact.table].append(fact.label)
-    good = sorted((c for c in calls if c.outcome == "ok"), key=lambda c: c.role == "generator")
+    good = sorted((c for c in calls if c.outcome == "ok"), key=lambda c: c.role in _GENERATING)
     got = {}
     for table, facts in labels.items():
-        naming = [r.call for r in asking.requests_for(table) if r.call.outcome == "ok"]
+        requests = [r for r in asking.requests_for(table) if r.call.outcome == "ok"]
+        naming = [] if asking.comes_from_inputs(table, requests) else [r.call for r in requests]
         typed = [clip(shlex.join(call.args), 400) for call in (*naming[:1], *good[-1:])]
         got[table] = Got(next(iter(typed), ""), tuple(facts))
     return got
