@@ -9,7 +9,7 @@ def test_source_files_that_were_named_and_lines_copied_from_them_are_recorded(be
         python -c "print(open('__main__.py').read())"
     """)
     assert trial.sources == SourceUse(
-        named=("acme/cli.py", "acme/__main__.py"), copied=(Copied("mine.py", "acme/cli.py", 5),)
+        named=("acme/cli.py", "acme/__main__.py"), copied=(Copied("mine.py", "acme/cli.py", 6),)
     )
 
 

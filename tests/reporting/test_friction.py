@@ -37,6 +37,12 @@ def test_each_stumble_has_its_error_and_what_came_next(stumbling):
     assert stumbling.trial.generator_calls.help == 0
 
 
+def test_the_same_words_to_another_program_are_no_repeat():
+    calls = [Call(n, "generator", f"g{n}", ("make",), "ok", 0, "", False) for n in (1, 2)]
+    events = [CallEnded(call.id, 0, "", True, False) for call in calls]
+    assert find_friction(events, calls, ()).stumbles == ()
+
+
 def test_the_same_error_is_told_once_across_trials(stumbling):
     log = friction_log([stumbling.trial, replace(stumbling.trial, number=2)])
     assert log.snags[0].headline == "failed, 4 times in 2 of 2 trials"

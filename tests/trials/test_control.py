@@ -77,3 +77,11 @@ def test_a_generator_that_runs_unseen_is_never_zero_calls(bench):
     [trial] = ran.report.trials
     assert (ran.exit_code, trial.status, trial.generator_calls) == (3, "not_judgeable", None)
     assert 'did not see the generator "entity"' in trial.cause
+
+
+def test_a_generator_that_fails_as_the_untouched_app_does_is_noted(bench):
+    scaffold_with(bench, "printf '#!/bin/sh\\necho Error: no driver; exit 1' > gen; chmod +x gen")
+    bench.edit('program = "acme"', 'program = "gen"')
+    bench.edit('["acme migrate"]', '["./gen migrate"]')
+    [caveat] = bench.trial("./gen make entity").caveats
+    assert "fails as `materialise` does on the untouched app: Error: no driver" in caveat

@@ -35,6 +35,7 @@ def caveats(task: Task, work: Work, events: Sequence[Event]) -> Iterator[str]:
             "manual work, and every score was taken without them."
         )
     yield from work.control.clashes(task) if work.control else ()
+    yield from _failures_of_the_untouched_app(work)
     for failed in work.alone.failed[:3]:
         typed = clip(shlex.join(calls[failed.call].args), 100)
         error = clip(error_line(failed.error), 200).rstrip(".")
@@ -46,6 +47,20 @@ def caveats(task: Task, work: Work, events: Sequence[Event]) -> Iterator[str]:
                 f"`{typed}` fails without the edits by hand, {ending} If it reads a file that its "
                 "user is meant to write, list that file in `inputs`."
             )
+
+
+def _failures_of_the_untouched_app(work: Work) -> Iterator[str]:
+    """The app may lack a driver, or it may rightly wait for a first step. Only its author knows."""
+    calls = work.account.generator_calls
+    if not (work.control and work.control.built.error) or any(c.outcome == "ok" for c in calls):
+        return
+    error = error_line(work.control.built.error.partition("\n")[2])
+    if error and any(call.outcome == "failed" and error in call.output for call in calls):
+        yield (
+            "No call was good, and the generator fails as `materialise` does on the untouched "
+            f"app: {clip(error, 200)}. Unless the agent is meant to mend that, fix the subject's "
+            "configuration: these numbers then say nothing of its generators."
+        )
 
 
 def _how_to_declare(found: Undeclared) -> str:

@@ -75,9 +75,9 @@ def _stumbles(
                     "" if kind == "help" else _CUT_OFF if call.cut_off else error_line(call.output)
                 )
                 yield _stumble(kind, call, said, then, names)
-            if call.role == "generator" and call.args in made:
+            if call.role == "generator" and (call.name, *call.args) in made:
                 yield _stumble("repeat", call, "", then, names)
-            made.add(call.args)
+            made.add((call.name, *call.args))
 
 
 def _is_new(question: Asked, asking: set[int]) -> bool:
