@@ -11,12 +11,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from decorbench.cli.session import Session
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
-from decorbench.places import cache_root, remove, scratch
-from decorbench.plan.plan import Choices, Plan
+from decorbench.paths import cache_root, remove, scratch
+from decorbench.plan.plan import Plan, RunOptions
 from decorbench.progress import Silent
+from decorbench.runs.project import LoadedProject
 
 FILES = 50_000
 A_PACKAGE = 100
@@ -48,7 +48,7 @@ def fill(folder: Path, *, as_packages: bool) -> None:
 
 
 def main() -> None:
-    plan = Session.open(None, Choices(subject=next(iter(sys.argv[1:]), None))).plan
+    plan = LoadedProject.open(None, RunOptions(subject=next(iter(sys.argv[1:]), None))).plan
     decor = build_decor(plan, Silent())
     measure(plan.subject.name, plan, decor)
     # A file that no package owns is read whole, so the second is the worst case.

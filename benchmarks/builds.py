@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from decorbench.cli.main import main as bench
-from decorbench.places import SHIPPED, scratch
+from decorbench.paths import SHIPPED, scratch
 from decorbench.probes.app import App
 
 ITEM = "acme make entity item id:int title:string note:text"

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from decorbench.decor.build import build_decor
-from decorbench.places import scratch
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.paths import scratch
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
 
@@ -54,7 +54,7 @@ def write_checkout(root: Path, ecosystem: str) -> None:
 
 
 def build(root: Path) -> None:
-    build_decor(make_plan(Project.open(root / "bench.toml"), Choices(), ASKS), Silent())
+    build_decor(make_plan(Project.open(root / "bench.toml"), RunOptions(), ASKS), Silent())
 
 
 def bare(root: Path, ecosystem: str) -> None:

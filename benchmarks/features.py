@@ -11,15 +11,15 @@ from decorbench.decor.copies import fresh_copy
 from decorbench.judging.evidence import Evidence
 from decorbench.judging.judges import judges_for, load_judges
 from decorbench.judging.running import run_judges
-from decorbench.ledger.account import Account
-from decorbench.ledger.files import Camera, Store
-from decorbench.places import SHIPPED, scratch
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.kinds.feature.kind import probe_feature, tested
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.files import Snapshotter, Store
+from decorbench.paths import SHIPPED, scratch
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.plan.task import HIDDEN_TESTS
 from decorbench.progress import Silent
-from decorbench.trials.feature import probe_feature, tested
-from decorbench.trials.rig import Rig
+from decorbench.trials.rebuilder import AppRebuilder
 
 #: Its test takes no time, so all that is measured is the bench's, pytest's start included.
 TASK = {
@@ -41,17 +41,20 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> tuple[float, float]
 
 
 def judging(subject: str, folder: Path) -> tuple[float, float]:
-    plan = make_plan(Project.open(None), Choices(subject=subject, tasks=(str(folder),)), ())
+    plan = make_plan(Project.open(None), RunOptions(subject=subject, tasks=(str(folder),)), ())
     task = plan.tasks[0].task
     judges = judges_for(load_judges([SHIPPED / "judges"]), [task])
     with fresh_copy(build_decor(plan, Silent())) as copy, scratch() as objects:
         (copy.app / "done").touch()
-        camera = Camera(copy.app, Store(objects))
-        camera.look()
-        rig, account = Rig(plan, task, copy, Store(objects)), Account((), (), {}, {}, camera.tree)
+        snapshotter = Snapshotter(copy.app, Store(objects))
+        snapshotter.look()
+        rebuilder, account = (
+            AppRebuilder(plan, task, copy, Store(objects)),
+            Attribution((), (), {}, {}, snapshotter.tree),
+        )
 
         def judge() -> None:
-            hidden = tested(probe_feature(rig, account), HIDDEN_TESTS)
+            hidden = tested(probe_feature(rebuilder, account), HIDDEN_TESTS)
             [check] = run_judges(judges, Evidence(asks=task.asks, hidden=hidden))
             assert check.verdict == "pass", check
 

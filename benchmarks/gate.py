@@ -13,13 +13,13 @@ from collections import Counter
 from dataclasses import dataclass, fields, replace
 from functools import partial
 
-from decorbench.agents.seat import Instrument
+from decorbench.agents.agent import AgentInfo
+from decorbench.comparing.gate import Baseline, GateConfig, apply_gate
+from decorbench.comparing.summary import summarise
 from decorbench.errors import Exit
-from decorbench.gating.gate import Baseline, Terms, hold
-from decorbench.gating.summary import summarise
 from decorbench.judging.running import Check
-from decorbench.reporting import report as shape
 from decorbench.schema.comparison import RightName
+from decorbench.scoring import report as shape
 
 SIZES = ((3, 3), (6, 6), (10, 5), (10, 10), (20, 20))
 #: A rate of false alarms is small, so it is taken from this many times as many nights.
@@ -29,7 +29,7 @@ BLANK = shape.Report(
     status="complete",
     decor=shape.DecorStatement("installed"),
     subject=shape.SubjectStatement("simulated", "none"),
-    agent=Instrument("simulated", scripted=False),
+    agent=AgentInfo("simulated", scripted=False),
     database="postgres",
     tasks=(shape.TaskStatement("task", (), 100, 500, ""),),
     bench_version="",
@@ -168,7 +168,9 @@ def failures(nights, before, after, was, now):
     for _ in range(nights):
         first = replace(BLANK, trials=tuple(was(dice) for _ in range(before)))
         run = replace(BLANK, trials=tuple(now(dice) for _ in range(after)))
-        code = replace(run, gate=hold(run, Terms(Baseline("simulated", summarise(first))))).exit
+        code = replace(
+            run, gate=apply_gate(run, GateConfig(Baseline("simulated", summarise(first))))
+        ).exit
         if code == Exit.INCOMPLETE:
             return None
         failed += code == Exit.GATE_FAILED

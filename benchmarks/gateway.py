@@ -10,10 +10,10 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing.connection import Connection
 
-from decorbench.gateway.endpoint import Endpoint
-from decorbench.gateway.meter import Account
-from decorbench.gateway.server import open_gateway
-from decorbench.places import scratch
+from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.gateway.meter import TrialCallbacks
+from decorbench.models.gateway.server import open_gateway
+from decorbench.paths import scratch
 
 REQUESTS = 200
 PAUSE = 0.05
@@ -49,7 +49,7 @@ def serve_gateway(model_port: int, port: socket.socket, parent: Connection) -> N
     """Answers each message from the parent with its CPU time so far."""
     url = f"http://127.0.0.1:{model_port}/v1"
     endpoint = Endpoint("openai", "scripted", url, "OPENAI_API_KEY", "sk-a-dummy-key")
-    account = Account(lambda: None, lambda _: None, lambda _: None)
+    account = TrialCallbacks(lambda: None, lambda _: None, lambda _: None)
     with scratch() as folder, open_gateway(endpoint, folder / "gateway", account):
         line = socket.socket(socket.AF_UNIX)
         line.connect(str(folder / "gateway"))

@@ -12,7 +12,7 @@ from decorbench.judging import Evidence
 from decorbench.judging.judges import Judge, load_judges
 from decorbench.judging.proof import require_proofs
 from decorbench.judging.running import run_judges
-from decorbench.places import SHIPPED, scratch
+from decorbench.paths import SHIPPED, scratch
 from decorbench.schema.shape import Schema
 
 ASKS = ("names", "types", "nullability", "keys", "indexes")

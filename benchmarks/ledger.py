@@ -3,13 +3,13 @@
 import time
 from pathlib import Path
 
-from decorbench.ledger.account import account_for
+from decorbench.ledger.attribution import attribute
 from decorbench.ledger.events import Began, open_log
-from decorbench.ledger.files import Camera, Store
+from decorbench.ledger.files import Snapshotter, Store
 from decorbench.ledger.recorder import Recorder
-from decorbench.places import scratch
-from decorbench.sandbox.box import open_sandbox
-from decorbench.sandbox.walls import APP, Mount, Walls
+from decorbench.paths import scratch
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 
 SIZES = (1000, 10_000)
 COMMANDS = 20
@@ -30,14 +30,14 @@ def ledger_seconds(files: int) -> tuple[float, float]:
     """
     with scratch() as work, open_log(work / "log", lambda _: None) as log:
         make_app(work / "app", files)
-        walls = Walls((Mount(work / "app", APP, writable=True),), cwd=APP)
+        sandbox_spec = SandboxSpec((Mount(work / "app", APP, writable=True),), cwd=APP)
         store, each = Store(work / "objects"), []
-        with open_sandbox(walls) as sandbox:
+        with open_sandbox(sandbox_spec) as sandbox:
             began = time.thread_time()
-            camera = Camera(work / "app", store)
-            camera.look()
-            log.add(Began(camera.tree))
-            recorder = Recorder(sandbox, camera, log)
+            snapshotter = Snapshotter(work / "app", store)
+            snapshotter.look()
+            log.add(Began(snapshotter.tree))
+            recorder = Recorder(sandbox, snapshotter, log)
             first = time.thread_time() - began
             for number in range(COMMANDS):
                 assert sandbox.run(f"echo {number} >part0/new{number}.py", seconds=60).ok
@@ -46,7 +46,7 @@ def ledger_seconds(files: int) -> tuple[float, float]:
                 each.append(time.thread_time() - began)
         began = time.thread_time()
         recorder.last_snapshot()
-        assert len(account_for(log.events, store, ()).edits) == COMMANDS
+        assert len(attribute(log.events, store, ()).edits) == COMMANDS
         return first + sum(each) + time.thread_time() - began, sorted(each)[COMMANDS // 2]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from decorbench.places import scratch
+from decorbench.paths import scratch
 
 TRIALS = 1000
 FILES = {

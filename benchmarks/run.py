@@ -6,15 +6,15 @@ import sys
 import time
 from statistics import median
 
+from decorbench.databases.database import open_with_database
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.judges import known_asks, load_judges
-from decorbench.places import SHIPPED, scratch
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.paths import SHIPPED, scratch
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
-from decorbench.reporting.report import load_report
-from decorbench.sandbox.database import open_with_database
+from decorbench.scoring.report import load_report
 
 # The command, which says its own peak memory as it ends.
 BENCH = """
@@ -39,12 +39,12 @@ def bench(*args: object) -> tuple[float, float, float]:
 def bare(subject: str) -> float:
     """The reference script, and `materialise` on each of the two apps that a trial builds."""
     asks = known_asks(load_judges([SHIPPED / "judges"]))
-    plan = make_plan(Project.open(None), Choices(subject=subject), asks)
+    plan = make_plan(Project.open(None), RunOptions(subject=subject), asks)
     script = (plan.references / "chinook-small.sh").read_text()
     with fresh_copy(build_decor(plan, Silent())) as copy:
         total = 0.0
         for text, times in ((script, 1), (" && ".join(plan.subject.materialise), 2)):
-            with open_with_database(copy.walls, plan.database) as sandbox:
+            with open_with_database(copy.sandbox_spec, plan.database) as sandbox:
                 began = time.perf_counter()
                 assert sandbox.run(text, seconds=300).ok
                 total += (time.perf_counter() - began) * times

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from decorbench.places import SHIPPED, scratch
+from decorbench.paths import SHIPPED, scratch
 
 REAL = SHIPPED.parent / "shared" / "schemas"
 DIALECTS = ("sqlite", "postgres", "mysql")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from decorbench.ledger.events import CommandEnded, CommandStarted, StageBegan, read_log
-from decorbench.places import scratch
+from decorbench.paths import scratch
 
 RIGHTS = ("anything", "nothing", "tests", "code")
 STAGE = '[[stages]]\nname = "s{}"\ninstructions = "Go."\nwrites = "{}"\n'

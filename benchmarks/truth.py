@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from decorbench.places import scratch
+from decorbench.paths import scratch
 from decorbench.plan.project import Project
 from decorbench.runs.truth import stored_truth
 

@@ -15,8 +15,8 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from decorbench.cli.main import main
-from decorbench.places import cache_root
-from decorbench.reporting.report import load_report
+from decorbench.paths import cache_root
+from decorbench.scoring.report import load_report
 
 SUBJECTS = Path(__file__).parent / "subjects"
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from decorbench.cache import KEPT, Entry, copies_of
+from decorbench.databases.database import new_database, open_with_database
 from decorbench.errors import DecorError
-from decorbench.sandbox.database import new_database, open_with_database
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +75,7 @@ def test_a_damaged_empty_database_is_built_again(cache):
     with new_database("postgres"):
         [control] = cache.glob("postgres/*/global/pg_control")
     control.write_bytes(b"")
-    with open_with_database(Walls(), "postgres") as sandbox:
+    with open_with_database(SandboxSpec(), "postgres") as sandbox:
         assert sandbox.run("psql $DATABASE_URL -Atc 'SELECT 6 * 7'", seconds=60).output.split() == [
             "42"
         ]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 
 PAGES = [SHIPPED / "README.md", *sorted((SHIPPED / "docs").glob("*.md"))]
 

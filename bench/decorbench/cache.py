@@ -10,7 +10,7 @@ from stat import S_ISREG
 from weakref import finalize
 
 from decorbench.errors import DecorError
-from decorbench.places import cache_root, cached, locked, remove
+from decorbench.paths import cache_root, cached, locked, remove
 from decorbench.records import digest
 
 #: How many entries of one family stay, so that going back to an earlier edit is still warm.

@@ -7,8 +7,9 @@ import os
 import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import MISSING, fields
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import msgspec
 
@@ -97,6 +98,20 @@ def digest(*records: object) -> str:
     """A hash that changes when, and only when, the records do."""
     text = json.dumps(msgspec.to_builtins(records), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def hashed_fields(record: Any, always: Collection[str] = ()) -> dict[str, object]:
+    """The fields of a setting to put in a fingerprint: `always`, and those not at their default.
+
+    A release can then add a key, and the baselines of those who never set it still compare.
+    """
+    hashed = {}
+    for field in fields(record):
+        value = getattr(record, field.name)
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        if field.name in always or value != default:
+            hashed[field.name] = value
+    return hashed
 
 
 def file_digest(path: Path) -> str:

@@ -9,7 +9,7 @@ import sys
 
 import rows
 
-from decorbench.places import scratch
+from decorbench.paths import scratch
 
 PARTS = {
     "mock": rows.on_the_mock,

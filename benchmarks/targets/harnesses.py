@@ -9,7 +9,7 @@ from pathlib import Path
 
 from meter import Command
 
-from decorbench.places import SHIPPED, cached
+from decorbench.paths import SHIPPED, cached
 from decorbench.records import digest
 
 BENCH = Path(sys.executable).with_name("bench")

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from decorbench.places import cache_root
+from decorbench.paths import cache_root
 from decorbench.sandbox.process import Process
 
 

@@ -12,15 +12,15 @@ from endpoint import serving
 from harnesses import BENCH, minimal_subject, new_run
 from meter import Command
 
+from decorbench.databases.database import open_with_database
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.judges import known_asks, load_judges
-from decorbench.places import SHIPPED
-from decorbench.plan.plan import Choices, Plan, make_plan
+from decorbench.paths import SHIPPED
+from decorbench.plan.plan import Plan, RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
-from decorbench.reporting.report import load_report
-from decorbench.sandbox.database import open_with_database
+from decorbench.scoring.report import load_report
 
 _SHOP = """\
 acme make entity item id:int title:string note:text
@@ -77,7 +77,7 @@ def on_the_mock(folder: Path) -> Iterator[Row]:
 
 def real_replay(folder: Path) -> Iterator[Row]:
     asks = known_asks(load_judges([SHIPPED / "judges"]))
-    plan = make_plan(Project.open(None), Choices(subject="sequelize", tasks=("chinook",)), asks)
+    plan = make_plan(Project.open(None), RunOptions(subject="sequelize", tasks=("chinook",)), asks)
 
     def replay() -> float:
         out = new_run(folder / "runs")
@@ -102,7 +102,7 @@ def _bare(plan: Plan) -> float:
     with fresh_copy(build_decor(plan, Silent())) as copy:
         began = time.perf_counter()
         for text in (script, materialise, materialise):
-            with open_with_database(copy.walls, plan.database) as sandbox:
+            with open_with_database(copy.sandbox_spec, plan.database) as sandbox:
                 assert sandbox.run(text, seconds=300).ok
         return time.perf_counter() - began
 

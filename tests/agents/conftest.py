@@ -9,21 +9,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from decorbench.agents.agent import AgentTask
 from decorbench.agents.builtin import BuiltinAgent
-from decorbench.agents.seat import Brief
 from decorbench.ledger.events import open_log
-from decorbench.ledger.files import Camera, Store
+from decorbench.ledger.files import Snapshotter, Store
 from decorbench.ledger.harness import acts
 from decorbench.ledger.recorder import Recorder
 from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget
 from decorbench.plan.harness import Harness
 from decorbench.progress import Silent
-from decorbench.sandbox.box import open_sandbox
-from decorbench.sandbox.walls import APP, Mount, Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 from decorbench.schema.prompt import Prompt
-from decorbench.trials.desk import Desk
-from decorbench.trials.meter import Meter, Purse
+from decorbench.trials.budget import BudgetTracker, Spending
+from decorbench.trials.shell import SandboxShell
 
 
 @dataclass
@@ -119,21 +119,23 @@ class Office:
         self.app, self._folder, self._stack = folder / "app", folder, stack
         self.app.mkdir()
 
-    def seat(self, budget=None, price=None):
+    def shell(self, budget=None, price=None):
         budget, store = budget or Budget(), Store(self._folder / "objects")
-        walls = Walls(mounts=(Mount(self.app, APP, writable=True),), cwd=APP, path=(f"{APP}/bin",))
-        sandbox = self._stack.enter_context(open_sandbox(walls))
+        sandbox_spec = SandboxSpec(
+            mounts=(Mount(self.app, APP, writable=True),), cwd=APP, path=(f"{APP}/bin",)
+        )
+        sandbox = self._stack.enter_context(open_sandbox(sandbox_spec))
         log = self._stack.enter_context(open_log(self._folder / "log", lambda _: None))
-        recorder = Recorder(sandbox, Camera(self.app, store), log)
-        self.events, self.meter = log.events, Meter(budget, price, Purse(budget.run))
-        self.desk = Desk(log, store, budget, self.meter)
-        self.desk.sit(sandbox, recorder)
-        return self.desk
+        recorder = Recorder(sandbox, Snapshotter(self.app, store), log)
+        self.events, self.meter = log.events, BudgetTracker(budget, price, Spending(budget.run))
+        self.shell = SandboxShell(log, store, budget, self.meter)
+        self.shell.sit(sandbox, recorder)
+        return self.shell
 
     def work(self, *flags, model="openai:m", parts=("TABLE a", "TABLE b"), **terms):
         agent = BuiltinAgent(choose_model(model, Silent()), Harness().with_flags(flags))
         with agent.ready():
-            agent.work(Brief("task", Prompt("The request.", parts), 0), self.seat(**terms))
+            agent.work(AgentTask("task", Prompt("The request.", parts), 0), self.shell(**terms))
 
     @property
     def acts(self):

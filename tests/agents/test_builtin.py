@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from decorbench.agents.agent import GUIDE, AgentTask, Outcome
 from decorbench.agents.builtin import REVISION, BuiltinAgent
 from decorbench.agents.paced import Pacing
-from decorbench.agents.seat import GUIDE, Brief, Outcome
 from decorbench.agents.wording import Wording
 from decorbench.errors import DecorError
 from decorbench.models.model import ContextFullError, Reply
 from decorbench.records import digest
-from decorbench.sandbox.box import Result
+from decorbench.sandbox.sandbox import Result
 from decorbench.schema.prompt import Prompt
 
 
@@ -42,7 +42,7 @@ class ScriptedSeat:
     def __init__(self, files, budget):
         self.files, self.budget, self.commands, self.typed, self.turns = files, budget, [], [], []
         self.read, self.note = files.get, self.turns.append
-        self.clock, self.patience, self.record, self.excuse = (0, 1), 1, [].append, None
+        self.clock, self.patience, self.record, self.credit_time = (0, 1), 1, [].append, None
 
     @property
     def spent(self):
@@ -69,15 +69,15 @@ class ScriptedSeat:
 
 
 def trial(*replies, parts=("TABLE a",), files=(), budget=10**6, context=10**6, seed=0):
-    model, seat = ScriptedModel(replies, context), ScriptedSeat(dict(files), budget)
-    BuiltinAgent(model).work(Brief("task", Prompt("The request.", parts), seed), seat)
+    model, shell = ScriptedModel(replies, context), ScriptedSeat(dict(files), budget)
+    BuiltinAgent(model).work(AgentTask("task", Prompt("The request.", parts), seed), shell)
     assert model.replies == []
-    return model, seat
+    return model, shell
 
 
 def test_tables_come_one_a_turn_and_each_is_shown_back_then_forgotten():
-    model, seat = trial("make a.js", "No", "make b.js", "No", parts=("TABLE a", "TABLE b"))
-    assert seat.commands == ["make a.js", "make b.js"]
+    model, shell = trial("make a.js", "No", "make b.js", "No", parts=("TABLE a", "TABLE b"))
+    assert shell.commands == ["make a.js", "make b.js"]
     assert "TABLE b" not in model.seen[1]
     assert "<text of a.js>" in model.seen[1]
     assert "make a.js" in model.seen[2]
@@ -85,10 +85,10 @@ def test_tables_come_one_a_turn_and_each_is_shown_back_then_forgotten():
 
 
 def test_every_turn_is_recorded_with_all_that_was_newly_told():
-    _, seat = trial("make a.js\n", "No", files={GUIDE: "Use make."})
-    assert [turn.reply for turn in seat.turns] == ["```bash\nmake a.js\n```", "No"]
-    assert all(text in seat.turns[0].told for text in ("Use make.", "The request.", "TABLE a"))
-    assert "Use make." not in seat.turns[1].told
+    _, shell = trial("make a.js\n", "No", files={GUIDE: "Use make."})
+    assert [turn.reply for turn in shell.turns] == ["```bash\nmake a.js\n```", "No"]
+    assert all(text in shell.turns[0].told for text in ("Use make.", "The request.", "TABLE a"))
+    assert "Use make." not in shell.turns[1].told
 
 
 def test_a_guide_reads_the_same_however_it_was_saved_and_none_is_never_mentioned():
@@ -110,10 +110,10 @@ def test_a_guide_reads_the_same_however_it_was_saved_and_none_is_never_mentioned
     ],
 )
 def test_a_try_that_fails_is_explained_briefly_and_tried_again(first, told, ran):
-    _, seat = trial(first, "make a", "No")
-    assert told in seat.turns[1].told
-    assert len(seat.turns[1].told) < 200
-    assert len(seat.commands) == ran
+    _, shell = trial(first, "make a", "No")
+    assert told in shell.turns[1].told
+    assert len(shell.turns[1].told) < 200
+    assert len(shell.commands) == ran
 
 
 def test_a_table_is_given_up_after_two_tries_and_does_not_haunt_the_next():
@@ -122,46 +122,46 @@ def test_a_table_is_given_up_after_two_tries_and_does_not_haunt_the_next():
 
 
 def test_the_model_may_correct_what_was_written_twice():
-    _, seat = trial("make a", "Yes", "wrong", "Yes", "make a")
-    assert seat.commands == ["make a", "wrong", "make a"]
+    _, shell = trial("make a", "Yes", "wrong", "Yes", "make a")
+    assert shell.commands == ["make a", "wrong", "make a"]
 
 
 def test_large_and_many_files_are_shown_in_part_and_the_model_is_told_so():
-    _, seat = trial("make big s t u v w", "No", files={"big": "x" * 10**6})
-    told = seat.turns[1].told
+    _, shell = trial("make big s t u v w", "No", files={"big": "x" * 10**6})
+    told = shell.turns[1].told
     assert all(text in told for text in ("[...]", "<text of s>", "2 more files"))
     assert 3000 < len(told) < 3400
 
 
 def test_the_model_answers_a_question_and_sees_what_was_written_before_it():
-    _, seat = trial("ask a.js", "<down>y\n", "No")
-    assert "Overwrite?" in seat.turns[1].told
-    assert seat.typed == ["\x1b[By\r"]
-    assert "<text of a.js>" in seat.turns[2].told
+    _, shell = trial("ask a.js", "<down>y\n", "No")
+    assert "Overwrite?" in shell.turns[1].told
+    assert shell.typed == ["\x1b[By\r"]
+    assert "<text of a.js>" in shell.turns[2].told
 
 
 def test_endless_questions_are_abandoned():
-    _, seat = trial("nag", *["y"] * Pacing().answers, "make a", "No")
-    assert "abandoned" in seat.turns[-2].told
+    _, shell = trial("nag", *["y"] * Pacing().answers, "make a", "No")
+    assert "abandoned" in shell.turns[-2].told
 
 
 def test_a_spent_budget_ends_the_trial_without_another_turn():
-    _, seat = trial("wrong", parts=("TABLE a", "TABLE b"), budget=1)
-    assert len(seat.turns) == 1
+    _, shell = trial("wrong", parts=("TABLE a", "TABLE b"), budget=1)
+    assert len(shell.turns) == 1
 
 
 def test_a_prompt_without_tables_gets_more_commands():
-    _, seat = trial(*["look"] * 9, "make a", "No", parts=())
-    assert len(seat.commands) == 10
+    _, shell = trial(*["look"] * 9, "make a", "No", parts=())
+    assert len(shell.commands) == 10
 
 
 def test_any_number_of_tables_fits_and_the_guide_is_never_dropped():
     parts = tuple(f"TABLE t{n}" for n in range(300))
     files = {GUIDE: "Use make."}
-    model, seat = trial(*["make a", "No"] * 300, parts=parts, files=files, context=1500)
+    model, shell = trial(*["make a", "No"] * 300, parts=parts, files=files, context=1500)
     assert all("Use make." in shown and "The request." in shown for shown in model.seen)
     assert all(part in shown for part, shown in zip(parts, model.seen[1::2], strict=True))
-    assert 0 < sum("dropped to make room" in turn.told for turn in seat.turns) < 30
+    assert 0 < sum("dropped to make room" in turn.told for turn in shell.turns) < 30
 
 
 def test_less_of_a_file_is_shown_beside_a_wide_table():
@@ -204,6 +204,6 @@ def test_a_loop_that_acts_differently_has_a_new_revision():
         *["make b", "No"] * 30,
     ]
     files = {GUIDE: "Use make.", "big": "x" * 5000}
-    model, seat = trial(*replies, parts=("TABLE a",) * 32, files=files, context=4500)
-    acts = digest(model.seen, model.seeds, seat.commands, seat.typed)
+    model, shell = trial(*replies, parts=("TABLE a",) * 32, files=files, context=4500)
+    acts = digest(model.seen, model.seeds, shell.commands, shell.typed)
     assert (REVISION, acts[:12]) == (1, "6253b65165eb")

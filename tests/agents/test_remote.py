@@ -107,8 +107,8 @@ def test_a_wait_is_as_long_as_asked_and_is_not_charged(model, endpoint, office):
     cost = cost_of(office.events)
     assert (office.app / "a").exists()
     assert cost.waited_seconds >= 1
-    assert office.desk.clock[0] < time.monotonic() - began - 1
-    assert (cost.turns, office.desk.stopped_by) == (2, None)
+    assert office.shell.clock[0] < time.monotonic() - began - 1
+    assert (cost.turns, office.shell.stopped_by) == (2, None)
 
 
 @both
@@ -195,7 +195,7 @@ def test_a_budget_stops_the_next_turn_and_not_the_one_paid_for(limit, told, endp
     endpoint.replies = [bash(f"touch {name}") for name in "abc"]
     office.work(budget=Budget(**limit), price=Price(1000, 10_000))
     assert sorted(path.name for path in office.app.iterdir()) == ["a", "b"]
-    assert office.desk.stopped_by == f"its budget of {told}"
+    assert office.shell.stopped_by == f"its budget of {told}"
     office.meter.require_fair_end()
 
 

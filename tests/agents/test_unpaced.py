@@ -1,7 +1,7 @@
 """The whole-task loop on a model with no native tools, as a gguf: one is. It is scripted here."""
 
+from decorbench.agents.agent import GUIDE, AgentTask
 from decorbench.agents.builtin import REVISION, BuiltinAgent
-from decorbench.agents.seat import GUIDE, Brief
 from decorbench.models.choose import choose_model
 from decorbench.models.model import Reply
 from decorbench.plan.harness import Harness
@@ -21,8 +21,8 @@ def shown_to_a_gguf_model(office, replies, *flags):
         return Reply(replies.pop(0), 1, 1)
 
     model.reply = reply
-    brief = Brief("task", Prompt("The request.", ("TABLE a", "TABLE b")), 0)
-    BuiltinAgent(model, Harness().with_flags(flags)).work(brief, office.seat())
+    brief = AgentTask("task", Prompt("The request.", ("TABLE a", "TABLE b")), 0)
+    BuiltinAgent(model, Harness().with_flags(flags)).work(brief, office.shell())
     return seen
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 
 pytestmark = pytest.mark.slow
 

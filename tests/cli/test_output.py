@@ -9,7 +9,7 @@ import pexpect
 import pytest
 
 from decorbench.cli.main import main
-from decorbench.reporting.report import load_report
+from decorbench.scoring.report import load_report
 
 pytestmark = pytest.mark.slow
 

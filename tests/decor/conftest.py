@@ -9,9 +9,9 @@ import pytest
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
-from decorbench.sandbox.box import open_sandbox
+from decorbench.sandbox.sandbox import open_sandbox
 
 ASKS = ("names", "types", "nullability", "keys", "indexes")
 
@@ -48,7 +48,7 @@ class Author:
         self.git("commit", "-qm", "A commit")
 
     def plan(self, decor=None):
-        return make_plan(Project.open(self.root / "bench.toml"), Choices(decor=decor), ASKS)
+        return make_plan(Project.open(self.root / "bench.toml"), RunOptions(decor=decor), ASKS)
 
     def build(self, decor=None):
         self.steps = []
@@ -60,7 +60,7 @@ class Author:
         return str(raised.value)
 
     def in_trial(self, decor, command):
-        with fresh_copy(decor) as copy, open_sandbox(copy.walls) as sandbox:
+        with fresh_copy(decor) as copy, open_sandbox(copy.sandbox_spec) as sandbox:
             result = sandbox.run(command, seconds=120)
         assert result.ok, result.output
         return result.output

@@ -2,12 +2,12 @@ import sys
 
 import pytest
 
-from decorbench.decor import questions
-from decorbench.decor.builder import Builder
-from decorbench.decor.credentials import remove_credentials
 from decorbench.decor.hints import left_out_hint
-from decorbench.decor.python import Python
 from decorbench.decor.scaffold import run_scaffold
+from decorbench.ecosystems import prompt_detection
+from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.credentials import remove_credentials
+from decorbench.ecosystems.python.ecosystem import Python
 from decorbench.errors import DecorError, InputError
 
 CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py", "cli/tpl/a.js")
@@ -15,7 +15,7 @@ CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py"
 
 @pytest.fixture
 def scaffold(tmp_path, monkeypatch):
-    monkeypatch.setattr(questions, "QUESTION_SECONDS", 0.6)
+    monkeypatch.setattr(prompt_detection, "QUESTION_SECONDS", 0.6)
     (tmp_path / "app").mkdir()
     return lambda command: run_scaffold(Builder(tmp_path), Python(), [command], lambda _: None)
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.sandbox.programs import PYTHON
 
 pytestmark = pytest.mark.slow

@@ -16,10 +16,10 @@ from decorbench.judging.judges import load_judges
 from decorbench.judging.mutation import mutants
 from decorbench.judging.proof import require_proofs
 from decorbench.judging.running import observe, run_judges
-from decorbench.places import ENGINE, SHIPPED
-from decorbench.sandbox.box import open_sandbox
+from decorbench.paths import ENGINE, SHIPPED
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
 
 JUDGE = """
     @check("mine.readme", asked_by="readme")
@@ -60,7 +60,7 @@ def test_the_docs_take_an_author_to_a_proven_judge_that_judges_a_served_app(prov
 
     @contextmanager
     def open_app():
-        with open_sandbox(Walls()) as sandbox:
+        with open_sandbox(SandboxSpec()) as sandbox:
             yield App(sandbox, "sqlite", ("echo [1] >artists",), f"{PYTHON} -m http.server $PORT")
 
     judges = load_judges([tmp_path / "judges"])

@@ -8,12 +8,13 @@ from decorbench import records
 from decorbench.errors import RefusalError
 from decorbench.judging import App, Evidence, running
 from decorbench.judging.evidence import Observation
-from decorbench.judging.judges import judges_digest, known_asks, load_judges
+from decorbench.judging.judges import known_asks, load_judges
 from decorbench.judging.running import Check, observe, run_judges
-from decorbench.places import SHIPPED
-from decorbench.sandbox.box import open_sandbox
-from decorbench.sandbox.walls import Walls
+from decorbench.paths import SHIPPED
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.shape import Column, Schema, Table
+from decorbench.scoring.revision import judges_fingerprint
 
 ASKS = ("names", "types", "nullability", "keys", "indexes", "defaults")
 PLAIN = Schema("postgres", {"note": Table((Column("body", "text"),))})
@@ -123,9 +124,9 @@ def test_a_later_folder_replaces_a_judge_and_changes_the_digest(judges, tmp_path
     source = (SHIPPED / "judges" / "schema.py").read_text()
     folders = [SHIPPED / "judges", tmp_path, tmp_path / "absent"]
     (tmp_path / "schema.py").write_text(source, encoding="utf-8-sig", newline="\r\n")
-    assert judges_digest(load_judges(folders)) == judges_digest(judges)
+    assert judges_fingerprint(load_judges(folders)) == judges_fingerprint(judges)
     (tmp_path / "schema.py").write_text(source.replace('"unique", ', ""))
-    assert judges_digest(load_judges(folders)) != judges_digest(judges)
+    assert judges_fingerprint(load_judges(folders)) != judges_fingerprint(judges)
 
 
 PROBING = """
@@ -146,7 +147,7 @@ PROBING = """
 
 @contextmanager
 def open_app(serve=None):
-    with open_sandbox(Walls()) as sandbox:
+    with open_sandbox(SandboxSpec()) as sandbox:
         yield App(sandbox, "sqlite", (), serve)
 
 

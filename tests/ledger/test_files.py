@@ -9,8 +9,8 @@ import pytest
 
 from decorbench.errors import InputError
 from decorbench.ledger import files, walker
-from decorbench.ledger.files import Camera, Entry, Store
-from decorbench.places import remove
+from decorbench.ledger.files import Entry, Snapshotter, Store
+from decorbench.paths import remove
 
 
 @pytest.fixture
@@ -30,9 +30,9 @@ def sh(app, command):
 
 
 def tree_of(app, store):
-    camera = Camera(app, store)
-    camera.look()
-    return camera.tree
+    snapshotter = Snapshotter(app, store)
+    snapshotter.look()
+    return snapshotter.tree
 
 
 @pytest.fixture
@@ -40,10 +40,10 @@ def listening(app, store, monkeypatch):
     """A camera on an app that is large enough for it to rely on notices."""
     monkeypatch.setattr(walker, "_WORTH_LISTENING", 1)
     sh(app, "touch filler{1..24}; mkdir d; echo a >a; echo b >d/b")
-    camera = Camera(app, store)
+    snapshotter = Snapshotter(app, store)
     time.sleep(0.03)  # until the files' times can be trusted
-    camera.look(), camera.look()
-    return camera
+    snapshotter.look(), snapshotter.look()
+    return snapshotter
 
 
 STEPS = [
@@ -114,22 +114,22 @@ def test_a_folder_too_deep_is_marked_and_the_rest_can_be_put_back(app, store, na
 
 def test_rewriting_a_large_file_for_ever_cannot_fill_the_store(app, store, monkeypatch):
     monkeypatch.setattr(files, "KEPT_LIMIT", 80_000)
-    camera = Camera(app, store)
-    camera.look()
+    snapshotter = Snapshotter(app, store)
+    snapshotter.look()
     for version in range(40):
         (app / "large").write_bytes(bytes([version + 32]) * 5000)
-        camera.look()
+        snapshotter.look()
     (app / "small").write_text("a model\n")
-    assert camera.look()[0]["small"].kind == "file"
-    assert camera.tree["large"].kind == "too large"
+    assert snapshotter.look()[0]["small"].kind == "file"
+    assert snapshotter.tree["large"].kind == "too large"
     assert sum(kept.stat().st_size for kept in store.folder.iterdir()) < 80_000
 
 
 def test_a_file_of_millions_of_lines_is_too_large(app, store):
-    camera = Camera(app, store)
-    camera.look()
+    snapshotter = Snapshotter(app, store)
+    snapshotter.look()
     (app / "lines").write_bytes(b"y\n" * 2_000_000)
-    assert camera.look()[0] == {"lines": Entry("too large")}
+    assert snapshotter.look()[0] == {"lines": Entry("too large")}
 
 
 def test_a_torn_object_is_never_trusted_and_is_written_again(store):

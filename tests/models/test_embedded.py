@@ -15,8 +15,8 @@ from decorbench.errors import DecorError
 from decorbench.models.choose import choose_model
 from decorbench.models.llama import LlamaServer
 from decorbench.models.local import Sampling
-from decorbench.models.model import ContextFullError, Form, Message
-from decorbench.places import cache_root
+from decorbench.models.model import ContextFullError, Message, ReplyFormat
+from decorbench.paths import cache_root
 from decorbench.progress import Silent
 
 pytestmark = pytest.mark.slow
@@ -30,7 +30,9 @@ def model():
 
 
 def ask(model, text, seed=0, **form):
-    return model.reply((Message("system", "Be brief."), Message("user", text)), Form(**form), seed)
+    return model.reply(
+        (Message("system", "Be brief."), Message("user", text)), ReplyFormat(**form), seed
+    )
 
 
 def test_it_makes_sense_and_keeps_to_a_form(model):

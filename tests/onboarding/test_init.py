@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from decorbench.cli.main import main
 from decorbench.errors import InputError
-from decorbench.gating.workflow import github_workflow
+from decorbench.onboarding.github import github_workflow
 from decorbench.onboarding.manifests import read_checkout
 from decorbench.plan.project import Project
 

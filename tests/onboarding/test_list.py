@@ -1,7 +1,7 @@
 import pytest
 
 from decorbench.onboarding import cache
-from decorbench.places import cached, locked
+from decorbench.paths import cached, locked
 
 KEY = "0123456789abcdef"
 

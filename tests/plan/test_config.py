@@ -1,7 +1,7 @@
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 
 ASKS = ("names", "types", "nullability", "keys", "indexes", "seeds")
@@ -9,7 +9,7 @@ TASK = "tasks/shop/task.toml"
 
 
 def plan(**choices):
-    return make_plan(Project.open(None), Choices(seed=1, **choices), ASKS)
+    return make_plan(Project.open(None), RunOptions(seed=1, **choices), ASKS)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.plan.workflow import Workflow, load_workflow
 
 SHIPPED_FILES = SHIPPED / "decors/workflows"

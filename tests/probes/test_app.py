@@ -1,9 +1,9 @@
 import pytest
 
 from decorbench.probes.app import App, AppError
-from decorbench.sandbox.box import open_sandbox
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
 
 ECHO = """
 import http.server, json, os, time
@@ -24,7 +24,7 @@ http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Echo).serve_forev
 
 @pytest.fixture
 def sandbox():
-    with open_sandbox(Walls()) as sandbox:
+    with open_sandbox(SandboxSpec()) as sandbox:
         yield sandbox
 
 

@@ -4,11 +4,11 @@ import shlex
 
 import pytest
 
+from decorbench.databases.database import open_with_database
 from decorbench.probes.app import App
 from decorbench.probes.round_trip import RoundTrip, probe_round_trips
-from decorbench.sandbox.database import open_with_database
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.catalog import read_catalog
 
 # The child comes first, and the database enforces its key.
@@ -41,7 +41,7 @@ BOTH = ("Shelf", "Book's")
 
 
 def round_trips(habit, sql=LIBRARY, program=PYTHON):
-    with open_with_database(Walls(), "sqlite") as box:
+    with open_with_database(SandboxSpec(), "sqlite") as box:
         load = "import os, sqlite3, sys; sqlite3.connect(os.environ['DATABASE_URL'][10:])"
         assert box.run(
             shlex.join((str(PYTHON), "-c", f"{load}.executescript(sys.argv[1])", sql)), seconds=20

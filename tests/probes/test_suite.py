@@ -4,15 +4,15 @@ import sys
 import pytest
 
 from decorbench.probes.suite import Case, read_cases, run_suite
-from decorbench.sandbox.box import open_sandbox
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
 
 PASSING = """echo '<testsuite><testcase name="a"/></testsuite>' >$JUNIT"""
 
 
 @pytest.fixture(scope="module")
 def sandbox():
-    with open_sandbox(Walls()) as sandbox:
+    with open_sandbox(SandboxSpec()) as sandbox:
         yield sandbox
 
 
@@ -106,6 +106,6 @@ def test_tests_that_never_end_keep_their_output(sandbox):
 
 
 def test_a_server_left_printing_does_not_spoil_the_report():
-    with open_sandbox(Walls()) as sandbox:
+    with open_sandbox(SandboxSpec()) as sandbox:
         noise = "while sleep 0.001; do echo '<GET /'; done &"
         assert run_suite(sandbox, f"{noise} {PASSING}", seconds=20).passed

@@ -3,10 +3,10 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from decorbench.agents.seat import Instrument, Turn
+from decorbench.agents.agent import AgentInfo, Turn
 from decorbench.judging.running import Check
 from decorbench.ledger.sources import Copied, SourceUse
-from decorbench.reporting.report import Gate, GateFinding, TrialReport
+from decorbench.scoring.report import Gate, GateFinding, TrialReport
 
 #: Markup for every format, a terminal's escape, and a byte that is not UTF-8.
 HOSTILE = (
@@ -19,18 +19,18 @@ class Typist:
     """Runs commands a turn at a time, as a model does. A tuple is a command and its answers."""
 
     turns: tuple
-    instrument = Instrument("typist", scripted=True)
+    instrument = AgentInfo("typist", scripted=True)
 
     def ready(self):
         return nullcontext()
 
-    def work(self, brief, seat):
+    def work(self, brief, shell):
         for turn in self.turns:
             command, *answers = turn if isinstance(turn, tuple) else (turn,)
-            seat.note(Turn("", command, 1, 1, 0.0))
-            seat.run(command)
+            shell.note(Turn("", command, 1, 1, 0.0))
+            shell.run(command)
             for keys in answers:
-                seat.answer(keys)
+                shell.answer(keys)
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 
 from decorbench.ledger.calls import Call
 from decorbench.ledger.events import CallEnded, CallStarted, CommandEnded, CommandStarted
-from decorbench.reporting.friction import find_friction
-from decorbench.reporting.snags import friction_log
+from decorbench.reporting.friction import friction_log
+from decorbench.scoring.friction import find_friction
 
 
 def failure(output, *args):
@@ -45,7 +45,7 @@ def test_the_same_words_to_another_program_are_no_repeat():
 
 def test_the_same_error_is_told_once_across_trials(stumbling):
     log = friction_log([stumbling.trial, replace(stumbling.trial, number=2)])
-    assert log.snags[0].headline == "failed, 4 times in 2 of 2 trials"
+    assert log.groups[0].headline == "failed, 4 times in 2 of 2 trials"
     assert log.notes == ("5 turns before the first good call",)
 
 
@@ -103,7 +103,7 @@ def test_friction_quotes_the_line_that_holds_the_error(output, said):
 def test_wanting_the_network_is_the_decors_limit(stumbling):
     friction = failure("Error: getaddrinfo EAI_AGAIN")
     log = friction_log([replace(stumbling.trial, friction=friction)])
-    assert (log.snags, friction.turns, friction.turns_before_good_call) == ((), None, None)
+    assert (log.groups, friction.turns, friction.turns_before_good_call) == ((), None, None)
     assert log.notes == ("1 call wanted the network: the decor's limit, not friction",)
 
 

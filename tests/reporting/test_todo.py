@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from decorbench.reporting.diffs import corrections
-from decorbench.reporting.todo import briefly, todo_list, unattributed
+from decorbench.scoring.todo import briefly, todo_list, unattributed
 
 ITEM = "acme make entity item id:int title:string note:text"
 SHELF = "acme make entity shelf id:int label:text"

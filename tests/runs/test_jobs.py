@@ -9,20 +9,19 @@ from contextlib import closing
 
 import pytest
 
-from decorbench.agents.seat import Instrument
+from decorbench.agents.agent import AgentInfo
 from decorbench.ledger.cost import Cost
 from decorbench.plan.budget import Limits
 from decorbench.progress import Silent
-from decorbench.reporting.report import load_report
-from decorbench.runs.crew import Ended, Slot
-from decorbench.runs.jobs import Jobs, machine_jobs
-from decorbench.runs.workers import Workers
-from decorbench.trials.meter import Purse, SharedPurse
-from decorbench.trials.trial import run_trial
+from decorbench.runs.executors.base import TrialId, TrialOutcome
+from decorbench.runs.executors.local import ForkExecutor, Jobs, machine_jobs
+from decorbench.runs.trial import run_trial
+from decorbench.scoring.report import load_report
+from decorbench.trials.budget import SharedSpending, Spending
 
-SCRIPT = Instrument("script:a.sh", scripted=True)
-REMOTE = Instrument("builtin", scripted=False, model="openai:m")
-LOCAL = Instrument("builtin", scripted=False, model="gguf:m.gguf")
+SCRIPT = AgentInfo("script:a.sh", scripted=True)
+REMOTE = AgentInfo("builtin", scripted=False, model="openai:m")
+LOCAL = AgentInfo("builtin", scripted=False, model="gguf:m.gguf")
 
 
 class Heard(Silent):
@@ -33,8 +32,8 @@ class Heard(Silent):
 
 
 def test_the_default_fits_the_model_and_the_budget(monkeypatch):
-    monkeypatch.setattr("decorbench.runs.jobs.machine_jobs", lambda: 32)
-    free, tight = Purse(Limits()), Purse(Limits(money=1))
+    monkeypatch.setattr("decorbench.runs.executors.local.machine_jobs", lambda: 32)
+    free, tight = Spending(Limits()), Spending(Limits(money=1))
     size = Jobs(None, Silent()).size
     assert [size([one], free) for one in (SCRIPT, REMOTE, LOCAL)] == [32, 8, 1]
     assert (size([REMOTE, LOCAL], free), size([REMOTE], tight)) == (1, 1)
@@ -43,7 +42,7 @@ def test_the_default_fits_the_model_and_the_budget(monkeypatch):
 
 def test_a_local_model_gets_one_job_and_says_why():
     heard = Heard()
-    assert Jobs(4, heard).size([LOCAL], Purse(Limits())) == 1
+    assert Jobs(4, heard).size([LOCAL], Spending(Limits())) == 1
     assert "not 4: gguf:m.gguf answers one at a time" in heard.text
 
 
@@ -55,28 +54,31 @@ def test_a_containers_limit_bounds_the_default(tmp_path, file, limit):
 
 def test_what_one_worker_spends_is_gone_for_all():
     def attempt(slot):
-        purse.add(Cost(1, 10, None, None))
-        return Ended(slot)
+        spending.add(Cost(1, 10, None, None))
+        return TrialOutcome(slot)
 
-    with closing(SharedPurse(Limits(tokens=20))) as purse, closing(Workers(2, attempt)) as crew:
-        crew.start(Slot(0, "shop", 1))
-        crew.start(Slot(0, "shop", 2))
+    with (
+        closing(SharedSpending(Limits(tokens=20))) as spending,
+        closing(ForkExecutor(2, attempt)) as crew,
+    ):
+        crew.start(TrialId(0, "shop", 1))
+        crew.start(TrialId(0, "shop", 2))
         assert {crew.wait().slot.number, crew.wait().slot.number} == {1, 2}
-        assert (purse.reached, purse.cost.turns) == ("20 tokens", 2)
+        assert (spending.reached, spending.cost.turns) == ("20 tokens", 2)
 
 
 def test_a_killed_worker_costs_one_trial_and_is_replaced():
     def attempt(slot):
         if slot.number == 1:
             os.kill(os.getpid(), signal.SIGKILL)
-        return Ended(slot)
+        return TrialOutcome(slot)
 
-    with closing(Workers(1, attempt)) as crew:
-        crew.start(Slot(0, "shop", 1))
+    with closing(ForkExecutor(1, attempt)) as crew:
+        crew.start(TrialId(0, "shop", 1))
         lost = crew.wait().trial
         assert (lost.status, "killed by signal 9" in lost.cause) == ("not_judgeable", True)
-        crew.start(Slot(0, "shop", 2))
-        assert crew.wait() == Ended(Slot(0, "shop", 2))
+        crew.start(TrialId(0, "shop", 2))
+        assert crew.wait() == TrialOutcome(TrialId(0, "shop", 2))
 
 
 @pytest.mark.slow
@@ -103,7 +105,7 @@ def test_a_trials_garbage_is_gone_before_the_next_begins(bench, monkeypatch):
         found.append(gc.collect(1))
         run_trial(*arguments)
 
-    monkeypatch.setattr("decorbench.runs.run.run_trial", counted_first)
+    monkeypatch.setattr("decorbench.runs.cell.run_trial", counted_first)
     bench.run("--trials", 3, "-j1", script=bench.RIGHT)
     assert len(found) == 3
     assert max(found) < 50  # one trial leaves hundreds of objects

@@ -9,17 +9,17 @@ import jsonschema
 import pytest
 
 from decorbench import records
-from decorbench.cli.cells import choices_by_subject
 from decorbench.cli.screen import as_text
 from decorbench.ledger.cost import Cost
-from decorbench.places import SHIPPED
-from decorbench.plan.plan import Choices
+from decorbench.paths import SHIPPED
+from decorbench.plan.plan import RunOptions
 from decorbench.probes.quality import OwnTests, PlantedFault, Quality
-from decorbench.reporting.lineup import lineups, render_lineup
-from decorbench.reporting.matrix import find_matrix, gather
 from decorbench.reporting.matrix_formats import MATRIX_FORMATS
-from decorbench.reporting.report import load_report
-from decorbench.runs.turns import time_left
+from decorbench.reporting.matrix_table import matrix_tables, render_lineup
+from decorbench.runs.project import choices_by_subject
+from decorbench.runs.queue import time_left
+from decorbench.scoring.matrix import find_matrix, gather
+from decorbench.scoring.report import load_report
 
 STORED = SHIPPED / "tests/stored/version-1/run"
 
@@ -32,7 +32,7 @@ def test_giving_up_never_looks_cheap_beside_finishing():
         "a": replace(done, trials=(trial, idle)),
         "b": replace(done, workflow="plan", trials=(idle, idle)),
     }
-    [table] = lineups(gather(reports, ()))
+    [table] = matrix_tables(gather(reports, ()))
     assert [cell.title for cell in table.cells] == ["a: direct", "b: plan"]
     assert table.rows["Finished"] == ("1 of 2", "0 of 2")
     lines = trial.manual.lines
@@ -54,7 +54,7 @@ def test_lines_of_tests_stand_apart_and_a_million_tokens_has_no_exponent():
     tester = replace(
         done, workflow="roles", trials=(replace(*done.trials, quality=quality, cost=cost),)
     )
-    [table] = lineups(gather({"a": done, "b": tester}, ()))
+    [table] = matrix_tables(gather({"a": done, "b": tester}, ()))
     assert (table.rows["Lines of tests"], table.rows["Tokens"]) == (("-", "7"), ("-", "1234567"))
 
 
@@ -65,7 +65,7 @@ def test_the_quality_of_each_cells_own_tests_stands_side_by_side():
     faults = tuple(PlantedFault("moved bound", "a.py", 1, "<", "<=", end) for end in outcomes)
     quality = Quality(own_tests=OwnTests(("t.py",), True, faults), own_tests_pass_hidden_fail=True)
     tester = replace(done, workflow="roles", trials=(trial, replace(trial, quality=quality)))
-    [table] = lineups(gather({"a": done, "b": tester}, ()))
+    [table] = matrix_tables(gather({"a": done, "b": tester}, ()))
     assert table.rows["Faults caught"] == ("-", "2 of 3, in 1 trial")
     assert table.rows["False confidence"] == ("-", "1 of 2")
 
@@ -151,7 +151,7 @@ def test_workflows_take_turns_and_show_their_breaches(bench):
     assert re.findall(r"\] (.): shop, trial (.)", ran.stderr) == list(
         zip("ABBA", "1122", strict=True)
     )
-    [table] = lineups(find_matrix(ran.folder))
+    [table] = matrix_tables(find_matrix(ran.folder))
     assert [cell.title for cell in table.cells] == ["a: direct", "b: plan"]
     assert table.rows["Breaches"] == ("-", "2, in 2 of 2 trials")
     versus = bench.run("--versus", "workflow=plan", script=script)
@@ -166,7 +166,9 @@ def test_a_task_for_another_subject_is_left_out_and_announced(bench):
     (task / "hidden/test_it.py").write_text("def test_it():\n    assert False\n")
     (task / "prompt.md").write_text("Rename it.")
     (task / "task.toml").write_text('kind = "feature"\nsubjects = ["Other"]\n')
-    kept, left_out = choices_by_subject(None, Choices(tasks=("shop", "rename")), ["acme", "other"])
+    kept, left_out = choices_by_subject(
+        None, RunOptions(tasks=("shop", "rename")), ["acme", "other"]
+    )
     assert [[Path(task).name for task in one.tasks] for one in kept] == [
         ["shop"],
         ["shop", "rename"],

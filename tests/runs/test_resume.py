@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from decorbench.agents.seat import Instrument, Turn
+from decorbench.agents.agent import AgentInfo, Turn
 from decorbench.errors import DecorError
-from decorbench.reporting.matrix import find_matrix
-from decorbench.reporting.report import load_report
 from decorbench.runs.folder import RunFolder
+from decorbench.scoring.matrix import find_matrix
+from decorbench.scoring.report import load_report
 
 pytestmark = pytest.mark.slow
 
@@ -27,18 +27,18 @@ class StandIn:
     script: str
     failing: set = field(default_factory=set)
     seeds: list = field(default_factory=list)
-    instrument = Instrument("stand-in", scripted=False, model="none")
+    instrument = AgentInfo("stand-in", scripted=False, model="none")
 
     @contextmanager
     def ready(self):
         yield
 
-    def work(self, brief, seat):
+    def work(self, brief, shell):
         self.seeds.append(brief.seed)
-        seat.note(Turn("", "", 100, 10, 0.0))
+        shell.note(Turn("", "", 100, 10, 0.0))
         if brief.seed in self.failing:
             raise DecorError("the endpoint answered 500.")
-        seat.run_script(self.script)
+        shell.run_script(self.script)
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import jsonschema
 import pytest
 
 from decorbench import __version__
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.records import file_digest
-from decorbench.reporting.report import load_report
+from decorbench.scoring.report import load_report
 
 
 def validate(ran):

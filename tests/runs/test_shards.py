@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from decorbench.errors import InputError
-from decorbench.places import SHIPPED
-from decorbench.reporting.matrix import find_matrix
-from decorbench.reporting.report import load_report
-from decorbench.runs.shards import Shard
+from decorbench.paths import SHIPPED
+from decorbench.runs.folder import Shard
+from decorbench.scoring.matrix import find_matrix
+from decorbench.scoring.report import load_report
 
 slow = pytest.mark.slow
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from decorbench.agents.seat import Instrument
+from decorbench.agents.agent import AgentInfo
 from decorbench.errors import DecorError
-from decorbench.reporting.report import load_report
+from decorbench.scoring.report import load_report
 
 
 @dataclass
@@ -16,19 +16,19 @@ class StandIn:
     script: str
     fault: str | None = None
     seen: list = field(default_factory=list)
-    instrument = Instrument("stand-in", scripted=False, model="none")
+    instrument = AgentInfo("stand-in", scripted=False, model="none")
 
     @contextmanager
     def ready(self):
         self.seen.append("loaded")
         yield
 
-    def work(self, brief, seat):
-        guided = seat.read("AGENTS.md") is not None
+    def work(self, brief, shell):
+        guided = shell.read("AGENTS.md") is not None
         self.seen.append((guided, brief.seed))
         if self.fault:
             raise DecorError(self.fault)
-        seat.run_script(self.script if guided else "acme make entity item id:varchar")
+        shell.run_script(self.script if guided else "acme make entity item id:varchar")
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from decorbench.databases.database import ADDRESSES, open_with_database
 from decorbench.errors import DecorError
-from decorbench.sandbox.database import ADDRESSES, open_with_database
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.catalog import ISOLATED_PYTHON, read_catalog
 from decorbench.schema.recount import recount_database
 
@@ -23,7 +23,7 @@ RUN = {
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
 def test_the_recount_agrees_with_the_catalog_and_catches_a_reader_that_loses_things(engine):
-    with open_with_database(Walls(), engine) as sandbox:
+    with open_with_database(SandboxSpec(), engine) as sandbox:
         assert read_catalog(sandbox, engine).tables == {}
         assert sandbox.run(RUN[engine] + sandbox.provide("app.sql", SQL), seconds=30).ok
         schema = read_catalog(sandbox, engine)
@@ -45,7 +45,7 @@ def test_the_recount_agrees_with_the_catalog_and_catches_a_reader_that_loses_thi
     ],
 )
 def test_a_database_that_cannot_be_read_is_never_an_empty_schema(engine, damage):
-    with open_with_database(Walls(), engine) as sandbox:
+    with open_with_database(SandboxSpec(), engine) as sandbox:
         assert sandbox.run(damage, seconds=30).ok
         with pytest.raises(DecorError, match="could not be read"):
             read_catalog(sandbox, engine)

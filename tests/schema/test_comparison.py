@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from decorbench import records
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.schema.comparison import ASK_OF, Ambiguity, RightName, compare
 from decorbench.schema.shape import Column, ForeignKey, Schema, Table
 from decorbench.schema.types import read_type, relate

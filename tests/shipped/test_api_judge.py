@@ -4,13 +4,13 @@ from contextlib import contextmanager
 
 import pytest
 
+from decorbench.databases.database import open_with_database
 from decorbench.judging import App, Evidence
 from decorbench.judging.judges import load_judges
 from decorbench.judging.running import observe, run_judges
-from decorbench.places import SHIPPED
-from decorbench.sandbox.database import open_with_database
+from decorbench.paths import SHIPPED
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.reading import read_schema
 
 # The child comes first, and the database enforces what a careless row would break.
@@ -82,7 +82,7 @@ def judged(tmp_path):
 
         @contextmanager
         def open_app():
-            with open_with_database(Walls(), "sqlite") as box:
+            with open_with_database(SandboxSpec(), "sqlite") as box:
                 files = {"server": box.provide("server.py", SERVER), "sql": box.provide("sql", sql)}
                 command = serve and serve.format(python=PYTHON, habit=habit, **files)
                 yield App(box, "sqlite", (), command, schema, sign_in)

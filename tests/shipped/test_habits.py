@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 
 GENERATORS = {
     "acme": "acme",

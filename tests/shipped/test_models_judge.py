@@ -2,7 +2,7 @@
 
 import pytest
 
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from dataclasses import astuple
 
 import pytest
 
-from decorbench.places import SHIPPED, cache_root
+from decorbench.paths import SHIPPED, cache_root
 
 SUBJECTS = SHIPPED / "decors/subjects"
 SCHEMA_TASKS = ("chinook-small", "chinook", "umami")

@@ -5,7 +5,7 @@ import pytest
 from decorbench.judging import Discovery, Evidence
 from decorbench.judging.judges import load_judges
 from decorbench.judging.running import run_judges
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.plan.task import DISCOVERY, load_task
 from decorbench.probes import hidden
 

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from decorbench.decor.build import build_decor
-from decorbench.places import SHIPPED
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.paths import SHIPPED
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.plan.task import TaskFile
 from decorbench.progress import Silent
@@ -32,7 +32,7 @@ def test_the_counts_of_djangos_reference_are_those_of_diff(bench, tmp_path):
     trial = bench.run(*DJANGO, "--task", "chinook-small", "--agent", "reference").trial
 
     # The same script outside the bench: its generator calls in one copy, all of it in another.
-    plan = make_plan(Project.open(None), Choices(subject="django"), TaskFile.asks)
+    plan = make_plan(Project.open(None), RunOptions(subject="django"), TaskFile.asks)
     manage = build_decor(plan, Silent()).folder / "app/manage.py"
     path = f"{manage.parents[1]}/venv/bin:{os.defpath}"
     env = {"PATH": path, "DATABASE_URL": "sqlite://:memory:", "PYTHONDONTWRITEBYTECODE": "1"}

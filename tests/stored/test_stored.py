@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.records import digest
-from decorbench.reporting.report import load_report
+from decorbench.scoring.report import load_report
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("version-*")), ids=lambda path: path.name)
@@ -38,7 +38,7 @@ def test_a_stored_baseline_compares_with_its_run(bench, stored):
 
 
 def test_a_stored_bench_toml_and_task_give_a_plan(stored):
-    plan = make_plan(Project.open(stored / "bench.toml"), Choices(), ("names", "nullability"))
+    plan = make_plan(Project.open(stored / "bench.toml"), RunOptions(), ("names", "nullability"))
     assert (plan.subject.formatters, plan.database) == (("acme-format",), "sqlite")
     assert list(plan.tasks[0].task.wanted.tables) == ["item", "shelf"]
 

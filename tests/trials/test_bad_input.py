@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from decorbench.places import cache_root
+from decorbench.paths import cache_root
 from decorbench.plan.budget import Budget
 
 slow = pytest.mark.slow
@@ -38,11 +38,19 @@ def apart(bench, script, *, small=None, megabytes=0, flags="", then=""):
         folder.mkdir(parents=True, exist_ok=True)
     (work / "agent.sh").write_text(script)
     disk = ["--size", str(megabytes << 20), "--tmpfs", small] if small else []
-    walls = ["bwrap", "--unshare-user", "--uid", "1000", "--cap-drop", "ALL", "--die-with-parent"]
+    sandbox_spec = [
+        "bwrap",
+        "--unshare-user",
+        "--uid",
+        "1000",
+        "--cap-drop",
+        "ALL",
+        "--die-with-parent",
+    ]
     run = f"{shlex.quote(sys.executable)} -m decorbench run --agent script:../agent.sh"
     text = f"ulimit -d 2000000; {run} --out ../runs/a {flags}; code=$?; {then}\nexit $code"
     ran = subprocess.run(
-        [*walls, "--dev-bind", "/", "/", *disk, "bash", "-c", text],
+        [*sandbox_spec, "--dev-bind", "/", "/", *disk, "bash", "-c", text],
         env={**os.environ, "TMPDIR": str(work / "tmp"), "COLUMNS": "1000"},
         capture_output=True,
         text=True,

@@ -6,18 +6,18 @@ It knows nothing of generators or judges. All it sees is what a command printed 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from decorbench.agents.coach import Coach
-from decorbench.agents.conversation import Conversation, Standing, paragraphs
+from decorbench.agents.agent import GUIDE, AgentInfo, AgentShell, AgentTask
+from decorbench.agents.conversation import Conversation, PinnedMessages, paragraphs
 from decorbench.agents.editor import Editor
+from decorbench.agents.hints import HarnessHints
 from decorbench.agents.paced import PacedLoop, Pacing, stage_setting
-from decorbench.agents.seat import GUIDE, Brief, Instrument, Seat
 from decorbench.agents.tools import ANSWER, BASH, EDITS, READ
 from decorbench.agents.unpaced import UnpacedLoop
 from decorbench.agents.wording import Coaching, UnpacedWording, Wording
 from decorbench.errors import InputError
 from decorbench.models.model import Model
 from decorbench.plan.harness import Harness
-from decorbench.plan.stage_wording import SAY
+from decorbench.plan.workflow_wording import SAY
 from decorbench.records import digest
 
 #: Goes up when a loop acts differently with the same wording and pacing. A test holds it to that.
@@ -42,13 +42,13 @@ class BuiltinAgent:
             raise InputError("must_correct is a step of the paced loop. Add --harness pacing.")
 
     @property
-    def instrument(self) -> Instrument:
+    def instrument(self) -> AgentInfo:
         unpaced, chosen = (self.unpaced, BASH, ANSWER), self.harness.chosen
         # The loop that a model gets by default is part of the model, so that comparing two models
         # is one change.
         own_loop = self.pacing if self.model.needs_pacing else unpaced
         options = (chosen, self.coaching, self.pacing, unpaced, READ, EDITS) if chosen else ()
-        return Instrument(
+        return AgentInfo(
             agent="builtin",
             scripted=False,
             model=self.model.name,
@@ -60,28 +60,30 @@ class BuiltinAgent:
     def ready(self) -> AbstractContextManager[None]:
         return self.model.ready()
 
-    def work(self, brief: Brief, seat: Seat) -> None:
+    def work(self, brief: AgentTask, shell: AgentShell) -> None:
         say, harness = self.wording, self.harness
-        coach = Coach(seat, harness, self.coaching)
-        editor = Editor(seat, harness.edit) if harness.edit != "shell" else None
-        guide = (seat.read(GUIDE) or "").removeprefix("\ufeff").replace("\r\n", "\n").strip()
-        setting = paragraphs(coach.layout(), guide and say.guide.format(name=GUIDE, text=guide))
+        hints = HarnessHints(shell, harness, self.coaching)
+        editor = Editor(shell, harness.edit) if harness.edit != "shell" else None
+        guide = (shell.read(GUIDE) or "").removeprefix("\ufeff").replace("\r\n", "\n").strip()
+        setting = paragraphs(hints.layout(), guide and say.guide.format(name=GUIDE, text=guide))
         if not self._is_paced:
             task = paragraphs(setting, say.task.format(request=brief.prompt.text.strip()))
             if stage := brief.stage:
                 owed = SAY.report_reply if stage.report else ""
                 task = paragraphs(task, stage.rules, *stage.reports, stage.instructions, owed)
-            last = UnpacedLoop(self.model, seat, self.unpaced, coach, editor).work(task, brief.seed)
+            last = UnpacedLoop(self.model, shell, self.unpaced, hints, editor).work(
+                task, brief.seed
+            )
             if stage and stage.report:
-                seat.hand_in(last)
+                shell.hand_in(last)
             return
         if brief.stage:
             setting = paragraphs(setting, stage_setting(brief.stage, say.elision))
         system = paragraphs(say.role, say.task.format(request=brief.prompt.request.strip()))
-        standing = Standing(system, setting)
-        talk = Conversation(self.model, seat, coach, brief.seed, standing, say.forgotten)
+        standing = PinnedMessages(system, setting)
+        talk = Conversation(self.model, shell, hints, brief.seed, standing, say.forgotten)
         cue = say.guided_cue.format(name=GUIDE) if guide else say.cue
-        loop = PacedLoop(talk, seat, say, self.pacing, cue, coach, editor, harness.must_correct)
+        loop = PacedLoop(talk, shell, say, self.pacing, cue, hints, editor, harness.must_correct)
         loop.work(brief, self.model.name)
 
     @property

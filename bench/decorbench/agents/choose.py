@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from decorbench.agents.agent import Agent
 from decorbench.agents.cli.recipe import find_recipes
 from decorbench.agents.script import ScriptAgent
-from decorbench.agents.seat import Agent
 from decorbench.errors import InputError, suggestion
 from decorbench.plan.plan import Plan
 from decorbench.progress import Progress

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from decorbench.agents.coach import Coach
-from decorbench.agents.seat import Seat, Turn
+from decorbench.agents.agent import AgentShell, Turn
+from decorbench.agents.hints import HarnessHints
 from decorbench.ledger.events import HarnessActed
-from decorbench.models.model import ContextFullError, Form, Message, Model, Reply
+from decorbench.models.model import ContextFullError, Message, Model, Reply, ReplyFormat
 from decorbench.records import digest
 
 Exchange = tuple[Message, Message]
 
 
 @dataclass(frozen=True)
-class Standing:
+class PinnedMessages:
     """What is never dropped to make room."""
 
     system: str
@@ -25,11 +25,17 @@ class Conversation:
     """The steps that are over, and the exchanges of the step in hand."""
 
     def __init__(
-        self, model: Model, seat: Seat, coach: Coach, seed: int, standing: Standing, forgotten: str
+        self,
+        model: Model,
+        shell: AgentShell,
+        hints: HarnessHints,
+        seed: int,
+        standing: PinnedMessages,
+        forgotten: str,
     ) -> None:
         self._model = model
-        self._seat = seat
-        self._coach = coach
+        self._shell = shell
+        self._hints = hints
         self._seed = seed
         self._standing = standing
         self._forgotten = forgotten
@@ -37,17 +43,17 @@ class Conversation:
         self._step: list[Exchange] = []
         self._turns = 0
 
-    def ask(self, text: str, form: Form) -> Reply:
-        began, _ = self._seat.clock
-        told, reply = self._reply(paragraphs(self._coach.remarks(), text), form)
+    def ask(self, text: str, form: ReplyFormat) -> Reply:
+        began, _ = self._shell.clock
+        told, reply = self._reply(paragraphs(self._hints.remarks(), text), form)
         said = form.opening + reply.text + ("" if reply.cut else form.closing)
         self._step.append((Message("user", told), Message("assistant", said)))
         if self._turns == 0:
             told = paragraphs(self._standing.system, self._standing.guide, told)
         self._turns += 1
-        seconds = round(max(self._seat.clock[0] - began, 0), 3)
+        seconds = round(max(self._shell.clock[0] - began, 0), 3)
         tokens = reply.input_tokens, reply.output_tokens
-        self._seat.note(Turn(told, said, *tokens, seconds, reply.cached_tokens))
+        self._shell.note(Turn(told, said, *tokens, seconds, reply.cached_tokens))
         return replace(reply, text=reply.text.strip())
 
     @property
@@ -60,18 +66,18 @@ class Conversation:
         self._past += self._step[:keep]
         self._step = []
 
-    def _reply(self, text: str, form: Form) -> tuple[str, Reply]:
-        told, seed, terms = text, turn_seed(self._seed, self._turns), self._coach.terms()
+    def _reply(self, text: str, form: ReplyFormat) -> tuple[str, Reply]:
+        told, seed, terms = text, turn_seed(self._seed, self._turns), self._hints.terms()
         while True:
             try:
                 reply = self._model.reply(self._messages(told), form, seed, terms)
             except ContextFullError:
                 if not self._forget():
                     raise
-                self._seat.record(HarnessActed("context_full"))
+                self._shell.record(HarnessActed("context_full"))
                 told = f"{self._forgotten}\n{text}"
             else:
-                self._coach.answered(terms)
+                self._hints.answered(terms)
                 return told, reply
 
     def _messages(self, told: str) -> tuple[Message, ...]:

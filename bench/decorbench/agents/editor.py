@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from decorbench.agents.agent import AgentShell
 from decorbench.agents.hashline import StaleTagError, TaggedFile
-from decorbench.agents.seat import Seat
 from decorbench.agents.tools import EDITS
 from decorbench.ledger.events import HarnessActed
 from decorbench.models.model import ToolCall
-from decorbench.sandbox.walls import APP
+from decorbench.sandbox.spec import APP
 
 _LARGEST = 100_000
 _BOM = "\ufeff"
@@ -36,9 +36,9 @@ class _RefusedError(Exception):
 
 
 class Editor:
-    def __init__(self, seat: Seat, edit_format: str) -> None:
+    def __init__(self, shell: AgentShell, edit_format: str) -> None:
         self.action = EDITS[edit_format]
-        self._seat = seat
+        self._shell = shell
         self._format = edit_format
         self._tagged = defaultdict[str, TaggedFile](TaggedFile)
 
@@ -65,7 +65,7 @@ class Editor:
             edited = self._write(path, self._after(path, arguments))
         except _RefusedError as refusal:
             edited = Edited(f"Not edited: {refusal}")
-        self._seat.record(HarnessActed("edit", failed=not edited.changed))
+        self._shell.record(HarnessActed("edit", failed=not edited.changed))
         return edited
 
     def _malformed(self, call: ToolCall) -> str:
@@ -93,7 +93,7 @@ class Editor:
             raise _RefusedError(f"{stale}. {path} holds:\n{self.shown(path, text)}") from None
 
     def _text(self, path: str) -> str:
-        content = self._seat.read_bytes(path)
+        content = self._shell.read_bytes(path)
         if content is None:
             raise _RefusedError(f"{path} is not one of the app's own files")
         if len(content) > _LARGEST:
@@ -109,7 +109,7 @@ class Editor:
         target = f"{APP}/{path}"
         quoted = {"target": target, "folder": posixpath.dirname(target), "content": text}
         words = {name: shlex.quote(word) for name, word in quoted.items()}
-        outcome = self._seat.run(_WRITE.format(path=path, app=APP, **words))
+        outcome = self._shell.run(_WRITE.format(path=path, app=APP, **words))
         if not outcome.result.ok:
             raise _RefusedError(outcome.result.output.strip())
         return Edited(

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from decorbench.agents.coach import Coach
+from decorbench.agents.agent import AgentShell, AgentTask, Assignment, Outcome
 from decorbench.agents.conversation import Conversation, paragraphs
 from decorbench.agents.editor import Editor
-from decorbench.agents.seat import Assignment, Brief, Outcome, Seat
+from decorbench.agents.hints import HarnessHints
 from decorbench.agents.tools import keystrokes
 from decorbench.agents.wording import Wording
 from decorbench.errors import DecorError
 from decorbench.ledger.events import HarnessActed
-from decorbench.models.model import ContextFullError, Form, Reply
-from decorbench.plan.stage_wording import SAY
+from decorbench.models.model import ContextFullError, Reply, ReplyFormat
+from decorbench.plan.workflow_wording import SAY
 from decorbench.schema.prompt import Prompt
 
 
@@ -47,16 +47,16 @@ class _Attempt:
 @dataclass(frozen=True)
 class PacedLoop:
     talk: Conversation
-    seat: Seat
+    shell: AgentShell
     say: Wording
     pacing: Pacing
     cue: str
-    coach: Coach
+    hints: HarnessHints
     editor: Editor | None
     must_correct: bool
     _written: list[str] = field(default_factory=list)
 
-    def work(self, brief: Brief, model: str) -> None:
+    def work(self, brief: AgentTask, model: str) -> None:
         try:
             with suppress(_BudgetSpentError):
                 if brief.stage:
@@ -75,7 +75,7 @@ class PacedLoop:
             self._step(self.say.part.format(part=part), self.cue)
         if not prompt.parts:
             self._step(self.say.whole, self.cue, share=self.pacing.undivided)
-        if told := self.coach.send_back():
+        if told := self.hints.send_back():
             latest = tuple(dict.fromkeys(reversed(self._written)))
             self._review(_Attempt(told, latest), self.pacing.corrections)
 
@@ -94,7 +94,7 @@ class PacedLoop:
         else:
             self._build(prompt)
         if stage.report:
-            self.seat.hand_in(self._ask(paragraphs(told, SAY.report_now), Form()).text)
+            self.shell.hand_in(self._ask(paragraphs(told, SAY.report_now), ReplyFormat()).text)
 
     def _step(self, told: str, cue: str, share: int = 1) -> None:
         for _ in range(self.pacing.tries * share):
@@ -115,12 +115,12 @@ class PacedLoop:
         cue, form = self.say.correct, self.say.command
         if self.editor:
             action = self.editor.action
-            cue = self.coach.say.edit.format(usage=action.usage)
-            form = Form(f"```{action.tool.name}\n", "```")
+            cue = self.hints.say.edit.format(usage=action.usage)
+            form = ReplyFormat(f"```{action.tool.name}\n", "```")
         for number in range(corrections):
             if insist and number == 0:
-                reply = self._show(attempt, self.coach.say.insist + " " + cue, form)
-                self.seat.record(HarnessActed("must_correct"))
+                reply = self._show(attempt, self.hints.say.insist + " " + cue, form)
+                self.shell.record(HarnessActed("must_correct"))
             elif self._wants_more(attempt):
                 reply = self._ask(cue, form)
             else:
@@ -131,7 +131,7 @@ class PacedLoop:
         form = self.say.yes_or_no
         return self._show(attempt, self.say.review, form).text == form.choices[0]
 
-    def _show(self, attempt: _Attempt, cue: str, form: Form) -> Reply:
+    def _show(self, attempt: _Attempt, cue: str, form: ReplyFormat) -> Reply:
         """Ask about what was written, with as much of it as there is room for."""
         room = self.pacing.file_characters
         while True:
@@ -148,11 +148,11 @@ class PacedLoop:
             attempt = self._run(reply)
             # Unless a change was asked for, a further command need not be meant as an edit.
             if self.editor or self.must_correct:
-                self.seat.record(HarnessActed("edit", failed=not attempt.written))
+                self.shell.record(HarnessActed("edit", failed=not attempt.written))
             return attempt
         self.editor.next_turn()
         edited = self.editor.edit(self.editor.action.call(reply.text + "\n"))
-        self.coach.watch(reply.text, edited.changed)
+        self.hints.watch(reply.text, edited.changed)
         return _Attempt(
             self._shortened(edited.account, self.pacing.file_characters), edited.changed
         )
@@ -160,8 +160,8 @@ class PacedLoop:
     def _run(self, reply: Reply) -> _Attempt:
         if reply.cut or not reply.text:
             return _Attempt(self.say.cut if reply.cut else self.say.blank)
-        outcome = self._answer_questions(self.seat.run(reply.text))
-        self.coach.watch(reply.text, outcome.changed)
+        outcome = self._answer_questions(self.shell.run(reply.text))
+        self.hints.watch(reply.text, outcome.changed)
         self._written.extend(outcome.changed)
         result = outcome.result
         if result.ending == "exited":
@@ -185,13 +185,13 @@ class PacedLoop:
                 break
             question = self.say.question.format(output=self._end_of(outcome.result.output))
             keys = self._ask(question, self.say.keys).text
-            outcome = self.seat.answer(keystrokes(keys))
+            outcome = self.shell.answer(keystrokes(keys))
             changed += outcome.changed
         return Outcome(outcome.result, tuple(dict.fromkeys(changed)))
 
     def _files(self, paths: tuple[str, ...], room: int) -> list[str]:
         first = paths[: self.pacing.files]
-        texts = {path: text for path in first if (text := self.seat.read(path)) is not None}
+        texts = {path: text for path in first if (text := self.shell.read(path)) is not None}
         if self.editor:
             texts = {path: self.editor.shown(path, text) for path, text in texts.items()}
         shown: list[str] = []
@@ -211,8 +211,8 @@ class PacedLoop:
     def _shortened(self, text: str, room: int) -> str:
         return shortened(text, room, self.say.elision)
 
-    def _ask(self, told: str, form: Form) -> Reply:
-        if self.seat.spent:
+    def _ask(self, told: str, form: ReplyFormat) -> Reply:
+        if self.shell.spent:
             raise _BudgetSpentError
         return self.talk.ask(told, form)
 

@@ -2,15 +2,15 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from decorbench.agents.seat import GUIDE, Brief, Instrument, Seat
+from decorbench.agents.agent import GUIDE, AgentInfo, AgentShell, AgentTask
 
 
 class Person:
-    instrument = Instrument("a person at `bench shell`", scripted=False)
+    instrument = AgentInfo("a person at `bench shell`", scripted=False)
 
     def ready(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def work(self, brief: Brief, seat: Seat) -> None:
-        guide = f"The app has a guide, {GUIDE}. " if seat.read(GUIDE) is not None else ""
-        seat.hand_over(f"\n{brief.text}\n{guide}`task` shows this again, and `exit` ends.\n")
+    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+        guide = f"The app has a guide, {GUIDE}. " if shell.read(GUIDE) is not None else ""
+        shell.hand_over(f"\n{brief.text}\n{guide}`task` shows this again, and `exit` ends.\n")

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.agents.seat import Brief, Instrument, Seat
+from decorbench.agents.agent import AgentInfo, AgentShell, AgentTask
 from decorbench.plan.document import read_text
 from decorbench.records import digest
 
@@ -27,11 +27,11 @@ class ScriptAgent:
         return cls("reference", {task: read_text(f) for task, f in files.items() if f.is_file()})
 
     @property
-    def instrument(self) -> Instrument:
-        return Instrument(self.name, scripted=True, agent_digest=digest(dict(self.scripts)))
+    def instrument(self) -> AgentInfo:
+        return AgentInfo(self.name, scripted=True, agent_digest=digest(dict(self.scripts)))
 
     def ready(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def work(self, brief: Brief, seat: Seat) -> None:
-        seat.run_script(self.scripts[brief.task])
+    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+        shell.run_script(self.scripts[brief.task])

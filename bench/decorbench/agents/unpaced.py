@@ -3,20 +3,20 @@
 from dataclasses import replace
 from itertools import chain
 
-from decorbench.agents.coach import Coach
+from decorbench.agents.agent import AgentShell, Outcome, Turn
 from decorbench.agents.conversation import paragraphs, turn_seed
 from decorbench.agents.editor import Editor
-from decorbench.agents.seat import Outcome, Seat, Turn
+from decorbench.agents.hints import HarnessHints
 from decorbench.agents.tools import ANSWER, BASH, READ, fenced_calls, keystrokes
 from decorbench.agents.wording import UnpacedWording
 from decorbench.errors import DecorError
 from decorbench.ledger.events import HarnessActed, ToolUsed
 from decorbench.models.model import (
     ContextFullError,
-    Form,
     Message,
     Model,
     Reply,
+    ReplyFormat,
     ToolCall,
     ToolsRefusedError,
 )
@@ -26,12 +26,17 @@ _SHORTEST = 400
 
 class UnpacedLoop:
     def __init__(
-        self, model: Model, seat: Seat, say: UnpacedWording, coach: Coach, editor: Editor | None
+        self,
+        model: Model,
+        shell: AgentShell,
+        say: UnpacedWording,
+        hints: HarnessHints,
+        editor: Editor | None,
     ) -> None:
         self._model = model
-        self._seat = seat
+        self._shell = shell
         self._say = say
-        self._coach = coach
+        self._hints = hints
         self._editor = editor
         self._actions = (BASH, ANSWER, *((READ, editor.action) if editor else ()))
         self._offers_tools = model.is_remote
@@ -45,16 +50,16 @@ class UnpacedLoop:
     def work(self, task: str, seed: int) -> str:
         """Returns the reply that ended the work, if one did."""
         self._task, told = task, ""
-        while not self._seat.spent:
+        while not self._shell.spent:
             if self._idle_turns >= self._say.idle_turns:
-                self._seat.record(HarnessActed("stalled", str(self._idle_turns)))
+                self._shell.record(HarnessActed("stalled", str(self._idle_turns)))
                 break
             reply = self._ask(told, turn_seed(seed, self._turns))
             # Once a model has shown that it can call tools, its blocks are prose: a summary that
             # quotes a generator must not run it again.
             fenced = () if reply.calls or self._has_called else self._fenced(reply.text)
             results = [self._use(call) for call in reply.calls or fenced]
-            told = self._coach.remarks() if results else self._coach.send_back()
+            told = self._hints.remarks() if results else self._hints.send_back()
             if not results and not told:
                 return reply.text
             answers = zip(reply.calls, results, strict=False)
@@ -72,15 +77,15 @@ class UnpacedLoop:
         return tuple(fenced_calls(text, self._actions))
 
     def _ask(self, told: str, seed: int) -> Reply:
-        began, _ = self._seat.clock
+        began, _ = self._shell.clock
         reply = self._reply(seed)
-        seconds = round(max(self._seat.clock[0] - began, 0), 3)
+        seconds = round(max(self._shell.clock[0] - began, 0), 3)
         if self._turns == 0:
             told = paragraphs(self._system, self._task)
         self._turns += 1
         self._idle_turns += 1
         tokens = reply.input_tokens, reply.output_tokens
-        self._seat.note(Turn(told, reply.text, *tokens, seconds, reply.cached_tokens))
+        self._shell.note(Turn(told, reply.text, *tokens, seconds, reply.cached_tokens))
         if reply.cut:
             raise DecorError(f"{self._model.name}'s reply was cut off at its limit on length.")
         if self._editor:
@@ -89,22 +94,22 @@ class UnpacedLoop:
 
     def _reply(self, seed: int) -> Reply:
         while True:
-            terms = self._coach.terms(tuple(a.tool for a in self._actions if self._offers_tools))
+            terms = self._hints.terms(tuple(a.tool for a in self._actions if self._offers_tools))
             task = paragraphs(self._task, self._say.forgotten if self._forgot else "")
             messages = Message("system", self._system), Message("user", task)
             try:
                 reply = self._model.reply(
-                    (*messages, *chain(*self._exchanges)), Form(), seed, terms
+                    (*messages, *chain(*self._exchanges)), ReplyFormat(), seed, terms
                 )
             except ToolsRefusedError:
                 if self._exchanges:
                     raise
                 self._offers_tools = False
-                self._seat.record(HarnessActed("tools_refused"))
+                self._shell.record(HarnessActed("tools_refused"))
             except ContextFullError as full:
                 self._make_room(full)
             else:
-                self._coach.answered(terms)
+                self._hints.answered(terms)
                 return reply
 
     @property
@@ -127,7 +132,7 @@ class UnpacedLoop:
         else:
             del exchanges[: (len(exchanges) + 1) // 2]
         self._forgot = True
-        self._seat.record(HarnessActed("context_full"))
+        self._shell.record(HarnessActed("context_full"))
 
     def _halved(self, text: str) -> str:
         quarter = len(text) // 4
@@ -136,13 +141,13 @@ class UnpacedLoop:
 
     def _use(self, call: ToolCall) -> str:
         result = self._result(call)
-        self._seat.record(ToolUsed(call.name, call.arguments, result))
+        self._shell.record(ToolUsed(call.name, call.arguments, result))
         return result
 
     def _result(self, call: ToolCall) -> str:
         tools = {action.tool.name: action.tool for action in self._actions}
         if call.name not in tools:
-            self._seat.record(HarnessActed("malformed_call"))
+            self._shell.record(HarnessActed("malformed_call"))
             return self._say.unknown.format(name=call.name, known=", ".join(tools))
         arguments = tools[call.name].arguments_of(call)
         self._has_called |= bool(call.id) and arguments is not None
@@ -151,20 +156,20 @@ class UnpacedLoop:
             self._did(call, edited.changed, ran=bool(edited.changed))
             return edited.account
         if arguments is None:
-            self._seat.record(HarnessActed("malformed_call"))
+            self._shell.record(HarnessActed("malformed_call"))
             return self._say.malformed.format(complaint=tools[call.name].complaint(call))
         if self._editor and call.name == READ.tool.name:
             return self._editor.read(arguments["path"])
         if call.name == BASH.tool.name:
-            outcome = self._seat.run(arguments["command"])
+            outcome = self._shell.run(arguments["command"])
             self._did(call, outcome.changed, ran=True)
         else:
-            outcome = self._seat.answer(keystrokes(arguments["keys"]))
+            outcome = self._shell.answer(keystrokes(arguments["keys"]))
         return self._account(outcome)
 
     def _did(self, call: ToolCall, changed: tuple[str, ...], *, ran: bool) -> None:
         self._idle_turns *= not ran
-        self._coach.watch(f"{call.name} {call.parsed}", changed)
+        self._hints.watch(f"{call.name} {call.parsed}", changed)
 
     def _account(self, outcome: Outcome) -> str:
         result, say = outcome.result, self._say

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from decorbench.models.model import Form
+from decorbench.models.model import ReplyFormat
 
-_COMMAND = Form(opening="```bash\n", closing="```")
-_KEYS = Form(opening="```text\n", closing="```")
-_YES_OR_NO = Form(choices=("Yes", "No"))
+_COMMAND = ReplyFormat(opening="```bash\n", closing="```")
+_KEYS = ReplyFormat(opening="```text\n", closing="```")
+_YES_OR_NO = ReplyFormat(choices=("Yes", "No"))
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class Wording:
     correct: str = "Give that command."
     forgotten: str = "(Earlier turns were dropped to make room.)"
 
-    command: Form = _COMMAND
-    keys: Form = _KEYS
-    yes_or_no: Form = _YES_OR_NO
+    command: ReplyFormat = _COMMAND
+    keys: ReplyFormat = _KEYS
+    yes_or_no: ReplyFormat = _YES_OR_NO
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,17 @@
 
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import signal
 import sys
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
 from decorbench import __version__
 from decorbench.cli import commands
-from decorbench.cli.pipes import outlive_closed_pipes
 from decorbench.errors import BenchError
 
 
@@ -44,7 +44,7 @@ class Commands(click.Group):
             click.echo(f"Error: {error}", err=True)
             sys.exit(error.exit)
         except OSError as error:
-            from decorbench.places import disk_full
+            from decorbench.paths import disk_full
 
             if not (full := disk_full(error)):
                 raise
@@ -59,3 +59,29 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="bench", message="%(prog)s %(version)s")
 def main() -> None:
     """Measure how much has to be written outside a framework's generators."""
+
+
+class _Unheard(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def outlive_closed_pipes() -> None:
+    """Drop what nobody reads, so that a run is still finished and saved.
+
+    click and rich would exit with 1, which here means that a gate failed.
+    """
+    sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
+
+
+def _forgiving(stream: TextIO) -> TextIO:
+    if stream is None or stream not in (sys.__stdout__, sys.__stderr__) or stream.isatty():
+        return stream
+    raw = _Unheard(stream.fileno(), "w", closefd=False)
+    # By lines, so that the two streams keep their order in one log.
+    return io.TextIOWrapper(
+        io.BufferedWriter(raw), stream.encoding, stream.errors, line_buffering=True
+    )

@@ -3,14 +3,15 @@
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
+import click
 from rich import progress as bars
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from decorbench.progress import Advance
-from decorbench.reporting.words import inert
+from decorbench.progress import Advance, Silent
+from decorbench.text import escape_controls
 
 
 class LiveProgress:
@@ -20,7 +21,7 @@ class LiveProgress:
         self._console = Console(stderr=True, soft_wrap=True)
 
     def say(self, text: str) -> None:
-        self._console.print(Text(inert(text)))
+        self._console.print(Text(escape_controls(text)))
 
     @contextmanager
     def task(self, label: str, total: int | None) -> Iterator[Advance]:
@@ -33,7 +34,7 @@ class LiveProgress:
         with bars.Progress(
             *columns, *amounts, bars.TimeElapsedColumn(), console=self._console, transient=True
         ) as shown:
-            task = shown.add_task(inert(label), total=total)
+            task = shown.add_task(escape_controls(label), total=total)
             yield lambda size: shown.advance(task, size)
 
 
@@ -50,3 +51,9 @@ def as_text(renderable: RenderableType) -> str:
     with console.capture() as captured:
         console.print(renderable)
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+
+
+class PlainSteps(Silent):
+    def task(self, label: str, total: int | None) -> AbstractContextManager[Advance]:
+        click.echo(escape_controls(f"{label}..."), err=True)
+        return super().task(label, total)

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from decorbench import __version__
 from decorbench.cache import Entry
-from decorbench.decor.builder import Builder
 from decorbench.decor.checkout import Checkout
-from decorbench.decor.contents import Package, content_digest
-from decorbench.decor.ecosystem import CHECKOUT, INSTALL_FAULT, Ecosystem
 from decorbench.decor.packing import one_each, pack
+from decorbench.ecosystems.base import CHECKOUT, INSTALL_FAULT, Ecosystem
+from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.packages import Package, content_digest
 from decorbench.errors import DecorError
-from decorbench.places import cache_root, locked, remove, scratch
+from decorbench.paths import cache_root, locked, remove, scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
 from decorbench.progress import Progress
 from decorbench.records import file_digest
-from decorbench.sandbox.walls import same_place
+from decorbench.sandbox.spec import same_place
 
 #: How long the registry's answer stands for a package that is not pinned.
 FRESH_SECONDS = 86400
@@ -37,7 +37,7 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Obtained:
+class FetchedArchives:
     #: The archives to install.
     files: tuple[Path, ...]
     #: Changes when, and only when, what they would install does.
@@ -55,7 +55,7 @@ class Origins:
     progress: Progress
     _held: list[Entry] = field(default_factory=list)
 
-    def subject(self, checkout: Checkout | None) -> Obtained:
+    def subject(self, checkout: Checkout | None) -> FetchedArchives:
         subject = self.plan.subject
         if checkout:
             return self._packed(checkout, subject.pack)
@@ -65,7 +65,7 @@ class Origins:
         # uv writes a .gitignore beside what it builds.
         return self._given([file for file in found if not file.name.startswith(".")])
 
-    def requires(self) -> tuple[list[Obtained], list[str]]:
+    def requires(self) -> tuple[list[FetchedArchives], list[str]]:
         """Those given by path, and those left to the package manager."""
         by_path, by_name = [], []
         for wanted in self.plan.subject.requires:
@@ -86,7 +86,7 @@ class Origins:
                 by_path.append(self._packed(Checkout.survey(path, self.plan), ()))
         return by_path, by_name
 
-    def _packed(self, checkout: Checkout, commands: Sequence[str]) -> Obtained:
+    def _packed(self, checkout: Checkout, commands: Sequence[str]) -> FetchedArchives:
         entry = self._entry(checkout.key, commands)
         if entry.is_sound():
             return self._contents(entry.fill(lambda _: None))
@@ -106,7 +106,7 @@ class Origins:
 
             return self._contents(entry.fill(build))
 
-    def _downloaded(self, packages: Sequence[str]) -> Obtained:
+    def _downloaded(self, packages: Sequence[str]) -> FetchedArchives:
         entry, names = self._entry(packages), ", ".join(packages)
 
         def download(folder: Path) -> None:
@@ -132,15 +132,15 @@ class Origins:
                         entry.fill(lambda folder: _move_all(newer, folder))
         return self._contents(entry.fill(download))
 
-    def _given(self, files: Sequence[Path]) -> Obtained:
+    def _given(self, files: Sequence[Path]) -> FetchedArchives:
         language, suffix = self.plan.subject.ecosystem, self.ecosystem.suffix
         chosen = [p.file for p in one_each((Package.read(f, language) for f in files), suffix)]
         identity = tuple(f"{file.name} {file_digest(file)}" for file in chosen)
         if language == "node" or all(file.suffix == suffix for file in chosen):
-            return Obtained(tuple(chosen), identity)
+            return FetchedArchives(tuple(chosen), identity)
         folder = self._entry(identity).fill(lambda folder: self._keep(chosen, folder))
         given = tuple(Archive.of(file) for file in chosen if file.suffix != suffix)
-        return Obtained(self._contents(folder).files, identity, given)
+        return FetchedArchives(self._contents(folder).files, identity, given)
 
     def _keep(self, files: Sequence[Path], folder: Path) -> None:
         """Put archives into a cache's entry, with a wheel in place of a source distribution."""
@@ -153,9 +153,9 @@ class Origins:
                 _move_all(builder.folder / "archives", folder)
         (folder / "identity").write_text(" ".join(map(content_digest, sorted(folder.iterdir()))))
 
-    def _contents(self, folder: Path) -> Obtained:
+    def _contents(self, folder: Path) -> FetchedArchives:
         files = tuple(sorted(folder.glob(f"*{self.ecosystem.suffix}")))
-        return Obtained(files, tuple((folder / "identity").read_text().split()))
+        return FetchedArchives(files, tuple((folder / "identity").read_text().split()))
 
     def _entry(self, *key: object) -> Entry:
         recipe = (__version__, self.ecosystem.runtime(), key)

@@ -7,23 +7,23 @@ from pathlib import Path
 
 from decorbench import __version__, records
 from decorbench.cache import Entry
-from decorbench.decor.archives import Archive, Obtained, Origins
-from decorbench.decor.builder import Builder
+from decorbench.decor.archives import Archive, FetchedArchives, Origins
 from decorbench.decor.checkout import Checkout, CheckoutState
-from decorbench.decor.contents import Package, shipped_files
-from decorbench.decor.credentials import remove_credentials
-from decorbench.decor.ecosystem import ARCHIVES, REQUIRES, SIBLING_FAULT, Declared, Ecosystem
 from decorbench.decor.hints import left_out_hint
-from decorbench.decor.node import Node
-from decorbench.decor.python import Python, extras_of
 from decorbench.decor.scaffold import run_scaffold
+from decorbench.ecosystems.base import ARCHIVES, REQUIRES, SIBLING_FAULT, Declared, Ecosystem
+from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.credentials import remove_credentials
+from decorbench.ecosystems.node.ecosystem import Node
+from decorbench.ecosystems.packages import Package, shipped_files
+from decorbench.ecosystems.python.ecosystem import Python, extras_of
 from decorbench.errors import DecorError, InputError
-from decorbench.places import remove
+from decorbench.paths import remove
 from decorbench.plan.plan import Plan
 from decorbench.progress import Progress
-from decorbench.sandbox.box import open_sandbox
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import APP, Mount, Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 
 ECOSYSTEMS: dict[str, Ecosystem] = {"python": Python(), "node": Node()}
 
@@ -38,11 +38,11 @@ class Manifest:
 
 
 @dataclass(frozen=True)
-class Supplies:
+class BuildInputs:
     """What a decor was built from, with which another machine builds the same one."""
 
-    own: Obtained
-    by_path: tuple[Obtained, ...]
+    own: FetchedArchives
+    by_path: tuple[FetchedArchives, ...]
     by_name: tuple[str, ...]
 
 
@@ -54,7 +54,7 @@ class Decor:
     manifest: Manifest
     ecosystem: Ecosystem
     #: All that a trial sees but its own copy of the app.
-    walls: Walls
+    sandbox_spec: SandboxSpec
     checkout: CheckoutState | None
     #: Where the decor shows the checkout: `host` is its copy, and `inside` the real one's path.
     readable: Mount | None = None
@@ -66,9 +66,9 @@ class Decor:
     by_name: tuple[str, ...] = ()
 
     @property
-    def supplies(self) -> Supplies:
-        def obtained(files: Sequence[Path], given: tuple[Archive, ...] = ()) -> Obtained:
-            return Obtained(tuple(files), tuple(map(records.file_digest, files)), given)
+    def build_inputs(self) -> BuildInputs:
+        def obtained(files: Sequence[Path], given: tuple[Archive, ...] = ()) -> FetchedArchives:
+            return FetchedArchives(tuple(files), tuple(map(records.file_digest, files)), given)
 
         kept = {
             archive: self.folder / "archives" / archive.file for archive in self.manifest.archives
@@ -76,14 +76,14 @@ class Decor:
         given = tuple(archive for archive, file in kept.items() if not file.exists())
         own = obtained([file for file in kept.values() if file.exists()], given)
         by_path = (obtained([file]) for file in sorted((self.folder / "requires").iterdir()))
-        return Supplies(own, tuple(by_path), self.by_name)
+        return BuildInputs(own, tuple(by_path), self.by_name)
 
     def hint(self, output: str) -> str | None:
         """What to tell the author, if an error names a file that the archives leave out."""
         return _hint(output, self.checkout_files, self.folder)
 
 
-def build_decor(plan: Plan, progress: Progress, supplies: Supplies | None = None) -> Decor:
+def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None = None) -> Decor:
     """With `supplies`, the subject is neither packed nor looked up."""
     subject, ecosystem = plan.subject, ECOSYSTEMS[plan.subject.ecosystem]
     if plan.decor.checkout == "readable" and not plan.source:
@@ -92,12 +92,16 @@ def build_decor(plan: Plan, progress: Progress, supplies: Supplies | None = None
             "comes from archives or a registry. Set `source` to a clone of it, or to its "
             "unpacked source distribution."
         )
-    with open_sandbox(Walls()):  # with no sandbox, refuse before anything is downloaded
+    with open_sandbox(SandboxSpec()):  # with no sandbox, refuse before anything is downloaded
         pass
     origins = Origins(plan, ecosystem, progress)
     checkout = Checkout.survey(plan.source, plan) if plan.source else None
-    if supplies:
-        own, by_path, by_name = supplies.own, list(supplies.by_path), list(supplies.by_name)
+    if build_inputs:
+        own, by_path, by_name = (
+            build_inputs.own,
+            list(build_inputs.by_path),
+            list(build_inputs.by_name),
+        )
     else:
         by_path, by_name = origins.requires()
         own = origins.subject(checkout)
@@ -110,12 +114,14 @@ def build_decor(plan: Plan, progress: Progress, supplies: Supplies | None = None
     mounts += [Mount(folder / "requires", REQUIRES)] if by_path else []
     mounts += [readable] if readable else []
     hidden = (*plan.checkouts, *plan.secrets)
-    walls = Walls(tuple(mounts), cwd=APP, hidden=hidden, allowance=plan.budget)
+    sandbox_spec = SandboxSpec(tuple(mounts), cwd=APP, hidden=hidden, resource_limits=plan.budget)
     return Decor(
         folder,
         records.load(folder / "manifest.json", Manifest),
         ecosystem,
-        walls.plus(ecosystem.walls()).plus(Walls(env=subject.environment(plan.database))),
+        sandbox_spec.plus(ecosystem.sandbox_spec()).plus(
+            SandboxSpec(env=subject.environment(plan.database))
+        ),
         checkout.state if checkout else None,
         readable,
         tuple(checkout.files) if checkout else (),
@@ -129,8 +135,8 @@ class _Recipe:
     plan: Plan
     ecosystem: Ecosystem
     checkout: Checkout | None
-    own: Obtained
-    by_path: list[Obtained]
+    own: FetchedArchives
+    by_path: list[FetchedArchives]
     by_name: list[str]
 
     @property
@@ -155,7 +161,7 @@ class _Recipe:
             tuple(self.by_name),
             extras_of(subject.packages),
         )
-        builder = Builder(folder, subject.environment(plan.database), ecosystem.walls().path)
+        builder = Builder(folder, subject.environment(plan.database), ecosystem.sandbox_spec().path)
         with progress.task(f"Installing {subject.name}", None):
             ecosystem.install(builder, declared)
             self._require_own_archives(folder, declared)
@@ -173,7 +179,7 @@ class _Recipe:
         manifest = Manifest(archives + self.own.given, pins, ecosystem.runtime())
         records.save(folder / "manifest.json", manifest)
 
-    def _lay(self, obtained: list[Obtained], folder: Path) -> tuple[Package, ...]:
+    def _lay(self, obtained: list[FetchedArchives], folder: Path) -> tuple[Package, ...]:
         files = (shutil.copyfile(f, folder / f.name) for each in obtained for f in each.files)
         return tuple(Package.read(file, self.plan.subject.ecosystem) for file in files)
 
@@ -204,8 +210,8 @@ class _Recipe:
         # Packages from a registry may rightly depend on other releases of one another.
         if self.plan.subject.packages:
             return
-        if strangers := self.ecosystem.strangers(folder, declared.own):
-            listed = "".join(f"  {stranger}\n" for stranger in strangers)
+        if registry_copies := self.ecosystem.registry_copies(folder, declared.own):
+            listed = "".join(f"  {stranger}\n" for stranger in registry_copies)
             raise DecorError(
                 f"{SIBLING_FAULT}\nThese came from a registry:\n{listed}"
                 "Look for a dependency or a scaffold that asks for another version than the "

@@ -13,7 +13,7 @@ from stat import S_IXUSR
 
 from decorbench.decor.git import Repository
 from decorbench.errors import InputError
-from decorbench.places import cache_root, locked
+from decorbench.paths import cache_root, locked
 from decorbench.plan.plan import Plan
 from decorbench.records import digest, file_digest
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from decorbench.cache import copies_of, seal_of
 from decorbench.decor.build import Decor
 from decorbench.errors import DecorError, last_lines
-from decorbench.places import cache_root, locked, no_room, remove
-from decorbench.sandbox.walls import ROOT, Mount, Walls
+from decorbench.paths import cache_root, locked, no_room, remove
+from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Copy:
         return self.folder / "app"
 
     @property
-    def walls(self) -> Walls:
+    def sandbox_spec(self) -> SandboxSpec:
         parts = dict.fromkeys(("app", "offline", self.decor.ecosystem.dependencies.split("/")[0]))
         mounts = (Mount(self.folder / part, f"{ROOT}/{part}", writable=True) for part in parts)
-        return self.decor.walls.plus(Walls(tuple(mounts)))
+        return self.decor.sandbox_spec.plus(SandboxSpec(tuple(mounts)))
 
     @property
     def dependencies(self) -> Path:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from decorbench.cache import walk
-from decorbench.decor.builder import Builder
-from decorbench.decor.contents import Package
-from decorbench.decor.ecosystem import PACKAGING_FAULT, Ecosystem
+from decorbench.ecosystems.base import PACKAGING_FAULT, Ecosystem
+from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.packages import Package
 from decorbench.errors import DecorError, InputError
 
 

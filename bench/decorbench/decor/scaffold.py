@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from decorbench.cache import walk
-from decorbench.decor.builder import Builder, CommandError
-from decorbench.decor.ecosystem import SCAFFOLD_FAULT, Ecosystem
-from decorbench.decor.questions import ends_in_question
+from decorbench.ecosystems.base import SCAFFOLD_FAULT, Ecosystem
+from decorbench.ecosystems.builder import Builder, CommandError
+from decorbench.ecosystems.prompt_detection import ends_in_question
 from decorbench.errors import DecorError
 
 _CROWDED = re.compile(r"(not|non|n't|must be|an)[ -]empty", re.IGNORECASE)

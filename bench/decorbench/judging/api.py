@@ -60,7 +60,7 @@ def probe(function: Callable[[App], object]) -> Probe:
 
 
 @dataclass(frozen=True)
-class Promise:
+class CheckSpec:
     """What a check undertakes to answer, and the probe whose observation it needs."""
 
     id: str
@@ -70,7 +70,7 @@ class Promise:
 
 @dataclass(frozen=True)
 class Checker:
-    promise: Promise
+    check_spec: CheckSpec
     function: Callable[[Evidence], Verdict]
     probe: Probe | None
 
@@ -93,7 +93,7 @@ def check(
 
     def mark(function: Callable[[Evidence], Verdict]) -> Checker:
         declared.append(
-            Checker(Promise(id, asked_by, needs.name if needs else None), function, needs)
+            Checker(CheckSpec(id, asked_by, needs.name if needs else None), function, needs)
         )
         return declared[-1]
 

@@ -20,12 +20,12 @@ def searched_text(probe: Discovery, path: str, text: str) -> str:
         return text
     pattern = re.compile(probe.pattern, re.MULTILINE)
     sample = (probe.accept if probe.exists else probe.reject) or ""
-    if pattern.search(sample) and not pattern.search(_code(path, sample)):
+    if pattern.search(sample) and not pattern.search(without_comments(path, sample)):
         return text
-    return _code(path, text)
+    return without_comments(path, text)
 
 
-def _code(path: str, text: str) -> str:
+def without_comments(path: str, text: str) -> str:
     """The text without its comments and Python's docstrings, but for their line ends."""
     source, parts, place = text.encode(errors="replace"), [], 0
     for node in _comments(syntax_tree(path, source), docstrings=path.endswith(".py")):

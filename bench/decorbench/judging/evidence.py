@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from decorbench.databases.database import Engine
 from decorbench.ledger.programs import Program
 from decorbench.plan.discovery import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
-from decorbench.sandbox.database import Engine
 from decorbench.schema.comparison import Comparison, compare
 from decorbench.schema.shape import Schema
 

@@ -5,20 +5,20 @@ This guards against mistakes, not malice: a judge is its author's own code.
 
 import io
 import os
-import pickle
-import select
 import signal
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, Pipe
-from typing import NoReturn, TypeVar
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import TypeVar
 
 from decorbench.errors import BenchError
-from decorbench.sandbox.lifeline import die_with
+from decorbench.forks import Fork, stop
+from decorbench.log import keep_logging_to_stderr
 
 T = TypeVar("T")
 #: Judges are compiled under this name, by which their lines are found in a traceback.
@@ -26,7 +26,7 @@ JUDGE_FILE = "<judge>"
 
 
 @dataclass(frozen=True)
-class Mishap:
+class JobFailure:
     """Why a job gave no result, worded to follow its name: "crashed at line 3: ..."."""
 
     cause: str
@@ -34,7 +34,7 @@ class Mishap:
 
 def isolated(
     jobs: Sequence[Callable[[], T]], *, seconds: float, grace: float = 0
-) -> Generator[T | Mishap, None, None]:
+) -> Generator[T | JobFailure, None, None]:
     """Each job's result. A job past `seconds` is interrupted, and has `grace` to clean up."""
     done = 0
     while done < len(jobs):
@@ -43,16 +43,16 @@ def isolated(
             yield result
 
 
-def attempt(job: Callable[[], T]) -> T | Mishap:
+def attempt(job: Callable[[], T]) -> T | JobFailure:
     try:
         return job()
     except BenchError as error:
-        return Mishap(f"could not run: {error}")
+        return JobFailure(f"could not run: {error}")
     except SystemExit as error:
-        return Mishap(f"exited{_line(error)} with {error.code!r}")
+        return JobFailure(f"exited{_line(error)} with {error.code!r}")
     except Exception as error:
         text = error.msg if isinstance(error, SyntaxError) else error
-        return Mishap(f"crashed{_line(error)}: {type(error).__name__}: {text}")
+        return JobFailure(f"crashed{_line(error)}: {type(error).__name__}: {text}")
 
 
 def _line(error: BaseException) -> str:
@@ -65,51 +65,33 @@ def _line(error: BaseException) -> str:
 
 def _until_one_dies(
     jobs: Sequence[Callable[[], T]], seconds: float, grace: float
-) -> Iterator[T | Mishap]:
-    reader, writer = Pipe(duplex=False)
-    # Forking, unlike a new interpreter, costs milliseconds and needs no copy of the evidence.
-    parent = os.getpid()
-    child = os.fork()
-    if child == 0:
-        die_with(parent)
-        _work(jobs, writer, seconds + grace)
-    os.setpgid(child, child)
-    writer.close()
-    with closing(reader):
-        try:
-            for _ in jobs:
-                if not reader.poll(seconds):
-                    yield Mishap(f"did not answer within {seconds:g} s")
-                    return
-                yield pickle.loads(reader.recv_bytes())
-        except EOFError:
-            yield Mishap("ended its process without an answer")
-        finally:
-            os.kill(child, signal.SIGTERM)
-            select.select([reader], [], [], grace)
-            os.killpg(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-
-
-def _work(jobs: Sequence[Callable[[], T]], results: Connection, seconds: float) -> NoReturn:
+) -> Iterator[T | JobFailure]:
+    fork = Fork.start(partial(_work, jobs, seconds + grace))
     try:
-        # In a group of its own, what it starts ends with it, and Ctrl-C comes only through its
-        # parent. Both set the group, since either may run first.
-        os.setpgid(0, 0)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        # Held, or what the parent had not flushed would be written as the judge's own output.
-        _inherited = sys.stdout, sys.stderr
-        printed = _capture_output()
-        for job in jobs:
-            signal.alarm(int(seconds) + 2)  # for when the parent was killed and cannot end it
-            result = attempt(job)
-            with suppress(BlockingIOError):
-                text = os.read(printed, 2**20).decode(errors="replace")
-                result = Mishap(f"printed {text[:80]!r}, and a judge must be silent")
-            results.send_bytes(pickle.dumps(result))
+        for _ in jobs:
+            if not fork.connection.poll(seconds):
+                yield JobFailure(f"did not answer within {seconds:g} s")
+                return
+            yield fork.connection.recv()
+    except EOFError:
+        yield JobFailure("ended its process without an answer")
     finally:
-        os._exit(0)
+        stop([fork], grace)
+
+
+def _work(jobs: Sequence[Callable[[], T]], seconds: float, results: Connection) -> None:
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    # If these were freed, what the parent had not flushed would be taken for the judge's output.
+    _inherited = sys.stdout, sys.stderr
+    keep_logging_to_stderr()
+    printed = _capture_output()
+    for job in jobs:
+        signal.alarm(int(seconds) + 2)  # for when the parent is stopped and cannot end it
+        result = attempt(job)
+        with suppress(BlockingIOError):
+            text = os.read(printed, 2**20).decode(errors="replace")
+            result = JobFailure(f"printed {text[:80]!r}, and a judge must be silent")
+        results.send(result)
 
 
 def _capture_output() -> int:

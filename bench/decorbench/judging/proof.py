@@ -10,12 +10,12 @@ from pathlib import Path
 from decorbench import records
 from decorbench.errors import RefusalError
 from decorbench.judging.api import Checker
-from decorbench.judging.isolation import Mishap, isolated
-from decorbench.judging.judges import LEANED_ON, Judge, execute, judges_digest
+from decorbench.judging.isolation import JobFailure, isolated
+from decorbench.judging.judges import Judge, execute
 from decorbench.judging.mutation import Mutant, mutants
 from decorbench.judging.running import CHECK_SECONDS, decide
 from decorbench.judging.samples import EQUIVALENTS, Case, read_cases
-from decorbench.places import ENGINE, cached
+from decorbench.paths import cached, engine_digest
 from decorbench.plan.document import Document, read_text
 
 _SHOWN = 12
@@ -64,11 +64,7 @@ def require_proofs(judges: Sequence[Judge]) -> tuple[Proof, ...]:
 def require_proof(judge: Judge) -> Proof:
     """Raises RefusalError where a sample or a planted fault gets the wrong verdict."""
     samples = {path.name: read_text(path) for path in judge.samples.glob("[!.]*.toml")}
-    leaned_on = (ENGINE / name for name in LEANED_ON.read_text().split()[1::2])
-    method = list(
-        map(records.file_digest, sorted({*Path(__file__).parent.glob("*.py"), *leaned_on}))
-    )
-    digest = records.digest(judges_digest([judge]), samples, method, sys.version_info[:2])
+    digest = records.digest(judge.name, judge.source, samples, engine_digest(), sys.version)
 
     def store(folder: Path) -> None:
         records.save(folder / "proof.json", _prove(judge, digest))
@@ -108,10 +104,10 @@ def _require_both_ways(judge: Judge, cases: Sequence[Case]) -> None:
     # The engine fails a broken app by itself, so such a sample shows nothing of the judge.
     own = [case for case in cases if case.evidence.build_error is None]
     lacking = [
-        f"  {promise.id} has no sample that it {verb}"
-        for promise in judge.promises
+        f"  {check_spec.id} has no sample that it {verb}"
+        for check_spec in judge.check_specs
         for outcome, verb in (("pass", "passes"), ("fail", "fails"))
-        if not any(case.expected.get(promise.id) == (outcome,) for case in own)
+        if not any(case.expected.get(check_spec.id) == (outcome,) for case in own)
     ]
     if lacking:
         raise _unproven(judge, lacking, f"Write them as TOML files in {judge.samples}.")
@@ -127,7 +123,7 @@ def _require_right_verdicts(judge: Judge, cases: Sequence[Case]) -> None:
     missed = 0
     results = isolated([partial(job, case) for case in cases], seconds=CHECK_SECONDS)
     for case, result in zip(cases, results, strict=True):
-        if isinstance(result, Mishap):
+        if isinstance(result, JobFailure):
             raise _unproven(judge, [f"  {case.name}: it {result.cause}"], f"Fix {judge.path}.")
         wrong += [f"  {case.name}: {verdict}" for verdict in result]
         missed += bool(result) and case.kind == "fault"

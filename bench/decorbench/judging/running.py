@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from decorbench.judging.api import Checker, Outcome, Promise, Verdict, fail, skip
+from decorbench.judging.api import Checker, CheckSpec, Outcome, Verdict, fail, skip
 from decorbench.judging.evidence import Evidence, Observation
-from decorbench.judging.isolation import Mishap, attempt, isolated
+from decorbench.judging.isolation import JobFailure, attempt, isolated
 from decorbench.judging.judges import Judge, execute, known_asks
 from decorbench.probes.app import App, AppError
 
@@ -30,20 +30,20 @@ def observe(
 ) -> dict[str, Observation]:
     """Run each probe that an asked check needs. `open_app` is called in a forked process."""
     jobs = {
-        promise.probe: partial(_observe, judge, promise, open_app)
+        check_spec.probe: partial(_observe, judge, check_spec, open_app)
         for judge in judges
-        for promise in judge.promises
-        if promise.probe and promise.asked_by in asks
+        for check_spec in judge.check_specs
+        if check_spec.probe and check_spec.asked_by in asks
     }
     results = isolated(list(jobs.values()), seconds=PROBE_SECONDS, grace=10)
     return {
-        name: Observation(error=seen.cause) if isinstance(seen, Mishap) else seen
+        name: Observation(error=seen.cause) if isinstance(seen, JobFailure) else seen
         for name, seen in zip(jobs, results, strict=True)
     }
 
 
-def _observe(judge: Judge, promise: Promise, open_app: OpenApp) -> Observation:
-    probe = execute(judge.source)[promise.id].probe
+def _observe(judge: Judge, check_spec: CheckSpec, open_app: OpenApp) -> Observation:
+    probe = execute(judge.source)[check_spec.id].probe
     assert probe is not None
     with open_app() as app:
         try:
@@ -69,20 +69,20 @@ def run_judges(judges: Sequence[Judge], evidence: Evidence) -> tuple[Check, ...]
 
 def _run(judge: Judge, evidence: Evidence) -> list[Check]:
     asked = [
-        (promise, id, shown)
-        for promise in judge.promises
-        if promise.asked_by in evidence.asks
-        for id, shown in _family(promise.id, evidence)
+        (check_spec, id, shown)
+        for check_spec in judge.check_specs
+        if check_spec.asked_by in evidence.asks
+        for id, shown in _family(check_spec.id, evidence)
     ]
     checkers = cache(partial(execute, judge.source))
 
-    def job(promise: Promise, shown: Evidence) -> Verdict:
-        return decide(checkers()[promise.id], shown)
+    def job(check_spec: CheckSpec, shown: Evidence) -> Verdict:
+        return decide(checkers()[check_spec.id], shown)
 
     checks = []
     results = isolated([partial(job, p, shown) for p, _, shown in asked], seconds=CHECK_SECONDS)
     for (_, id, _), result in zip(asked, results, strict=True):
-        verdict = _no_answer(result, evidence) if isinstance(result, Mishap) else result
+        verdict = _no_answer(result, evidence) if isinstance(result, JobFailure) else result
         checks.append(Check(id, verdict.outcome, verdict.reason, verdict.details))
     return checks
 
@@ -95,7 +95,7 @@ def _family(id: str, evidence: Evidence) -> list[tuple[str, Evidence]]:
 
 def decide(checker: Checker, evidence: Evidence) -> Verdict:
     """A check's verdict, under the rules that no judge can waive."""
-    if name := checker.promise.probe:
+    if name := checker.check_spec.probe:
         seen = evidence.observations.get(name, Observation(error="was not run for this trial"))
         if seen.error is not None:
             reason, *details = seen.error.split("\n")
@@ -103,16 +103,16 @@ def decide(checker: Checker, evidence: Evidence) -> Verdict:
                 return fail(reason, details)
             return _broken(evidence) or skip(f"the probe {name} {reason}", details)
     verdict: object = attempt(partial(checker, evidence))
-    if isinstance(verdict, Mishap):
+    if isinstance(verdict, JobFailure):
         return _no_answer(verdict, evidence)
     if not isinstance(verdict, Verdict):
         returned = "nothing" if verdict is None else f"a {type(verdict).__name__}"
-        return _no_answer(Mishap(f"returned {returned}, not ok(), fail() or skip()"), evidence)
+        return _no_answer(JobFailure(f"returned {returned}, not ok(), fail() or skip()"), evidence)
     return verdict if verdict.outcome == "skip" else _broken(evidence) or verdict
 
 
-def _no_answer(mishap: Mishap, evidence: Evidence) -> Verdict:
-    return _broken(evidence) or skip(f"the judge {mishap.cause}")
+def _no_answer(failure: JobFailure, evidence: Evidence) -> Verdict:
+    return _broken(evidence) or skip(f"the judge {failure.cause}")
 
 
 def _broken(evidence: Evidence) -> Verdict | None:

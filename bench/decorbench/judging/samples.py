@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, Literal
 
+from decorbench.databases.database import Engine
 from decorbench.errors import suggestion
 from decorbench.judging.api import Outcome
 from decorbench.judging.evidence import Call, Evidence, Observation
@@ -18,7 +19,6 @@ from decorbench.plan.discovery import Discovery
 from decorbench.plan.document import Document, Key
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
-from decorbench.sandbox.database import Engine
 from decorbench.schema.catalog import schema_of
 from decorbench.schema.queries.sqlite import rows
 from decorbench.schema.shape import Dialect, Schema
@@ -92,7 +92,11 @@ class _Reader:
         expected = self._expected(sample, ())
         if not expected:
             raise self.document.error((), "it expects nothing. Set passes, fails or skips.")
-        asks = (promise.asked_by for promise in self.judge.promises if promise.id in expected)
+        asks = (
+            check_spec.asked_by
+            for check_spec in self.judge.check_specs
+            if check_spec.id in expected
+        )
         blank = Evidence(
             task=sample.task,
             asks=sample.asks or tuple(dict.fromkeys(asks)),
@@ -134,7 +138,7 @@ class _Reader:
         return planted
 
     def _with(self, base: Evidence, setting: _Setting, built: str | None, key: Key) -> Evidence:
-        probes = [promise.probe for promise in self.judge.promises if promise.probe]
+        probes = [check_spec.probe for check_spec in self.judge.check_specs if check_spec.probe]
         for name in setting.observations.keys() - probes:
             hint = suggestion(name, probes) if probes else "Name it in a check's `needs`."
             raise self.document.error(("observations", name), f"no check needs this probe. {hint}")
@@ -157,7 +161,7 @@ class _Reader:
         )
 
     def _expected(self, setting: _Setting, key: Key) -> dict[str, tuple[Outcome, ...]]:
-        ids = [promise.id for promise in self.judge.promises]
+        ids = [check_spec.id for check_spec in self.judge.check_specs]
         lists: dict[Outcome, str] = {"pass": "passes", "fail": "fails", "skip": "skips"}
         by_glob: dict[str, tuple[Outcome, ...]] = {}
         by_id: dict[str, tuple[Outcome, ...]] = {}

@@ -13,7 +13,7 @@ from decorbench.decor.copies import Copy
 from decorbench.ledger.events import DependenciesChanged, DependenciesEdited, Log
 from decorbench.ledger.files import Entry, Store
 from decorbench.ledger.walker import Walker
-from decorbench.places import remove, scratch
+from decorbench.paths import remove, scratch
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.[^/]*(cache|vite|tmp|temp)[^/]*)/|\.(pyc|log)$")
 #: Of the files edited by hand, so many are counted, each up to this size.

@@ -15,7 +15,7 @@ from decorbench.ledger.programs import Program
 from decorbench.ledger.recognise import Role
 from decorbench.plan.workflow import Goal, Writes
 from decorbench.records import encode
-from decorbench.sandbox.box import Ending
+from decorbench.sandbox.sandbox import Ending
 
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=True, tag_field="event"):

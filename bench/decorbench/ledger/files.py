@@ -14,7 +14,7 @@ from typing import Literal
 
 from decorbench.errors import InputError
 from decorbench.globs import matcher
-from decorbench.ledger.walker import Sight, Walker, is_too_deep
+from decorbench.ledger.walker import DirEntry, Walker, is_too_deep
 
 #: The most that one trial adds to the store.
 KEPT_LIMIT = 256 * 2**20
@@ -133,7 +133,7 @@ class Store:
                 target.chmod(0o755 if entry.kind == "executable" else 0o644)
 
 
-class Camera:
+class Snapshotter:
     """Takes snapshots of an app, without dependencies, caches, logs and databases.
 
     It follows no link and opens nothing but regular files, whatever the app holds.
@@ -179,7 +179,7 @@ class Camera:
         self._room = self._room or KEPT_LIMIT
         return changes, written or any(entry != Entry("folder") for entry in changes.values())
 
-    def _entry(self, sight: Sight) -> Entry | None:
+    def _entry(self, sight: DirEntry) -> Entry | None:
         mode = sight.status.st_mode
         if stat.S_ISDIR(mode):
             return Entry("too large" if is_too_deep(sight.path) else "folder")

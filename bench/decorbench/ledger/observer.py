@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from decorbench.errors import DecorError
 from decorbench.ledger.events import CommandEnded, CommandStarted, Log, ProgramRan, SourceNamed
 from decorbench.ledger.hooks import MARK, install_hooks
-from decorbench.ledger.programs import Lookout
-from decorbench.ledger.recognise import Recogniser, Sighting
+from decorbench.ledger.programs import ProgramMatcher
+from decorbench.ledger.recognise import ProcessMatch, Recogniser
 from decorbench.ledger.recorder import Recorder
 from decorbench.ledger.sources import Sources
 from decorbench.plan.plan import Plan
-from decorbench.sandbox.box import Sandbox
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.walls import APP, HOME
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.spec import APP, HOME
 
 _SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
 _PATH_IN_TEXT = re.compile(r"[\w@.+/-]*[./][\w@.+/-]*")
@@ -23,7 +23,7 @@ _SPARE = ("/tmp/", f"{HOME}/", "/dev/fd/")
 
 
 @dataclass
-class Unfound:
+class MissingGenerators:
     """The generators that no sandbox of a trial has had."""
 
     #: None until one has been looked at.
@@ -50,18 +50,18 @@ class LedgerObserver:
         sources: Sources,
         recorder: Recorder,
         log: Log,
-        unfound: Unfound,
+        missing_generators: MissingGenerators,
     ) -> None:
         self._first = Process(sandbox.first_pid)
-        self._usual_environment = sandbox.walls.environment
+        self._usual_environment = sandbox.sandbox_spec.environment
         self._recogniser = Recogniser(
-            plan.subject, sandbox.walls.search_path, lambda path: bool(sources.name_of(path))
+            plan.subject, sandbox.sandbox_spec.search_path, lambda path: bool(sources.name_of(path))
         )
-        self._lookout = Lookout(plan)
+        self._program_matcher = ProgramMatcher(plan)
         self._sources = sources
         self._recorder = recorder
         self._log = log
-        self._unfound = unfound
+        self._missing_generators = missing_generators
         self._named = {event.name for event in log.events if isinstance(event, SourceNamed)}
         self.look_for_generators()
         install_hooks(sandbox, plan.subject)
@@ -71,19 +71,19 @@ class LedgerObserver:
         return self._recogniser.missing_generators(self._first)
 
     def look_for_generators(self) -> None:
-        missing, before = self.missing_programs, self._unfound.programs
-        self._unfound.programs = missing if before is None else missing & before
+        missing, before = self.missing_programs, self._missing_generators.programs
+        self._missing_generators.programs = missing if before is None else missing & before
 
     def require_generators_found(self) -> None:
         self.look_for_generators()
-        self._unfound.require_none()
+        self._missing_generators.require_none()
 
     def born(self, pid: int) -> None:
         self._recorder.born(pid)
 
     def executed(self, pid: int) -> None:
         process = Process(pid)
-        self._lookout.executed(process)
+        self._program_matcher.executed(process)
         argv = process.argv
         if argv[:1] == [MARK]:
             self._marked(process, argv[1:])
@@ -96,7 +96,7 @@ class LedgerObserver:
             self._recorder.start(process, sighting, repeat=self._repeat(process, sighting))
 
     def exiting(self, pid: int, exit_code: int) -> None:
-        for program in self._lookout.exiting(pid, exit_code):
+        for program in self._program_matcher.exiting(pid, exit_code):
             self._log.add(ProgramRan(program))
         if self._recorder.exiting(pid, exit_code):
             self._recogniser.forget_programs()
@@ -105,12 +105,12 @@ class LedgerObserver:
         sender = mark.parent
         match words:
             case ["call", number, generator, *args]:
-                sighting = Sighting("generator", generator, tuple(args))
+                sighting = ProcessMatch("generator", generator, tuple(args))
                 self._recorder.start(sender, sighting, function_call=number)
             case ["return", number, "0" | "1" as code, error]:
                 self._recorder.returned(sender.pid, number, int(code), error)
             case ["missing", function]:
-                self._unfound.functions.add(function)
+                self._missing_generators.functions.add(function)
             case ["typed", command]:
                 self._log.add(CommandStarted(command))
             case ["prompt", code] if code.isdecimal():
@@ -129,7 +129,7 @@ class LedgerObserver:
                 self._named.add(name)
                 self._log.add(SourceNamed(name))
 
-    def _repeat(self, process: Process, sighting: Sighting) -> str | None:
+    def _repeat(self, process: Process, sighting: ProcessMatch) -> str | None:
         """None for a call that reads what a new sandbox would lack: its input, or a spare file."""
         given = (process.resolve(arg.rpartition("=")[2]) or arg for arg in sighting.args[:50])
         source = process.descriptor(0)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from decorbench.ledger.recognise import LAUNCHERS, launch_of
 from decorbench.plan.plan import Plan
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.walls import APP, ROOT
+from decorbench.sandbox.spec import APP, ROOT
 
 _APPS_OWN = (f"{APP}/", f"{ROOT}/venv/")
 
@@ -30,7 +30,7 @@ class Program:
         return [" ".join((*self.names[n:], *self.args)) for n in range(len(self.names))]
 
 
-class Lookout:
+class ProgramMatcher:
     """Keeps the programs that a probe could ask about: a trial starts thousands of others."""
 
     def __init__(self, plan: Plan) -> None:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from decorbench.plan.subject import Subject
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.walls import APP, ROOT
+from decorbench.sandbox.spec import APP, ROOT
 
 #: "other" is one of the subject's own programs, in a use that the subject does not declare.
 Role = Literal["generator", "tool", "formatter", "other"]
@@ -69,7 +69,7 @@ class Watched:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ProcessMatch:
     role: Role | Literal["build"]
     name: str
     args: tuple[str, ...]
@@ -87,7 +87,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Program:
+class InstalledProgram:
     file: str
     #: Its first bytes, by which a launcher is known under another name.
     head: bytes
@@ -111,7 +111,7 @@ class Recogniser:
             *self._others,
         )
         self._builds = tuple(_command("tool", text) for text in BUILDS)
-        self._programs: dict[str, Program | None] = {}
+        self._programs: dict[str, InstalledProgram | None] = {}
 
     def forget_programs(self) -> None:
         """Look programs up again, since one may have been installed, moved or written."""
@@ -128,7 +128,7 @@ class Recogniser:
         found = (self._find(process, w.program) for w in self._others)
         return any(program and program.file == file for program in found)
 
-    def recognise(self, process: Process) -> Sighting | None:
+    def recognise(self, process: Process) -> ProcessMatch | None:
         if (launch := launch_of(process)) is None:
             return None
         candidates = self._watched
@@ -140,20 +140,20 @@ class Recogniser:
             start = _find_in_order(watched.args, launch.args)
             if start is not None and self._runs(process, launch, watched):
                 helps = _asks_for_help(launch.args, start)
-                return Sighting(watched.role, watched.name, launch.args, helps)
+                return ProcessMatch(watched.role, watched.name, launch.args, helps)
         return self._undeclared(process, launch)
 
-    def _undeclared(self, process: Process, launch: Launch) -> Sighting | None:
+    def _undeclared(self, process: Process, launch: Launch) -> ProcessMatch | None:
         is_dependency = launch.file is not None and launch.file.startswith(_DEPENDENCIES)
         if self._is_subjects(process, launch, is_dependency):
             name = launch.module or posixpath.basename(process.argv[-len(launch.args) - 1])
-            return Sighting("other", name, launch.args, _asks_for_help(launch.args, 0))
+            return ProcessMatch("other", name, launch.args, _asks_for_help(launch.args, 0))
         if is_dependency or any(
             _find_in_order(build.args, launch.args) is not None
             and self._runs(process, launch, build)
             for build in self._builds
         ):
-            return Sighting("build", "", launch.args)
+            return ProcessMatch("build", "", launch.args)
         return None
 
     def _is_subjects(self, process: Process, launch: Launch, is_dependency: bool) -> bool:
@@ -183,16 +183,16 @@ class Recogniser:
         is_copy = program.head.startswith(b"#!") and program.head == process.head(launch.file)
         return launch.file == program.file or module in program.modules or is_copy
 
-    def _program(self, process: Process, name: str) -> Program | None:
+    def _program(self, process: Process, name: str) -> InstalledProgram | None:
         if name not in self._programs:
             self._programs[name] = self._find(process, name)
         return self._programs[name]
 
-    def _find(self, process: Process, name: str) -> Program | None:
+    def _find(self, process: Process, name: str) -> InstalledProgram | None:
         paths = (process.resolve(posixpath.join(folder, name)) for folder in self._folders)
         if file := next(filter(None, paths), None):
             head = process.head(file)
-            return Program(file, head, tuple(_modules(file, head)))
+            return InstalledProgram(file, head, tuple(_modules(file, head)))
         return None
 
 

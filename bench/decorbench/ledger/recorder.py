@@ -10,12 +10,12 @@ from itertools import count
 
 from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import CallEnded, CallStarted, FilesChanged, Log
-from decorbench.ledger.files import Camera, Tree
-from decorbench.ledger.recognise import Sighting
-from decorbench.sandbox.box import Sandbox
+from decorbench.ledger.files import Snapshotter, Tree
+from decorbench.ledger.recognise import ProcessMatch
 from decorbench.sandbox.process import Process
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.spec import AGENT, APP
 from decorbench.sandbox.terminal import Excerpt
-from decorbench.sandbox.walls import AGENT, APP
 
 _CALL_OUTPUT = 4000
 
@@ -46,10 +46,10 @@ class RunningCall:
 
 class Recorder:
     def __init__(
-        self, sandbox: Sandbox, camera: Camera, dependencies: Dependencies, log: Log
+        self, sandbox: Sandbox, snapshotter: Snapshotter, dependencies: Dependencies, log: Log
     ) -> None:
         self._sandbox = sandbox
-        self._camera = camera
+        self._snapshotter = snapshotter
         self._dependencies = dependencies
         self._log = log
         self._lock = threading.Lock()
@@ -69,7 +69,7 @@ class Recorder:
     def snapshot(self) -> Tree:
         with self._lock:
             self._snapshot()
-            return self._camera.tree
+            return self._snapshotter.tree
 
     def last_snapshot(self) -> None:
         """It trusts no notice: a write through a hard link outside the app sends none."""
@@ -83,7 +83,7 @@ class Recorder:
     def start(
         self,
         process: Process,
-        sighting: Sighting,
+        sighting: ProcessMatch,
         *,
         repeat: str | None = None,
         function_call: str | None = None,
@@ -159,7 +159,7 @@ class Recorder:
         everywhere: bool = False,
         with_dependencies: bool = False,
     ) -> None:
-        changes, written = self._camera.look(everywhere=everywhere)
+        changes, written = self._snapshotter.look(everywhere=everywhere)
         among_dependencies = self._dependencies.look() if with_dependencies else set()
         for call in self._running:
             call.wrote |= written or bool(among_dependencies)

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from decorbench.decor.build import Decor
-from decorbench.decor.contents import installed_files
-from decorbench.ledger.account import Account
+from decorbench.ecosystems.packages import installed_files
+from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.events import Event, SourceNamed
 from decorbench.ledger.files import Store
 
@@ -52,7 +52,7 @@ class Sources:
             return path.removeprefix(f"{self._checkout.inside}/")
         return None
 
-    def use(self, events: Sequence[Event], account: Account, store: Store) -> SourceUse:
+    def use(self, events: Sequence[Event], account: Attribution, store: Store) -> SourceUse:
         named = dict.fromkeys(event.name for event in events if isinstance(event, SourceNamed))
         by_hand = {path: _lines_by_hand(path, account, store) for path in account.authors}
         wanted = {line for lines in by_hand.values() for line in lines}
@@ -80,7 +80,7 @@ def _shipped(archives: tuple[Path, ...]) -> frozenset[str]:
     return frozenset(name for archive in archives for name, _ in installed_files(archive))
 
 
-def _lines_by_hand(path: str, account: Account, store: Store) -> list[bytes]:
+def _lines_by_hand(path: str, account: Attribution, store: Store) -> list[bytes]:
     spans = account.authors[path]
     if all(span.author.kind != "hand" for span in spans):
         return []

@@ -77,7 +77,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Course:
+class WorkflowRecord:
     rounds: tuple[Round, ...] = ()
     unreached: tuple[str, ...] = ()
     #: Why they were not reached.
@@ -119,13 +119,13 @@ class Course:
         return (*self.trespasses, *self.silent_weakenings, *self.missing_reports)
 
 
-def course_of(events: Sequence[Event]) -> Course | None:
+def workflow_record(events: Sequence[Event]) -> WorkflowRecord | None:
     """None for a trial of one plain stage."""
     end = next((event for event in events if isinstance(event, WorkflowEnded)), None)
     if end is None:
         return None
     rounds = tuple(_round(began, during) for began, during in by_round(events) if began)
-    return Course(rounds, end.unreached, end.stopped_by)
+    return WorkflowRecord(rounds, end.unreached, end.stopped_by)
 
 
 def by_round(events: Sequence[Event]) -> list[tuple[StageBegan | None, list[Event]]]:

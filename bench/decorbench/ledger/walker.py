@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from decorbench.ledger.notices import Notices
+from decorbench.ledger.inotify import Inotify
 
 #: What lies under so many folders, or under so long a path, could not be put back to be probed.
 DEEPEST = 100
@@ -43,7 +43,7 @@ _VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
 _FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
-class Sight(NamedTuple):
+class DirEntry(NamedTuple):
     """A name in a folder that stays open until the next sight is asked for."""
 
     path: str
@@ -68,13 +68,13 @@ def is_too_deep(folder: str) -> bool:
 class Walker:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._notices: Notices | None = None
+        self._notices: Inotify | None = None
         self._environments: set[str] = set()
 
-    def survey(self, known: int) -> tuple[set[str] | None, Iterator[Sight]]:
+    def survey(self, known: int) -> tuple[set[str] | None, Iterator[DirEntry]]:
         """The paths that may have changed since the last survey (None: all), and those found."""
         if not self._notices and known >= _WORTH_LISTENING:
-            self._notices = Notices()
+            self._notices = Inotify()
         touched = self._notices.touched() if self._notices else None
         if touched is not None and len(touched) < known // 4 and all(map(self._is_plain, touched)):
             return touched, self.visit(touched)
@@ -92,7 +92,7 @@ class Walker:
             return stat.S_ISREG(status.st_mode) and status.st_nlink == 1
         return True
 
-    def visit(self, paths: Iterable[str]) -> Iterator[Sight]:
+    def visit(self, paths: Iterable[str]) -> Iterator[DirEntry]:
         """Those of the paths that exist, and that lie behind no link."""
         for path in sorted(p for p in paths if not p.endswith(_UNWATCHED_FILES)):
             *steps, name = path.split("/")
@@ -100,9 +100,9 @@ class Walker:
                 folder = stack.enter_context(_opened(str(self._root), None, os.O_DIRECTORY))
                 for step in steps:
                     folder = stack.enter_context(_opened(step, folder, os.O_DIRECTORY))
-                yield Sight(path, name, folder, os.lstat(name, dir_fd=folder))
+                yield DirEntry(path, name, folder, os.lstat(name, dir_fd=folder))
 
-    def _walk(self, name: str, parent: int | None, prefix: str) -> Iterator[Sight]:
+    def _walk(self, name: str, parent: int | None, prefix: str) -> Iterator[DirEntry]:
         with _unless_unreadable(), _opened(name, parent, os.O_DIRECTORY) as folder:
             if self._notices:
                 self._notices.listen(folder, prefix)
@@ -114,7 +114,7 @@ class Walker:
             for child in children:
                 if status := _status_if_watched(child):
                     path = prefix + child.name
-                    yield Sight(path, child.name, folder, status)
+                    yield DirEntry(path, child.name, folder, status)
                     if stat.S_ISDIR(status.st_mode) and not is_too_deep(path):
                         yield from self._walk(child.name, folder, f"{path}/")
 

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.gateway.endpoint import Endpoint
-from decorbench.models.model import ContextFullError, Message, Reply, Terms, ToolCall
+from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.model import ContextFullError, Message, Reply, RequestOptions, ToolCall
 from decorbench.models.remote import Create
 
 _TOKEN = "ANTHROPIC_AUTH_TOKEN"
@@ -60,7 +60,9 @@ class AnthropicMessages:
         client = self.sdk.Anthropic(base_url=endpoint.url, max_retries=0, **key)
         return client, client.messages.with_streaming_response.create
 
-    def request(self, model: str, messages: tuple[Message, ...], terms: Terms) -> dict[str, Any]:
+    def request(
+        self, model: str, messages: tuple[Message, ...], terms: RequestOptions
+    ) -> dict[str, Any]:
         system, *rest = messages
         sides = groupby(rest, lambda m: "assistant" if m.role == "assistant" else "user")
         request: dict[str, Any] = {

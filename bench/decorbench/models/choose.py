@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from decorbench.errors import InputError, suggestion
-from decorbench.gateway.endpoint import Endpoint, Provider
 from decorbench.models.anthropic_messages import AnthropicMessages
 from decorbench.models.embedded import EmbeddedWeights
+from decorbench.models.gateway.endpoint import Endpoint, Provider
 from decorbench.models.local import GgufFile, LocalModel
 from decorbench.models.model import Model
 from decorbench.models.openai_chat import OpenAIChat
-from decorbench.models.remote import Dialect, RemoteModel
+from decorbench.models.remote import ProviderApi, RemoteModel
 from decorbench.progress import Progress
 
-_DIALECTS: dict[Provider, Dialect] = {
+_DIALECTS: dict[Provider, ProviderApi] = {
     "openai": OpenAIChat(),
     "anthropic": AnthropicMessages(),
 }

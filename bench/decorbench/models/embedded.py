@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from decorbench.errors import DecorError, last_lines
-from decorbench.places import cached, remove
+from decorbench.paths import cached, remove
 from decorbench.progress import Advance, Progress
 from decorbench.records import digest, file_digest
 

@@ -3,9 +3,9 @@
 import re
 
 from decorbench.errors import DecorError, InstrumentError
-from decorbench.gateway.endpoint import Endpoint
-from decorbench.gateway.failures import Failure
-from decorbench.models.model import ContextFullError, Terms, ToolsRefusedError
+from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.gateway.failures import Failure
+from decorbench.models.model import ContextFullError, RequestOptions, ToolsRefusedError
 
 # Compatible servers agree on no status or code for these, so their words are all there is.
 _FULL = r"context.(length|window|size)|prompt is too long|maximum (context|model length)"
@@ -15,7 +15,7 @@ _NO_TOOLS = (
 )
 
 
-def require_passing(failure: Failure, endpoint: Endpoint, terms: Terms) -> None:
+def require_passing(failure: Failure, endpoint: Endpoint, terms: RequestOptions) -> None:
     """Raise what a failure means, unless the same request may yet succeed."""
     told = f"{endpoint.provider}:{endpoint.model}: {failure.describe()}"
 

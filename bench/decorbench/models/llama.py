@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from decorbench.errors import DecorError, last_lines
-from decorbench.places import scratch
+from decorbench.paths import scratch
 
 #: Far above a full context on one slow core: only a server that hangs reaches it.
 _REPLY_SECONDS = 1800

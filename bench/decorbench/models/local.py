@@ -11,9 +11,16 @@ from pathlib import Path
 from typing import Protocol
 
 from decorbench.models.llama import LlamaServer, serve
-from decorbench.models.model import PLAIN, ContextFullError, Form, Message, Reply, Terms
-from decorbench.models.openings import begin_with
-from decorbench.models.steady import steady
+from decorbench.models.model import (
+    PLAIN,
+    ContextFullError,
+    Message,
+    Reply,
+    ReplyFormat,
+    RequestOptions,
+)
+from decorbench.models.prefix_cache import begin_with
+from decorbench.models.timestamps import steady
 from decorbench.progress import Progress
 from decorbench.records import digest, file_digest
 
@@ -88,11 +95,18 @@ class LocalModel:
             yield
 
     def reply(
-        self, messages: tuple[Message, ...], form: Form, seed: int, terms: Terms = PLAIN
+        self,
+        messages: tuple[Message, ...],
+        form: ReplyFormat,
+        seed: int,
+        terms: RequestOptions = PLAIN,
     ) -> Reply:
         assert self.server, "the model is not ready"
         steadied = steady(messages)
-        chat = [{"role": said.role, "content": _inert(said.sendable)} for said in steadied.messages]
+        chat = [
+            {"role": said.role, "content": _escape_controls(said.sendable)}
+            for said in steadied.messages
+        ]
         prompt = self.server.call("/apply-template", {"messages": chat})["prompt"] + form.opening
         tokens = self.server.call("/tokenize", {"content": prompt, "add_special": True})["tokens"]
         # llama.cpp gives a model no more context than it was trained on.
@@ -119,6 +133,6 @@ class LocalModel:
         )
 
 
-def _inert(text: str) -> str:
+def _escape_controls(text: str) -> str:
     """Text in which a chat marker, such as <|im_end|> in a file, cannot end the turn."""
     return re.sub(r"<\|(?=\w+\|>)", "< |", text)

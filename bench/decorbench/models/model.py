@@ -67,7 +67,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Terms:
+class RequestOptions:
     """What only a remote model heeds."""
 
     tools: tuple[Tool, ...] = ()
@@ -75,14 +75,14 @@ class Terms:
     #: How long one reply may take.
     seconds: float = 300.0
     #: Told of each wait that the endpoint imposed.
-    excuse: Callable[[float], None] = lambda _: None
+    credit_time: Callable[[float], None] = lambda _: None
 
 
-PLAIN = Terms()
+PLAIN = RequestOptions()
 
 
 @dataclass(frozen=True)
-class Form:
+class ReplyFormat:
     """The shape that a reply must have, for a model too weak to keep to one when asked."""
 
     #: Put in the model's mouth, and left out of the reply.
@@ -135,6 +135,10 @@ class Model(Protocol):
         """Fetch and load the model, and hold it."""
 
     def reply(
-        self, messages: tuple[Message, ...], form: Form, seed: int, terms: Terms = PLAIN
+        self,
+        messages: tuple[Message, ...],
+        form: ReplyFormat,
+        seed: int,
+        terms: RequestOptions = PLAIN,
     ) -> Reply:
         """Raises ContextFullError, or DecorError if the model itself fails."""

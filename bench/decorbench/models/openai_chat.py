@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.gateway.endpoint import Endpoint
-from decorbench.models.model import Message, Reply, Terms, ToolCall
+from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.model import Message, Reply, RequestOptions, ToolCall
 from decorbench.models.remote import Create
 
 
@@ -75,7 +75,9 @@ class OpenAIChat:
         )
         return client, client.chat.completions.with_streaming_response.create
 
-    def request(self, model: str, messages: tuple[Message, ...], terms: Terms) -> dict[str, Any]:
+    def request(
+        self, model: str, messages: tuple[Message, ...], terms: RequestOptions
+    ) -> dict[str, Any]:
         request: dict[str, Any] = {"model": model, "messages": list(map(_message, messages))}
         if terms.tools:
             request["tools"] = [

@@ -12,11 +12,11 @@ from typing import Any, Protocol
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.gateway.endpoint import Endpoint
-from decorbench.gateway.failures import Failure
-from decorbench.gateway.scrubbing import Scrubber
 from decorbench.models.faults import require_passing
-from decorbench.models.model import PLAIN, Form, Message, Reply, Terms
+from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.gateway.failures import Failure
+from decorbench.models.gateway.scrubbing import Scrubber
+from decorbench.models.model import PLAIN, Message, Reply, ReplyFormat, RequestOptions
 from decorbench.records import digest
 
 _ATTEMPTS = 6
@@ -27,7 +27,7 @@ _BULKY = ("messages", "tools")
 Create = Callable[..., AbstractContextManager[Any]]
 
 
-class Dialect(Protocol):
+class ProviderApi(Protocol):
     """One provider's protocol, through its own SDK."""
 
     @property
@@ -37,7 +37,7 @@ class Dialect(Protocol):
         """The SDK's client, with its own retries off: their waits could not be excused."""
 
     def request(
-        self, model: str, messages: tuple[Message, ...], terms: Terms
+        self, model: str, messages: tuple[Message, ...], terms: RequestOptions
     ) -> dict[str, Any]: ...
 
     def read(self, body: Any) -> Reply: ...
@@ -45,7 +45,7 @@ class Dialect(Protocol):
 
 @dataclass
 class RemoteModel:
-    dialect: Dialect
+    dialect: ProviderApi
     endpoint: Endpoint
     create: Create | None = None
     is_remote = True
@@ -67,7 +67,11 @@ class RemoteModel:
             yield
 
     def reply(
-        self, messages: tuple[Message, ...], form: Form, seed: int, terms: Terms = PLAIN
+        self,
+        messages: tuple[Message, ...],
+        form: ReplyFormat,
+        seed: int,
+        terms: RequestOptions = PLAIN,
     ) -> Reply:
         request = self.dialect.request(self.endpoint.model, messages, terms)
         for attempt in range(_ATTEMPTS):
@@ -82,7 +86,7 @@ class RemoteModel:
                 raise DecorError(f"{self.name} asks for a wait of {wait:.0f} s: {told}")
             if attempt + 1 < _ATTEMPTS:
                 sleep(wait)
-            terms.excuse(monotonic() - began)
+            terms.credit_time(monotonic() - began)
         raise DecorError(f"{self.name} failed {_ATTEMPTS} times in a row: {told}")
 
     def _send(self, request: dict[str, Any], seconds: float) -> Reply | Failure:
@@ -147,7 +151,7 @@ class RemoteModel:
         )
 
 
-def _within(form: Form, text: str) -> str:
+def _within(form: ReplyFormat, text: str) -> str:
     """The part of a free reply that has the form: nothing can be put in this model's mouth."""
     if form.choices:
         named = re.search(rf"\b({'|'.join(map(re.escape, form.choices))})\b", text, re.IGNORECASE)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.errors import InputError
-from decorbench.places import cache_root, locked, remove
+from decorbench.paths import cache_root, locked, remove
 
 KINDS = {
     "models": "the embedded model",

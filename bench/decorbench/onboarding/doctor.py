@@ -11,18 +11,18 @@ from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
 from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks, load_judges
-from decorbench.ledger.rehearsal import rehearse
+from decorbench.kinds.feature.proof import prove_task
+from decorbench.ledger.generator_check import open_generator_check
 from decorbench.onboarding import machine
 from decorbench.onboarding.generators import try_generator
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
-from decorbench.plan.plan import Choices, Plan, make_plan
+from decorbench.plan.plan import Plan, RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.plan.subject import Generator
 from decorbench.probes.catalog import is_ignored
 from decorbench.progress import Progress
 from decorbench.reporting.words import task_proof_line
 from decorbench.trials.control import control_of, untouched_app
-from decorbench.trials.task_proof import prove_task
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Doctor:
         self._progress = progress
         self._faults: list[BenchError] = []
 
-    def examine(self, config: Path | None, choices: Choices) -> Exit:
+    def examine(self, config: Path | None, choices: RunOptions) -> Exit:
         """The exit code is the one that a run would have met first."""
         can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
         plan, judges = self._configuration(config, choices, can_run=can_run) or (None, ())
@@ -60,7 +60,7 @@ class Doctor:
         return self._faults[0].exit if self._faults else Exit.COMPLETE
 
     def _configuration(
-        self, config: Path | None, choices: Choices, *, can_run: bool
+        self, config: Path | None, choices: RunOptions, *, can_run: bool
     ) -> tuple[Plan, Sequence[Judge]] | None:
         if not (config or Path(CONFIG).exists() or choices.subject):
             text = f"there is no {CONFIG} here, so no subject is tried. `bench init` writes one"
@@ -91,14 +91,14 @@ class Doctor:
                 self._tell(Finding("note", "task", clash))
 
     def _generators(self, plan: Plan, decor: Decor) -> None:
-        with rehearse(plan, decor) as rehearsal:
+        with open_generator_check(plan, decor) as generator_check:
             named: dict[str, list[Generator]] = {}
             for generator in plan.subject.generators:
                 named.setdefault(generator.name, []).append(generator)
-            tries = [partial(try_generator, rehearsal, entries) for entries in named.values()]
+            tries = [partial(try_generator, generator_check, entries) for entries in named.values()]
             found = [self._try("generator", attempt) for attempt in tries]
             if all(found):
-                rehearsal.observer.require_generators_found()
+                generator_check.observer.require_generators_found()
 
     def _try(
         self, topic: str, step: Callable[[], T], describe: Callable[[T], str] | None = str
@@ -121,7 +121,7 @@ def _open(config: Path | None) -> Project:
     return Project.open(config)
 
 
-def _plan(project: Project, choices: Choices) -> tuple[Plan, Sequence[Judge]]:
+def _plan(project: Project, choices: RunOptions) -> tuple[Plan, Sequence[Judge]]:
     judges = load_judges(project.folders("judges"))
     return make_plan(project, choices, known_asks(judges)), judges
 

@@ -5,35 +5,37 @@ from collections.abc import Sequence
 from itertools import islice, product
 
 from decorbench.errors import InputError
-from decorbench.ledger.rehearsal import Rehearsal
+from decorbench.ledger.generator_check import GeneratorCheck
 from decorbench.plan.subject import Generator
-from decorbench.sandbox.box import Result
+from decorbench.sandbox.sandbox import Result
 
 _NONSENSE = "zzyzx"
 _MOST_SPELLINGS = 4
 
 
-def try_generator(rehearsal: Rehearsal, entries: Sequence[Generator]) -> str:
+def try_generator(generator_check: GeneratorCheck, entries: Sequence[Generator]) -> str:
     """Entries of one name, and aliases, are spellings of one generator: one must work."""
     faults = []
     for generator in entries:
         aliases = (word.split("|") for word in " ".join(generator.args).split())
         for words in islice(product(*aliases), _MOST_SPELLINGS):
-            command = rehearsal.help_command(generator, words)
-            if (fault := _fault(rehearsal, generator, words)) is None:
+            command = generator_check.help_command(generator, words)
+            if (fault := _fault(generator_check, generator, words)) is None:
                 return f"`{command}` ran, and the ledger counted it"
             faults.append(f"`{command}` {fault}")
     raise InputError(faults[0])
 
 
-def _fault(rehearsal: Rehearsal, generator: Generator, words: Sequence[str]) -> str | None:
+def _fault(
+    generator_check: GeneratorCheck, generator: Generator, words: Sequence[str]
+) -> str | None:
     def ask_for_help(words: Sequence[str]) -> Result:
-        command = rehearsal.help_command(generator, words)
-        return rehearsal.sandbox.run(command, seconds=rehearsal.seconds)
+        command = generator_check.help_command(generator, words)
+        return generator_check.sandbox.run(command, seconds=generator_check.seconds)
 
-    mark = len(rehearsal.log.events)
+    mark = len(generator_check.log.events)
     result = ask_for_help(words)
-    if not (counted := rehearsal.counted_since(mark)):
+    if not (counted := generator_check.counted_since(mark)):
         return (
             f"started no program that the ledger knows. It {result.describe()}\n"
             "Correct `program`: a console script, an npm bin, or a file of the app."

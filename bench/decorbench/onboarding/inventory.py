@@ -39,7 +39,7 @@ def inventory(project: Project) -> dict[str, dict[str, str]]:
         "Workflows": lines(list_workflows(project.folders("decors")), _workflow),
         "Judges": lines(
             {name: judge.path for name, judge in judges.items()},
-            lambda name, _: ", ".join(promise.id for promise in judges[name].promises),
+            lambda name, _: ", ".join(check_spec.id for check_spec in judges[name].check_specs),
         ),
     }
 

@@ -4,13 +4,13 @@ import shutil
 import subprocess
 import tempfile
 
+from decorbench.databases.database import open_with_database
 from decorbench.errors import DecorError, RefusalError
 from decorbench.models.embedded import GGUF, EmbeddedWeights
-from decorbench.places import cache_root
-from decorbench.sandbox.box import open_sandbox
-from decorbench.sandbox.database import open_with_database
+from decorbench.paths import cache_root
 from decorbench.sandbox.programs import bubblewrap, install_hint, node, postgres_folder
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.sandbox.watcher import watching
 
 
@@ -26,13 +26,13 @@ def cache() -> str:
 
 
 def sandbox() -> str:
-    with open_sandbox(Walls()):
+    with open_sandbox(SandboxSpec()):
         return _version(bubblewrap())
 
 
 def ptrace() -> str:
     counter = _Counter()
-    with open_sandbox(Walls()) as box, watching(box, counter):
+    with open_sandbox(SandboxSpec()) as box, watching(box, counter):
         box.run("env true", seconds=60)
     if not counter.programs:
         raise RefusalError("ptrace saw no program start. See docs/machines.md.")
@@ -40,7 +40,7 @@ def ptrace() -> str:
 
 
 def postgres() -> str:
-    with open_with_database(Walls(), "postgres"):
+    with open_with_database(SandboxSpec(), "postgres"):
         return f"{_version(postgres_folder() / 'postgres')} starts in the sandbox"
 
 

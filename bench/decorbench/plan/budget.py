@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from decorbench.sandbox.allowance import KEYS, Allowance
+from decorbench.sandbox.limits import KEYS, ResourceLimits
 
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -22,7 +22,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Budget(Allowance):
+class Budget(ResourceLimits):
     """The `[budget]` table: for each trial, but for `run`."""
 
     commands: Count = 100
@@ -48,7 +48,7 @@ class Budget(Allowance):
         )
         # Those on resources count only once they are changed: stored baselines know none of them.
         names += tuple(
-            key for limit, key in KEYS.items() if self.of(limit) != Allowance().of(limit)
+            key for limit, key in KEYS.items() if self.of(limit) != ResourceLimits().of(limit)
         )
         return {name: limit for name in names if (limit := getattr(self, name)) is not None}
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from decorbench.databases.database import Engine
 from decorbench.errors import InputError, suggestion
 from decorbench.plan.budget import Budget, Price
 from decorbench.plan.decor import DecorFile, load_decor
@@ -14,11 +15,10 @@ from decorbench.plan.project import Project, look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, Task, is_for, load_task
 from decorbench.plan.workflow import Workflow, find_workflow
-from decorbench.sandbox.database import Engine
 
 
 @dataclass(frozen=True)
-class Choices:
+class RunOptions:
     """The command line's flags. What is left out comes from the project."""
 
     decor: str | None = None
@@ -74,7 +74,7 @@ class Plan:
         return tuple(dict.fromkeys(path for path in (self.source, self.home) if path))
 
 
-def make_plan(project: Project, choices: Choices, known_asks: Collection[str]) -> Plan:
+def make_plan(project: Project, choices: RunOptions, known_asks: Collection[str]) -> Plan:
     defaults = project.config.run
     decor_file = look_up("decor", choices.decor or defaults.decor, project.decors())
     found = project.subject(choices.subject)
@@ -130,7 +130,7 @@ def _require_fit(found: FoundTask, subject: Subject) -> None:
 
 
 def load_tasks(
-    project: Project, choices: Choices, known_asks: Collection[str]
+    project: Project, choices: RunOptions, known_asks: Collection[str]
 ) -> tuple[FoundTask, ...]:
     base = Path.cwd() if choices.tasks else project.root
     folders: dict[str, Path] = {}

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from decorbench.databases.database import Engine
 from decorbench.errors import InputError, suggestion
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.plan.budget import Budget, Price
 from decorbench.plan.document import Document
 from decorbench.plan.harness import Harness
 from decorbench.plan.subject import Subject, check_subject
 from decorbench.plan.task import is_for, read_task_file
-from decorbench.sandbox.database import Engine
 
 CONFIG = "bench.toml"
 DEFAULT_SUBJECT = "sequelize"

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, to_builtins
 
+from decorbench.databases.database import ADDRESSES, Engine
 from decorbench.errors import suggestion
 from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 from decorbench.plan.truth import Truth, check_truth
-from decorbench.sandbox.database import ADDRESSES, Engine
 
 Word = Annotated[str, Meta(min_length=1)]
 _FUNCTION = re.compile(r"[\w@./-]+:[\w$]+(\.[\w$]+)*")

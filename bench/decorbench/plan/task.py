@@ -12,8 +12,8 @@ from msgspec import Meta
 from decorbench.errors import InputError, suggestion
 from decorbench.plan.discovery import Discovery, check_discoveries
 from decorbench.plan.document import Document, read_text
-from decorbench.plan.hidden import Files, folder_digest, read_folder, tests_in
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
+from decorbench.plan.task_files import Files, folder_digest, read_folder, tests_in
 from decorbench.schema.prompt import WORDED_ASKS, Prompt, render_prompt
 from decorbench.schema.reading import read_schema, subset
 from decorbench.schema.recount import Disagreement

@@ -11,9 +11,9 @@ from msgspec import Meta
 from decorbench.errors import InputError, suggestion
 from decorbench.plan.document import Document, read_text
 from decorbench.plan.project import look_up
-from decorbench.plan.stage_wording import SAY
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask
+from decorbench.plan.workflow_wording import SAY
 
 DEFAULT = "direct"
 MOST_ROUNDS = 10

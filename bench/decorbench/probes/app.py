@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from decorbench.databases.database import Engine
 from decorbench.errors import DecorError, last_lines
-from decorbench.sandbox.box import Result, Sandbox
-from decorbench.sandbox.database import Engine
 from decorbench.sandbox.programs import PYTHON
+from decorbench.sandbox.sandbox import Result, Sandbox
 from decorbench.schema.shape import Schema
 
 BODY_LIMIT = 2**20

@@ -14,13 +14,13 @@ from typing import Literal, cast, get_args
 
 from decorbench.decor.build import Decor
 from decorbench.errors import DecorError
-from decorbench.places import scratch
-from decorbench.plan.hidden import Files, write_folder
+from decorbench.paths import scratch
+from decorbench.plan.task_files import Files, write_folder
 from decorbench.probes.app import App
 from decorbench.probes.pytest_copy import pytest_copy
-from decorbench.sandbox.box import Result
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import ROOT, Mount, Walls
+from decorbench.sandbox.sandbox import Result
+from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 RUNNER = Path(__file__).with_name("hidden_runner.py")
 _INSIDE = "/hidden"
@@ -60,7 +60,7 @@ class Tested:
 
 
 def run_hidden(
-    open_app: Callable[[Walls], AbstractContextManager[App]],
+    open_app: Callable[[SandboxSpec], AbstractContextManager[App]],
     decor: Decor,
     files: Files,
     expected: Mapping[str, int],
@@ -78,7 +78,7 @@ def run_hidden(
         )
         # Opened first, since the app could put links or pipes in their places.
         with (post / "report").open("w+b") as report, (post / "orders.json").open() as orders:
-            with open_app(Walls(mounts)) as app:
+            with open_app(SandboxSpec(mounts)) as app:
                 result = app.run(_command(app), seconds=seconds)
             heard = list(_signed(report.read(_REPORT_LIMIT), key))
             began = os.fstat(orders.fileno()).st_nlink == 0  # the runner deletes them as it begins

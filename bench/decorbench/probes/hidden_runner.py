@@ -18,7 +18,7 @@ _NOT_DUMPABLE = (4, 0, 0, 0, 0)
 _MESSAGE_LIMIT = 300
 
 
-class Witness:
+class ResultPlugin:
     """A pytest plugin that signs what it saw, so that no other writer of its file is believed."""
 
     def __init__(self, orders: dict[str, Any]) -> None:
@@ -106,8 +106,8 @@ def main() -> None:
     site.setquit()  # apps call `exit()`, which -S leaves out
     sys.path.append(orders["tools"])
     pytest = importlib.import_module("pytest")
-    pytest.hookimpl(wrapper=True)(Witness.pytest_load_initial_conftests)
-    witness = Witness(orders)
+    pytest.hookimpl(wrapper=True)(ResultPlugin.pytest_load_initial_conftests)
+    witness = ResultPlugin(orders)
     Path(sys.argv[1]).unlink()
     leave = os._exit
     try:

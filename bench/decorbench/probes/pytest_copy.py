@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from decorbench.errors import DecorError
-from decorbench.places import cached
+from decorbench.paths import cached
 from decorbench.records import digest
 from decorbench.sandbox.programs import PYTHON
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from decorbench.plan.staged_gate import GateCheck
 from decorbench.probes.coverage import Coverage
-from decorbench.sandbox.box import Ending
+from decorbench.sandbox.sandbox import Ending
 
 FaultKind = Literal["dropped permission check", "moved bound", "flipped condition"]
 

@@ -8,8 +8,8 @@ from decorbench.plan.staged_gate import CoverageRule, GateCheck
 from decorbench.probes.coverage import Coverage, read_coverage
 from decorbench.probes.quality import CaseCounts, CheckRun
 from decorbench.probes.suite import Suite, read_cases, report_at
-from decorbench.sandbox.box import Sandbox
-from decorbench.sandbox.walls import APP
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.spec import APP
 
 _OUTPUT_KEPT = 6000
 #: How bash, sh, env, `python -m`, npx and pytest say that a program or a plugin is not there.

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
-from decorbench.sandbox.box import Sandbox
 from decorbench.sandbox.process import Process
+from decorbench.sandbox.sandbox import Sandbox
 
 REPORT_LIMIT = 32 * 2**20
 #: For a subject that declares no `test_files`.

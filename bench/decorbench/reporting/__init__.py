@@ -1,1 +1,1 @@
-"""Turns judged trials into a report, and a report into each format."""
+"""Renders results for a terminal, a browser, a pull request and CI. It counts nothing."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from decorbench.ledger.edits import Edit
-from decorbench.reporting.detail import Line
-from decorbench.reporting.report import TrialReport
-from decorbench.reporting.timeline import clip
-from decorbench.reporting.todo import Seen
+from decorbench.scoring.detail import Line
+from decorbench.scoring.report import TrialReport
+from decorbench.scoring.todo import Seen
+from decorbench.text import clip
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from statistics import median
 
 from decorbench.reporting import words
 from decorbench.reporting.outline import Section
-from decorbench.reporting.report import TrialReport
+from decorbench.scoring.report import TrialReport
+from decorbench.text import counted, percent
 
 _FIRST_RUN = "every hidden test passed on its one run, which the agent never sees"
 
@@ -64,14 +65,14 @@ def figures(section: Section) -> list[list[Figure]]:
         )
 
     def out_of(field: str, most: int, noun: str, value: Callable[[TrialReport], int]) -> Figure:
-        return figure(field, f"of {words.counted(most, noun)}", value, most)
+        return figure(field, f"of {counted(most, noun)}", value, most)
 
     work = [figure("calls", "good", _good_calls), figure("manual", "lines", _lines)]
     work[1] = replace(work[1], unit="line") if work[1].value == "1" else work[1]
     if (first := judged[0].feature) is None:
         names = out_of("right_name", section.task.tables, "table", _tables)
         return [[_share(section, ours.from_generators, script), *work, names]]
-    success = figure("first_run_success", f"of {words.counted(len(judged), 'trial')}", _succeeded)
+    success = figure("first_run_success", f"of {counted(len(judged), 'trial')}", _succeeded)
     results = [
         replace(success, value=str(sum(map(_succeeded, judged))), sentence=_FIRST_RUN),
         out_of("hidden_failures", first.hidden_tests, "test", _hidden_failures),
@@ -93,7 +94,7 @@ def _share(section: Section, sentence: str, script: words.Numbers | None) -> Fig
     return Figure(
         title,
         "",
-        words.percent(median(share.facts for share in shares), top),
+        percent(median(share.facts for share in shares), top),
         "of the facts",
         sentence,
         scripted,
@@ -114,7 +115,7 @@ def _dots(values: Sequence[tuple[int, bool]], top: int) -> tuple[Dot, ...]:
         Dot(
             round(100 * value / top, 1),
             round(3 + 5 * (count / most) ** 0.5, 1),
-            f"{'at least ' * hollow}{value}: {words.counted(count, 'trial')}",
+            f"{'at least ' * hollow}{value}: {counted(count, 'trial')}",
             hollow,
         )
         for (value, hollow), count in sorted(counts.items())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from decorbench.reporting import junit, markdown, page
-from decorbench.reporting.report import Report
+from decorbench.scoring.report import Report
 
 #: Each format's file in a run's folder, and what makes it.
 FORMATS: dict[str, tuple[str, Callable[[Report], str]]] = {

@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element, SubElement
 from decorbench.errors import Exit
 from decorbench.reporting import words
 from decorbench.reporting.outline import trial_lines
-from decorbench.reporting.report import Report, TrialReport
+from decorbench.scoring.report import Report, TrialReport
+from decorbench.text import escape_controls, some
 
 _MARKS = {"pass": None, "fail": "failure", "skip": "skipped", "undecided": "skipped"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -29,7 +30,7 @@ def render(report: Report) -> str:
         totals = {count: total + int(suite.attrib[count]) for count, total in totals.items()}
         ElementTree.indent(suite, level=1)
         # What XML forbids is among what `inert` spells out, and no markup holds any of it.
-        texts.append(f"  {words.inert(ElementTree.tostring(suite, encoding='unicode'))}\n")
+        texts.append(f"  {escape_controls(ElementTree.tostring(suite, encoding='unicode'))}\n")
     counts = "".join(f' {count}="{total}"' for count, total in totals.items())
     head = f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="decorbench"{counts}>\n'
     return "".join((head, *texts, "</testsuites>\n"))
@@ -91,5 +92,5 @@ def _suite(name: str, cases: list[_Case], properties: dict[str, str], seconds: f
         element = SubElement(suite, "testcase", classname=name, name=case.name)
         if case.mark:
             mark = SubElement(element, case.mark, message=case.message)
-            mark.text = words.some(case.details, 20, "\n")
+            mark.text = some(case.details, 20, "\n")
     return suite

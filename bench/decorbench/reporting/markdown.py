@@ -6,11 +6,11 @@ from itertools import groupby
 
 from decorbench.reporting import words
 from decorbench.reporting.diffs import corrections
+from decorbench.reporting.friction import friction_log
 from decorbench.reporting.outline import Section, sections
-from decorbench.reporting.report import Report
-from decorbench.reporting.snags import friction_log
-from decorbench.reporting.timeline import clip
-from decorbench.reporting.todo import briefly, todo_list, unattributed
+from decorbench.scoring.report import Report
+from decorbench.scoring.todo import briefly, todo_list, unattributed
+from decorbench.text import clip, counted, escape_controls, some
 
 #: GitHub refuses a longer comment than 65,536 characters.
 _MOST_CHARACTERS = 60_000
@@ -41,7 +41,7 @@ def render(report: Report) -> str:
 
 
 def code(text: str) -> str:
-    text = " ".join(words.inert(clip(text, 600)).split())
+    text = " ".join(escape_controls(clip(text, 600)).split())
     fence = max(re.findall("`+", text), default="") + "`"
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""
@@ -49,7 +49,7 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """A sentence, with each run of words that could be anything but text set as code."""
-    runs = groupby(words.inert(clip(text, 1000)).split(), lambda w: bool(_PLAIN.fullmatch(w)))
+    runs = groupby(escape_controls(clip(text, 1000)).split(), lambda w: bool(_PLAIN.fullmatch(w)))
     return " ".join(" ".join(run) if plain else code(" ".join(run)) for plain, run in runs)
 
 
@@ -82,7 +82,7 @@ def _task(section: Section) -> Iterator[str]:
             rows.append([cells[0][0], *(text for _, text in cells)])
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     if renamed := words.renamed_tables(section.trials):
-        yield f"Built {code(words.some(renamed, 6))}."
+        yield f"Built {code(some(renamed, 6))}."
     notes = (*section.instrument, *section.warnings[:20])
     yield _list(f"**{label}:** {prose(text)}" for label, text in notes)
     if rest := section.warnings[20:]:
@@ -103,7 +103,7 @@ def _todos(report: Report) -> Iterator[str]:
         headline = f"**{prose(f'{todo.title}: {todo.size}')}** ({todo.evidence}{call})"
         lines.append(f"{rank}. {headline}: {code(todo.examples)}")
         places = [f"{e.path}:{e.line}" for diff in corrections(todo.corrected) for e in diff.edits]
-        lines[-1] += f". Corrected at {code(words.some(places, 2))}" if places else ""
+        lines[-1] += f". Corrected at {code(some(places, 2))}" if places else ""
     yield "\n".join(lines)
     yield todos.note and f"Note: {prose(todos.note)}"
     if todos.agents_own:
@@ -111,17 +111,17 @@ def _todos(report: Report) -> Iterator[str]:
     if rest := [
         f"{t.edits[n].path}:{t.edits[n].line}" for t in report.trials for n in unattributed(t)
     ]:
-        yield f"{words.counted(len(rest), 'unattributed correction')}: {code(words.some(rest, 3))}"
+        yield f"{counted(len(rest), 'unattributed correction')}: {code(some(rest, 3))}"
 
 
 def _friction(report: Report) -> Iterator[str]:
     log, lines = friction_log(report.trials), []
-    for snag in log.snags[:10]:
-        first = snag.first
+    for group in log.groups[:10]:
+        first = group.first
         parts = {"": first.typed, "said ": first.said, "then ": first.then}
         told = ", ".join(f"{word}{code(text)}" for word, text in parts.items() if text)
-        lines.append(f"**{snag.headline}**: {told}")
-    if rest := log.snags[10:]:
+        lines.append(f"**{group.headline}**: {told}")
+    if rest := log.groups[10:]:
         lines.append(f"and {len(rest)} more, in `report.html`")
     if lines or log.notes:
         yield "### Friction"
@@ -130,6 +130,6 @@ def _friction(report: Report) -> Iterator[str]:
 
 def _findings(section: Section) -> Iterator[str]:
     for finding in section.findings:
-        details = finding.details and f" ({code(words.some(finding.examples, 2, '; '))})"
+        details = finding.details and f" ({code(some(finding.examples, 2, '; '))})"
         place = f"{_VERDICTS[finding.verdict]} on {code(section.task.name)}"
         yield f"{place}: {prose(finding.headline)}{details or ''}"

@@ -6,17 +6,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from decorbench import records
-from decorbench.reporting import junit, lineup, templates, words
+from decorbench.reporting import junit, matrix_table, templates, words
 from decorbench.reporting.formats import FORMATS
 from decorbench.reporting.markdown import code, prose
-from decorbench.reporting.matrix import Matrix
+from decorbench.scoring.matrix import Matrix
+from decorbench.text import escape_controls
 
 #: GitHub refuses a longer comment than 65,536 characters.
 _MOST_CHARACTERS = 60_000
 
 
 def as_html(matrix: Matrix) -> str:
-    return templates.render("matrix.html", matrix=matrix, lineup=lineup)
+    return templates.render("matrix.html", matrix=matrix, lineup=matrix_table)
 
 
 def as_markdown(matrix: Matrix) -> str:
@@ -32,12 +33,12 @@ def _blocks(matrix: Matrix) -> Iterator[str]:
     yield f"## {len(matrix.cells)} runs side by side in the {prose(matrix.decor.name)} decor"
     setting = {
         "Decor": words.decor_headline(matrix.decor),
-        "Subject": lineup.subjects_line(matrix),
-        "Agent": lineup.agents_line(matrix),
+        "Subject": matrix_table.subjects_line(matrix),
+        "Agent": matrix_table.agents_line(matrix),
         "Result": words.exit_line(matrix.worst),
     }
     yield "\n".join(f"- **{label}:** {prose(text)}" for label, text in setting.items())
-    for table in lineup.lineups(matrix):
+    for table in matrix_table.matrix_tables(matrix):
         yield f"### Task {code(table.task)}"
         rows = [
             ["", *(prose(cell.title) for cell in table.cells)],
@@ -46,8 +47,8 @@ def _blocks(matrix: Matrix) -> Iterator[str]:
         ]
         # Even in code, a bar would end its column.
         yield "\n".join(f"| {' | '.join(t.replace('|', '¦') for t in row)} |" for row in rows)
-    yield lineup.LEGEND
-    yield "\n".join(f"- {prose(note)}" for note in lineup.notes(matrix))
+    yield matrix_table.LEGEND
+    yield "\n".join(f"- {prose(note)}" for note in matrix_table.notes(matrix))
 
 
 def as_junit(matrix: Matrix) -> str:
@@ -58,7 +59,7 @@ def as_junit(matrix: Matrix) -> str:
         for count in own.attrib.keys() - {"name"}:
             root.set(count, str(int(root.get(count, 0)) + int(own.attrib[count])))
         for suite in own:
-            suite.set("name", name := f"{words.inert(cell.title)}.{suite.attrib['name']}")
+            suite.set("name", name := f"{escape_controls(cell.title)}.{suite.attrib['name']}")
             for case in suite.iter("testcase"):
                 case.set("classname", name)
             root.append(suite)

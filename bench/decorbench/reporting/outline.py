@@ -8,10 +8,11 @@ from typing import Literal
 
 from decorbench.errors import error_line
 from decorbench.reporting import words
-from decorbench.reporting.instrument import instrument_lines
+from decorbench.reporting.agent_lines import instrument_lines
 from decorbench.reporting.quality import quality_lines
-from decorbench.reporting.report import Report, TaskStatement, TrialReport
 from decorbench.reporting.stages import workflow_lines
+from decorbench.scoring.report import Report, TaskStatement, TrialReport
+from decorbench.text import counted, often
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def _discoveries(trials: Sequence[TrialReport]) -> Iterator[tuple[str, str]]:
         passed[check.id.removeprefix("discover.")] += check.verdict == "pass"
     if passed:
         shares = ", ".join(f"{name} in {times}" for name, times in passed.items())
-        yield "Discovered", f"{shares} of {words.counted(len(judged), 'trial')}"
+        yield "Discovered", f"{shares} of {counted(len(judged), 'trial')}"
 
 
 def _findings(trials: Sequence[TrialReport]) -> Iterator[Finding]:
@@ -92,7 +93,7 @@ def _findings(trials: Sequence[TrialReport]) -> Iterator[Finding]:
     shared = tuple(detail for detail, checks in mentions.items() if checks > 1)
     alike: dict[str, list[str]] = {}
     for name, checks in failed.items():
-        ending = f"{words.often(len(checks), len(trials))}: {checks[0].reason}"
+        ending = f"{often(len(checks), len(trials))}: {checks[0].reason}"
         if own := tuple(d for d, _ in details[name].most_common() if mentions[d] == 1):
             yield Finding("fail", name + ending, own)
         else:
@@ -104,7 +105,7 @@ def _findings(trials: Sequence[TrialReport]) -> Iterator[Finding]:
     if shared:
         yield Finding("fail", "in several of these checks", shared)
     for name, checks in words.checks_by_id(trials, "skip").items():
-        ending = f"{words.often(len(checks), len(trials))}: {checks[0].reason}"
+        ending = f"{often(len(checks), len(trials))}: {checks[0].reason}"
         yield Finding("skip", name + ending, checks[0].details)
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from decorbench.reporting import diffs, grid, templates, todo
+from decorbench.reporting import diffs, grid, templates
 from decorbench.reporting.figures import figures
+from decorbench.reporting.friction import friction_log
 from decorbench.reporting.outline import sections
-from decorbench.reporting.report import Report, TrialReport
-from decorbench.reporting.snags import friction_log
-from decorbench.reporting.timeline import clip
+from decorbench.scoring import todo
+from decorbench.scoring.report import Report, TrialReport
+from decorbench.text import clip
 
 #: Every trial has a row. So many have their timeline and diffs too, so that the page opens fast.
 MOST_IN_FULL = 40

@@ -2,28 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from decorbench.errors import last_lines
-from decorbench.judging.running import Check
-from decorbench.probes.quality import GateStep, OwnTests, Quality
+from decorbench.probes.quality import OwnTests
 from decorbench.probes.staged_gate import failure
-from decorbench.reporting import words
-from decorbench.reporting.report import TrialReport
+from decorbench.scoring.report import TrialReport
+from decorbench.text import counted, often, some
 
 Line = tuple[str, str]
 _MOST_SURVIVORS = 6
-
-
-def quality_checks(quality: Quality) -> tuple[Check, ...]:
-    """A check for each step that was reached. Planted faults are a measure, and give none."""
-    return tuple(check for step in quality.gate if (check := _check(step)))
-
-
-def with_findings(quality: Quality, checks: Sequence[Check]) -> Quality:
-    own_pass = quality.own_tests is not None and quality.own_tests.passed is True
-    hidden_fail = any(check.id == "acceptance" and check.verdict == "fail" for check in checks)
-    return replace(quality, own_tests_pass_hidden_fail=own_pass and hidden_fail)
 
 
 def quality_lines(trials: Sequence[TrialReport]) -> Iterator[Line]:
@@ -32,33 +18,16 @@ def quality_lines(trials: Sequence[TrialReport]) -> Iterator[Line]:
     for sentence, times in Counter(_gate(t) for t in judged if t.quality.gate).most_common():
         yield "Staged gate", _in_trials(sentence, times, judged)
     if times := sum(trial.quality.own_tests_pass_hidden_fail for trial in judged):
-        often = words.often(times, len(judged))
-        yield "False confidence", f"its own tests pass, the hidden ones fail{often}"
+        when = often(times, len(judged))
+        yield "False confidence", f"its own tests pass, the hidden ones fail{when}"
     yield from _own_tests(judged)
-
-
-def _check(step: GateStep) -> Check | None:
-    name, run = f"gate.{step.check.name}", step.run
-    if run is None:
-        return None
-    output = tuple(line[2:] for line in last_lines(run.output, 8).splitlines())
-    if run.missing_tool:
-        reason = (
-            f"the decor lacks `{run.missing_tool}`, which is not the agent's doing. "
-            "Add its package to the subject's `requires`"
-        )
-        return Check(name, "skip", reason, output)
-    if fault := failure(step.check, run):
-        missed = run.coverage.missed if run.coverage and run.exit_code == 0 else ()
-        return Check(name, "fail", fault, tuple(f"not covered: {at}" for at in missed) or output)
-    return Check(name, "pass")
 
 
 def _gate(trial: TrialReport) -> str:
     steps = trial.quality.gate
     passed = {check.id for check in trial.checks if check.verdict == "pass"}
     count = sum(f"gate.{step.check.name}" in passed for step in steps)
-    parts = [f"{count} of {words.counted(len(steps), 'check')} passed"]
+    parts = [f"{count} of {counted(len(steps), 'check')} passed"]
     for step in steps:
         if step.run and step.run.missing_tool:
             parts.append(f"{step.check.name} could not run")
@@ -73,7 +42,7 @@ def _own_tests(trials: Sequence[TrialReport]) -> Iterator[Line]:
     tried = [own for trial in trials if (own := trial.quality.own_tests)]
     if faults := [fault for own in tried for fault in own.faults]:
         outcomes = Counter(fault.outcome for fault in faults)
-        planted = words.counted(len(faults), "planted fault")
+        planted = counted(len(faults), "planted fault")
         hung = f", {outcomes['hung']} by hanging" if outcomes["hung"] else ""
         sentence = f"caught {len(faults) - outcomes['survived']} of {planted}{hung}"
         yield "Own tests", _in_trials(sentence, sum(bool(own.faults) for own in tried), trials)
@@ -93,11 +62,9 @@ def _own_tests(trials: Sequence[TrialReport]) -> Iterator[Line]:
 
 def _skipped(own: OwnTests) -> str:
     causes = [skip.partition(":\n")[0] for skip in own.skips]
-    return (
-        f"planted faults skipped{' in part' if own.faults else ''}: {words.some(causes, 3, '; ')}"
-    )
+    return f"planted faults skipped{' in part' if own.faults else ''}: {some(causes, 3, '; ')}"
 
 
 def _in_trials(sentence: str, times: int, trials: Sequence[TrialReport]) -> str:
-    often = words.often(times, len(trials)).strip()
-    return f"{often}, {sentence}" if often else sentence
+    when = often(times, len(trials)).strip()
+    return f"{when}, {sentence}" if when else sentence

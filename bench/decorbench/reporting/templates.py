@@ -7,12 +7,20 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
-from decorbench.places import SHIPPED, cache_root
+from decorbench.paths import SHIPPED, cache_root
 from decorbench.reporting import words
+from decorbench.text import counted, escape_controls, often, percent, some, spread
+
+_WORDING = {f.__name__: f for f in (counted, often, percent, some, spread)}
 
 
 def render(template: str, **given: object) -> str:
-    return words.inert(_environment().get_template(template).render(words=words, **given)) + "\n"
+    return (
+        escape_controls(
+            _environment().get_template(template).render(words=words, **_WORDING, **given)
+        )
+        + "\n"
+    )
 
 
 class _Compiled(jinja2.FileSystemBytecodeCache):

@@ -9,11 +9,11 @@ from rich.text import Text
 
 from decorbench.errors import Exit
 from decorbench.reporting import words
+from decorbench.reporting.friction import friction_log
 from decorbench.reporting.outline import Section, sections
-from decorbench.reporting.report import DecorStatement, Report, TrialReport
-from decorbench.reporting.snags import friction_log
-from decorbench.reporting.timeline import clip
-from decorbench.reporting.todo import briefly, todo_list
+from decorbench.scoring.report import DecorStatement, Report, TrialReport
+from decorbench.scoring.todo import briefly, todo_list
+from decorbench.text import clip, escape_controls, some
 
 _MOST_TODOS = 5
 _MOST_SNAGS = 2
@@ -54,7 +54,7 @@ def _decor(decor: DecorStatement, details: Iterable[str]) -> Iterator[Row]:
 def _setting(report: Report) -> Iterator[Row]:
     archives = [archive.file for archive in report.decor.archives]
     rest = list(words.decor_details(report.decor))[len(archives) :]
-    yield from _decor(report.decor, filter(None, (words.some(archives, 3), *rest)))
+    yield from _decor(report.decor, filter(None, (some(archives, 3), *rest)))
     yield "Subject", _text(f"{words.subject_line(report)}; on {report.database}")
     yield "Agent", _text(words.agent_line(report))
     yield from _headed("Judges", (_text(words.proof_line(proof)) for proof in report.proofs))
@@ -76,7 +76,7 @@ def _numbers(
 ) -> Iterator[Row]:
     if numbers := words.numbers(trials):
         finished = any(trial.passed_what_ran for trial in trials)
-        renamed = words.some(words.renamed_tables(trials), 3)
+        renamed = some(words.renamed_tables(trials), 3)
         notes = {"Right name": renamed and f"built {renamed}"}
         for label, text in numbers.rows():
             style = "yellow" if label == "Manual work" and not finished else ""
@@ -110,9 +110,9 @@ def _todos(report: Report) -> Iterator[Text]:
 
 def _friction(report: Report) -> Iterator[Text]:
     log = friction_log(report.trials)
-    for snag in log.snags[:_MOST_SNAGS]:
-        yield _noted(snag.headline, clip(snag.first.said or snag.first.typed, 100))
-    rest = len(log.snags[_MOST_SNAGS:])
+    for group in log.groups[:_MOST_SNAGS]:
+        yield _noted(group.headline, clip(group.first.said or group.first.typed, 100))
+    rest = len(log.groups[_MOST_SNAGS:])
     if notes := [*([f"and {rest} more on the page"] if rest else []), *log.notes]:
         yield _text("; ".join(notes), "dim")
 
@@ -121,7 +121,7 @@ def _findings(section: Section, *, named: bool) -> Iterator[Row]:
     for finding in section.findings:
         label, style = _VERDICTS[finding.verdict]
         headline = f"{section.task.name}: {finding.headline}" if named else finding.headline
-        example = words.some([clip(detail, 200) for detail in finding.examples], 1, "; ")
+        example = some([clip(detail, 200) for detail in finding.examples], 1, "; ")
         yield label, _noted(headline, example, style)
 
 
@@ -155,4 +155,4 @@ def _noted(text: str, note: str, style: str = "") -> Text:
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text.assemble((words.inert(text), style))
+    return Text.assemble((escape_controls(text), style))

@@ -1,6 +1,5 @@
 """The sentences and figures that every format shares, so that all of them say the same."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,19 +8,16 @@ from statistics import median
 from decorbench.errors import Exit
 from decorbench.judging.proof import Proof
 from decorbench.judging.running import Check
-from decorbench.reporting.report import (
+from decorbench.scoring.report import (
     DecorStatement,
     FeatureResult,
     Report,
+    TaskProof,
     TaskStatement,
     TrialReport,
 )
-from decorbench.trials.task_proof import TaskProof
+from decorbench.text import counted, often, percent, some, spread
 
-_CONTROLS = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-_CUT = re.compile(r"and (\d+) more")
 _GUIDES = {
     "framework": "with the framework's guide",
     "bench": "with a guide that is the bench's own, not the framework's",
@@ -63,34 +59,6 @@ class Numbers:
     def rows(self) -> list[tuple[str, str]]:
         texts = ((label, getattr(self, field)) for field, label in LABELS.items())
         return [(label, text) for label, text in texts if text]
-
-
-def inert(text: str) -> str:
-    """Text from a schema, a command or a model, with what a terminal would obey spelled out."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def counted(number: float | str, noun: str) -> str:
-    return f"{number} {noun}{'' if str(number) == '1' else 's'}"
-
-
-def spread(values: Sequence[float]) -> str:
-    """The median, and the range where there is one."""
-    middle, least, most = (f"{of(values):.12g}" for of in (median, min, max))
-    return middle if least == most else f"{middle} ({least} to {most})"
-
-
-def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
-    """The first items, and how many more there are. A list that was cut says so in an item."""
-    cut = max((int(m[1]) for item in items if (m := _CUT.fullmatch(item))), default=0)
-    items = [item for item in items if not _CUT.fullmatch(item)]
-    rest = len(items[most:]) + cut
-    more = [f"and {rest} more"] if cut or rest > 1 else items[most:]
-    return separator.join((*items[:most], *more))
-
-
-def often(times: int, trials: int) -> str:
-    return f" in {times} of {trials} trials" if trials > 1 else ""
 
 
 def exit_line(report: Report) -> str:
@@ -189,12 +157,6 @@ def _from_generators(trials: Sequence[TrialReport]) -> str:
     text += f", {percent(median(facts), of_facts)}" if of_facts else ""
     unknown = len(judged) - len(shares)
     return f"{text}; unknown{often(unknown, len(judged))}" if unknown else text
-
-
-def percent(part: float, whole: int) -> str:
-    """Only none is 0%, and only all is 100%."""
-    share = round(100 * part / whole)
-    return f"{share if part in (0, whole) else min(max(share, 1), 99)}%"
 
 
 def _feature_numbers(results: Sequence[FeatureResult]) -> tuple[str, str, str]:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from decorbench.gating.gate import Terms, hold
+from decorbench.comparing.gate import GateConfig, apply_gate
 from decorbench.judging.judges import Judge
 from decorbench.ledger.cost import Cost, cost_of
-from decorbench.reporting.counts import judge_trial
-from decorbench.reporting.instrument import model_warnings
-from decorbench.reporting.report import Report, TrialReport
-from decorbench.reporting.todo import todo_entries
-from decorbench.reporting.words import counted
 from decorbench.runs.folder import RunFolder
-from decorbench.trials.sealed import TrialFolder
+from decorbench.scoring.caveats import model_warnings
+from decorbench.scoring.report import Report, TrialReport
+from decorbench.scoring.todo import todo_entries
+from decorbench.scoring.trial import judge_trial
+from decorbench.text import counted
+from decorbench.trials.evidence import TrialFolder
 
 _CUT_SHORT = "the run ended before this trial did."
 
@@ -21,7 +21,7 @@ def conclude(
     report: Report,
     folder: RunFolder,
     judges: Sequence[Judge],
-    terms: Terms,
+    terms: GateConfig,
     known: Mapping[tuple[str, int], TrialReport] | None = None,
 ) -> Report:
     """`known` holds the trials that have been judged already."""
@@ -58,7 +58,7 @@ def conclude(
             "applied. `bench merge` joins the shards."
         )
         return replace(report, warnings=(notice, *report.warnings))
-    return replace(report, gate=hold(report, terms))
+    return replace(report, gate=apply_gate(report, terms))
 
 
 def unjudged(trial: TrialFolder, cause: str) -> TrialReport:

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -14,19 +14,46 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from decorbench import records
+from decorbench.comparing.gate import GateConfig
 from decorbench.errors import InputError
-from decorbench.gating.gate import Terms
 from decorbench.ledger.files import Store
-from decorbench.places import remove
+from decorbench.paths import remove
 from decorbench.plan.task import Task
 from decorbench.reporting.formats import FORMATS, write_formats
-from decorbench.reporting.report import Fingerprint, Report
-from decorbench.runs.shards import Shard
-from decorbench.trials.sealed import TrialFolder
+from decorbench.scoring.report import Fingerprint, Report
+from decorbench.trials.evidence import TrialFolder
 
 #: The folders of runs that go side by side: a to z, then aa.
 ARMS = tuple("".join(name) for size in (1, 2) for name in product(ascii_lowercase, repeat=size))
 _SHOWN = tuple(file for file, _ in FORMATS.values())
+
+
+@dataclass(frozen=True)
+class Shard:
+    #: From 1.
+    index: int
+    of: int
+    #: How many trials the arms before this one have, so that a matrix is dealt out as one pack.
+    before: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.index <= self.of:
+            raise ValueError(f"there is no shard {self}")
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.of}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise InputError(f'--shard takes I/N with I from 1 to N, such as 1/4, not "{text}".')
+        return cls(int(found[1]), int(found[2]))
+
+    def share(self, places: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
+        """Dealt task by task, so that a slow task is spread out too, whatever the tasks' order."""
+        own = set(sorted(places)[(self.index - 1 - self.before) % self.of :: self.of])
+        return [place for place in places if place in own]
 
 
 @dataclass(frozen=True)
@@ -36,7 +63,7 @@ class Schedule:
     tasks: tuple[Task, ...]
     trials: int
     version: int = 1
-    terms: Terms = field(default_factory=Terms)
+    terms: GateConfig = field(default_factory=GateConfig)
     #: The first trial's. None in a run that was stored without it.
     seed: int | None = None
     #: None until the first trial may start.

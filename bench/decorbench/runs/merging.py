@@ -7,22 +7,21 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 
 from decorbench import records
+from decorbench.comparing.changes import drift
+from decorbench.comparing.gate import Baseline, check_baseline
+from decorbench.comparing.summary import summarise
 from decorbench.errors import InputError
-from decorbench.gating.changes import drift
-from decorbench.gating.gate import Baseline, admit
-from decorbench.gating.summary import summarise
-from decorbench.judging.judges import Judge, judges_digest, judges_for
+from decorbench.judging.judges import Judge, judges_for
 from decorbench.ledger.files import Entry
-from decorbench.places import remove
-from decorbench.reporting.matrix import Matrix, find_matrix, gather
+from decorbench.paths import remove
 from decorbench.reporting.matrix_formats import save_matrix
-from decorbench.reporting.report import Report, load_report
-from decorbench.reporting.words import some
-from decorbench.runs.cluster.evidence import require_evidence_of
 from decorbench.runs.conclusion import conclude
-from decorbench.runs.folder import RunFolder, Schedule
-from decorbench.runs.shards import Shard
-from decorbench.trials.sealed import TrialFolder
+from decorbench.runs.folder import RunFolder, Schedule, Shard
+from decorbench.scoring.matrix import Matrix, find_matrix, gather
+from decorbench.scoring.report import Report, load_report
+from decorbench.scoring.revision import judges_fingerprint
+from decorbench.text import some
+from decorbench.trials.evidence import TrialFolder, require_evidence_of
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def _join(
 ) -> Report:
     first = parts[0]
     judges = judges_for(judges, first.schedule.tasks)
-    if judges_digest(judges)[:16] != first.setting["judges"]:
+    if judges_fingerprint(judges) != first.setting["judges"]:
         raise InputError(
             "the shards had other judges than these. Merge in their project, or name its "
             "bench.toml with --config, under the same decorbench."
@@ -141,7 +140,7 @@ def _join(
     )
     terms = replace(first.schedule.terms, baseline=baseline or first.schedule.terms.baseline)
     if baseline:
-        admit(terms, report, first.schedule.trials)
+        check_baseline(terms, report, first.schedule.trials)
     for part in parts:
         _copy(part, out)
     out.keep_archives(first.folder.path / "archives")

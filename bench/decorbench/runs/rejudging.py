@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from decorbench.comparing.gate import Baseline, check_baseline
 from decorbench.errors import InputError
-from decorbench.gating.gate import Baseline, admit
-from decorbench.judging.judges import Judge, judges_digest, judges_for
+from decorbench.judging.judges import Judge, judges_for
 from decorbench.judging.proof import require_proofs
-from decorbench.reporting.matrix import Matrix, find_matrix, gather
 from decorbench.reporting.matrix_formats import save_matrix
-from decorbench.reporting.report import Report, load_report
 from decorbench.runs.conclusion import conclude
 from decorbench.runs.folder import RunFolder, Schedule
+from decorbench.scoring.matrix import Matrix, find_matrix, gather
+from decorbench.scoring.report import Report, load_report
+from decorbench.scoring.revision import judges_fingerprint
 
 
 def rejudge(
@@ -62,11 +63,11 @@ def _judged(
         raise InputError(f"no agent ran in {folder.path}, so there is nothing to judge.")
     schedule = folder.schedule()
     judges = judges_for(judges, schedule.tasks)
-    fingerprint = replace(earlier.fingerprint, judges=judges_digest(judges)[:16])
+    fingerprint = replace(earlier.fingerprint, judges=judges_fingerprint(judges))
     proven = replace(earlier, proofs=require_proofs(judges), fingerprint=fingerprint)
     terms = replace(schedule.terms, baseline=baseline or schedule.terms.baseline)
     if baseline:
-        admit(terms, proven, schedule.trials)
+        check_baseline(terms, proven, schedule.trials)
     report = conclude(proven, folder, judges, terms)
     for trial in folder.begun():
         if trial.is_sealed:

@@ -4,18 +4,17 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from decorbench.comparing.changes import drift
+from decorbench.comparing.summary import summarise
 from decorbench.errors import InputError
-from decorbench.gating.changes import drift
-from decorbench.gating.summary import summarise
-from decorbench.reporting.report import Report, load_report
-from decorbench.runs.folder import RunFolder, Schedule
-from decorbench.runs.shards import Shard
+from decorbench.runs.folder import RunFolder, Schedule, Shard
+from decorbench.scoring.report import Report, load_report
 
 _ANEW = "Go on with the flags and files that it had, or start a new run without --resume."
 
 
 @dataclass(frozen=True)
-class Earlier:
+class StoredRun:
     schedule: Schedule
     #: Without its trials. None where it is lost: the evidence can give it again.
     report: Report | None
@@ -51,7 +50,7 @@ def newest_unfinished(runs: Path) -> RunFolder | None:
     return next(filter(_is_unfinished, newest_first), None)
 
 
-def recall_arms(whole: RunFolder, arms: int | None) -> list[Earlier | None]:
+def recall_arms(whole: RunFolder, arms: int | None) -> list[StoredRun | None]:
     """What each arm left, or the one run where `arms` is None. A run with no trial is cleared."""
     folders = whole.stored_arms() or [whole]
     found = [_recall(folder) for folder in folders]
@@ -88,7 +87,7 @@ def require_same_shard(earlier: Schedule, shard: Shard | None, trials: int) -> N
         raise InputError(f"the stored run is no shard. {_ANEW}")
 
 
-def _recall(folder: RunFolder) -> Earlier | None:
+def _recall(folder: RunFolder) -> StoredRun | None:
     file, report = folder.path / "run.json", None
     with suppress(InputError):
         report = load_report(folder.path)
@@ -106,7 +105,7 @@ def _recall(folder: RunFolder) -> Earlier | None:
         schedule = replace(schedule, seed=_first_seed(folder), fingerprint=fingerprint)
     if schedule.fingerprint is None and folder.begun():
         raise InputError(f"{folder.path} has lost its report.json, and its fingerprint with it.")
-    return Earlier(schedule, report and replace(report, trials=(), scripted_reference=()))
+    return StoredRun(schedule, report and replace(report, trials=(), scripted_reference=()))
 
 
 def _first_seed(folder: RunFolder) -> int | None:

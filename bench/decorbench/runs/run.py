@@ -1,237 +1,201 @@
-"""One setting's run: prepared once, tried trial by trial in any process, and concluded."""
+"""The method, from the top: prove the judges, build and audit the decor, run the trials, judge."""
 
-import gc
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import combinations
+from pathlib import Path
 
-from decorbench.agents.script import ScriptAgent
-from decorbench.agents.seat import Agent
-from decorbench.decor.audit.audit import audit_decor
-from decorbench.decor.build import Decor, Supplies, build_decor
-from decorbench.errors import BenchError, InputError, InstrumentError
-from decorbench.gating.gate import Terms, admit
-from decorbench.judging.judges import Judge, judges_digest
-from decorbench.judging.proof import require_proofs
-from decorbench.ledger.cost import Cost
-from decorbench.ledger.events import CommandStarted, Event, StageBegan
-from decorbench.places import disk_full
-from decorbench.plan.budget import Limits
-from decorbench.plan.plan import Plan
-from decorbench.plan.workflow import Workflow
+from decorbench.comparing.changes import require_experiment
+from decorbench.comparing.summary import summarise
+from decorbench.errors import BenchError, InputError, RefusalError
 from decorbench.progress import Progress
-from decorbench.reporting.counts import judge_trial
-from decorbench.reporting.report import Report, TrialReport
-from decorbench.runs.conclusion import attempts_set_aside, conclude, unjudged
-from decorbench.runs.crew import Ended, Slot
-from decorbench.runs.folder import RunFolder, Schedule
-from decorbench.runs.resuming import Earlier
-from decorbench.runs.shards import Shard
-from decorbench.runs.statement import blank_report, state_decor, state_subject, take_fingerprint
-from decorbench.runs.verdicts import Verdicts
-from decorbench.trials.meter import Purse
-from decorbench.trials.order import Trial
-from decorbench.trials.sealed import TrialFolder
-from decorbench.trials.task_proof import prove_tasks
-from decorbench.trials.trial import run_trial
+from decorbench.reporting.matrix_formats import save_matrix
+from decorbench.runs.cell import Cell, CellSpec
+from decorbench.runs.executors.base import Executor
+from decorbench.runs.folder import RunFolder, Shard
+from decorbench.runs.queue import TrialQueue
+from decorbench.runs.rejudging import refresh_matrix_above
+from decorbench.runs.resuming import (
+    StoredRun,
+    newest_unfinished,
+    recall_arms,
+    require_same_shard,
+    settle,
+)
+from decorbench.scoring.matrix import Matrix, gather
+from decorbench.scoring.report import Report
+from decorbench.trials.budget import SharedSpending, Spending
+
+INTERRUPTED = "it was interrupted. The trials that had ended are kept."
+#: Gives a crew for the prepared runs, their one purse, and the number of trials that are left.
+ExecutorFactory = Callable[[Sequence[Cell], Spending, int], AbstractContextManager[Executor]]
 
 
 @dataclass(frozen=True)
-class Arm:
-    """One setting, as the flags and the project ask for it."""
-
-    plan: Plan
-    agent: Agent
-    judges: Sequence[Judge]
-    terms: Terms = field(default_factory=Terms)
-    #: As --agent and --model gave them.
-    named: tuple[str, str | None] = ("", None)
+class OutputOptions:
+    #: Where a run goes that is given no folder.
+    runs: Path
+    out: Path | None = None
+    resume: bool = False
+    #: As the flags give them. What they leave out, a resumed run keeps.
+    seed: int | None = None
+    trials: int | None = None
     shard: Shard | None = None
 
 
-class Run:
-    #: Set by `prepare`.
-    decor: Decor
+@dataclass(frozen=True)
+class MatrixOptions:
+    #: The arms must differ in exactly one thing.
+    is_experiment: bool = False
+    #: A sentence for each task that a subject does not get.
+    left_out: tuple[str, ...] = ()
 
-    def __init__(
-        self,
-        arm: Arm,
-        folder: RunFolder,
-        progress: Progress,
-        name: str = "",
-        earlier: Earlier | None = None,
-    ) -> None:
-        self.plan, self.agent, self.judges, self.named = arm.plan, arm.agent, arm.judges, arm.named
-        self.folder = folder
-        self.earlier = earlier
-        self.tasks = tuple(found.task for found in self.plan.tasks)
-        self.report = blank_report(self.plan, self.agent.instrument)
-        baseline = arm.terms.baseline or (earlier.schedule.terms.baseline if earlier else None)
-        terms = replace(arm.terms, baseline=baseline)
-        self.schedule = Schedule(
-            self.tasks, self.plan.trials, terms=terms, seed=self.plan.seed, shard=arm.shard
-        )
-        self.report = replace(self.report, shard=str(arm.shard) if arm.shard else None)
-        self._progress = progress
-        self._prefix = name and f"{name}: "
-        self._verdicts = Verdicts(folder, self.schedule)
-        self._references_kept: set[str] = set()
-        self._to_try_again: list[TrialFolder] = []
-        if not earlier:
-            folder.save_schedule(self.schedule)
 
-    def prepare(self, supplies: Supplies | None = None) -> None:
-        plan = self.plan
-        with self._progress.task("Proving the judges", None):
-            self.report = replace(self.report, proofs=require_proofs(self.judges))
-        self.decor = decor = build_decor(plan, self._progress, supplies)
-        with self._progress.task("Auditing the decor", None):
-            audit = audit_decor(plan, decor)
-        judges = judges_digest(self.judges)
-        self.report = replace(
-            self.report,
-            decor=state_decor(plan, decor, audit),
-            subject=state_subject(plan, decor),
-            fingerprint=take_fingerprint(plan, decor, self.agent.instrument, judges),
-        )
-        audit.require_sources_unreachable()
-        if self.earlier:
-            self._take_up(self.earlier)
-        task_proofs = prove_tasks(plan, decor, self.judges, self._progress)
-        self.report = replace(self.report, task_proofs=task_proofs)
-        for warning in admit(self.schedule.terms, self.report, plan.trials):
-            self._progress.say(warning)
-
-    def begin(self) -> None:
-        """Make the folder ready for trials. Cut short at any line, it can still be resumed."""
-        self.folder.keep_archives(self.decor.folder / "archives")
-        self.schedule = replace(self.schedule, fingerprint=self.report.fingerprint)
-        self.folder.save_schedule(self.schedule)
-        # A run that is killed outright leaves this, and `bench rejudge` can then conclude it.
-        self.folder.save_draft(self.report)
-        self.folder.set_aside(self._to_try_again)
+@dataclass(frozen=True)
+class RunGroup:
+    folder: RunFolder
+    runs: Sequence[Cell]
+    #: None for a single run, which is the folder's own.
+    layout: MatrixOptions | None
 
     @property
-    def references(self) -> tuple[str, ...]:
-        """The tasks on which the subject's own script runs too.
+    def is_resumed(self) -> bool:
+        return any(run.earlier for run in self.runs)
 
-        It is shown beside a model. Beside another script, it only shows what the generators can do.
-        """
-        agent, scripts = self.agent.instrument, set(self._reference.scripts)
-        if agent.scripted:
-            scripts &= {t.name for t in self.tasks if not t.feature and agent.agent != "reference"}
-        return tuple(task for task in self.schedule.referenced() if task in scripts)
+    @property
+    def has_evidence(self) -> bool:
+        return self.is_resumed or any(run.folder.begun() for run in self.runs)
 
-    def note_drift(self, lines: Iterable[str]) -> None:
-        """Keep, for the report, how another machine's third parties differ from this one's."""
-        if new := [line for line in lines if line not in self.schedule.drift]:
-            self.schedule = replace(self.schedule, drift=(*self.schedule.drift, *new))
-            self.folder.save_schedule(self.schedule)
+    def begin(self) -> None:
+        for run in self.runs:
+            run.begin()
+        if self.layout:
+            self.folder.save_draft(self.gather([run.report for run in self.runs]))
 
-    def folder_of(self, slot: Slot) -> TrialFolder:
-        if slot.reference:
-            return self.folder.reference(slot.task)
-        return self.folder.trial(slot.task, slot.number)
+    def conclude(self, reports: Sequence[Report]) -> None:
+        if self.layout:
+            save_matrix(self.gather(reports), self.folder.path)
+        elif self.is_resumed:
+            refresh_matrix_above(self.folder)
 
-    def label(self, slot: Slot) -> str:
-        which = f"trial {slot.number} of {self.plan.trials}"
-        return f"{self._prefix}{slot.task}, {'reference script' if slot.reference else which}"
+    def gather(self, reports: Sequence[Report]) -> Matrix:
+        named = {run.folder.path.name: r for run, r in zip(self.runs, reports, strict=True)}
+        return gather(named, self.layout.left_out if self.layout else ())
 
-    def attempt(self, slot: Slot, purse: Purse, *, narrated: bool = False) -> Ended:
-        """Run, seal and judge one trial. It changes nothing here, so any process may do it."""
-        gc.collect(1)  # left to itself, the collector lets hundreds of trials' cycles pile up
-        task = next(task for task in self.tasks if task.name == slot.task)
-        folder, listener = self.folder_of(slot), self._narrate if narrated else lambda _: None
-        plan, agent = self.plan, self.agent
-        if slot.reference:  # it knows no stages, and costs nothing
-            plan, agent = replace(plan, workflow=Workflow()), self._reference
-            purse = Purse(Limits())
-        trial = Trial(plan, task, slot.number, folder, listener, purse)
-        try:
-            run_trial(trial, self.decor, agent, self.judges)
-            return Ended(slot, self._judge(folder))
-        except BenchError as fault:
-            return Ended(slot, fault=fault)
-        except OSError as error:
-            other = InstrumentError(f"this machine failed a trial: {error}.")
-            return Ended(slot, fault=disk_full(error) or other)
 
-    def receive(self, ended: Ended) -> TrialReport | None:
-        """The trial's verdict, unless it is a reference script's or left nothing to go by."""
-        folder, trial = self.folder_of(ended.slot), ended.trial
-        if ended.slot.reference:
-            return None
-        if folder.is_sealed and not (trial and trial.status == "judged"):
-            trial = self._judge(folder)
-        elif trial and trial.cause:  # its process was lost
-            trial = unjudged(folder, trial.cause)
-        if trial:
-            self._verdicts.add(trial)
-        return trial
+@contextmanager
+def open_sitting(
+    arms: Sequence[CellSpec], layout: MatrixOptions | None, to: OutputOptions, progress: Progress
+) -> Iterator[RunGroup]:
+    seed, trials = _first_seed(arms, to), arms[0].plan.trials
+    if to.shard and not to.resume and to.shard.of > _size(arms, trials):
+        raise InputError(f"--shard {to.shard} makes more shards than trials. Raise --trials.")
+    whole, count = _find_folder(to, progress), len(arms) if layout else None
+    with ExitStack() as stack:
+        stack.enter_context(whole.held())
+        found: Sequence[StoredRun | None] = [None] * len(arms)
+        if to.resume:
+            found = recall_arms(whole, count)
+        folders = whole.arms(count) if count else [whole]
+        for folder in folders if count else ():
+            stack.enter_context(folder.held())
+        # Every arm gets the same seeds, and as many.
+        if stored := next(filter(None, found), None):
+            kept, trials = settle(stored.schedule, folders, to.seed, to.trials)
+            seed = seed if kept is None else kept
+            if stored.has_begun:
+                require_same_shard(stored.schedule, to.shard, trials)
+        runs: list[Cell] = []
+        for arm, folder, earlier in zip(arms, folders, found, strict=True):
+            # Arms with one instrument share it, so that its model is loaded once.
+            agent = next(a.agent for a in arms if a.agent.instrument == arm.agent.instrument)
+            same = replace(arm, plan=replace(arm.plan, seed=seed, trials=trials), agent=agent)
+            if to.shard:
+                same = replace(
+                    same, shard=replace(to.shard, before=_size(arms[: len(runs)], trials))
+                )
+            name = folder.path.name.upper() if count else ""
+            run = Cell(
+                same, folder, progress, name, earlier if earlier and earlier.has_begun else None
+            )
+            runs.append(stack.enter_context(closing(run)))
+        yield RunGroup(whole, runs, layout)
 
-    def has_ended(self, slot: Slot) -> bool:
-        if slot.reference:
-            return slot.task in self._references_kept
-        return (slot.task, slot.number) in self._verdicts.abridged
 
-    def paid_earlier(self) -> list[Cost]:
-        attempts = (*self._verdicts.abridged.values(), *attempts_set_aside(self.folder))
-        return [attempt.cost for attempt in attempts if attempt.cost]
+def _first_seed(arms: Sequence[CellSpec], to: OutputOptions) -> int:
+    if not to.shard or to.seed is not None:
+        return arms[0].plan.seed
+    if all(arm.agent.instrument.scripted for arm in arms):
+        return 0  # no script reads it
+    raise InputError(
+        "shards cannot agree on a random seed. Give each the same --seed, and each night another."
+    )
 
-    def refuse(self, cause: str) -> Report:
-        return self._save(replace(self.report, status="refused", cause=cause))
 
-    def conclude(self, cause: str | None) -> Report:
-        report, known = replace(self.report, cause=cause), self._verdicts.abridged
-        return self._save(conclude(report, self.folder, self.judges, self.schedule.terms, known))
+def _size(arms: Sequence[CellSpec], trials: int) -> int:
+    return trials * sum(len(arm.plan.tasks) for arm in arms)
 
-    def close(self) -> None:
-        self._verdicts.close()
 
-    def _take_up(self, earlier: Earlier) -> None:
-        """Judge what is stored, and change none of it."""
-        earlier.require_same_setting(self.report, self.folder)
-        self.schedule = replace(self.schedule, drift=earlier.drift_until(self.report))
-        self.report = replace(self.report, started=(earlier.report or self.report).started)
-        places = self.schedule.places()
-        with self._progress.task(f"{self._prefix}Checking the stored trials", None):
-            for place in places:
-                if trial := self._stored(self.folder.trial(*place)):
-                    self._verdicts.add(trial)
-            kept = (task for task in self.references if self._stored(self.folder.reference(task)))
-            self._references_kept = set(kept)
-        count = len(self._verdicts.abridged)
-        self._progress.say(f"{self._prefix}Resuming: {count} of {len(places)} trials are kept.")
+def _find_folder(to: OutputOptions, progress: Progress) -> RunFolder:
+    if to.out and not (to.resume and to.out.exists()):
+        return RunFolder.create(to.out)
+    if to.out:
+        return RunFolder(to.out)
+    if to.resume and (folder := newest_unfinished(to.runs)):
+        progress.say(f"The newest unfinished run is {folder.path}.")
+        return folder
+    if to.resume:
+        progress.say(f"No run in {to.runs} is unfinished, so a new one starts.")
+    return RunFolder.create_under(to.runs)
 
-    def _stored(self, folder: TrialFolder) -> TrialReport | None:
-        """The verdict that stands, or None where the trial is yet to be run."""
-        try:
-            if folder.is_sealed and not folder.is_torn:
-                trial = self._judge(folder)
-                if trial.status == "judged":
-                    folder.verify_objects()
-                    return trial
-        except InputError as error:
-            advice = f"Nothing was changed. Restore it, or move {folder.path} away to run it again."
-            raise InputError(f"{error}\n{advice}") from None
-        if folder.path.exists():
-            self._to_try_again.append(folder)
-        return None
 
-    @cached_property
-    def _reference(self) -> ScriptAgent:
-        return ScriptAgent.reference(self.plan.references, [task.name for task in self.tasks])
+def run_all(sitting: RunGroup, make_executor: ExecutorFactory, progress: Progress) -> list[Report]:
+    """One run, or several arms in turns. Once begun, each leaves a report of its end."""
+    runs, begun = sitting.runs, False
+    fault: BaseException | None = None
+    try:
+        _prepare(sitting)
+        sitting.begin()
+        begun = True
+        _run_trials(runs, make_executor, progress)
+    except (BenchError, KeyboardInterrupt) as raised:
+        fault = raised
+    if fault and not begun and sitting.is_resumed:
+        raise fault  # and the stored run is as it was
+    if isinstance(fault, InputError):
+        if not sitting.has_evidence:
+            sitting.folder.discard()  # so that the mended command can have the same --out
+        raise fault
+    if isinstance(fault, RefusalError) and not sitting.is_resumed:
+        reports = [run.refuse(str(fault)) for run in runs]
+    else:
+        cause = INTERRUPTED if isinstance(fault, KeyboardInterrupt) else str(fault or "")
+        reports = [run.conclude(cause or None) for run in runs]
+    sitting.conclude(reports)
+    return reports
 
-    def _judge(self, folder: TrialFolder) -> TrialReport:
-        return judge_trial(folder, self.tasks, self.plan.database, self.judges)
 
-    def _narrate(self, event: Event) -> None:
-        if isinstance(event, StageBegan):
-            self._progress.say(f"  {event.stage}, round {event.round}:")
-        elif isinstance(event, CommandStarted) and not event.is_script:
-            first, _, more = event.text.strip().partition("\n")
-            self._progress.say(f"  $ {first[:150]}{' ...' if more or first[150:] else ''}")
+def _prepare(sitting: RunGroup) -> None:
+    for run in sitting.runs:
+        run.prepare()
+    for one, other in combinations(sitting.runs, 2):
+        if sitting.layout and sitting.layout.is_experiment:
+            require_experiment(summarise(one.report), summarise(other.report))
+        elif one.report.fingerprint == other.report.fingerprint:
+            raise InputError(
+                f"cells {one.folder.path.name} and {other.folder.path.name} have one fingerprint. "
+                "Give each --subject, --model and --workflow once."
+            )
 
-    def _save(self, report: Report) -> Report:
-        self.folder.save_report(report, self._verdicts.whole(report.trials))
-        return report
+
+def _run_trials(runs: Sequence[Cell], make_executor: ExecutorFactory, progress: Progress) -> None:
+    # One for all the arms and all the sittings: it is one bill.
+    with closing(SharedSpending(runs[0].plan.budget.run)) as spending:
+        for run in runs:
+            for cost in run.paid_earlier():
+                spending.add(cost)
+        turns = TrialQueue(runs, spending, progress)
+        if turns.left:
+            with make_executor(runs, spending, len(turns.left)) as executor:
+                turns.take(executor)

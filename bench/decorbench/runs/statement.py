@@ -4,12 +4,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from decorbench import __version__
-from decorbench.agents.seat import GUIDE, Instrument
+from decorbench.agents.agent import GUIDE, AgentInfo
 from decorbench.decor.audit.audit import Audit
 from decorbench.decor.build import Decor
 from decorbench.plan.plan import Plan
 from decorbench.records import digest
-from decorbench.reporting.report import (
+from decorbench.scoring.report import (
     DecorStatement,
     Fingerprint,
     GuideOrigin,
@@ -19,7 +19,7 @@ from decorbench.reporting.report import (
 )
 
 
-def blank_report(plan: Plan, instrument: Instrument) -> Report:
+def blank_report(plan: Plan, instrument: AgentInfo) -> Report:
     """What can be said before anything is built."""
     tasks = (found.task for found in plan.tasks)
     return Report(
@@ -73,7 +73,7 @@ def state_subject(plan: Plan, decor: Decor | None) -> SubjectStatement:
     return SubjectStatement(plan.subject.name, origin)
 
 
-def take_fingerprint(plan: Plan, decor: Decor, instrument: Instrument, judges: str) -> Fingerprint:
+def take_fingerprint(plan: Plan, decor: Decor, instrument: AgentInfo, judges: str) -> Fingerprint:
     guide = _scaffolded_guide(decor) if plan.guide is None else plan.guide
     tasks = sorted((found.task for found in plan.tasks), key=lambda task: task.name)
     parts = {

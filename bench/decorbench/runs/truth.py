@@ -6,28 +6,27 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from decorbench import __version__, records
-from decorbench.agents.seat import GUIDE as GUIDE_FILE
+from decorbench.agents.agent import GUIDE as GUIDE_FILE
+from decorbench.databases.database import Engine
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
 from decorbench.errors import DecorError, InputError, RefusalError
+from decorbench.kinds.truth.evidence import Exercise
+from decorbench.kinds.truth.kind import of_examples, of_guide, try_out
+from decorbench.kinds.truth.result import FILE, Check, Tried, TruthResult
+from decorbench.kinds.truth.verdicts import judge_trial
 from decorbench.ledger.files import Store
 from decorbench.plan.document import read_text
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.truth import GUIDE
 from decorbench.progress import Progress
-from decorbench.reporting.report import DecorStatement
+from decorbench.reporting import truth
 from decorbench.runs.folder import RunFolder
-from decorbench.runs.method import INTERRUPTED
+from decorbench.runs.run import INTERRUPTED
 from decorbench.runs.statement import state_decor, state_subject
-from decorbench.sandbox.database import Engine
-from decorbench.trials.sealed import TrialFolder
-from decorbench.truth import formats
-from decorbench.truth.evidence import Exercise
-from decorbench.truth.exercises import of_examples, of_guide
-from decorbench.truth.result import FILE, Check, Tried, TruthResult
-from decorbench.truth.trial import try_out
-from decorbench.truth.verdicts import judge_trial
+from decorbench.scoring.report import DecorStatement
+from decorbench.trials.evidence import TrialFolder
 
 
 def find_truth(
@@ -61,8 +60,8 @@ def find_truth(
         result = replace(result, cause=INTERRUPTED)
     result = _judged(result, folder.path)
     records.save(folder.path / FILE, result)
-    (folder.path / "truth.md").write_text(formats.markdown(result), encoding="utf-8")
-    (folder.path / "junit.xml").write_text(formats.junit(result), encoding="utf-8")
+    (folder.path / "truth.md").write_text(truth.markdown(result), encoding="utf-8")
+    (folder.path / "junit.xml").write_text(truth.junit(result), encoding="utf-8")
     return result
 
 

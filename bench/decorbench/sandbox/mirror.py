@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from decorbench.places import remove
+from decorbench.paths import remove
 
 _Stamp = tuple[int, int]
 

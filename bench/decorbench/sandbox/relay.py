@@ -6,7 +6,7 @@ import sys
 import termios
 import tty
 
-from decorbench.sandbox.box import Sandbox
+from decorbench.sandbox.sandbox import Sandbox
 
 
 def relay(sandbox: Sandbox, command: str) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.sandbox.allowance import MB
+from decorbench.sandbox.limits import MB
 
 _THREADS = re.compile(rb"^Threads:\s*(\d+)", re.MULTILINE)
 _RESIDENT = re.compile(rb"^Vm(?:RSS|Swap):\s*(\d+)", re.MULTILINE)

@@ -13,9 +13,9 @@ from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from decorbench.errors import DecorError, RefusalError
-from decorbench.places import disk_full
-from decorbench.sandbox.box import Sandbox
-from decorbench.sandbox.guard import Guard
+from decorbench.paths import disk_full
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.watchdog import ResourceWatchdog
 
 _CONT, _GETEVENTMSG, _SEIZE, _LISTEN = 7, 0x4201, 0x4206, 0x4208
 _FORK, _VFORK, _CLONE, _EXEC, _EXIT, _STOP = 1, 2, 3, 4, 6, 128
@@ -86,9 +86,9 @@ def _follow(
                 alive.discard(pid)
 
 
-def _enforce(guard: Guard, pid: int, status: int, alive: int) -> None:
+def _enforce(guard: ResourceWatchdog, pid: int, status: int, alive: int) -> None:
     """Each new process waits for the watcher, so this limit is exact, even for root."""
-    if alive > guard.allowance.processes:
+    if alive > guard.resource_limits.processes:
         guard.end("process limit")
     if guard.ended_by:  # or they could keep this thread from ever getting to the first process
         with suppress(ProcessLookupError):

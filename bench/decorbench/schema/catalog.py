@@ -20,11 +20,11 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
+from decorbench.databases.database import ADDRESSES, Engine
+from decorbench.databases.mysql import CLIENT
 from decorbench.errors import DecorError, InputError, last_lines
-from decorbench.sandbox.box import Sandbox
-from decorbench.sandbox.database import ADDRESSES, Engine
-from decorbench.sandbox.mariadb import CLIENT
 from decorbench.sandbox.programs import PYTHON
+from decorbench.sandbox.sandbox import Sandbox
 from decorbench.schema.shape import Column, Dialect, ForeignKey, Schema, Table
 
 Row = list[Any]

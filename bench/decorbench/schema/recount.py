@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from decorbench.sandbox.box import Sandbox
-from decorbench.sandbox.database import ADDRESSES, Engine
+from decorbench.databases.database import ADDRESSES, Engine
+from decorbench.sandbox.sandbox import Sandbox
 from decorbench.schema.catalog import ISOLATED_PYTHON, ask
 from decorbench.schema.shape import Schema
 

@@ -11,17 +11,17 @@ from typing import TypeVar
 
 from decorbench import records
 from decorbench.cache import Entry, seal_of
+from decorbench.databases.database import open_with_database
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError
 from decorbench.ledger import recognise
-from decorbench.ledger.rehearsal import Rehearsal, rehearse
+from decorbench.ledger.generator_check import GeneratorCheck, open_generator_check
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Generator
 from decorbench.plan.task import Task
 from decorbench.probes.app import App
 from decorbench.probes.catalog import Built, is_ignored, probe_catalog
-from decorbench.sandbox.database import open_with_database
 from decorbench.schema import catalog
 from decorbench.schema.shape import Schema, Table
 
@@ -71,7 +71,10 @@ def untouched_app(plan: Plan, decor: Decor) -> Built:
     subject = plan.subject
 
     def build() -> Built:
-        with fresh_copy(decor) as copy, open_with_database(copy.walls, plan.database) as sandbox:
+        with (
+            fresh_copy(decor) as copy,
+            open_with_database(copy.sandbox_spec, plan.database) as sandbox,
+        ):
             app = App(sandbox, plan.database, subject.materialise, subject.serve)
             built = probe_catalog(app, (), seconds=plan.budget.command_seconds)
         if built.error and _CUT_SHORT.search(built.error):
@@ -89,10 +92,10 @@ def require_generators_seen(plan: Plan, decor: Decor) -> None:
     generators = plan.subject.generators
 
     def try_each() -> _Unseen:
-        with rehearse(plan, decor) as rehearsal:
+        with open_generator_check(plan, decor) as generator_check:
             # A program that the app does not have yet may be made during a trial.
-            absent = rehearsal.observer.missing_programs
-            faults = (_unseen(rehearsal, g) for g in generators if g.program not in absent)
+            absent = generator_check.observer.missing_programs
+            faults = (_unseen(generator_check, g) for g in generators if g.program not in absent)
             return _Unseen(next(filter(None, faults), None))
 
     setting = generators, records.file_digest(Path(recognise.__file__))
@@ -105,14 +108,14 @@ class _Unseen:
     fault: str | None
 
 
-def _unseen(rehearsal: Rehearsal, generator: Generator) -> str | None:
+def _unseen(generator_check: GeneratorCheck, generator: Generator) -> str | None:
     words = [word.split("|")[0] for word in " ".join(generator.args).split()]
-    command, mark = rehearsal.help_command(generator, words), len(rehearsal.log.events)
-    rehearsal.sandbox.start(f"exec </dev/null\n{command}")
-    result = rehearsal.sandbox.wait(
-        rehearsal.seconds, until=lambda: rehearsal.counted_since(mark), questions=False
+    command, mark = generator_check.help_command(generator, words), len(generator_check.log.events)
+    generator_check.sandbox.start(f"exec </dev/null\n{command}")
+    result = generator_check.sandbox.wait(
+        generator_check.seconds, until=lambda: generator_check.counted_since(mark), questions=False
     )
-    if rehearsal.counted_since(mark):
+    if generator_check.counted_since(mark):
         return None
     fault = (
         f'the ledger did not see the generator "{generator.name}" when `{command}` ran, so its '

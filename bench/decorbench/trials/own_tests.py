@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 
 from decorbench.errors import DecorError
 from decorbench.globs import matcher
-from decorbench.ledger.account import Account
+from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
 from decorbench.probes.faults import Fault, can_plant_in, choose, possible_faults
 from decorbench.probes.quality import OwnTests, PlantedFault
 from decorbench.probes.suite import USUAL_TEST_FILES, Suite, run_suite
-from decorbench.trials.rig import Rig
+from decorbench.trials.rebuilder import AppRebuilder
 
 MOST_FAULTS = 6
 SOURCE_LIMIT = 2**19
@@ -22,11 +22,11 @@ HANG_FACTOR, HANG_SECONDS = 4, 5
 _OTHER_CODE = re.compile(r"\.(sql|sh|rb|php|go|rs|java|kt|cs|c|cpp|vue|svelte|html)$")
 
 
-def try_own_tests(rig: Rig, account: Account, *, asked: bool) -> OwnTests | None:
-    is_test = matcher(rig.plan.subject.test_files or USUAL_TEST_FILES)
+def try_own_tests(rebuilder: AppRebuilder, account: Attribution, *, asked: bool) -> OwnTests | None:
+    is_test = matcher(rebuilder.plan.subject.test_files or USUAL_TEST_FILES)
     written = _lines_by_hand(account)
     files = tuple(path for path in written if is_test(path))
-    command = rig.task.test or rig.plan.subject.test
+    command = rebuilder.task.test or rebuilder.plan.subject.test
     if not files:
         return None
     own = OwnTests(files, lines=sum(len(written[path]) for path in files))
@@ -36,12 +36,12 @@ def try_own_tests(rig: Rig, account: Account, *, asked: bool) -> OwnTests | None
         return replace(own, skips=("neither the task nor the subject has a `test` command",))
     code = {path: lines for path, lines in written.items() if not is_test(path)}
     try:
-        return _try(rig, account.final, command, own, code)
+        return _try(rebuilder, account.final, command, own, code)
     except DecorError as error:  # the trial's other measures are still whole
         return replace(own, skips=(f"the tests could not be run: {error}",))
 
 
-def _lines_by_hand(account: Account) -> dict[str, set[int]]:
+def _lines_by_hand(account: Attribution) -> dict[str, set[int]]:
     written: dict[str, set[int]] = {}
     for path, spans in sorted(account.authors.items()):
         line = 1
@@ -52,21 +52,25 @@ def _lines_by_hand(account: Account) -> dict[str, set[int]]:
     return written
 
 
-def _try(rig: Rig, tree: Tree, command: str, own: OwnTests, code: dict[str, set[int]]) -> OwnTests:
-    clean, seconds = _run(rig, tree, command, rig.plan.budget.command_seconds)
+def _try(
+    rebuilder: AppRebuilder, tree: Tree, command: str, own: OwnTests, code: dict[str, set[int]]
+) -> OwnTests:
+    clean, seconds = _run(rebuilder, tree, command, rebuilder.plan.budget.command_seconds)
     if not clean.passed:
         return replace(own, passed=None if clean.error else False, skips=(_why_not(clean),))
-    if not any(_ran(clean, path, rig.store.get(tree[path])) for path in own.files):
+    if not any(_ran(clean, path, rebuilder.store.get(tree[path])) for path in own.files):
         return replace(own, skips=("the `test` command ran no test from the files that it wrote",))
-    possible, skips = _possible(rig, tree, code)
+    possible, skips = _possible(rebuilder, tree, code)
     limit = HANG_FACTOR * seconds + HANG_SECONDS
-    faults = tuple(_plant(rig, tree, command, f, limit) for f in choose(possible, MOST_FAULTS))
+    faults = tuple(
+        _plant(rebuilder, tree, command, f, limit) for f in choose(possible, MOST_FAULTS)
+    )
     return replace(own, passed=True, faults=faults, places=len(possible), skips=tuple(skips))
 
 
-def _run(rig: Rig, tree: Tree, command: str, limit: float) -> tuple[Suite, float]:
-    rig.copy.refresh()
-    with rig.open(tree) as app:
+def _run(rebuilder: AppRebuilder, tree: Tree, command: str, limit: float) -> tuple[Suite, float]:
+    rebuilder.copy.refresh()
+    with rebuilder.open(tree) as app:
         started = time.monotonic()
         app.build(seconds=limit)  # whether tables that are missing matter is for the tests to say
         return run_suite(app.sandbox, command, seconds=limit), time.monotonic() - started
@@ -94,13 +98,15 @@ def _ran(suite: Suite, path: str, text: bytes) -> bool:
     return False
 
 
-def _possible(rig: Rig, tree: Tree, code: dict[str, set[int]]) -> tuple[list[Fault], list[str]]:
+def _possible(
+    rebuilder: AppRebuilder, tree: Tree, code: dict[str, set[int]]
+) -> tuple[list[Fault], list[str]]:
     faults, skips = [], []
     for path, lines in code.items():
         if not can_plant_in(path):
             if _OTHER_CODE.search(path):
                 skips.append(f"{path} is not Python, JavaScript or TypeScript")
-        elif len(source := rig.store.get(tree[path])) > SOURCE_LIMIT:
+        elif len(source := rebuilder.store.get(tree[path])) > SOURCE_LIMIT:
             skips.append(f"{path} is over the limit of {SOURCE_LIMIT // 2**10} kB")
         elif (found := possible_faults(path, source, lines)) is None:
             skips.append(f"{path} does not parse")
@@ -111,12 +117,14 @@ def _possible(rig: Rig, tree: Tree, code: dict[str, set[int]]) -> tuple[list[Fau
     return faults, skips
 
 
-def _plant(rig: Rig, tree: Tree, command: str, fault: Fault, limit: float) -> PlantedFault:
+def _plant(
+    rebuilder: AppRebuilder, tree: Tree, command: str, fault: Fault, limit: float
+) -> PlantedFault:
     entry = tree[fault.path]
-    source = rig.store.get(entry)
+    source = rebuilder.store.get(entry)
     faulty = fault.planted_in(source)
-    changed = {**tree, fault.path: replace(entry, digest=rig.store.put(faulty))}
-    suite, _ = _run(rig, changed, command, limit)
+    changed = {**tree, fault.path: replace(entry, digest=rebuilder.store.put(faulty))}
+    suite, _ = _run(rebuilder, changed, command, limit)
     before, after = (
         text.split(b"\n")[fault.line - 1].decode(errors="replace").strip()[:200]
         for text in (source, faulty)

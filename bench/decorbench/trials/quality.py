@@ -5,43 +5,51 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from decorbench.ledger.account import Account
+from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
 from decorbench.plan.staged_gate import GateCheck, GateGroup
 from decorbench.probes.quality import CheckRun, GateStep, Quality
 from decorbench.probes.staged_gate import failure, not_found, run_check
 from decorbench.trials.own_tests import try_own_tests
-from decorbench.trials.rig import Rig
+from decorbench.trials.rebuilder import AppRebuilder
 
 
-def probe_quality(rig: Rig, account: Account) -> Quality:
+def probe_quality(rebuilder: AppRebuilder, account: Attribution) -> Quality:
     """Call it last: it undoes what the agent did to the dependencies."""
-    groups = rig.task.staged_gate or rig.plan.subject.staged_gate
+    groups = rebuilder.task.staged_gate or rebuilder.plan.subject.staged_gate
     # A plain schema trial asks for no test, and is not slowed down by one.
-    asked = rig.task.kind == "feature" or rig.plan.workflow.name != "direct" or bool(groups)
-    return Quality(tuple(_gate(rig, account, groups)), try_own_tests(rig, account, asked=asked))
+    asked = (
+        rebuilder.task.kind == "feature" or rebuilder.plan.workflow.name != "direct" or bool(groups)
+    )
+    return Quality(
+        tuple(_gate(rebuilder, account, groups)), try_own_tests(rebuilder, account, asked=asked)
+    )
 
 
-def _gate(rig: Rig, account: Account, groups: Sequence[GateGroup]) -> Iterator[GateStep]:
+def _gate(
+    rebuilder: AppRebuilder, account: Attribution, groups: Sequence[GateGroup]
+) -> Iterator[GateStep]:
     stopped_by = None
     for group in groups:
         for check in group.checks:
             if stopped_by:
                 yield GateStep(group.name, check, stopped_by=stopped_by)
                 continue
-            run = _run(rig, account.final, check)
-            run = replace(run, missing_tool=_missing_tool(rig, account, check, run))
+            run = _run(rebuilder, account.final, check)
+            run = replace(run, missing_tool=_missing_tool(rebuilder, account, check, run))
             yield GateStep(group.name, check, run)
             stopped_by = check.name if failure(check, run) else None
 
 
-def _run(rig: Rig, tree: Tree, check: GateCheck) -> CheckRun:
-    rig.copy.refresh()
-    with rig.open(tree) as app:
-        return run_check(app.sandbox, check, seconds=rig.plan.budget.command_seconds)
+def _run(rebuilder: AppRebuilder, tree: Tree, check: GateCheck) -> CheckRun:
+    rebuilder.copy.refresh()
+    with rebuilder.open(tree) as app:
+        return run_check(app.sandbox, check, seconds=rebuilder.plan.budget.command_seconds)
 
 
-def _missing_tool(rig: Rig, account: Account, check: GateCheck, run: CheckRun) -> str | None:
+def _missing_tool(
+    rebuilder: AppRebuilder, account: Attribution, check: GateCheck, run: CheckRun
+) -> str | None:
     """What the decor lacks. Not what the agent removed, or what only its own code asks for."""
     own = {PurePosixPath(path).stem for path in account.scaffold}
     lacking = [name for name in not_found(run.output) if name not in own]
@@ -52,5 +60,5 @@ def _missing_tool(rig: Rig, account: Account, check: GateCheck, run: CheckRun) -
     if not lacking or run.exit_code == 0:
         return None
     # Behind a script such as `npm run lint`, it is the decor's if the untouched app lacks it too.
-    from_the_start = not_found(_run(rig, account.scaffold, check).output)
+    from_the_start = not_found(_run(rebuilder, account.scaffold, check).output)
     return next((name for name in lacking if name in from_the_start), None)

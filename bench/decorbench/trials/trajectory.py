@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from decorbench import __version__
-from decorbench.agents.seat import Instrument
+from decorbench.agents.agent import AgentInfo
 from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import (
     Answered,
@@ -20,7 +20,7 @@ from decorbench.models.model import ToolCall
 Json = dict[str, Any]
 
 
-def as_atif(events: Sequence[Event], instrument: Instrument, prompt: str, session: str) -> Json:
+def as_atif(events: Sequence[Event], instrument: AgentInfo, prompt: str, session: str) -> Json:
     steps = _steps(events, has_tool_log=any(isinstance(event, ToolUsed) for event in events))
     if not steps or steps[0]["source"] != "user":
         steps.insert(0, {"source": "user", "message": prompt})

@@ -9,9 +9,9 @@ from decorbench.agents.cli.agent import cli_agent
 from decorbench.agents.cli.install import Installed
 from decorbench.agents.cli.recipe import read_recipe
 from decorbench.errors import InputError
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.progress import Silent
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 
 CODEX = SHIPPED / "decors/agents/codex.toml"
 RECIPE = """\
@@ -27,7 +27,9 @@ ASK = "import sys, urllib.request as r; r.urlopen(sys.argv[1] + '/v1/responses',
 @pytest.fixture
 def own(bench, endpoint, monkeypatch):
     """Runs an author's recipe, whose program asks the model once."""
-    monkeypatch.setattr(agent, "install", lambda *_: Installed(Walls(), ("python", "-c", ASK)))
+    monkeypatch.setattr(
+        agent, "install", lambda *_: Installed(SandboxSpec(), ("python", "-c", ASK))
+    )
 
     def run(command, *args):
         (bench.root / "decors/agents").mkdir(parents=True)

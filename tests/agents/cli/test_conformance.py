@@ -12,9 +12,9 @@ from decorbench.agents.cli.agent import DUMMY_KEY
 from decorbench.agents.cli.install import install
 from decorbench.agents.cli.recipe import read_recipe
 from decorbench.ledger.events import ModelTurn, read_log
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.progress import Silent
-from decorbench.reporting.report import GeneratorCalls, Manual
+from decorbench.scoring.report import GeneratorCalls, Manual
 
 pytestmark = pytest.mark.slow
 

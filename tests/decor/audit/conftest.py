@@ -11,10 +11,10 @@ import pytest
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import build_decor
 from decorbench.errors import RefusalError
-from decorbench.plan.plan import Choices, make_plan
+from decorbench.plan.plan import RunOptions, make_plan
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
-from decorbench.sandbox.walls import Mount, Walls
+from decorbench.sandbox.spec import Mount, SandboxSpec
 
 PROSE = "# Why the generator is written as it is, at a length that is no coincidence.\n"
 MAP = json.dumps({"version": 3, "sources": ["a.ts"], "sourcesContent": [None, "let a: number"]})
@@ -57,8 +57,8 @@ class Scene:
         return self
 
     def show(self, host, inside):
-        walls = self.decor.walls.plus(Walls((Mount(host, inside),)))
-        self.decor = replace(self.decor, walls=walls)
+        sandbox_spec = self.decor.sandbox_spec.plus(SandboxSpec((Mount(host, inside),)))
+        self.decor = replace(self.decor, sandbox_spec=sandbox_spec)
         return self
 
     def subject(self, **changes):
@@ -82,7 +82,7 @@ def write(folder, files):
 
 def built(checkout):
     project = Project.open(checkout / "bench.toml")
-    plan = make_plan(project, Choices(), ("names", "types", "nullability", "keys", "indexes"))
+    plan = make_plan(project, RunOptions(), ("names", "types", "nullability", "keys", "indexes"))
     return plan, build_decor(plan, Silent())
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from decorbench.decor.audit import audit
 from decorbench.errors import RefusalError
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 
 # Each test audits a real decor from a real sandbox.
 pytestmark = pytest.mark.slow
@@ -93,7 +93,8 @@ def test_search_paths_into_the_checkout_are_refused(acme):
     inside = acme.checkout / "acme"
     env = {"PYTHONPATH": f"/opt:{inside}", "NODE_PATH": f"../..{inside}", "A": f"{acme.checkout}2"}
     acme.decor = replace(
-        acme.decor, walls=acme.decor.walls.plus(Walls(env=env, path=(str(inside),)))
+        acme.decor,
+        sandbox_spec=acme.decor.sandbox_spec.plus(SandboxSpec(env=env, path=(str(inside),))),
     )
     assert [leak.path for leak in acme.audit().leaks] == [
         f"${name} -> {inside}" for name in ("NODE_PATH", "PATH", "PYTHONPATH")
@@ -120,7 +121,7 @@ def test_a_readable_checkout_is_stated_but_the_answer_is_still_refused(acme):
     stated.require_sources_unreachable()
     assert {"checkout", "link"} <= {leak.kind for leak in stated.leaks}
 
-    acme.decor = replace(acme.decor, walls=replace(acme.decor.walls, hidden=()))
+    acme.decor = replace(acme.decor, sandbox_spec=replace(acme.decor.sandbox_spec, hidden=()))
     refusal = acme.refusal()
     assert "/src/acme/tasks/shop/schema.sql   (a copy of the task's answer" in refusal
     assert "the bench's own tasks, judges or reports are readable" in refusal

@@ -15,7 +15,7 @@ import pytest
 
 from decorbench.judging.judges import load_judges
 from decorbench.judging.proof import require_proofs
-from decorbench.places import SHIPPED, cache_root
+from decorbench.paths import SHIPPED, cache_root
 
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

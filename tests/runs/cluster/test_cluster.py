@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from decorbench.places import ENGINE
-from decorbench.reporting.report import load_report
+from decorbench.paths import ENGINE
+from decorbench.scoring.report import load_report
 
 KEY = "sk-dummy-0123456789"
 #: Shows what of the task an agent can find, and lasts long enough to be interrupted.

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.runs.cluster.evidence import accept, deliver
-from decorbench.runs.cluster.messages import Delivery, read, write
+from decorbench.runs.executors.cluster.evidence import accept, deliver
+from decorbench.runs.executors.cluster.messages import TrialFiles, read, write
 from decorbench.runs.folder import RunFolder
-from decorbench.trials.sealed import Sealed
+from decorbench.trials.evidence import SealedTrial
 
 ORDERED = ("shop", 1, 7)
 
@@ -18,8 +18,8 @@ def delivery(tmp_path):
     folder.store.put(b"\xff content")
     (folder.path / "odd \udcff name").write_bytes(b"\0")
     (folder.path / "link").symlink_to(tmp_path / "worker")
-    folder.seal(Sealed(*ORDERED, seconds=1.0, work=None, cause="no database"))
-    return read(write(deliver(folder, None)), Delivery)
+    folder.seal(SealedTrial(*ORDERED, seconds=1.0, work=None, cause="no database"))
+    return read(write(deliver(folder, None)), TrialFiles)
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_a_broken_seal_or_another_trial_is_not_taken(delivery, place):
     changed = replace(delivery, files={**delivery.files, "prompt.md": b"Do nothing."})
     for sent, ordered, message in (
         (changed, ORDERED, "has changed since it was sealed"),
-        (Delivery(), ORDERED, "no seal"),
+        (TrialFiles(), ORDERED, "no seal"),
         (delivery, ("shop", 1, 8), "another trial"),
     ):
         with pytest.raises(InputError, match=message):

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from decorbench.cli.commands.schema import command
 from decorbench.errors import InputError
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.schema.reading import read_schema, subset
 from decorbench.schema.shape import Schema, Table
 

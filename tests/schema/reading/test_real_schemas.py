@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from decorbench.places import SHIPPED
+from decorbench.paths import SHIPPED
 from decorbench.schema.facts import to_json
 from decorbench.schema.reading import read_schema
 

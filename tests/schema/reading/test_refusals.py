@@ -1,7 +1,7 @@
 import pytest
 
+from decorbench.databases import mysql
 from decorbench.errors import DecorError, InputError
-from decorbench.sandbox import mariadb
 from decorbench.schema.reading import engines, read_schema
 from decorbench.schema.reading.files import SIZE_LIMIT
 
@@ -107,6 +107,6 @@ def test_a_fault_among_many_rows_is_refused_at_its_own_line(read):
 
 
 def test_a_missing_mariadb_names_its_package(read, monkeypatch):
-    monkeypatch.setattr(mariadb.shutil, "which", lambda name, path: None)
+    monkeypatch.setattr(mysql.shutil, "which", lambda name, path: None)
     with pytest.raises(DecorError, match="apt-get install mariadb-server-core"):
         read(FIRST, "mysql")

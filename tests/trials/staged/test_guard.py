@@ -2,7 +2,7 @@ import pytest
 
 from decorbench.ledger.files import Entry, Store
 from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
-from decorbench.trials.staged.guard import Guard, justification
+from decorbench.trials.staged.guard import WeakenedTestFinder, justification
 
 PYTHON = """\
 import pytest
@@ -33,7 +33,7 @@ describe('cart', () => {
 @pytest.fixture
 def inspect(tmp_path):
     store = Store(tmp_path)
-    guard = Guard(USUAL_TEST_FILES, store)
+    guard = WeakenedTestFinder(USUAL_TEST_FILES, store)
 
     def look(files, **outcomes):
         tree = {path: Entry("file", store.put(text.encode())) for path, text in files.items()}

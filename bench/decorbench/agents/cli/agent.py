@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+from decorbench.agents.agent import GUIDE, Agent, AgentInfo, AgentShell, AgentTask, Turn
 from decorbench.agents.cli.install import Installed, install
 from decorbench.agents.cli.recipe import Recipe, read_recipe
-from decorbench.agents.seat import GUIDE, Agent, Brief, Instrument, Seat, Turn
 from decorbench.errors import DecorError, InputError
-from decorbench.gateway.endpoint import Endpoint
-from decorbench.gateway.meter import Account
+from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.progress import Progress
 from decorbench.records import digest
 from decorbench.sandbox.programs import PYTHON
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.spec import SandboxSpec
 
 DUMMY_KEY = "dummy-key-for-the-gateway"
 _PORT = 54330
@@ -52,9 +52,9 @@ class CliAgent:
         self._installed: Installed | None = None
 
     @property
-    def instrument(self) -> Instrument:
+    def instrument(self) -> AgentInfo:
         model = f"{self._endpoint.provider}:{self._endpoint.model}"
-        return Instrument(
+        return AgentInfo(
             self._name,
             scripted=False,
             model=model,
@@ -64,9 +64,9 @@ class CliAgent:
         )
 
     @property
-    def walls(self) -> Walls:
+    def sandbox_spec(self) -> SandboxSpec:
         assert self._installed
-        return self._installed.walls
+        return self._installed.sandbox_spec
 
     @property
     def guides(self) -> tuple[str, ...]:
@@ -77,41 +77,49 @@ class CliAgent:
         self._installed = install(self._recipe, self._progress)
         yield
 
-    def work(self, brief: Brief, seat: Seat) -> None:
-        from decorbench.gateway.forwarding import Patience
-        from decorbench.gateway.server import DOOR, open_gateway
+    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+        from decorbench.models.gateway.forwarding import RetryPolicy
+        from decorbench.models.gateway.server import PORT_HANDOFF, open_gateway
 
-        outside, inside = seat.doorway("gateway")
-        door = [str(PYTHON), "-IS", seat.provide("door.py", DOOR.read_text()), inside, str(_PORT)]
-        script = seat.provide(self._recipe.program + ".sh", self._script(door, brief, seat))
-        account = Account(lambda: seat.spent, lambda e: seat.note(Turn(**asdict(e))), seat.excuse)
+        outside, inside = shell.socket_path("gateway")
+        door = [
+            str(PYTHON),
+            "-IS",
+            shell.provide("door.py", PORT_HANDOFF.read_text()),
+            inside,
+            str(_PORT),
+        ]
+        script = shell.provide(self._recipe.program + ".sh", self._script(door, brief, shell))
+        account = TrialCallbacks(
+            lambda: shell.spent, lambda e: shell.note(Turn(**asdict(e))), shell.credit_time
+        )
         with open_gateway(
-            self._endpoint, outside, account, Patience(silence=seat.patience)
+            self._endpoint, outside, account, RetryPolicy(silence=shell.patience)
         ) as meter:
-            result = seat.run_program(f"bash {script}").result
+            result = shell.run_program(f"bash {script}").result
         meter.require_served()
         if result.is_over_limit:  # through its own doing
             return
         # An earlier stage may have left too little of the budget for one reply.
-        if not meter.replies and not (brief.stage and seat.spent):
+        if not meter.replies and not (brief.stage and shell.spent):
             raise DecorError(
                 f"{self._name} never had a reply from the model. It {result.describe()}"
             )
         # A crash is the instrument's fault, and the work that it cut short is no result.
-        if not result.ok and not seat.spent:
+        if not result.ok and not shell.spent:
             raise DecorError(f"{self._name} {result.describe()}")
 
-    def _script(self, door: list[str], brief: Brief, seat: Seat) -> str:
+    def _script(self, door: list[str], brief: AgentTask, shell: AgentShell) -> str:
         assert self._installed
         prompt = brief.text
-        if GUIDE not in self._recipe.guides and (guide := seat.read(GUIDE)):
+        if GUIDE not in self._recipe.guides and (guide := shell.read(GUIDE)):
             prompt = _GUIDED.format(name=GUIDE, guide=guide.strip(), prompt=prompt)
         variables = {
             "provider": self._endpoint.provider,
             "model": self._endpoint.model,
             "url": f"http://127.0.0.1:{_PORT}",
             "key": DUMMY_KEY,
-            "prompt": seat.provide("prompt", prompt),
+            "prompt": shell.provide("prompt", prompt),
         }
         lines = (
             _PREAMBLE,

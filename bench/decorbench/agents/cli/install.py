@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.agents.cli.recipe import Recipe
-from decorbench.decor.builder import SECONDS, Builder
-from decorbench.decor.node import Node
-from decorbench.decor.python import Python
+from decorbench.ecosystems.builder import SECONDS, Builder
+from decorbench.ecosystems.node.ecosystem import Node
+from decorbench.ecosystems.python.ecosystem import Python
 from decorbench.errors import DecorError
-from decorbench.places import cached
+from decorbench.paths import cached
 from decorbench.progress import Progress
 from decorbench.records import digest
-from decorbench.sandbox.box import open_sandbox
 from decorbench.sandbox.programs import PYTHON, node
-from decorbench.sandbox.walls import AGENT, ROOT, Mount, Walls
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import AGENT, ROOT, Mount, SandboxSpec
 
 
 @dataclass(frozen=True)
 class Installed:
     #: They add nothing to PATH, where the CLI's Node or Python would shadow the app's.
-    walls: Walls
+    sandbox_spec: SandboxSpec
     #: The words that start it in a sandbox.
     launcher: tuple[str, ...]
 
@@ -35,9 +35,9 @@ def install(recipe: Recipe, progress: Progress) -> Installed:
 
     runtime = Node().runtime() if recipe.ecosystem == "node" else (Python().runtime(), str(PYTHON))
     folder = cached("agents", digest(recipe.package, recipe.setup, runtime)[:16], build)
-    runtime_mounts = Node().walls().mounts if recipe.ecosystem == "node" else ()
+    runtime_mounts = Node().sandbox_spec().mounts if recipe.ecosystem == "node" else ()
     mounts = (*runtime_mounts, Mount(folder / "agent", AGENT))
-    return Installed(Walls(mounts), _launcher(recipe, folder))
+    return Installed(SandboxSpec(mounts), _launcher(recipe, folder))
 
 
 def _download(recipe: Recipe, builder: Builder) -> None:
@@ -55,9 +55,13 @@ def _download(recipe: Recipe, builder: Builder) -> None:
 
 
 def _set_up(recipe: Recipe, folder: Path) -> None:
-    runtime = Node().walls() if recipe.ecosystem == "node" else Walls(path=(f"{AGENT}/bin",))
-    walls = Walls((Mount(folder / "agent", AGENT, writable=True),), cwd=AGENT).plus(runtime)
-    with open_sandbox(walls) as sandbox:
+    runtime = (
+        Node().sandbox_spec() if recipe.ecosystem == "node" else SandboxSpec(path=(f"{AGENT}/bin",))
+    )
+    sandbox_spec = SandboxSpec((Mount(folder / "agent", AGENT, writable=True),), cwd=AGENT).plus(
+        runtime
+    )
+    with open_sandbox(sandbox_spec) as sandbox:
         result = sandbox.run(f"set -e\n{recipe.setup}", seconds=SECONDS)
     if not result.ok:
         raise DecorError(f"the setup of {recipe.package} {result.describe()}")

@@ -23,14 +23,14 @@ def command(
 ) -> None:
     """Build the decor and prove its sources unreachable, with no agent."""
     from decorbench.cli.screen import LiveProgress, show
-    from decorbench.cli.session import Session
     from decorbench.decor.audit.audit import MOST_NAMED, audit_decor
     from decorbench.decor.build import build_decor
-    from decorbench.plan.plan import Choices
+    from decorbench.plan.plan import RunOptions
     from decorbench.reporting.terminal import render_decor
+    from decorbench.runs.project import LoadedProject
     from decorbench.runs.statement import state_decor
 
-    plan = Session.open(config, Choices(decor, subject, tasks, database)).plan
+    plan = LoadedProject.open(config, RunOptions(decor, subject, tasks, database)).plan
     built = build_decor(plan, LiveProgress())
     audit = audit_decor(plan, built)
     show(render_decor(state_decor(plan, built, audit)))

@@ -16,11 +16,11 @@ from decorbench.cli import options
 )
 def command(run: Path, to: Path) -> None:
     """Accept a run as the gate's baseline, in a file to commit."""
+    from decorbench.comparing.facts import doubts
+    from decorbench.comparing.significance import too_few_trials
+    from decorbench.comparing.summary import load_summary, save_baseline
     from decorbench.errors import InputError
-    from decorbench.gating.facts import doubts
-    from decorbench.gating.level import too_few_trials
-    from decorbench.gating.summary import load_summary, save_baseline
-    from decorbench.reporting.words import inert
+    from decorbench.text import escape_controls
 
     summary = load_summary(run)
     if not summary.complete:
@@ -31,5 +31,7 @@ def command(run: Path, to: Path) -> None:
     save_baseline(summary, to)
     lacks = (too_few_trials(summary, name, s.trials) for name, s in summary.tasks.items())
     for lack in dict.fromkeys((*filter(None, lacks), *doubts(summary))):
-        click.echo(inert(f"Warning: {lack}."), err=True)
-    click.echo(inert(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`."))
+        click.echo(escape_controls(f"Warning: {lack}."), err=True)
+    click.echo(
+        escape_controls(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`.")
+    )

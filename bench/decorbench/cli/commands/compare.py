@@ -11,6 +11,6 @@ def command(run_a: Path, run_b: Path) -> None:
 
     Each run is a folder, a report.json or a baseline.
     """
-    from decorbench.cli.comparing import finish_comparison
+    from decorbench.cli.results import finish_comparison
 
     finish_comparison(run_a, run_b)

@@ -32,14 +32,14 @@ def command(
         )
     from decorbench.cli.screen import LiveProgress
     from decorbench.onboarding.doctor import Doctor, Finding
-    from decorbench.plan.plan import Choices
-    from decorbench.reporting.words import inert
+    from decorbench.plan.plan import RunOptions
+    from decorbench.text import escape_controls
 
     def tell(finding: Finding) -> None:
         state = click.style(f"{finding.state:6}", fg=_COLOURS[finding.state])
-        text = inert(finding.text).replace("\n", "\n" + " " * 19)
+        text = escape_controls(finding.text).replace("\n", "\n" + " " * 19)
         click.echo(f"{state} {finding.topic:11} {text}")
 
-    code = Doctor(tell, LiveProgress()).examine(config, Choices(decor, subject, tasks, database))
+    code = Doctor(tell, LiveProgress()).examine(config, RunOptions(decor, subject, tasks, database))
     click.echo("Mend each fault, then run this again." if code else "Nothing is wrong.")
     sys.exit(code)

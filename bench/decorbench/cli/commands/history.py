@@ -13,17 +13,17 @@ import click
 )
 def command(folder: Path, out: Path | None) -> None:
     """Turn a folder of nightly runs into a trend page."""
+    from decorbench.comparing.history import read_history
     from decorbench.errors import InputError
-    from decorbench.gating.history import read_history
-    from decorbench.gating.trend import render_history
-    from decorbench.reporting.words import counted, inert
+    from decorbench.reporting.history import render_history
+    from decorbench.text import counted, escape_controls
 
     history, out = read_history(folder), out or folder / "history.html"
     for cause in history.unread:
-        click.echo(inert(f"Passed over: {cause}"), err=True)
+        click.echo(escape_controls(f"Passed over: {cause}"), err=True)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(render_history(history), encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}.") from None
-    click.echo(inert(f"The trend of {counted(len(history.nights), 'run')}: {out}"))
+    click.echo(escape_controls(f"The trend of {counted(len(history.nights), 'run')}: {out}"))

@@ -11,7 +11,7 @@ import click
 )
 def command(ci: str | None) -> None:
     """Write a bench.toml and a first task for the checkout in this folder."""
-    from decorbench.gating.workflow import github_workflow
+    from decorbench.onboarding.github import github_workflow
     from decorbench.onboarding.init import CONFIG, initialise, left_to_fill_in
 
     for line in initialise(Path.cwd(), github_workflow() if ci else None):

@@ -15,9 +15,9 @@ def command(config: Path | None, clear_cache: bool, with_model: bool) -> None:
 
     from decorbench.onboarding import cache
     from decorbench.onboarding.inventory import inventory
-    from decorbench.places import cache_root
+    from decorbench.paths import cache_root
     from decorbench.plan.project import Project
-    from decorbench.reporting.words import inert
+    from decorbench.text import escape_controls
 
     if with_model and not clear_cache:
         raise click.UsageError("--with-model goes with --clear-cache.")
@@ -36,5 +36,5 @@ def command(config: Path | None, clear_cache: bool, with_model: bool) -> None:
     width = max(len(name) for rows in sections.values() for name in rows)
     for title, rows in sections.items():
         lines = (f"  {name:{width}}  {text}".rstrip() for name, text in rows.items())
-        click.echo(inert("\n".join((title, *lines, ""))))
+        click.echo(escape_controls("\n".join((title, *lines, ""))))
     click.echo("`bench list --clear-cache` empties it, and keeps the model.")

@@ -20,13 +20,13 @@ def command(
     shards: tuple[Path, ...], config: Path | None, baseline: Path | None, out: Path | None
 ) -> None:
     """Join all the shards of a run, and gate it as a whole."""
-    from decorbench.cli.session import finish, finish_matrix
-    from decorbench.gating.gate import Baseline
+    from decorbench.cli.results import finish, finish_matrix
+    from decorbench.comparing.gate import Baseline
     from decorbench.judging.judges import load_judges
     from decorbench.plan.project import Project
-    from decorbench.reporting.matrix import Matrix
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.merging import merge
+    from decorbench.scoring.matrix import Matrix
 
     project = Project.open(config)
     judges = load_judges(project.folders("judges"))

@@ -12,7 +12,7 @@ from decorbench.errors import Exit, InputError, RefusalError
 if TYPE_CHECKING:
     from decorbench.judging.judges import Judge
     from decorbench.judging.proof import Proof
-    from decorbench.plan.plan import Choices
+    from decorbench.plan.plan import RunOptions
     from decorbench.plan.project import Project
 
 
@@ -45,7 +45,7 @@ def command(
     """
     from decorbench.judging.judges import load_judges
     from decorbench.judging.proof import require_proof
-    from decorbench.plan.plan import Choices
+    from decorbench.plan.plan import RunOptions
     from decorbench.plan.project import Project
 
     worst, project = Exit.COMPLETE, Project.open(config)
@@ -60,28 +60,33 @@ def command(
             click.echo(_score(judge, proof))
             worst = max(worst, Exit.GATE_FAILED if proof.survivors else Exit.COMPLETE)
     for task in tasks or project.feature_tasks(subject):
-        worst = max(worst, _prove_task(project, Choices(None, subject, (task,), database), judges))
+        worst = max(
+            worst, _prove_task(project, RunOptions(None, subject, (task,), database), judges)
+        )
     sys.exit(worst)
 
 
-def _prove_task(project: "Project", choices: "Choices", judges: tuple["Judge", ...]) -> Exit:
+def _prove_task(project: "Project", choices: "RunOptions", judges: tuple["Judge", ...]) -> Exit:
     from decorbench.cli.screen import LiveProgress
     from decorbench.decor.build import build_decor
     from decorbench.judging.judges import known_asks
+    from decorbench.kinds.feature.proof import prove_tasks
     from decorbench.plan.plan import make_plan
-    from decorbench.reporting.words import inert, task_proof_line
-    from decorbench.trials.task_proof import prove_tasks
+    from decorbench.reporting.words import task_proof_line
+    from decorbench.text import escape_controls
 
     try:
         plan, progress = make_plan(project, choices, known_asks(judges)), LiveProgress()
         if plan.has_schema_task:
-            click.echo(inert(f"task {choices.tasks[0]}: a schema task needs no proof of its own"))
+            click.echo(
+                escape_controls(f"task {choices.tasks[0]}: a schema task needs no proof of its own")
+            )
             return Exit.COMPLETE
         [proof] = prove_tasks(plan, build_decor(plan, progress), judges, progress)
     except InputError as error:  # one broken task should not hide the others
-        click.echo(inert(f"Error: {error}"), err=True)
+        click.echo(escape_controls(f"Error: {error}"), err=True)
         return error.exit
-    click.echo(inert(f"task {task_proof_line(proof)}"))
+    click.echo(escape_controls(f"task {task_proof_line(proof)}"))
     return Exit.COMPLETE
 
 

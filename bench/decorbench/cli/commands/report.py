@@ -25,10 +25,10 @@ def command(run: Path, name: str | None, out: Path | None) -> None:
     from decorbench.cli.screen import as_text, show
     from decorbench.reporting import terminal
     from decorbench.reporting.formats import FORMATS
-    from decorbench.reporting.lineup import render_lineup
-    from decorbench.reporting.matrix import find_matrix
     from decorbench.reporting.matrix_formats import MATRIX_FORMATS
-    from decorbench.reporting.report import load_report
+    from decorbench.reporting.matrix_table import render_lineup
+    from decorbench.scoring.matrix import find_matrix
+    from decorbench.scoring.report import load_report
 
     by_ending = {Path(file).suffix: format for format, (file, _) in FORMATS.items()}
     name = name or by_ending.get(out.suffix.lower() if out else "")

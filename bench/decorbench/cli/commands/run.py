@@ -104,38 +104,36 @@ def command(
 ) -> None:
     """Give an agent a task in a fresh app, and count what it took."""
     from decorbench.agents.choose import choose_agent
-    from decorbench.cli.cells import choices_by_subject, open_cells
+    from decorbench.cli.results import run_and_report
     from decorbench.cli.screen import LiveProgress
-    from decorbench.cli.session import measure
-    from decorbench.plan.plan import Choices
+    from decorbench.plan.plan import RunOptions
     from decorbench.plan.project import Thresholds
-    from decorbench.runs.jobs import Jobs
-    from decorbench.runs.method import Hire
-    from decorbench.runs.shards import Shard
-    from decorbench.runs.sitting import Destination, SideBySide
-    from decorbench.runs.versus import Versus
+    from decorbench.runs.executors.local import Jobs
+    from decorbench.runs.folder import Shard
+    from decorbench.runs.project import Versus, choices_by_subject, open_cells
+    from decorbench.runs.run import ExecutorFactory, MatrixOptions, OutputOptions
 
     axes = {"--subject": subjects, "--model": models, "--workflow": workflows}
     is_matrix = _is_matrix(axes, has_baseline=bool(baseline), has_versus=versus is not None)
     subject, workflow = (next(iter(names), None) for names in (subjects, workflows))
-    choices = Choices(
+    choices = RunOptions(
         decor, subject, tasks, database, not no_guide, trials, seed, harness, workflow
     )
     by_subject, left_out = choices_by_subject(config, choices, subjects)
     cells = open_cells(config, by_subject, models or [None], workflows or [None])
     progress = LiveProgress()
     first, model = cells[0]
-    layout = SideBySide(left_out=left_out) if is_matrix else None
+    layout = MatrixOptions(left_out=left_out) if is_matrix else None
     if versus is not None:
-        change, layout = Versus.parse(versus), SideBySide(is_experiment=True)
+        change, layout = Versus.parse(versus), MatrixOptions(is_experiment=True)
         cells.append((first.varied(change, config, choices), change.model or model))
     jobs = jobs or first.project.config.run.jobs
-    hire: Hire = Jobs(jobs, progress)
+    make_executor: ExecutorFactory = Jobs(jobs, progress)
     choose = choose_agent
     if scheduler is not None:
-        from decorbench.runs.cluster.hire import Cluster
+        from decorbench.runs.executors.cluster.factory import Cluster
 
-        hire, choose = Cluster(scheduler, jobs, progress), Cluster.choose_agent
+        make_executor, choose = Cluster(scheduler, jobs, progress), Cluster.choose_agent
     arms = [
         session.arm(choose(agent, spec, session.plan, progress), (agent, spec))
         for session, spec in cells
@@ -147,7 +145,13 @@ def command(
     for line in left_out:
         progress.say(line)
     share = None if shard is None else Shard.parse(shard)
-    measure(arms, layout, Destination(first.runs, out, resume, seed, trials, share), hire, progress)
+    run_and_report(
+        arms,
+        layout,
+        OutputOptions(first.runs, out, resume, seed, trials, share),
+        make_executor,
+        progress,
+    )
 
 
 def _is_matrix(axes: dict[str, tuple[str, ...]], *, has_baseline: bool, has_versus: bool) -> bool:

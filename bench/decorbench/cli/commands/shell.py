@@ -25,13 +25,16 @@ def command(
 ) -> None:
     """Do a task yourself, in the sandbox and under the same ledger."""
     from decorbench.agents.person import Person
-    from decorbench.cli.session import Session, measure
-    from decorbench.cli.steps import PlainSteps
-    from decorbench.plan.plan import Choices
-    from decorbench.runs.jobs import Jobs
-    from decorbench.runs.sitting import Destination
+    from decorbench.cli.results import run_and_report
+    from decorbench.cli.screen import PlainSteps
+    from decorbench.plan.plan import RunOptions
+    from decorbench.runs.executors.local import Jobs
+    from decorbench.runs.project import LoadedProject
+    from decorbench.runs.run import OutputOptions
 
-    session = Session.open(config, Choices(decor, subject, tasks, database, not no_guide, trials=1))
+    session = LoadedProject.open(
+        config, RunOptions(decor, subject, tasks, database, not no_guide, trials=1)
+    )
     progress = PlainSteps()
     arm = session.gated(session.arm(Person()))
-    measure([arm], None, Destination(session.runs, out), Jobs(1, progress), progress)
+    run_and_report([arm], None, OutputOptions(session.runs, out), Jobs(1, progress), progress)

@@ -35,13 +35,13 @@ def command(
 ) -> None:
     """Check, with no model, that what the generators write works."""
     from decorbench.cli.screen import LiveProgress, show
-    from decorbench.cli.session import Session
-    from decorbench.plan.plan import Choices
-    from decorbench.reporting.words import inert
+    from decorbench.plan.plan import RunOptions
+    from decorbench.reporting.truth import terminal
     from decorbench.runs.folder import RunFolder
-    from decorbench.runs.method import INTERRUPTED
+    from decorbench.runs.project import LoadedProject
+    from decorbench.runs.run import INTERRUPTED
     from decorbench.runs.truth import find_truth, stored_truth
-    from decorbench.truth.formats import terminal
+    from decorbench.text import escape_controls
 
     if stored:
         if decor or config or subject or database or out:
@@ -49,15 +49,15 @@ def command(
         result = stored_truth(stored if stored.is_dir() else stored.parent)
         show(terminal(result))
         sys.exit(result.exit)
-    session = Session.open(config, Choices(decor, subject, database=database))
+    session = LoadedProject.open(config, RunOptions(decor, subject, database=database))
     runs = session.project.root / "reports" / "runs"
     folder = RunFolder.create(out) if out else RunFolder.create_under(runs)
     claimed = () if database else tuple(dict.fromkeys(session.plan.subject.databases))
     result = find_truth(session.plan, claimed or (session.plan.database,), folder, LiveProgress())
     show(terminal(result))
-    click.echo(inert(f"Result and evidence: {folder.path}"))
+    click.echo(escape_controls(f"Result and evidence: {folder.path}"))
     if result.cause == INTERRUPTED:
         sys.exit(128 + signal.SIGINT)
     if result.cause:
-        click.echo(inert(f"Error: {result.cause}"), err=True)
+        click.echo(escape_controls(f"Error: {result.cause}"), err=True)
     sys.exit(result.exit)

@@ -8,20 +8,20 @@ from itertools import islice
 from pathlib import Path
 
 from decorbench.decor.audit.canary import Canary
-from decorbench.decor.audit.guarded import Guarded, files_under, what_to_guard
 from decorbench.decor.audit.inspector.orders import Orders, Sighting
-from decorbench.decor.audit.leaks import Leak, Scales
+from decorbench.decor.audit.leaks import Leak, LeakClassifier
+from decorbench.decor.audit.protected import ProtectedContent, files_under, what_to_guard
 from decorbench.decor.audit.refusal import refusal
-from decorbench.decor.audit.shipped import Shipment, read_shipment
+from decorbench.decor.audit.shipped import ShippedFiles, read_shipment
 from decorbench.decor.audit.waivers import Waiver, waive
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
-from decorbench.decor.ecosystem import ARCHIVES
+from decorbench.ecosystems.base import ARCHIVES
 from decorbench.errors import RefusalError
 from decorbench.plan.plan import Plan
-from decorbench.sandbox.box import CONTROL, open_sandbox
 from decorbench.sandbox.programs import PYTHON, PYTHON_PREFIX
-from decorbench.sandbox.walls import APP, ROOT, Mount, Walls
+from decorbench.sandbox.sandbox import CONTROL, open_sandbox
+from decorbench.sandbox.spec import APP, ROOT, Mount, SandboxSpec
 
 __all__ = ["Audit", "Leak", "Waiver", "audit_decor"]
 
@@ -49,11 +49,15 @@ def audit_decor(plan: Plan, decor: Decor) -> Audit:
     released = [shipment for shipment in shipments if not shipment.is_source_distribution]
     shipped = {key for s in released for key in (s.identity, *s.files.values())}
     with fresh_copy(decor) as copy:
-        canary, walls = Canary.within(copy.app), copy.walls
+        canary, sandbox_spec = Canary.within(copy.app), copy.sandbox_spec
         guarded = canary.plant(what_to_guard(plan, shipped))
-        sightings = _inspect(walls, _orders(plan, guarded, shipments, shipped, walls), canary)
+        sightings = _inspect(
+            sandbox_spec, _orders(plan, guarded, shipments, shipped, sandbox_spec), canary
+        )
     recipe = "/\n".join((*plan.subject.scaffold, *plan.subject.env.values(), ""))
-    found = canary.require_found(Scales(guarded, shipped, walls.mounts, recipe).weigh(sightings))
+    found = canary.require_found(
+        LeakClassifier(guarded, shipped, sandbox_spec.mounts, recipe).weigh(sightings)
+    )
     found += _shipped_answers(released, guarded)
     waived, waivers = waive(found, plan.subject.allow_sources)
     wheels = (shipment for shipment in released if shipment.file.endswith(".whl"))
@@ -63,9 +67,13 @@ def audit_decor(plan: Plan, decor: Decor) -> Audit:
 
 
 def _orders(
-    plan: Plan, guarded: Guarded, shipments: Sequence[Shipment], shipped: set[str], walls: Walls
+    plan: Plan,
+    guarded: ProtectedContent,
+    shipments: Sequence[ShippedFiles],
+    shipped: set[str],
+    sandbox_spec: SandboxSpec,
 ) -> Orders:
-    outside = [mount for mount in walls.mounts if not mount.inside.startswith(f"{ROOT}/")]
+    outside = [mount for mount in sandbox_spec.mounts if not mount.inside.startswith(f"{ROOT}/")]
     shown = [m.inside for m in outside if {m.host, Path(m.inside)} & set(guarded.places)]
     prefixes = ["/usr", "/usr/local", str(PYTHON_PREFIX)]
     prefixes += (m.inside.removesuffix("/lib") for m in outside if m.inside not in shown)
@@ -74,7 +82,7 @@ def _orders(
         roots=[ROOT, *shown],
         skipped=[CONTROL],
         prefixes=list(dict.fromkeys(prefixes)),
-        landmarks=list(_landmarks(guarded, walls.mounts)),
+        landmarks=list(_landmarks(guarded, sandbox_spec.mounts)),
         packages=[shipment.package for shipment in shipments if shipment.package],
         sources={key: content.size for key, content in guarded.sources.items()},
         answers={key: content.size for key, content in guarded.answers.items()},
@@ -91,7 +99,7 @@ def _orders(
     )
 
 
-def _landmarks(guarded: Guarded, mounts: Sequence[Mount]) -> Iterator[str]:
+def _landmarks(guarded: ProtectedContent, mounts: Sequence[Mount]) -> Iterator[str]:
     """A file of each guarded folder, wherever a mount could show it."""
     for folder in (*guarded.places, *guarded.secrets):
         # A framework may have a tasks/ folder of its own, which the bench's only share.
@@ -103,8 +111,10 @@ def _landmarks(guarded: Guarded, mounts: Sequence[Mount]) -> Iterator[str]:
                     yield str(mount.inside / file.relative_to(mount.host))
 
 
-def _inspect(walls: Walls, orders: Orders, canary: Canary) -> list[Sighting]:
-    with open_sandbox(walls.plus(Walls((Mount(INSPECTOR, "/audit/inspector"),)))) as sandbox:
+def _inspect(sandbox_spec: SandboxSpec, orders: Orders, canary: Canary) -> list[Sighting]:
+    with open_sandbox(
+        sandbox_spec.plus(SandboxSpec((Mount(INSPECTOR, "/audit/inspector"),)))
+    ) as sandbox:
         given = sandbox.provide("orders.json", json.dumps(orders._asdict()))
         answer = f"{APP}/{canary.folder.name}/sightings.json"
         python = shlex.join([str(PYTHON), "-BEsS", "-m", "inspector", given, answer])
@@ -116,7 +126,9 @@ def _inspect(walls: Walls, orders: Orders, canary: Canary) -> list[Sighting]:
     return [Sighting(*row) for row in json.loads((canary.folder / "sightings.json").read_bytes())]
 
 
-def _shipped_answers(shipments: Sequence[Shipment], guarded: Guarded) -> Iterator[Leak]:
+def _shipped_answers(
+    shipments: Sequence[ShippedFiles], guarded: ProtectedContent
+) -> Iterator[Leak]:
     """A trial can read the archives themselves, whatever became of their files in the app."""
     for shipment in shipments:
         for name, key in shipment.files.items():

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from decorbench.decor.audit.guarded import Content, Guarded
 from decorbench.decor.audit.leaks import Leak
+from decorbench.decor.audit.protected import Content, ProtectedContent
 from decorbench.decor.audit.shipped import file_identity
 from decorbench.errors import RefusalError
 
@@ -21,7 +21,7 @@ class Canary:
     def within(cls, app: Path) -> "Canary":
         return cls(app / f"canary-{secrets.token_hex(8)}")
 
-    def plant(self, guarded: Guarded) -> Guarded:
+    def plant(self, guarded: ProtectedContent) -> ProtectedContent:
         """The inspector is told of these as of the real ones, and never where they are."""
         self.folder.mkdir()
         place = Path("/", self.folder.name)

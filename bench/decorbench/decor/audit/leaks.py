@@ -7,11 +7,11 @@ from itertools import takewhile
 from os.path import realpath
 from pathlib import Path
 
-from decorbench.decor.audit.guarded import Guarded, is_shared
 from decorbench.decor.audit.inspector.orders import Sighting
-from decorbench.places import cache_root
+from decorbench.decor.audit.protected import ProtectedContent, is_shared
+from decorbench.paths import cache_root
 from decorbench.sandbox.programs import PYTHON_PREFIX
-from decorbench.sandbox.walls import APP, Mount
+from decorbench.sandbox.spec import APP, Mount
 
 _ROUTES = {"link": "a link", "editable": "an editable install", "search path": "a search path"}
 _HOLDERS = {
@@ -47,8 +47,8 @@ class Leak:
 
 
 @dataclass(frozen=True)
-class Scales:
-    guarded: Guarded
+class LeakClassifier:
+    guarded: ProtectedContent
     shipped: Collection[str]
     mounts: Sequence[Mount]
     #: The scaffold's commands and the app's variables, as one text.

@@ -7,11 +7,11 @@ from decorbench import records
 from decorbench.decor.audit.inspector.contents import members
 from decorbench.decor.audit.inspector.orders import identity
 from decorbench.decor.audit.inspector.packages import MANIFESTS, package_name
-from decorbench.places import cached
+from decorbench.paths import cached
 
 
 @dataclass(frozen=True)
-class Shipment:
+class ShippedFiles:
     """One archive."""
 
     file: str
@@ -26,7 +26,7 @@ class Shipment:
         return any(name.partition("/")[2] == "PKG-INFO" for name in self.files)
 
 
-def read_shipment(archive: Path) -> Shipment:
+def read_shipment(archive: Path) -> ShippedFiles:
     own = file_identity(archive)
 
     def index(folder: Path) -> None:
@@ -36,10 +36,10 @@ def read_shipment(archive: Path) -> Shipment:
             if not package and name.partition("/")[2] in MANIFESTS:
                 content.seek(0)
                 package = package_name(content.read())
-        records.save(folder / "files.json", Shipment(archive.name, own, package, files))
+        records.save(folder / "files.json", ShippedFiles(archive.name, own, package, files))
 
     key = records.digest(archive.name, own)[:24]
-    return records.load(cached("contents", key, index) / "files.json", Shipment)
+    return records.load(cached("contents", key, index) / "files.json", ShippedFiles)
 
 
 def file_identity(file: Path) -> str:

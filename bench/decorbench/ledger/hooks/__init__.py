@@ -8,18 +8,18 @@ import json
 from pathlib import Path
 
 from decorbench.plan.subject import Subject
-from decorbench.sandbox.box import CONTROL, Sandbox
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.sandbox import CONTROL, Sandbox
+from decorbench.sandbox.spec import SandboxSpec
 
 MARK = "decorbench-mark"
 _HOOKS = {"python": ("python_hook.py",), "node": ("node_hook.cjs", "node_loader.mjs")}
 
 
-def hook_walls(subject: Subject) -> Walls:
+def hook_sandbox_spec(subject: Subject) -> SandboxSpec:
     """Python needs nothing here: a .pth file in the decor runs its hook wherever there is one."""
     if subject.ecosystem == "node" and any(g.function for g in subject.generators):
-        return Walls(env={"NODE_OPTIONS": f"--require {CONTROL}/node_hook.cjs"})
-    return Walls()
+        return SandboxSpec(env={"NODE_OPTIONS": f"--require {CONTROL}/node_hook.cjs"})
+    return SandboxSpec()
 
 
 def install_hooks(sandbox: Sandbox, subject: Subject) -> None:

@@ -10,26 +10,26 @@ from decorbench.schema.reading.subsets import subset
 from decorbench.schema.recount import Disagreement
 from decorbench.schema.shape import Dialect, Schema
 
-__all__ = ["Reading", "read_schema", "subset"]
+__all__ = ["LoadedSchema", "read_schema", "subset"]
 
 
 @dataclass(frozen=True)
-class Reading:
+class LoadedSchema:
     schema: Schema
     disagreements: tuple[Disagreement, ...] = ()
 
 
-def read_schema(path: Path, dialect: Dialect | None) -> Reading:
+def read_schema(path: Path, dialect: Dialect | None) -> LoadedSchema:
     """Read a SQL file, a migrations folder, or the JSON of `bench schema`."""
     try:
         if path.suffix.lower() == ".json" and not path.is_dir():
-            return Reading(_read_facts(path, dialect))
+            return LoadedSchema(_read_facts(path, dialect))
         if dialect is None:
             raise InputError(f"{path} is SQL, so it needs a dialect: sqlite, postgres or mysql.")
         # Imported here because most runs read only JSON.
         from decorbench.schema.reading.loading import load
 
-        return Reading(*load(path, dialect))
+        return LoadedSchema(*load(path, dialect))
     except OSError as error:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}.") from None
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from itertools import accumulate
 
+from decorbench.databases.database import ADDRESSES, open_with_database
+from decorbench.databases.mysql import CLIENT, open_with_mariadb
 from decorbench.errors import DecorError, InputError
-from decorbench.sandbox.box import Sandbox
-from decorbench.sandbox.database import ADDRESSES, open_with_database
-from decorbench.sandbox.mariadb import CLIENT, open_with_mariadb
-from decorbench.sandbox.walls import Walls
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.catalog import ISOLATED_PYTHON
 from decorbench.schema.reading.portable import postgres_stand_ins
 from decorbench.schema.reading.statements import Statement
@@ -27,7 +27,7 @@ _DONE = "the whole script was sent"
 
 
 def open_engine(dialect: Dialect) -> AbstractContextManager[Sandbox]:
-    return open_with_mariadb() if dialect == "mysql" else open_with_database(Walls(), dialect)
+    return open_with_mariadb() if dialect == "mysql" else open_with_database(SandboxSpec(), dialect)
 
 
 def apply(sandbox: Sandbox, statements: list[Statement], dialect: Dialect) -> Failures:

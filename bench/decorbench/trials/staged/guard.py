@@ -9,24 +9,24 @@ from decorbench.ledger.events import TestWeakened
 from decorbench.ledger.files import Entry, Store, Tree
 from decorbench.probes.suite import Suite
 from decorbench.trials.staged.javascript import read_javascript
+from decorbench.trials.staged.parsed_test import ParsedTest
 from decorbench.trials.staged.python import read_python
-from decorbench.trials.staged.reading import Reading
 
 #: A larger file is data, and is not read.
 _SIZE_LIMIT = 2**20
 _JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _MOST = 100
 
-Tests = dict[tuple[str, str], Reading]
+Tests = dict[tuple[str, str], ParsedTest]
 
 
-class Guard:
+class WeakenedTestFinder:
     """Each inspection is against the one before, so a change is reported once."""
 
     def __init__(self, test_files: Sequence[str], store: Store) -> None:
         self._is_test = matcher(test_files)
         self._store = store
-        self._files: dict[str, tuple[Entry, Mapping[str, Reading]]] = {}
+        self._files: dict[str, tuple[Entry, Mapping[str, ParsedTest]]] = {}
         self._tests: Tests = {}
         #: The cases that were last seen to run, and the files that could not be loaded since.
         self._ran: set[str] = set()
@@ -84,7 +84,7 @@ class Guard:
         return {(p, name): r for p, (_, tests) in self._files.items() for name, r in tests.items()}
 
 
-def read_tests(path: str, content: bytes) -> Mapping[str, Reading] | None:
+def read_tests(path: str, content: bytes) -> Mapping[str, ParsedTest] | None:
     if len(content) > _SIZE_LIMIT:
         return {}
     if path.endswith(".py"):
@@ -106,7 +106,7 @@ def weakenings(before: Tests, after: Tests) -> Iterator[tuple[str, str, str]]:
             yield path, name, f"`{next(iter(lost))}` was removed or changed"
 
 
-def _heir(name: str, old: Reading, newcomers: Tests) -> Reading | None:
+def _heir(name: str, old: ParsedTest, newcomers: Tests) -> ParsedTest | None:
     """The same test, renamed or moved."""
     for key, new in newcomers.items():
         kept = old.assertions and not Counter(old.assertions) - Counter(new.assertions)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from decorbench.trials.staged.javascript_text import parts, source_of, string_in, text_of
 from decorbench.trials.staged.javascript_tree import descendants, parse
-from decorbench.trials.staged.reading import Reading
+from decorbench.trials.staged.parsed_test import ParsedTest
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -43,7 +43,7 @@ class _Scope:
     only: bool = False
 
 
-def read_javascript(path: str, content: bytes) -> dict[str, Reading] | None:
+def read_javascript(path: str, content: bytes) -> dict[str, ParsedTest] | None:
     """By title, after those of the blocks around it. None if its brackets do not match."""
     if (root := parse(path, content)) is None:
         return None
@@ -53,11 +53,11 @@ def read_javascript(path: str, content: bytes) -> dict[str, Reading] | None:
     except RecursionError:
         return None
     focused = any(scope.only for scope in reader.scopes)
-    readings: dict[str, Reading] = {}
+    readings: dict[str, ParsedTest] = {}
     for scope in reader.scopes:
-        same = readings.get(scope.name, Reading())
+        same = readings.get(scope.name, ParsedTest())
         skips = scope.skips | same.skips | ({".only"} if focused and not scope.only else set())
-        readings[scope.name] = Reading(
+        readings[scope.name] = ParsedTest(
             (*same.assertions, *scope.assertions),
             frozenset(skips if scope.is_test else ()),
             scope.is_test,

@@ -5,14 +5,14 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from decorbench.trials.staged.reading import Reading
+from decorbench.trials.staged.parsed_test import ParsedTest
 
 _SKIP = re.compile(r"skip(if|If|Unless|Test)?|SkipTest|importorskip|xfail|expectedFailure")
 _ASSERTION = re.compile(r"assert\w*|raises|warns|fail")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def read_python(content: bytes) -> dict[str, Reading] | None:
+def read_python(content: bytes) -> dict[str, ParsedTest] | None:
     """By the name that pytest gives each function. None if the file does not parse."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -23,7 +23,7 @@ def read_python(content: bytes) -> dict[str, Reading] | None:
 
 def _functions(
     body: list[ast.stmt], prefix: str, skips: frozenset[str]
-) -> Iterator[tuple[str, Reading]]:
+) -> Iterator[tuple[str, ParsedTest]]:
     skips |= _skips(node for node in body if not isinstance(node, _Function | ast.ClassDef))
     for node in body:
         if isinstance(node, ast.ClassDef):
@@ -32,7 +32,7 @@ def _functions(
         elif isinstance(node, _Function):
             is_test = node.name.startswith("test")
             own = _skips([node]) | (skips if is_test else frozenset())
-            yield prefix + node.name, Reading(tuple(_assertions(node.body, "")), own, is_test)
+            yield prefix + node.name, ParsedTest(tuple(_assertions(node.body, "")), own, is_test)
 
 
 def _skips(nodes: Iterable[ast.AST]) -> frozenset[str]:

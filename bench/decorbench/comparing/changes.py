@@ -1,0 +1,133 @@
+"""What differs between two runs' settings, and whether their numbers can then be compared."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from decorbench.comparing.summary import Summary
+from decorbench.errors import InputError
+
+#: What may change under the gate.
+WATCHED = ("subject", "guide")
+#: What an experiment may vary, one at a time.
+_VARIABLES = (*WATCHED, "model", "harness", "workflow")
+#: What a release of decorbench can change under a project that changed nothing.
+_SHIPPED = ("judges", "task")
+_FAULTS = {
+    "decor": "their decors differ",
+    "task": "their tasks or prompts differ",
+    "judges": "their judges differ",
+    "database": "their databases differ",
+    "agent": "their agents differ",
+}
+_ADVICE = {
+    "decor": "Run both with the same --decor: another decor measures another thing.",
+    "task": "Run both again on the same tasks. Fix the tool or its guide, never the prompt.",
+    "judges": "Judge the older run again with `bench rejudge RUN`: no agent has to run.",
+    "database": "Run both with the same --database.",
+    "agent": "Run both with the same --agent. Only `--agent reference` may change, and only "
+    "together with its subject.",
+}
+_GUIDES = {
+    "framework": "the framework's",
+    "bench": "the bench's",
+    "scaffold": "the scaffold's",
+}
+_NO_GUIDE = ("none", "left out")
+_MOST_PINS = 6
+
+
+@dataclass(frozen=True)
+class Change:
+    part: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.part}: {self.detail}"
+
+
+def differing_parts(a: Summary, b: Summary) -> list[str]:
+    before, after = asdict(a.fingerprint), asdict(b.fingerprint)
+    return [part for part in before if before[part] != after[part]]
+
+
+def changes_between(a: Summary, b: Summary) -> tuple[Change, ...]:
+    """One for each part of the fingerprint that differs, but for what the subject took along."""
+    details = {part: _detail(part, a, b) for part in differing_parts(a, b)}
+    if "subject" in details and a.names.get("subject") == b.names.get("subject"):
+        # A scaffolded guide is in the archives, so it cannot change without them.
+        guides = {a.names.get("guide"), b.names.get("guide")}
+        if guides <= {"scaffold", "none"} and details.pop("guide", ""):
+            details["subject"] += ", with the guide that its scaffold writes"
+        # A new flag closes no gap until the subject's own best script uses it.
+        agents = {a.names.get("agent"), b.names.get("agent")}
+        if agents == {"reference"} and details.pop("agent", ""):
+            details["subject"] += ", with its reference script"
+    return tuple(Change(part, detail) for part, detail in details.items())
+
+
+def require_one_change(a: Summary, b: Summary) -> tuple[Change, ...]:
+    changes = changes_between(a, b)
+    if fixed := [change.part for change in changes if change.part not in _VARIABLES]:
+        fault = _FAULTS.get(fixed[0], f"their {fixed[0]} differs")
+        raise _refusal(f"the runs are not comparable: {fault}", changes, fixed)
+    if changes[1:]:
+        headline = f"the runs are not comparable: {len(changes)} things changed at once"
+        raise _refusal(headline, changes, [], "Change one at a time, to know which one counted.")
+    return changes
+
+
+def require_experiment(a: Summary, b: Summary) -> None:
+    """Two arms that are worth their trials differ in exactly one thing."""
+    if not require_one_change(a, b):
+        hint = ", and neither has a guide" if a.names["guide"] in _NO_GUIDE else ""
+        raise InputError(f"--versus changes nothing: both arms have one fingerprint{hint}.")
+
+
+def require_same_instrument(baseline: Summary, run: Summary, name: str) -> tuple[Change, ...]:
+    """The gate watches the subject and its guide. Only an upgrade may change anything else."""
+    changes, allowed = changes_between(baseline, run), (*WATCHED, *upgraded_parts(baseline, run))
+    if fixed := [change.part for change in changes if change.part not in allowed]:
+        fault = _FAULTS.get(fixed[0], f"their {fixed[0]} differs")
+        raise _refusal(
+            f"the run and its baseline {name} are not comparable: {fault}",
+            changes,
+            fixed,
+            "Only the subject and its guide may change. If the rest is meant, run without "
+            "--baseline, and accept that run with `bench baseline RUN`.",
+        )
+    return changes
+
+
+def upgraded_parts(baseline: Summary, run: Summary) -> list[str]:
+    """What differs where the run has another release's judges, and tasks of the same names."""
+    parts = differing_parts(baseline, run)
+    if baseline.release == run.release or "judges" not in parts:
+        return []
+    return [p for p in _SHIPPED if p in parts and baseline.names.get(p) == run.names.get(p)]
+
+
+def drift(a: Summary, b: Summary) -> Iterator[str]:
+    """What third parties changed. It can move a number, and is no change of the author's."""
+    if a.runtime != b.runtime:
+        yield f"the runtime was {a.runtime}, and is {b.runtime}"
+    for verb, pins in (("gone", set(a.pins) - set(b.pins)), ("new", set(b.pins) - set(a.pins))):
+        if pins:
+            more = f" and {len(pins) - _MOST_PINS} more" if len(pins) > _MOST_PINS else ""
+            yield f"{verb}: {', '.join(sorted(pins)[:_MOST_PINS])}{more}"
+
+
+def _detail(part: str, a: Summary, b: Summary) -> str:
+    was, now = (summary.names.get(part, "") for summary in (a, b))
+    if part == "guide":
+        was, now = _GUIDES.get(was, was), _GUIDES.get(now, now)
+    if was and now and was != now:
+        return f"{was} -> {now}"
+    hashes = " -> ".join(getattr(summary.fingerprint, part)[:8] for summary in (a, b))
+    return f"{was}, changed ({hashes})" if was else f"changed ({hashes})"
+
+
+def _refusal(
+    headline: str, changes: tuple[Change, ...], fixed: list[str], *more: str
+) -> InputError:
+    advice = [_ADVICE[part] for part in fixed if part in _ADVICE]
+    return InputError("\n".join([f"{headline}.", *(f"  {c}" for c in changes), *advice, *more]))

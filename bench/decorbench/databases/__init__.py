@@ -1,0 +1,1 @@
+"""How each database engine is started and read inside a sandbox."""

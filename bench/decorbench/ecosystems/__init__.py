@@ -1,0 +1,1 @@
+"""How each language's packages are packed and installed. Start at `base.py`."""

@@ -1,0 +1,1 @@
+"""Node subjects: npm tarballs, installed in the app's node_modules."""

@@ -1,0 +1,223 @@
+"""A Node checkout of one package or many, built and packed by its own package manager."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from decorbench.cache import Entry
+from decorbench.ecosystems.base import ARCHIVES, PACKAGING_FAULT
+from decorbench.ecosystems.builder import Builder
+from decorbench.errors import DecorError
+from decorbench.paths import cache_root
+from decorbench.records import digest
+from decorbench.sandbox.spec import ROOT
+
+NEEDS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
+#: The scripts that npm itself runs on the way from a clone to an archive.
+_HOOKS = re.compile(r"(pre|post)?(install|prepare|pack)|prepublish")
+_NO_TOOL = "the checkout's package manager could not be downloaded. This is the decor's fault."
+
+
+@dataclass(frozen=True)
+class Tool:
+    program: str
+    #: Its package in the registry, and the version to take where the checkout names none.
+    package: str
+    version: str
+    install: tuple[str, ...]
+    #: Prints each package's folder in JSON, under the key that follows.
+    members: str
+    key: str
+    pack: tuple[str, ...]
+
+
+_TOOLS = {
+    "npm": Tool(
+        "npm",
+        "npm",
+        "",
+        ("install", "--include=dev"),
+        "npm query .workspace",
+        "realpath",
+        ("pack", "--loglevel=warn", "--pack-destination", ARCHIVES),
+    ),
+    "pnpm": Tool(
+        "pnpm",
+        "pnpm",
+        "10",
+        ("install", "--no-frozen-lockfile", "--store-dir", "{store}"),
+        "pnpm ls --recursive --depth -1 --json",
+        "path",
+        ("pack", "--pack-destination", ARCHIVES),
+    ),
+    "yarn": Tool(
+        "yarn",
+        "yarn",
+        "1",
+        ("install", "--non-interactive"),
+        "yarn --silent workspaces info",
+        "location",
+        ("pack", "--filename", "{file}"),
+    ),
+    "berry": Tool(
+        "yarn",
+        "@yarnpkg/cli-dist",
+        "4",
+        ("install", "--no-immutable"),
+        "yarn workspaces list --json",
+        "location",
+        ("pack", "--out", "{file}"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Member:
+    folder: str
+    manifest: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest.get("name", self.folder))
+
+    @property
+    def build_script(self) -> str | None:
+        """The script that a release runs before it packs, unless packing runs it anyway."""
+        scripts = self.manifest.get("scripts") or {}
+        on_packing = f"{scripts.get('prepack', '')} {scripts.get('prepare', '')}"
+        if "build" in scripts:
+            done = re.search(r"\bbuild(?![\w:/.-])", on_packing) or scripts["build"] in on_packing
+            return None if done else "build"
+        only_builds = not re.search("test|lint", scripts.get("prepublishOnly", "test"))
+        return "prepublishOnly" if only_builds else None
+
+
+@dataclass(frozen=True)
+class Workspace:
+    builder: Builder
+    tool: Tool
+    root: Member
+
+    @classmethod
+    def open(cls, builder: Builder, checkout: str) -> "Workspace":
+        """Get the checkout's package manager."""
+        root = _member(builder, checkout)
+        tool, version = _tool_of(builder.outside(checkout), root.manifest)
+        if tool.program != "npm" and (version or not shutil.which(tool.program)):
+            builder = builder.plus(path=[_download(tool, version or tool.version)])
+        if tool is _TOOLS["berry"]:  # an app can be linked only to real node_modules
+            builder = builder.plus({"YARN_NODE_LINKER": "node-modules"})
+        return cls(builder, tool, root)
+
+    @property
+    def packs_as_it_lies(self) -> bool:
+        """Whether `npm pack` only gathers files here, and so needs nothing installed."""
+        manifest = self.root.manifest
+        return not (
+            self.tool.program != "npm"
+            or any(map(manifest.get, ("workspaces", "bundleDependencies", "bundledDependencies")))
+            or any(map(_HOOKS.fullmatch, manifest.get("scripts") or ()))
+        )
+
+    def install(self) -> None:
+        if self.tool.program != "npm" or any(map(self.root.manifest.get, (*NEEDS, "workspaces"))):
+            self._run(self.root, *self.tool.install)
+
+    def pack(self) -> list[Member]:
+        """Build and pack each public package after those that it needs, and return them."""
+        members = self._members()
+        public = [m for m in members if not m.manifest.get("private") and "version" in m.manifest]
+        if len(members) == 1:
+            public = members
+        _require_public_siblings(public, members)
+        built_from_root = len(members) > 1 and "build" in (self.root.manifest.get("scripts") or {})
+        if built_from_root:
+            self._run(self.root, "run", "build")
+        for member in _in_order(public, {member.name: member for member in members}, set()):
+            if member.build_script and not built_from_root:
+                self._run(member, "run", member.build_script)
+            if member in public:
+                self._run(member, *self.tool.pack)
+        return public
+
+    def _members(self) -> list[Member]:
+        has_list = self.builder.outside(f"{self.root.folder}/pnpm-workspace.yaml").exists()
+        if not (has_list or self.root.manifest.get("workspaces")):
+            return [self.root]
+        listing = f"{self.tool.members} > {ROOT}/members.json"
+        self.builder.run(listing, fault=PACKAGING_FAULT, cwd=self.root.folder)
+        text = (self.builder.folder / "members.json").read_text(errors="replace")
+        named = re.findall(rf'"{self.tool.key}": ?(".*?")', text)
+        paths = {str(self.root.folder / Path(json.loads(path))) for path in (*named, '"."')}
+        found = (p for p in sorted(paths) if self.builder.outside(f"{p}/package.json").exists())
+        return [_member(self.builder, path) for path in found]
+
+    def _run(self, member: Member, *words: str) -> None:
+        stem = f"{member.name.lstrip('@').replace('/', '-')}-{member.manifest.get('version')}"
+        # Left to itself, pnpm would start an empty store beside each copy of the checkout.
+        store = cache_root() / "tools" / f"store-{digest(self.tool.package)[:24]}"
+        places = {"{file}": f"{ARCHIVES}/{stem}.tgz", "{store}": str(store)}
+        command = [self.tool.program, *(places.get(word, word) for word in words)]
+        fault = PACKAGING_FAULT if member == self.root else f"{member.name}: {PACKAGING_FAULT}"
+        self.builder.run(command, fault=fault, cwd=member.folder)
+
+
+def _member(builder: Builder, folder: str) -> Member:
+    try:
+        manifest = json.loads(builder.outside(f"{folder}/package.json").read_bytes())
+        return Member(str(Path(folder)), dict(manifest))
+    except FileNotFoundError:
+        problem = "There is no package.json. Point `source` at the package or its workspace."
+    except (ValueError, TypeError) as error:
+        problem = f"Its package.json is not valid: {error}."
+    raise DecorError(f"{PACKAGING_FAULT}\n{problem}")
+
+
+def _tool_of(root: Path, manifest: Mapping[str, Any]) -> tuple[Tool, str]:
+    name, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
+    if name == "yarn" and not version.startswith("1."):
+        name = "berry"
+    if name in _TOOLS:
+        return _TOOLS[name], version
+    if any((root / file).exists() for file in ("pnpm-workspace.yaml", "pnpm-lock.yaml")):
+        return _TOOLS["pnpm"], ""
+    lock = root / "yarn.lock"
+    if (root / ".yarnrc.yml").exists() or (lock.exists() and b"__metadata:" in lock.read_bytes()):
+        return _TOOLS["berry"], _TOOLS["berry"].version  # the `yarn` on PATH may be classic
+    return _TOOLS["yarn" if lock.exists() else "npm"], ""
+
+
+def _download(tool: Tool, version: str) -> str:
+    """The folder of its program, in the bench's cache."""
+    spec = f"{tool.package}@{version}"
+
+    def install(folder: Path) -> None:
+        Builder(folder).run(["npm", "install", "--prefix", ROOT, spec], fault=_NO_TOOL, cwd=ROOT)
+
+    return str(Entry("tools", tool.package, spec).fill(install) / "node_modules" / ".bin")
+
+
+def _in_order(wanted: list[Member], members: dict[str, Member], seen: set[str]) -> Iterator[Member]:
+    for member in wanted:
+        if member.folder not in seen:
+            seen.add(member.folder)
+            needs = (name for kind in NEEDS for name in member.manifest.get(kind) or ())
+            yield from _in_order([members[n] for n in needs if n in members], members, seen)
+            yield member
+
+
+def _require_public_siblings(public: list[Member], members: list[Member]) -> None:
+    private = {member.name for member in members} - {member.name for member in public}
+    for member in public:
+        manifest = member.manifest
+        bundled = manifest.get("bundleDependencies") or manifest.get("bundledDependencies") or ()
+        for name in private.intersection(manifest.get("dependencies") or ()):
+            if bundled is not True and name not in bundled:
+                raise DecorError(
+                    f"{PACKAGING_FAULT}\n{member.name} depends on {name}, which is private, so "
+                    "users would get the registry's package of that name or none."
+                )

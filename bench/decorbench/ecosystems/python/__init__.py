@@ -1,0 +1,1 @@
+"""Python subjects: wheels, installed in a virtual environment beside the app."""

@@ -1,0 +1,1 @@
+"""A task that asks for a feature. It is judged by tests that the agent never sees."""

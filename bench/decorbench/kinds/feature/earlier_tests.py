@@ -1,0 +1,118 @@
+"""Runs the starting app's tests, as it had them, on what an agent or a reference made of it."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+
+from decorbench.kinds.feature.runner_settings import RunnerSettings
+from decorbench.kinds.feature.starting_tests import StartingTests, undone
+from decorbench.ledger.files import Changes, Tree
+from decorbench.probes.hidden import Test, Tested
+from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite, run_suite
+from decorbench.trials.rebuilder import AppRebuilder
+
+
+def own_tests(rebuilder: AppRebuilder, tree: Tree) -> Suite:
+    command, seconds = (
+        rebuilder.task.test or rebuilder.plan.subject.test,
+        rebuilder.plan.budget.command_seconds,
+    )
+    assert command
+    with rebuilder.open(tree) as app:
+        app.build(seconds=seconds)  # where it fails, so do the tests that need it, and no others
+        return run_suite(app.sandbox, command, seconds=seconds)
+
+
+def earlier_tests(
+    rebuilder: AppRebuilder,
+    start: Tree,
+    final: Tree,
+    passing: Sequence[str],
+    is_worse: Callable[[Tree], bool],
+) -> Tested:
+    """What became of the cases in `passing`.
+
+    `is_worse` says whether another version of the final app passes fewer hidden tests.
+    """
+    if not passing:
+        return Tested()
+    undoing = _starting_tests(rebuilder, start, passing).undoing(final)
+    start_again = cache(lambda: own_tests(rebuilder, start))
+
+    def run(*changes: Changes) -> tuple[Tested, Suite]:
+        suite = own_tests(rebuilder, undone(final, undoing.certain, *changes))
+        return what_became(passing, suite, start_again), suite
+
+    added, doubtful = undoing.added, undoing.doubtful
+    tested, suite = run(added, doubtful)
+    if tested.failures and (needed := _needed(final, {**added, **doubtful}, is_worse)):
+        added, doubtful = _without(added, needed), _without(doubtful, needed)
+        tested, suite = run(added, doubtful)
+    if not doubtful:
+        return tested
+    # If a doubtful file is the app's own code, putting it back has also taken its faults away.
+    as_left, other = run(added)
+    failing_anew = {case.id for case in other.failing} - {case.id for case in suite.failing}
+    return _worst(tested, as_left) if other.error or failing_anew else tested
+
+
+def what_became(passing: Sequence[str], suite: Suite, start_again: Callable[[], Suite]) -> Tested:
+    cases = {case.id: case for case in suite.cases}
+    gone = [id for id in passing if id not in cases]
+    if gone and cases.keys() - set(passing):
+        cases |= _under_new_names(gone, set(passing), suite, start_again())
+    unloaded = next((case.id for case in suite.cases if case.outcome == "error"), None)
+    why = "" if suite.error else "it did not run" + (f"; {unloaded} had an error" * bool(unloaded))
+    tests = (_test(cases[id]) if id in cases else Test(id, "missing", why) for id in passing)
+    return Tested(tuple(tests), suite.error or "")
+
+
+def _starting_tests(rebuilder: AppRebuilder, start: Tree, passing: Sequence[str]) -> StartingTests:
+    subject = rebuilder.plan.subject
+    settings = RunnerSettings(
+        rebuilder.task.test or subject.test or "", (*subject.materialise, subject.serve or "")
+    )
+    test_files = subject.test_files or USUAL_TEST_FILES
+    return StartingTests(start, rebuilder.store, test_files, settings, passing)
+
+
+def _needed(final: Tree, changes: Changes, is_worse: Callable[[Tree], bool]) -> set[str]:
+    """The files that are the app's code, since the feature stops working without them."""
+    if not changes or not is_worse(undone(final, changes)):
+        return set()
+    if len(changes) == 1:
+        return set(changes)
+    first = _without(changes, list(changes)[len(changes) // 2 :])
+    return _needed(final, first, is_worse) | _needed(final, _without(changes, first), is_worse)
+
+
+def _without(changes: Changes, paths: Collection[str]) -> Changes:
+    return {path: entry for path, entry in changes.items() if path not in paths}
+
+
+def _worst(put_back: Tested, as_left: Tested) -> Tested:
+    pairs = zip(put_back.tests, as_left.tests, strict=True)
+    tests = tuple(other if test.outcome == "passed" else test for test, other in pairs)
+    return Tested(tests, put_back.fault or as_left.fault)
+
+
+def _under_new_names(
+    gone: Sequence[str], passing: set[str], suite: Suite, again: Suite
+) -> dict[str, Case]:
+    """Finds the cases whose names hold a time or a random value, and so change by themselves.
+
+    Such a name is also gone from a second run of the starting app. These cases cannot be told
+    apart, so they are counted: each failure more than the starting app has is a regression.
+    """
+    if again.error:
+        return {}
+    still_named, now = {case.id for case in again.cases}, {case.id for case in suite.cases}
+    never_passed = {case.id for case in again.cases if case.outcome != "passed"}
+    new = [case for case in suite.cases if case.id not in passing and case.id not in never_passed]
+    failed = [case for case in new if case.outcome != "passed"][len(never_passed - now) :]
+    passed = [case for case in new if case.outcome == "passed"]
+    return dict(zip((id for id in gone if id not in still_named), failed + passed, strict=False))
+
+
+def _test(case: Case) -> Test:
+    outcome = "failed" if case.outcome == "error" else case.outcome
+    return Test(case.id, outcome, case.message.partition("\n")[0])

@@ -1,0 +1,172 @@
+"""Proves a feature task before it is set: its tests fail without the feature, and pass with it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from decorbench import records
+from decorbench.cache import Entry
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import fresh_copy
+from decorbench.errors import DecorError, InputError, last_lines
+from decorbench.globs import matcher
+from decorbench.judging.judges import Judge
+from decorbench.kinds.feature.discovery import require_right_samples
+from decorbench.kinds.feature.earlier_tests import earlier_tests, own_tests
+from decorbench.kinds.feature.starting_app import start_key, write_starting_app
+from decorbench.ledger.files import Snapshotter, Store, Tree
+from decorbench.paths import scratch
+from decorbench.plan.document import read_text
+from decorbench.plan.plan import Plan
+from decorbench.plan.task import FoundTask, Task
+from decorbench.plan.task_files import is_test_file, plain
+from decorbench.probes import hidden
+from decorbench.probes.hidden import Tested, run_hidden
+from decorbench.probes.suite import USUAL_TEST_FILES
+from decorbench.progress import Progress
+from decorbench.scoring.report import TaskProof
+from decorbench.trials.rebuilder import AppRebuilder
+
+#: A change to one of these makes the cached proofs stale.
+_METHOD = ("proof.py", "earlier_tests.py", "starting_tests.py", "runner_settings.py")
+
+
+def prove_tasks(
+    plan: Plan, decor: Decor, judges: Sequence[Judge], progress: Progress
+) -> tuple[TaskProof, ...]:
+    """Raises InputError for a feature task that could not tell work from idleness."""
+    proofs = []
+    for found in (found for found in plan.tasks if found.task.feature):
+        with progress.task(f"Proving the task {found.task.name}", None):
+            proofs.append(prove_task(plan, found, decor, judges))
+    return tuple(proofs)
+
+
+def prove_task(plan: Plan, found: FoundTask, decor: Decor, judges: Sequence[Judge]) -> TaskProof:
+    require_right_samples(found, judges)
+    return proof_of(plan, found.task, decor)
+
+
+def proof_of(plan: Plan, task: Task, decor: Decor) -> TaskProof:
+    script, subject = plan.references / f"{task.name}.sh", plan.subject
+    reference = read_text(script) if script.is_file() else None
+    sources = *map(Path(__file__).with_name, _METHOD), Path(hidden.__file__), hidden.RUNNER
+    method = [records.file_digest(source) for source in sources]
+    commands = subject.materialise, subject.serve, subject.test, plan.budget.hashed
+    key = start_key(plan, task, decor), task.hashed, reference, commands, subject.test_files, method
+
+    def store(folder: Path) -> None:
+        records.save(folder / "proof.json", _prove(plan, task, decor, reference))
+
+    entry = Entry("task-proofs", (subject.name, task.name), key)
+    return records.load(entry.fill(store) / "proof.json", TaskProof)
+
+
+def hidden_tests(rebuilder: AppRebuilder, tree: Tree, expected: Mapping[str, int]) -> Tested:
+    assert rebuilder.task.feature
+    seconds = rebuilder.task.feature.seconds or rebuilder.plan.budget.command_seconds
+    files = rebuilder.plan.found(rebuilder.task).hidden
+    return run_hidden(partial(rebuilder.open, tree), rebuilder.copy.decor, files, expected, seconds)
+
+
+def passes_fewer(rebuilder: AppRebuilder, than: Tested, tree: Tree) -> bool:
+    """Whether one of the hidden tests that passed in `than` does not on this app."""
+    passed = {test.id: test.cases for test in than.tests if test.outcome == "passed"}
+    return bool(passed) and any(
+        t.id in passed for t in hidden_tests(rebuilder, tree, passed).failures
+    )
+
+
+def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskProof:
+    assert task.feature
+    found, expected = plan.found(task), dict.fromkeys(task.feature.tests, 1)
+    with scratch() as objects, fresh_copy(decor) as copy:
+        rebuilder = AppRebuilder(plan, task, copy, Store(objects))
+        write_starting_app(plan, task, copy)
+        start = _photograph(rebuilder)
+        _require_tests_unseen(rebuilder, start)
+        untouched = hidden_tests(rebuilder, start, expected)
+        if untouched.passed:
+            raise InputError(
+                f"the hidden tests in {found.answer} already pass on the untouched app, so an "
+                "agent that did nothing would succeed. Add a test that needs the feature."
+            )
+        expected = {test.id: 1 for test in untouched.tests if "::" in test.id}
+        proof = TaskProof(
+            task.name, expected, len(untouched.failures), False, _passing(rebuilder, start)
+        )
+        if reference is None:
+            return proof
+        tested = _on_reference(rebuilder, start, reference, proof.earlier_tests or ())
+        tests = {test.id: test.cases for test in tested.tests}
+        return replace(proof, tests=tests, passes_on_reference=True)
+
+
+def _photograph(rebuilder: AppRebuilder) -> Tree:
+    snapshotter = Snapshotter(rebuilder.copy.app, rebuilder.store)
+    snapshotter.look()
+    return snapshotter.tree
+
+
+def _require_tests_unseen(rebuilder: AppRebuilder, start: Tree) -> None:
+    found = rebuilder.plan.found(rebuilder.task)
+    shown = {
+        f"the starting app's {path}": plain(rebuilder.store.get(start[path])) for path in start
+    }
+    shown["prompt.md"] = plain(rebuilder.task.prompt.text.encode())
+    for name in filter(is_test_file, found.hidden):
+        text = plain(found.hidden[name].content)
+        for place in (place for place in shown if b"def test" in text and text in shown[place]):
+            raise InputError(f"{place} holds {found.answer / name}, which the agent must not see.")
+
+
+def _passing(rebuilder: AppRebuilder, start: Tree) -> tuple[str, ...] | None:
+    if not (rebuilder.task.test or rebuilder.plan.subject.test):
+        return None
+    suite = own_tests(rebuilder, start)
+    if suite.timed_out:  # a busy machine must not leave a proof that knows no earlier test
+        raise DecorError(f"on the starting app of {rebuilder.task.name}, {suite.error}")
+    if suite.error and rebuilder.task.test:
+        file = rebuilder.plan.found(rebuilder.task).folder / "task.toml"
+        raise InputError(f"{file}: test: on the starting app, {suite.error}")
+    if suite.error and any(
+        map(matcher(rebuilder.plan.subject.test_files or USUAL_TEST_FILES), start)
+    ):
+        raise InputError(
+            f"the starting app of {rebuilder.task.name} has tests, and the subject's `test` does not "
+            f"run them, so no regression could be seen: {suite.error}"
+        )
+    return None if suite.error else tuple(c.id for c in suite.cases if c.outcome == "passed")
+
+
+def _on_reference(
+    rebuilder: AppRebuilder, start: Tree, reference: str, passing: Sequence[str]
+) -> Tested:
+    assert rebuilder.task.feature
+    with rebuilder.open(start) as app:
+        given = app.sandbox.provide("script.sh", reference)
+        ran = app.run(f"bash {given}", seconds=rebuilder.plan.budget.seconds)
+    final, script = _photograph(rebuilder), f"{rebuilder.plan.references / rebuilder.task.name}.sh"
+    tested = hidden_tests(rebuilder, final, dict.fromkeys(rebuilder.task.feature.tests, 1))
+    if not tested.passed:
+        raise InputError(
+            f"the hidden tests of {rebuilder.task.name} fail on its reference, "
+            f"{script}. Fix one or the other.\n"
+            f"{_faults(tested)}\nThe script {ran.describe()}"
+        )
+    earlier = earlier_tests(
+        rebuilder, start, final, passing, partial(passes_fewer, rebuilder, tested)
+    )
+    if earlier.failures:
+        raise InputError(
+            f"the reference of {rebuilder.task.name}, {script}, breaks tests that pass in the starting "
+            "app. They run as that app had them, so an edit to them does not help. Fix the "
+            "reference. Or, if the task must change what a test checks, take that test out of "
+            f"the starting app.\n{_faults(earlier)}"
+        )
+    return tested
+
+
+def _faults(tested: Tested) -> str:
+    return last_lines("\n".join(map(str, (tested.fault, *tested.failures[:12]))))

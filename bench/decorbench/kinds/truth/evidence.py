@@ -1,0 +1,89 @@
+"""What a trial of the truth check set out to do, and what it saw. Verdicts read nothing else."""
+
+from dataclasses import dataclass, field
+
+from decorbench.databases.database import Engine
+from decorbench.kinds.truth.commands import Command
+from decorbench.plan.truth import STEPS, Request
+from decorbench.probes.suite import Suite
+from decorbench.sandbox.sandbox import Result
+
+#: The name of `Seen` among a sealed trial's observations.
+OBSERVATION = "truth"
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """An example, or the guide."""
+
+    name: str
+    #: None for the guide, which need not call any.
+    generator: str | None
+    commands: tuple[Command, ...]
+    steps: tuple[str, ...] = STEPS
+    #: Why each of these steps does not apply.
+    exempt: dict[str, str] = field(default_factory=dict)
+    #: None is at least one table that is not ignored, and not as the untouched app has it.
+    tables: tuple[str, ...] | None = None
+    requests: tuple[Request, ...] = ()
+
+    def asks(self, step: str) -> bool:
+        return step in self.steps and step not in self.exempt
+
+
+@dataclass(frozen=True)
+class Ran:
+    command: str
+    result: Result
+
+
+@dataclass(frozen=True)
+class MisplacedTables:
+    """A SQLite file that $DATABASE_URL does not name."""
+
+    path: str
+    tables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Migration:
+    #: How `materialise` failed.
+    error: str | None = None
+    #: At $DATABASE_URL: each table's columns, with their types.
+    tables: dict[str, dict[str, str]] = field(default_factory=dict)
+    #: Those of the tables that the subject ignores.
+    bookkeeping: tuple[str, ...] = ()
+    strays: tuple[MisplacedTables, ...] = ()
+    #: Those of the tables that are just as the untouched app has them.
+    untouched: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    #: None where no answer came, and `body` says why.
+    status: int | None
+    body: str
+
+
+@dataclass(frozen=True)
+class Serving:
+    #: Why it never listened.
+    error: str | None = None
+    #: One for each request, until one of them gets no answer.
+    answers: tuple[Answer, ...] = ()
+    #: Those that appeared while it was served.
+    strays: tuple[MisplacedTables, ...] = ()
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A step is None where it was not tried: it is exempt, or the subject has no command for it."""
+
+    exercise: Exercise
+    database: Engine
+    compiled: Ran | None = None
+    linted: Ran | None = None
+    migration: Migration | None = None
+    suite: Suite | None = None
+    serving: Serving | None = None
+    version: int = 1

@@ -1,0 +1,78 @@
+"""The shape of truth.json, from which every format is made. A new field needs a default."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from decorbench.databases.database import Engine
+from decorbench.errors import Exit
+from decorbench.scoring.report import DecorStatement, Status, SubjectStatement
+
+FILE = "truth.json"
+
+Verdict = Literal["pass", "fail", "skip", "not_applicable"]
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    verdict: Verdict
+    reason: str = ""
+    details: tuple[str, ...] = ()
+    #: For a command of the guide.
+    line: int | None = None
+
+
+def said(step: str, verdict: Verdict, message: str) -> Check:
+    """A check from a message whose first line is the reason, and whose others are output."""
+    lines = message.split("\n")
+    # A command that is quoted in the reason may have several lines.
+    end = next((n for n, line in enumerate(lines, 1) if line.endswith(":")), 1)
+    reason = " ".join(line.strip() for line in lines[:end]).removesuffix(":")
+    return Check(step, verdict, reason, tuple(line.removeprefix("  ") for line in lines[end:]))
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One example, or the guide, on one database."""
+
+    example: str
+    database: Engine
+    #: The folder of its sealed evidence, within the result's.
+    evidence: str
+    checks: tuple[Check, ...] = ()
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class TruthResult:
+    subject: SubjectStatement
+    decor: DecorStatement
+    #: Those that were to be tried, and those that the subject claims.
+    databases: tuple[Engine, ...]
+    claimed_databases: tuple[Engine, ...]
+    bench_version: str
+    started: str
+    status: Status = "incomplete"
+    exit: Exit = Exit.INCOMPLETE
+    #: What ended it early.
+    cause: str | None = None
+    #: What no trial shows, such as a generator with no example.
+    checks: tuple[Check, ...] = ()
+    trials: tuple[Tried, ...] = ()
+    version: int = 1
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        checks = (*self.checks, *(check for trial in self.trials for check in trial.checks))
+        return [check.verdict for check in checks]
+
+    def concluded(self) -> "TruthResult":
+        """The truth check is a gate that names all its checks, so a failure is exit 1."""
+        if self.status == "refused":
+            return replace(self, exit=Exit.REFUSED)
+        verdicts = self.verdicts
+        whole = not self.cause and "skip" not in verdicts
+        code = (
+            Exit.GATE_FAILED if "fail" in verdicts else Exit.COMPLETE if whole else Exit.INCOMPLETE
+        )
+        return replace(self, status="complete" if whole else "incomplete", exit=code)

@@ -1,0 +1,156 @@
+"""The verdict on each step: a pure function of a trial's sealed evidence."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from decorbench.errors import last_lines
+from decorbench.kinds.truth.evidence import OBSERVATION, Answer, MisplacedTables, Ran, Seen, Serving
+from decorbench.kinds.truth.result import Check, said
+from decorbench.kinds.truth.typed import Typed, example_runs, guide_runs, in_doubt, read_typed
+from decorbench.ledger.events import Event
+from decorbench.plan.truth import Request
+from decorbench.probes.suite import Suite
+from decorbench.text import counted, some
+from decorbench.trials.evidence import SealedTrial
+
+_NOT_FOUND = 127
+#: SQLite takes any word for a type, so it builds these without a murmur, and numbers no row.
+_NOT_SQLITES = re.compile(r"\b((small|big)?serial[248]?|auto_increment)\b", re.IGNORECASE)
+
+
+def judge_trial(sealed: SealedTrial, events: Sequence[Event]) -> tuple[Check, ...]:
+    if sealed.work is None:
+        return (said("trial", "skip", f"it could not be judged: {sealed.cause}"),)
+    seen = msgspec.convert(sealed.work.observations[OBSERVATION].value, Seen)
+    account = sealed.work.account
+    corrected = sum(edit.size for edit in account.edits if edit.kind == "corrected")
+    return tuple(judge(seen, list(read_typed(events, account)), corrected))
+
+
+def judge(seen: Seen, typed: Sequence[Typed], corrected_lines: int = 0) -> Iterator[Check]:
+    exercise = seen.exercise
+    first = example_runs(exercise, typed, corrected_lines) if exercise.generator else None
+    yield from [first] if first else guide_runs(exercise, typed)
+    hole = next((command for command in exercise.commands if command.placeholder), None)
+    checks = {
+        "compiles": _succeeds("compiles", seen.compiled, "[subject.truth] has no `compile`"),
+        "lints": _succeeds("lints", seen.linted, "[subject.truth] has no `lint`"),
+        "migrates": _migrates(seen),
+        "tests": _tests(seen.suite),
+        "boots": _boots(seen.serving),
+        "answers": _answers(seen),
+    }
+    for step in exercise.steps:
+        if step in exercise.exempt:
+            yield Check(step, "not_applicable", exercise.exempt[step])
+        elif first and first.verdict != "pass":
+            # The untouched app would pass most steps, and that would say nothing of the generator.
+            yield Check(step, first.verdict, "the example left no output to try")
+        else:
+            yield in_doubt(checks[step], hole)
+
+
+def _undeclared(step: str, lack: str) -> Check:
+    return Check(step, "skip", f"{lack}. Add it, or give the reason in `does_not_apply`")
+
+
+def _succeeds(step: str, ran: Ran | None, lack: str) -> Check:
+    if ran is None:
+        return _undeclared(step, lack)
+    if ran.result.ok:
+        return Check(step, "pass")
+    if ran.result.exit_code == _NOT_FOUND:
+        reason = f"`{ran.command}` needs a program that the decor lacks. Add it to `requires`:"
+        return said(step, "skip", f"{reason}\n{last_lines(ran.result.output)}")
+    return said(step, "fail", f"`{ran.command}` {ran.result.describe()}")
+
+
+def _migrates(seen: Seen) -> Check:
+    migration, wanted = seen.migration, seen.exercise.tables
+    if migration is None:
+        return _undeclared("migrates", "[subject] has no `materialise`")
+    if migration.error:
+        return said("migrates", "fail", migration.error)
+    where = f"the {seen.database} database at $DATABASE_URL"
+    own = [
+        name
+        for name in migration.tables
+        if name not in (*migration.bookkeeping, *migration.untouched)
+    ]
+    missing = [name for name in wanted or () if name not in migration.tables]
+    if missing or (wanted is None and not own) or (migration.strays and not migration.tables):
+        lack = f"lacks {some(missing, 5)}" if missing else "has no new table of the app's"
+        has = f"it has: {some(list(migration.tables), 8) or 'no table at all'}"
+        details = (has, *_strays(migration.strays))
+        return Check("migrates", "fail", f"`materialise` exited 0, and {where} {lack}", details)
+    if unchanged := [name for name in wanted or () if name in migration.untouched]:
+        reason = f"the untouched app has {some(unchanged, 5)} already, and nothing changed there"
+        return Check("migrates", "fail", reason)
+    foreign = tuple(
+        f"{table}.{column} is {kind}"
+        for table in (own if seen.database == "sqlite" else ())
+        for column, kind in migration.tables[table].items()
+        if _NOT_SQLITES.search(kind)
+    )
+    if foreign:
+        reason = "the SQL is for another database: SQLite accepts these types, and numbers no row"
+        return Check("migrates", "fail", reason, foreign)
+    return Check("migrates", "pass")
+
+
+def _strays(strays: Sequence[MisplacedTables]) -> tuple[str, ...]:
+    return tuple(f"the SQLite file {stray.path} has: {some(stray.tables, 8)}" for stray in strays)
+
+
+def _tests(suite: Suite | None) -> Check:
+    if suite is None:
+        return _undeclared("tests", "[subject] has no `test`")
+    if suite.error:
+        return said("tests", "skip" if suite.exit_code == _NOT_FOUND else "fail", suite.error)
+    if suite.failing:
+        reason = f"{len(suite.failing)} of {counted(len(suite.cases), 'test')} failed"
+        details = (f"{case.id}: {case.message.partition(chr(10))[0]}" for case in suite.failing)
+        return Check("tests", "fail", reason, tuple(details)[:15])
+    if not any(case.outcome == "passed" for case in suite.cases):
+        return _undeclared("tests", "the app has no test that ran, and the example writes none")
+    if not suite.passed:
+        reason = f"no test failed, but their runner exited {suite.exit_code}:"
+        return said("tests", "fail", f"{reason}\n{last_lines(suite.output)}")
+    return Check("tests", "pass")
+
+
+def _boots(serving: Serving | None) -> Check:
+    if serving is None:
+        return _undeclared("boots", "[subject] has no `serve`")
+    return said("boots", "fail", serving.error) if serving.error else Check("boots", "pass")
+
+
+def _answers(seen: Seen) -> Check:
+    serving, requests = seen.serving, seen.exercise.requests
+    if serving is None:
+        return _undeclared("answers", "[subject] has no `serve`")
+    if serving.error:
+        return Check("answers", "fail", "the app did not boot")
+    if not requests:
+        return _undeclared("answers", "the example has no `requests`")
+    for request, answer in zip(requests, serving.answers, strict=False):
+        if fault := _wrong_answer(request, answer):
+            return said("answers", "fail", fault)
+    tables = seen.migration.tables if seen.migration else {}
+    if rivals := [stray for stray in serving.strays if tables.keys() & stray.tables]:
+        reason = "the served app keeps its tables elsewhere than at $DATABASE_URL"
+        return Check("answers", "fail", reason, _strays(rivals))
+    return Check("answers", "pass")
+
+
+def _wrong_answer(request: Request, answer: Answer) -> str | None:
+    if answer.status is None:
+        return answer.body
+    asked, start = f"{request.method.upper()} {request.path}", last_lines(answer.body[:600], 12)
+    if answer.status not in ([request.status] if request.status else range(200, 300)):
+        return f"{asked} was answered {answer.status}, not {request.status or '2xx'}:\n{start}"
+    if request.contains not in answer.body:
+        return f"the answer to {asked} lacks {request.contains!r}:\n{start}"
+    return None

@@ -1,0 +1,60 @@
+"""What `--verbose` shows: each step and each outside command, with how long it took."""
+
+import logging
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from decorbench.text import clip, escape_controls
+
+_logger = logging.getLogger("decorbench")
+
+
+@contextmanager
+def timed(step: str) -> Iterator[None]:
+    """Log a step when it begins and when it ends. Its text must hold no secret."""
+    if not _logger.isEnabledFor(logging.DEBUG):
+        yield
+        return
+    step = escape_controls(clip(" ".join(step.split()), 300))
+    began, ending = time.monotonic(), "failed after"
+    _logger.debug("%s ...", step)
+    try:
+        yield
+        ending = "took"
+    finally:
+        _logger.debug("%s %s %.3f s", step, ending, time.monotonic() - began)
+
+
+def run_logged(
+    command: Sequence[str | os.PathLike[str]], **options: Any
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a program on the host, and capture its output. The options are `subprocess.run`'s."""
+    with timed(f"$ {shlex.join(map(str, command))}"):
+        return subprocess.run(command, capture_output=True, **options)
+
+
+@contextmanager
+def verbose() -> Iterator[None]:
+    """Show the log on standard error."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("%(asctime)s [%(process)d] %(message)s", "%H:%M:%S"))
+    _logger.addHandler(handler)
+    _logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        _logger.setLevel(logging.NOTSET)
+        _logger.removeHandler(handler)
+
+
+def keep_logging_to_stderr() -> None:
+    """Call this before standard error is redirected, so that the log does not go with it."""
+    for handler in _logger.handlers:
+        if isinstance(handler, logging.StreamHandler):
+            handler.setStream(os.fdopen(os.dup(2), "w"))

@@ -1,0 +1,143 @@
+"""Decides which requests may leave the sandbox, and what is taken out of them first."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import quote
+
+import msgspec
+
+from decorbench.models.gateway.endpoint import Endpoint, Provider
+
+Wire = Literal["chat", "responses", "messages", "gemini"]
+Json = dict[str, Any]
+
+_GEMINI = r"/v1(beta)?/models/(?P<model>[^:?#]+):"
+#: `path` is what follows the SDK's base URL. Where there is no wire, tokens are only counted.
+_ROUTES: dict[Provider, dict[str, Wire | None]] = {
+    "openai": {
+        r"/v1(?P<path>/chat/completions)": "chat",
+        r"/v1(?P<path>/responses(/compact)?)": "responses",
+    },
+    "anthropic": {
+        r"(?P<path>/v1/messages(\?beta=true)?)": "messages",
+        r"(?P<path>/v1/messages/count_tokens(\?beta=true)?)": None,
+    },
+    "gemini": {
+        rf"(?P<path>{_GEMINI}(generateContent|streamGenerateContent\?alt=sse))": "gemini",
+        rf"(?P<path>{_GEMINI}countTokens)": None,
+    },
+}
+
+# Providers add hosted tools every few months, so those that stay are the ones listed.
+_LOCAL_TOOL = re.compile(
+    r"function|custom|namespace|local_shell|apply_patch"
+    r"|(bash|text_editor|memory|tool_search_tool)_\w+"
+)
+#: Searches, remote servers and containers; stored prompts, which carry tools; other models.
+_HOSTED_OPTIONS = {
+    *("web_search_options", "search_parameters", "enable_search", "search_options", "plugins"),
+    *("data_sources", "mcp_servers", "container", "prompt", "cachedContent", "cached_content"),
+    "models",
+}
+#: Where a request holds attachments, and under which names their addresses.
+_HOLDERS = {
+    *("messages", "input", "contents", "content", "output", "parts"),
+    *("source", "image_url", "file", "fileData", "file_data"),
+}
+_ADDRESSES = ("url", "image_url", "file_url", "file_data", "fileUri", "file_uri")
+
+
+class NotAllowedError(Exception):
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Request:
+    #: None for a request that only counts tokens.
+    wire: Wire | None
+    path: str
+    body: Json
+
+    @property
+    def content(self) -> bytes:
+        try:
+            return msgspec.json.encode(self.body)
+        except UnicodeEncodeError:
+            return json.dumps(self.body).encode()
+
+
+def admit(endpoint: Endpoint, target: str, content: bytes) -> Request:
+    """A POST as the endpoint will get it: for the run's model, and with no hosted tool."""
+    for pattern, wire in _ROUTES[endpoint.provider].items():
+        if route := re.fullmatch(pattern, target):
+            path, body = route["path"], _without_hosted_tools(_decode(content))
+            # CLIs send chores to a second model, which the fingerprint and the price would miss.
+            if endpoint.provider == "gemini":
+                start, end = route.span("model")
+                path = path[:start] + quote(endpoint.model, safe="") + path[end:]
+            else:
+                body["model"] = endpoint.model
+            if wire == "chat" and body.get("stream"):
+                body["stream_options"] = {"include_usage": True}  # else a stream reports none
+            return Request(wire, path, body)
+    raise NotAllowedError(404, "only model requests leave the sandbox")
+
+
+def _decode(content: bytes) -> Json:
+    try:
+        try:
+            body = msgspec.json.decode(content, type=Json)
+        except msgspec.DecodeError:
+            # It refuses the half of a surrogate pair that a CLI leaves where it cuts a text.
+            body = msgspec.convert(json.loads(content), Json)
+        fetches = any(address[:5].lower() != "data:" for address in _addresses(body))
+    except (ValueError, msgspec.ValidationError, RecursionError):
+        raise NotAllowedError(400, "the body is not a JSON object") from None
+    if fetches:
+        raise NotAllowedError(400, "an attachment given by its URL would be fetched from the web")
+    return body
+
+
+def _addresses(part: object) -> Iterator[str]:
+    """The URLs of attachments. A tool call's arguments are not looked into."""
+    if isinstance(part, list):
+        for item in part:
+            yield from _addresses(item)
+    elif isinstance(part, dict):
+        for name, value in part.items():
+            if isinstance(value, str):
+                if name in _ADDRESSES and ":" in value[:10]:
+                    yield value
+            elif name in _HOLDERS and (name, part.get("type")) != ("input", "tool_use"):
+                yield from _addresses(value)
+
+
+def _without_hosted_tools(body: Json) -> Json:
+    body = {name: value for name, value in body.items() if name not in _HOSTED_OPTIONS}
+    offered = body.pop("tools", None)
+    if tools := _local(offered):
+        body["tools"] = tools
+    # A choice that names a tool which has gone would be refused.
+    if offered and tools != offered and not (tools and isinstance(body.get("tool_choice"), str)):
+        body.pop("tool_choice", None)
+    return body
+
+
+def _local(tools: object) -> list[Json]:
+    listed = tools if isinstance(tools, list) else ()
+    return [local for tool in listed if isinstance(tool, dict) and (local := _local_part(tool))]
+
+
+def _local_part(tool: Json) -> Json:
+    if "type" in tool:
+        finds_tools_here = (tool["type"], tool.get("execution")) == ("tool_search", "client")
+        return tool if finds_tools_here or _LOCAL_TOOL.fullmatch(str(tool["type"])) else {}
+    if "input_schema" in tool:
+        return tool
+    # One of Gemini's entries can hold functions and hosted tools side by side.
+    return {n: tool[n] for n in ("functionDeclarations", "function_declarations") if n in tool}

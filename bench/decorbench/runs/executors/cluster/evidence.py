@@ -1,0 +1,64 @@
+"""Carries a trial's evidence from a worker's folder into the run's."""
+
+import os
+from pathlib import Path
+
+from decorbench import records
+from decorbench.errors import InputError
+from decorbench.ledger.cost import Cost, cost_of
+from decorbench.paths import remove
+from decorbench.runs.executors.cluster.messages import TrialFiles
+from decorbench.trials.evidence import TrialFolder, require_evidence_of
+
+
+def deliver(folder: TrialFolder, fault: str | None) -> TrialFiles:
+    """From a folder whose store holds this trial's contents alone."""
+    if not folder.is_sealed:
+        return TrialFiles(fault=fault)
+    found = (path for path in folder.path.rglob("*") if path.is_file() and not path.is_symlink())
+    files = {str(path.relative_to(folder.path)): path for path in found}
+    return TrialFiles(
+        {name: path.read_bytes() for name, path in files.items()},
+        frozenset(name for name, path in files.items() if os.access(path, os.X_OK)),
+        tuple(path.read_bytes() for path in folder.store.folder.glob("*")),
+        fault,
+    )
+
+
+def accept(delivery: TrialFiles, folder: TrialFolder, ordered: tuple[str, int, int]) -> Cost:
+    """Put the evidence of the ordered task, number and seed in its place, whole or not at all.
+
+    Only regular files are made, so no name can lead out through a link.
+    """
+    draft = TrialFolder(folder.store.folder.with_name(".delivery.draft"), folder.store)
+    remove(draft.path)
+    try:
+        for name, content in delivery.files.items():
+            _write(draft.path, name, content, is_executable=name in delivery.executable)
+        for content in delivery.objects:
+            folder.store.put(content)
+        if not draft.is_sealed:
+            raise InputError("it sent evidence with no seal.")
+        require_evidence_of(ordered, draft)
+        draft.flush()
+        records.flush([draft.path / "SHA256SUMS", draft.path])
+        folder.path.parent.mkdir(exist_ok=True)
+        remove(folder.path)
+        draft.path.rename(folder.path)
+        records.flush([folder.path.parent])
+        return cost_of(folder.salvage())
+    finally:
+        remove(draft.path)
+
+
+def _write(root: Path, name: str, content: bytes, *, is_executable: bool) -> None:
+    if "\0" in name or {"", ".", ".."} & set(name.split("/")):
+        raise InputError(f"it sent a file that lies outside its trial: {name!r}.")
+    file = root / name
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise InputError(f"it sent {name!r} as both a file and a folder.") from None
+    if is_executable:
+        file.chmod(0o755)

@@ -1,0 +1,89 @@
+"""`--scheduler`: what the command line needs of a cluster. Dask is imported once it is known."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import get_args
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from decorbench.agents.agent import Agent
+from decorbench.agents.choose import choose_agent
+from decorbench.agents.script import ScriptAgent
+from decorbench.errors import InputError
+from decorbench.models.gateway.endpoint import Provider
+from decorbench.plan.plan import Plan
+from decorbench.progress import Progress, Silent
+from decorbench.runs.cell import Cell
+from decorbench.runs.executors.base import Executor
+from decorbench.runs.executors.cluster.bundle import AgentFlags, RunBundle, pack
+from decorbench.runs.executors.local import Jobs
+from decorbench.trials.budget import Spending
+
+
+class Cluster:
+    """Hires a crew from a Dask scheduler."""
+
+    def __init__(self, address: str, jobs: int | None, progress: Progress) -> None:
+        if not find_spec("distributed"):
+            raise InputError(
+                "--scheduler needs Dask, here and on each worker. Install decorbench with its "
+                "extra, as in `pip install '.[dask]'`."
+            )
+        self._address = _checked(address)
+        self._jobs = jobs
+        self._progress = progress
+
+    @staticmethod
+    def choose_agent(name: str, model: str | None, plan: Plan, progress: Progress) -> Agent:
+        """An agent that only states the instrument: each worker makes the one that works."""
+        if plan.decor.checkout == "readable":
+            raise InputError(
+                f'the decor "{plan.decor_name}" shows the checkout, which no worker is sent. '
+                "Leave --scheduler out, or split the run with --shard."
+            )
+        with _stand_in_keys():
+            return choose_agent(name, model, plan, progress)
+
+    @contextmanager
+    def __call__(self, runs: Sequence[Cell], spending: Spending, left: int) -> Iterator[Executor]:
+        from decorbench.runs.executors.cluster.client import connect_to_scheduler
+        from decorbench.runs.executors.cluster.executor import ClusterExecutor
+
+        packed = pack([_bundle(run) for run in runs])
+        each = Jobs(left, Silent()).size([run.agent.instrument for run in runs], spending)
+        most = self._jobs or left
+        with connect_to_scheduler(self._address) as link:
+            yield ClusterExecutor(
+                link, runs, packed, spending, self._progress, most=most, most_each=each
+            )
+
+
+def _bundle(run: Cell) -> RunBundle:
+    assert run.report.fingerprint
+    name, model = run.named
+    if model and model.startswith("gguf:"):
+        model = f"gguf:{Path(model.removeprefix('gguf:')).expanduser().absolute()}"
+    agent = run.agent if isinstance(run.agent, ScriptAgent) else AgentFlags(name, model)
+    return RunBundle(
+        run.plan, run.decor.build_inputs, tuple(run.judges), agent, run.report.fingerprint
+    )
+
+
+def _checked(address: str) -> str:
+    address = address.strip()
+    with suppress(ValueError):
+        url = urlsplit(address if "://" in address else f"tcp://{address}")
+        if url.scheme in ("tcp", "tls", "ws", "wss") and url.hostname and url.port:
+            return f"{url.scheme}://{url.netloc}"
+    raise InputError(f'--scheduler takes an address such as tcp://10.0.0.5:8786, not "{address}".')
+
+
+@contextmanager
+def _stand_in_keys() -> Iterator[None]:
+    """The client's own keys are neither needed nor read."""
+    names = (f"{provider.upper()}_API_KEY" for provider in get_args(Provider))
+    with patch.dict(os.environ, dict.fromkeys(names, "on-the-workers")):
+        yield

@@ -1,0 +1,67 @@
+"""A run's judged trials, held so that a long run needs hardly more memory than a short one."""
+
+import hashlib
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from decorbench.reporting.page import MOST_IN_FULL
+from decorbench.runs.folder import RunFolder, Schedule
+from decorbench.scoring.report import TrialReport
+
+Place = tuple[str, int]
+#: What trials have in common turns up early, so the table of it need not grow with the run.
+_MOST_SHARED = 20_000
+
+
+class TrialResultStore:
+    """Each is whole on disk, for report.json. Memory has what the other formats show of it."""
+
+    def __init__(self, folder: RunFolder, schedule: Schedule) -> None:
+        self.abridged: dict[Place, TrialReport] = {}
+        self._in_full = set(sorted(schedule.places(), key=lambda place: place[1])[:MOST_IN_FULL])
+        # It has no name, so a killed run leaves nothing. The usual place may be memory itself.
+        self._file = tempfile.TemporaryFile(dir=folder.path)  # noqa: SIM115
+        self._offsets: dict[Place, int] = {}
+        self._seen: dict[bytes, Any] = {}
+
+    def add(self, trial: TrialReport) -> None:
+        place = trial.task, trial.number
+        if place not in self._in_full:
+            self._offsets[place] = self._file.seek(0, 2)
+            pickle.dump(trial, self._file)
+            self._file.flush()
+            trial = replace(trial, timeline=())
+        self.abridged[place] = replace(trial, **self._shared_parts(trial))
+
+    def whole(self, trials: Iterable[TrialReport]) -> Iterator[TrialReport]:
+        for trial in trials:
+            if (offset := self._offsets.get((trial.task, trial.number))) is None:
+                yield trial
+            else:
+                self._file.seek(offset)
+                yield pickle.load(self._file)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _shared_parts(self, record: Any) -> dict[str, Any]:
+        return {part.name: self._shared(getattr(record, part.name)) for part in fields(record)}
+
+    def _shared(self, value: Any) -> Any:
+        """An equal value that an earlier trial holds, or this one built from such parts."""
+        if not is_dataclass(value) and type(value) not in (str, tuple, dict):
+            return value
+        # By its bytes, since a record that holds a dict has no hash.
+        key = hashlib.blake2b(pickle.dumps(value), digest_size=16).digest()
+        if key in self._seen:
+            return self._seen[key]
+        if isinstance(value, tuple):
+            value = tuple(map(self._shared, value))
+        elif not isinstance(value, str | dict):
+            value = replace(value, **self._shared_parts(value))
+        if len(self._seen) < _MOST_SHARED:
+            self._seen[key] = value
+        return value

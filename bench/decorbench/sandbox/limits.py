@@ -1,0 +1,47 @@
+"""How much of the machine one sandbox may use."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+MB = 2**20
+
+Amount = Annotated[int, Meta(ge=1, le=10**9)]
+Limit = Literal[
+    "memory limit",
+    "process limit",
+    "disk limit",
+    "file count limit",
+    "file size limit",
+    "output limit",
+]
+
+#: The key under `[budget]` that sets each limit.
+KEYS: dict[Limit, str] = {
+    "memory limit": "memory_mb",
+    "process limit": "processes",
+    "disk limit": "disk_mb",
+    "file count limit": "files",
+    "file size limit": "file_mb",
+    "output limit": "output_mb",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceLimits:
+    #: In use by all processes together. Address space that is only reserved is free.
+    memory_mb: Amount = 4096
+    #: At one time, threads included.
+    processes: Amount = 2048
+    #: In files that were written since the sandbox opened, wherever they are.
+    disk_mb: Amount = 2048
+    #: The number of those files, folders included.
+    files: Amount = 100_000
+    file_mb: Amount = 1024
+    #: Printed by one command. Far less of it is kept.
+    output_mb: Amount = 256
+
+    def of(self, limit: Limit) -> int:
+        allowed: int = getattr(self, KEYS[limit])
+        return allowed

@@ -1,0 +1,266 @@
+"""A running sandbox: no network, an empty environment, and a shell that takes commands."""
+
+import json
+import os
+import secrets
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from decorbench.errors import DecorError, RefusalError, error_line, last_lines
+from decorbench.paths import scratch
+from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.spec import HOME, ROOT, Mount, SandboxSpec
+from decorbench.sandbox.terminal import Excerpt, Terminal
+from decorbench.sandbox.watchdog import ResourceWatchdog
+
+CONTROL = f"{ROOT}/control"
+#: How long a program must wait for input in silence before it counts as asking a question.
+QUESTION_SECONDS = 0.7
+
+_ETC = {
+    "passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
+    "group": "agent:x:1000:\n",
+    "hosts": "127.0.0.1 localhost decor\n",
+}
+_NO_SANDBOX = """\
+there is no working sandbox: bubblewrap could not start.
+{output}
+It needs unprivileged user namespaces.
+On Ubuntu 24.04 and later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+In a container: see docs/machines.md for the flags."""
+
+Ending = Literal["exited", "time limit", "question", Limit]
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a command ended. After a "question" it is still running, and waits for an answer."""
+
+    ending: Ending
+    exit_code: int | None
+    output: str
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def is_over_limit(self) -> bool:
+        """Whether it was stopped for using more than its allowance, time apart."""
+        return self.ending in KEYS
+
+    def describe(self) -> str:
+        """How it ended, its error and its last lines, to follow the command's name in a message."""
+        how = f"exited {self.exit_code}" if self.ending == "exited" else f"hit its {self.ending}"
+        error, ending = error_line(self.output)[:400], last_lines(self.output)
+        return (
+            f"{how}:\n{ending}" if error[:100] in ending else f"{how}:\n  {error}\n  ...\n{ending}"
+        )
+
+
+class Sandbox:
+    """Runs one command at a time. Open it with `open_sandbox`.
+
+    Once a limit has ended it, every command has that ending at once.
+    """
+
+    def __init__(
+        self,
+        sandbox_spec: SandboxSpec,
+        process: "subprocess.Popen[bytes]",
+        terminal: Terminal,
+        orders: BinaryIO,
+        control: Path,
+        first_pid: int,
+    ) -> None:
+        self.sandbox_spec = sandbox_spec
+        self.terminal = terminal
+        #: The host's id for the process that every command descends from.
+        self.first_pid = first_pid
+        self.guard = ResourceWatchdog(
+            sandbox_spec.resource_limits or ResourceLimits(), self._kill_all
+        )
+        self._process = process
+        self._orders = orders
+        self._control = control
+        self._output: Excerpt | None = None
+        self._keep = 0
+        self._started = 0.0
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    @property
+    def ended_by(self) -> Limit | None:
+        return self.guard.ended_by
+
+    @property
+    def reached(self) -> dict[Limit, int]:
+        return self.guard.reached
+
+    def provide(self, name: str, content: str | bytes) -> str:
+        """Show a read-only file to the sandbox, and return its path there."""
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        (self._control / name).write_bytes(data)
+        return f"{CONTROL}/{name}"
+
+    def socket_path(self, name: str) -> tuple[Path, str]:
+        """Where a socket can be made on the host, and the sandbox's path to it."""
+        return self._control / name, f"{CONTROL}/{name}"
+
+    def run(self, command: str, *, seconds: float, keep: int = 16_000) -> Result:
+        """Run bash text to its end with no input, keeping at most `keep` bytes of its output."""
+        self.start(f"exec </dev/null\n{command}", keep=keep)
+        return self.wait(seconds, questions=False)
+
+    def start(self, command: str, *, keep: int = 16_000) -> None:
+        # Typed lines would be cut at 4,096 characters and lose their tabs, so a file carries it.
+        self.provide("command", command + "\n")
+        marker = f"\x1e{secrets.token_hex(8)}"
+        self._keep, self._output = keep, self.terminal.listen(keep)
+        self.terminal.expect_end(marker)
+        with suppress(BrokenPipeError):  # `wait` reports a sandbox that has died
+            self._orders.write(f"{marker}\n".encode())
+
+    def wait(
+        self, seconds: float, *, until: Callable[[], object] = bool, questions: bool = True
+    ) -> Result:
+        """Wait until the command ends, reaches a limit and is killed, or asks a question.
+
+        `renew_time_limit` starts `seconds` again. It is killed too once `until` is true.
+        """
+        assert self._output is not None
+        self._started = last_heard = time.monotonic()
+        most = max(self.guard.resource_limits.output_mb * MB, self._keep)
+        while self._is_running:
+            heard, now = self._read(), time.monotonic()
+            if now - self._started > seconds or until():
+                return self.kill("time limit")
+            if self._output.size > most:
+                self.guard.note("output limit")
+                return self.kill("output limit")
+            if heard or not (questions and self._awaits_input()):
+                last_heard = now
+            elif now - last_heard > QUESTION_SECONDS:
+                asked = self.terminal.leave(self._output)
+                self._output = self.terminal.listen(self._keep)
+                return Result("question", None, asked)
+        return self._result("exited", self.terminal.exit_status)
+
+    def renew_time_limit(self) -> None:
+        self._started = time.monotonic()
+
+    def kill(self, ending: Ending) -> Result:
+        """End the running command with its whole process group."""
+        while self._is_running:
+            # A shell that it started may have given the terminal to a group of its own.
+            groups = {self.terminal.foreground_group(), *Process(self.first_pid).jobs()}
+            for group in groups - {0, self.first_pid}:
+                with suppress(ProcessLookupError):
+                    os.killpg(group, signal.SIGKILL)
+            self._read()
+        return self._result(ending, None)
+
+    def shut_down(self) -> None:
+        """End every process inside, and return once they are all gone."""
+        self._kill_all()
+        self.guard.stop()
+        # The kernel empties a PID namespace before its first process is reported dead.
+        self._process.wait()
+
+    def _kill_all(self) -> None:
+        if self.is_alive:
+            with suppress(ProcessLookupError):
+                os.kill(self.first_pid, signal.SIGKILL)
+
+    @property
+    def _is_running(self) -> bool:
+        return self.terminal.exit_status is None and not (self.ended_by or self.guard.fault)
+
+    def _result(self, ending: Ending, exit_code: int | None) -> Result:
+        assert self._output is not None
+        output = self.terminal.leave(self._output)
+        if not self.ended_by:
+            self.guard.check_storage()
+        if self.guard.fault:
+            raise self.guard.fault
+        if self.ended_by:
+            self._process.wait()
+            return Result(self.ended_by, None, output)
+        return Result(ending, exit_code, output)
+
+    def _awaits_input(self) -> bool:
+        processes = list(Process(self.first_pid).descendants())
+        if any(process.is_busy for process in processes):
+            return False
+        device = os.ttyname(self.terminal.device)
+        return self.terminal.awaits_input() or any(p.polls_for_input(device) for p in processes)
+
+    def _read(self) -> bool:
+        heard = self.terminal.read(0.1)
+        if not heard and not self.is_alive and self._is_running:
+            output = self._output.text() if self._output else ""
+            raise SandboxDiedError(f"the sandbox died:\n{last_lines(output)}")
+        return heard
+
+
+class SandboxDiedError(DecorError):
+    pass
+
+
+@contextmanager
+def open_sandbox(sandbox_spec: SandboxSpec) -> Iterator[Sandbox]:
+    with scratch() as control, closing(Terminal()) as terminal, ExitStack() as stack:
+        start_up = terminal.listen(4000)
+        sandbox = _launch(sandbox_spec, control, terminal, stack)
+        try:
+            sandbox.run("true", seconds=60)
+        except SandboxDiedError:
+            raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
+        terminal.leave(start_up)
+        folders = [mount.host for mount in sandbox_spec.mounts if mount.writable]
+        sandbox.guard.start(sandbox.first_pid, folders, older=control / "shell")
+        yield sandbox
+
+
+def _launch(
+    sandbox_spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitStack
+) -> Sandbox:
+    own = [Mount(control, CONTROL)]
+    for name, text in _ETC.items():
+        (control / name).write_text(text)
+        own.append(Mount(control / name, f"/etc/{name}"))
+    (control / "shell").write_bytes(Path(__file__).with_name("shell.bash").read_bytes())
+    bwrap, *options = sandbox_spec.plus(SandboxSpec(mounts=tuple(own))).command_line()
+
+    orders_in, orders_out = os.pipe()
+    info_in, info_out = os.pipe()
+    orders = stack.enter_context(os.fdopen(orders_out, "wb", buffering=0))
+    with os.fdopen(info_in, "rb") as info:
+        with os.fdopen(orders_in, "rb"), os.fdopen(info_out, "wb"):
+            options += ["--as-pid-1", "--info-fd", str(info_out)]
+            shell = ["setsid", "--ctty", "bash", "-m", f"{CONTROL}/shell", str(orders_in)]
+            process = subprocess.Popen(
+                [bwrap, *options, *shell],
+                stdin=terminal.device,
+                stdout=terminal.device,
+                stderr=terminal.device,
+                pass_fds=(orders_in, info_out),
+                env={},
+                start_new_session=True,
+            )
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        # bubblewrap says nothing here when it fails, and is then its own only process.
+        first_pid = json.loads(info.read() or b"{}").get("child-pid", process.pid)
+    sandbox = Sandbox(sandbox_spec, process, terminal, orders, control, first_pid)
+    stack.callback(sandbox.shut_down)
+    return sandbox

@@ -1,0 +1,136 @@
+"""What a sandbox can see, and the bubblewrap command line that enforces it."""
+
+import sysconfig
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from decorbench.paths import ENGINE, SHIPPED, cache_root
+from decorbench.sandbox.limits import MB, ResourceLimits
+from decorbench.sandbox.programs import PYTHON_PREFIX, bubblewrap, can_size_tmpfs
+
+# Inside, everything has the same path on every machine, and none of them is a host's.
+ROOT = "/decor"
+APP = f"{ROOT}/app"
+HOME = f"{ROOT}/home"
+#: Where an agent CLI is installed.
+AGENT = f"{ROOT}/agent"
+#: The file systems that hold all that is written outside a mount, /tmp and the home included.
+IN_MEMORY = ("/", "/dev/shm")
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
+_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf", "/etc/mime.types")
+_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin")
+_ENVIRONMENT = {
+    "HOME": HOME,
+    "USER": "agent",
+    "SHELL": "/bin/bash",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    # Bytecode is trusted to the second, so an edit made within one could go unseen.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+
+
+@dataclass(frozen=True)
+class Mount:
+    host: Path
+    inside: str
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class SandboxSpec:
+    """What a sandbox gets beyond the system's programs and the bench's Python, both read-only."""
+
+    mounts: tuple[Mount, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    path: tuple[str, ...] = ()
+    cwd: str = HOME
+    #: Host paths that stay out of sight even where a mount would show them.
+    hidden: tuple[Path, ...] = ()
+    #: None gives the default one.
+    resource_limits: ResourceLimits | None = None
+
+    def plus(self, *others: "SandboxSpec") -> "SandboxSpec":
+        every = (self, *others)
+        return SandboxSpec(
+            mounts=tuple(mount for sandbox_spec in every for mount in sandbox_spec.mounts),
+            env={name: value for sandbox_spec in every for name, value in sandbox_spec.env.items()},
+            path=tuple(folder for sandbox_spec in every for folder in sandbox_spec.path),
+            cwd=self.cwd,
+            hidden=tuple(path for sandbox_spec in every for path in sandbox_spec.hidden),
+            resource_limits=next(
+                (
+                    sandbox_spec.resource_limits
+                    for sandbox_spec in every
+                    if sandbox_spec.resource_limits
+                ),
+                None,
+            ),
+        )
+
+    @property
+    def search_path(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.path + _PATH))
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**_ENVIRONMENT, "PATH": ":".join(self.search_path), **self.env}
+
+    def command_line(self) -> list[str]:
+        """bubblewrap and its options; the program to run comes after."""
+        line = [bubblewrap(), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+        line += ["--uid", "1000", "--gid", "1000", "--hostname", "decor", "--clearenv"]
+        # A little more than is allowed, so that the guard can see the limit being passed.
+        room = ((self.resource_limits or ResourceLimits()).disk_mb + 1) * MB
+        line += [*_tmpfs("/", room), "--proc", "/proc", "--dir", "/tmp", "--dir", HOME]
+        line += ["--dev", "/dev", *_tmpfs("/dev/shm", room), "--remount-ro", "/dev"]
+        hidden = {path.resolve() for path in (*_always_hidden(), cache_root(), *self.hidden)}
+        for mount in (*_system_mounts(), *self.mounts):
+            line += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
+            line += _masks(mount, hidden)
+        for name, value in self.environment.items():
+            line += ["--setenv", name, value]
+        return [*line, "--chdir", self.cwd]
+
+
+def _masks(mount: Mount, hidden: set[Path]) -> Iterator[str]:
+    """Cover what is hidden under a mount, such as a checkout in /usr/src."""
+    covered: list[Path] = []
+    parts = mount.host.parts
+    for path in sorted(p for p in hidden if p.parts[: len(parts)] == parts and p != mount.host):
+        if path.exists() and not any(path.is_relative_to(folder) for folder in covered):
+            covered.append(path)
+            inside = f"{mount.inside}/{path.relative_to(mount.host)}"
+            yield from _tmpfs(inside, MB) if path.is_dir() else ["--ro-bind", "/dev/null", inside]
+
+
+def _tmpfs(inside: str, size: int) -> list[str]:
+    return [*(["--size", str(size)] if can_size_tmpfs() else []), "--tmpfs", inside]
+
+
+def same_place(folder: Path) -> Mount:
+    """A program's prefix, read-only at its own path, which is compiled into it."""
+    return Mount(folder, str(folder))
+
+
+@cache
+def _system_mounts() -> tuple[Mount, ...]:
+    found = (name for name in (*_SYSTEM, *_SETTINGS) if Path(name).exists())
+    return *(Mount(Path(name).resolve(), name) for name in found), same_place(PYTHON_PREFIX)
+
+
+@cache
+def _always_hidden() -> tuple[Path, ...]:
+    # The machine's own site-packages may hold the subject, or the bench and its answers.
+    prefixes = {"base": str(PYTHON_PREFIX), "platbase": str(PYTHON_PREFIX)}
+    site_packages = Path(sysconfig.get_path("purelib", vars=prefixes))
+    system = (
+        p for lib in ("/usr/lib", "/usr/local/lib") for p in Path(lib).glob("python3*/*-packages")
+    )
+    return site_packages, *system, ENGINE, SHIPPED

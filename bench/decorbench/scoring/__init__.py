@@ -1,0 +1,1 @@
+"""Turns sealed evidence into the counts, checks and to-do list of report.json."""

@@ -1,0 +1,105 @@
+"""Decides whose shortfall each one is, from what every trial and the reference really built."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from decorbench.schema.asked import Fact
+from decorbench.scoring.detail import Got, MissingObject, Why
+from decorbench.scoring.report import Cause, Report, TrialReport
+
+#: The evidence that decided, in the order in which it is tried.
+Ground = Literal[
+    "got elsewhere", "asked otherwise", "shown by a call", "reference lacks it", "none"
+]
+CAUSES: dict[Ground, Cause] = {
+    "got elsewhere": "usage",
+    "asked otherwise": "usage",
+    "shown by a call": "generator",
+    "reference lacks it": "generator",
+    "none": "unknown",
+}
+_SHOWN: tuple[Why, ...] = ("changed", "not written", "refused", "unrequested")
+#: To give one of these is to be able to give another. That is not so of a type or a name.
+_ALL_ALIKE = ("nullability", "default", "foreign_key", "unique", "index")
+
+
+@dataclass(frozen=True)
+class CauseDecision:
+    ground: Ground
+    #: The call that got it from the generators, as typed.
+    call: str = ""
+    reference_lacks_it: bool = False
+
+
+class Causes:
+    def __init__(self, report: Report) -> None:
+        own = report.trials if report.agent.agent == "reference" else ()
+        references = (t for t in (*report.scripted_reference, *own) if t.gaps is not None)
+        self._references = {trial.task: trial for trial in references}
+        self._calls: dict[tuple[str, str, str], str] = {}
+        self._able: dict[str, str] = {}
+        self._declares_keys: Got | None = None
+        self._lacks = {
+            (task, *_fact(found))
+            for task, reference in self._references.items()
+            for found in reference.shortfalls
+        }
+        for trial in (*report.scripted_reference, *report.trials):
+            for table, got in trial.got.items():
+                for fact in got.facts:
+                    self._calls.setdefault((trial.task, table, fact), got.call)
+            for feature, call in trial.given_by.items():
+                self._able.setdefault(feature, call)
+            # A key that points at the wrong column still shows how a key is declared.
+            for found in trial.shortfalls:
+                if found.feature == "foreign_key" and found.built != "nothing":
+                    self._declares_keys = trial.got.get(found.table, self._declares_keys)
+
+    def can_give(self, feature: str) -> bool:
+        return feature in self._able
+
+    def of(self, trial: TrialReport, found: MissingObject) -> CauseDecision:
+        task = trial.task
+        fact, reference = _fact(found), self._references.get(task)
+        if (call := self._calls.get((task, fact.table, fact.label))) is not None:
+            return CauseDecision("got elsewhere", call)
+        lacks_it_too = (task, *fact) in self._lacks
+        # That there is no default, or no key, is not among the facts that a trial gets.
+        is_absence = found.wanted.startswith("no ") and found.feature != "extra_column"
+        if is_absence and reference and found.table in reference.got and not lacks_it_too:
+            return CauseDecision("got elsewhere", reference.got[found.table].call)
+        if found.why == "left out":
+            return CauseDecision("asked otherwise")
+        if found.why in _SHOWN:
+            return CauseDecision("shown by a call", reference_lacks_it=lacks_it_too)
+        call = self._call_that_gives_the_like(found)
+        # The agent never found the capability, whichever objects the reference uses it for.
+        if call is not None and found.feature not in trial.given:
+            return CauseDecision("got elsewhere", call, reference_lacks_it=lacks_it_too)
+        if reference and _lacks(reference.shortfalls, found, lacks_it_too=lacks_it_too):
+            return CauseDecision("reference lacks it", reference_lacks_it=True)
+        if call is not None and found.why in ("not asked", "not declared"):
+            return CauseDecision("got elsewhere", call)
+        return CauseDecision("none")
+
+    def _call_that_gives_the_like(self, found: MissingObject) -> str | None:
+        if found.feature not in _ALL_ALIKE or found.wanted.startswith(("no ", "nullable")):
+            return None
+        if found.feature == "foreign_key" and found.built == "nothing" and self._declares_keys:
+            return self._able.get(found.feature, self._declares_keys.call)
+        return self._able.get(found.feature)
+
+
+def _lacks(reference: Sequence[MissingObject], found: MissingObject, *, lacks_it_too: bool) -> bool:
+    """A reference that only has it under another name does not show that it cannot be made."""
+    if lacks_it_too and not found.is_missing:
+        return True
+    return any(
+        other.is_missing and other.table == found.table and {*other.columns} <= {*found.columns}
+        for other in reference
+    )
+
+
+def _fact(found: MissingObject) -> Fact:
+    return Fact.of(found.feature, found.table, found.columns)

@@ -1,0 +1,112 @@
+"""What a reader must know before trusting one trial's counts."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from decorbench.errors import error_line
+from decorbench.ledger.attribution import Undeclared
+from decorbench.ledger.events import DependenciesChanged, Event, FilesChanged, LimitReached
+from decorbench.plan.task import Task
+from decorbench.sandbox.limits import KEYS
+from decorbench.scoring.report import TrialReport
+from decorbench.text import clip, counted
+from decorbench.trials.evidence import TrialRecord
+
+
+def caveats(task: Task, work: TrialRecord, events: Sequence[Event]) -> Iterator[str]:
+    calls = {call.id: call for call in work.account.calls}
+    if work.stopped_by:
+        yield f"The agent was stopped by {work.stopped_by}."
+    if ambiguous := sum(call.ambiguous for call in calls.values()):
+        yield (
+            f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
+            "is ambiguous and the manual work may be too low."
+        )
+    yield from map(_how_to_declare, work.account.undeclared)
+    yield from work.packaging_faults
+    if work.dependencies_changed:
+        yield "The installed dependencies were changed. Edits there are not counted."
+    changers = {event.call for event in events if isinstance(event, DependenciesChanged)}
+    if tools := sorted({calls[id].name for id in changers if id and calls[id].role == "tool"}):
+        yield f"The installed dependencies were changed by {', '.join(tools)}, and scored so."
+    if None in changers:
+        yield (
+            "The installed dependencies were changed outside any good call. Edits there count as "
+            "manual work, and every score was taken without them."
+        )
+    yield from work.control.clashes(task) if work.control else ()
+    yield from _failures_of_the_untouched_app(work)
+    for failed in work.alone.failed[:3]:
+        typed = clip(shlex.join(calls[failed.call].args), 100)
+        error = clip(error_line(failed.error), 200).rstrip(".")
+        ending = f"so it gives nothing from the generators: {error}."
+        if any(broken.call < failed.call for broken in work.alone.broken):
+            yield f"`{typed}` fails in the app without the calls that break it, {ending}"
+        else:
+            yield (
+                f"`{typed}` fails without the edits by hand, {ending} If it reads a file that its "
+                "user is meant to write, list that file in `inputs`."
+            )
+
+
+def _failures_of_the_untouched_app(work: TrialRecord) -> Iterator[str]:
+    """The app may lack a driver, or it may rightly wait for a first step. Only its author knows."""
+    calls = work.account.generator_calls
+    if not (work.control and work.control.built.error) or any(c.outcome == "ok" for c in calls):
+        return
+    error = error_line(work.control.built.error.partition("\n")[2])
+    if error and any(call.outcome == "failed" and error in call.output for call in calls):
+        yield (
+            "No call was good, and the generator fails as `materialise` does on the untouched "
+            f"app: {clip(error, 200)}. Unless the agent is meant to mend that, fix the subject's "
+            "configuration: these numbers then say nothing of its generators."
+        )
+
+
+def _how_to_declare(found: Undeclared) -> str:
+    command = shlex.join((found.program, *found.args))
+    name, program = json.dumps((found.program, *found.args)[-1]), json.dumps(found.program)
+    return (
+        f"`{command}` is the subject's own, wrote {counted(found.files, 'file')}, and is no "
+        "declared generator or tool. Until it is, the manual work is a lower bound. Add it to "
+        f"[subject] as tools = [{json.dumps(command)}], or count its calls with:\n"
+        f"[[subject.generators]]\nname = {name}\nprogram = {program}\n"
+        f"args = {json.dumps(found.args)}"
+    )
+
+
+_NAMED = 3
+
+
+def limit_caveats(events: Sequence[Event]) -> Iterator[str]:
+    reached = {e.limit: e.allowed for e in events if isinstance(e, LimitReached)}
+    for limit, key in KEYS.items():
+        if limit in reached:
+            yield f"The agent reached its {limit} ({key} = {reached[limit]} under [budget])."
+    last = {p: entry for e in events if isinstance(e, FilesChanged) for p, entry in e.files.items()}
+    if unkept := [path for path, entry in last.items() if entry and entry.kind == "too large"]:
+        names = ", ".join(repr(path[:60]) for path in unkept[:_NAMED])
+        more = f" and {len(unkept) - _NAMED} more" if unkept[_NAMED:] else ""
+        yield (
+            f"Too large or too deep to keep: {names}{more}. "
+            "Each counts as one line, and the app was judged without it."
+        )
+
+
+def model_warnings(model: str | None, trials: Sequence[TrialReport]) -> Iterator[str]:
+    judged = [trial for trial in trials if trial.generator_calls]
+    if not model or not judged:
+        return
+    # A feature may need no generator at all.
+    delivered = [trial.feature.first_run_success for trial in judged if trial.feature]
+    if not any(delivered) and not any(t.generator_calls and t.generator_calls.ok for t in judged):
+        yield (
+            f"{model} may be too weak to measure this subject: it made no good call in any trial. "
+            "Try a stronger model, or a guide with an example."
+        )
+    elif all(delivered) and not any(trial.friction.stumbles for trial in judged):
+        yield (
+            f"{model} may be too flattering: it met no friction in any trial. "
+            "A weaker model shows more of what a newcomer meets."
+        )

@@ -1,0 +1,130 @@
+"""Where the agent stumbled on the subject's command line, from a trial's events."""
+
+import re
+import shlex
+from collections.abc import Collection, Iterator, Sequence
+
+from decorbench.errors import error_line
+from decorbench.ledger.calls import Call
+from decorbench.ledger.events import (
+    Answered,
+    Asked,
+    CallEnded,
+    CallStarted,
+    CommandEnded,
+    CommandStarted,
+    Event,
+    FilesChanged,
+    ModelTurn,
+)
+from decorbench.scoring.detail import Friction, FrictionEvent, FrictionKind
+from decorbench.scoring.timeline import by_hand
+from decorbench.text import clip
+
+_OFFLINE = re.compile(
+    r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Temporary failure in name resolution|Could not resolve host"
+    r"|Network is unreachable|Name or service not known"
+)
+_CUT_OFF = "the agent's pipe closed before the call had ended, as after `| head`"
+#: What bash says of a line that it cannot parse, or whose program does not exist.
+_UNSTARTED = re.compile(
+    r"(?m)^\S+: (?:-c: )?line \d+: (syntax error.*?|unexpected EOF.*?|.+: command not found)\r?$"
+)
+#: Quotations, and words with a digit or with punctuation inside, such as `title:varchar(80)`.
+_PARTICULAR = re.compile(r"""(?<!\w)(["'`]).*?\1(?!\w)|\S*(\d|\w[:/.=_]\w)\S*""")
+
+
+def is_offline(call: Call) -> bool:
+    return call.outcome == "failed" and _OFFLINE.search(call.output) is not None
+
+
+def find_friction(
+    events: Sequence[Event], calls: Sequence[Call], names: Collection[str]
+) -> Friction:
+    """`names` are the task's own tables and columns, which do not make an error another one."""
+    by_id = {call.id: call for call in calls}
+    good = {call.id for call in calls if (call.role, call.outcome) == ("generator", "ok")}
+    turns, before = 0, None
+    for event in events:
+        turns += isinstance(event, ModelTurn)
+        if turns and before is None and isinstance(event, CallStarted) and event.call in good:
+            before = turns - 1
+    return Friction(tuple(_stumbles(events, by_id, names)), turns or None, before)
+
+
+def _stumbles(
+    events: Sequence[Event], calls: dict[int, Call], names: Collection[str]
+) -> Iterator[FrictionEvent]:
+    made: set[tuple[str, ...]] = set()
+    asking: set[int] = set()
+    typed = ""
+    for event, then in zip(events, _next_moves(events), strict=True):
+        if isinstance(event, FilesChanged) and by_hand(event):
+            made.clear()  # the same call on other files is another call
+        elif isinstance(event, CommandStarted):
+            typed = clip(event.text.strip(), 400)
+        elif isinstance(event, CommandEnded) and event.exit_code in (2, 127):
+            for said in _UNSTARTED.findall(event.output)[-1:]:
+                yield FrictionEvent("failed", False, typed, clip(said, 300), clip(said, 300), then)
+        elif isinstance(event, Asked) and event.calls and _is_new(event, asking):
+            said = event.text.strip().rpartition("\n")[2]
+            yield _stumble("question", calls[event.calls[-1]], said, then, names)
+        elif isinstance(event, CallEnded):
+            call = calls[event.call]
+            if kind := _kind(call):
+                said = (
+                    "" if kind == "help" else _CUT_OFF if call.cut_off else error_line(call.output)
+                )
+                yield _stumble(kind, call, said, then, names)
+            if call.role == "generator" and (call.name, *call.args) in made:
+                yield _stumble("repeat", call, "", then, names)
+            made.add((call.name, *call.args))
+
+
+def _is_new(question: Asked, asking: set[int]) -> bool:
+    """A call that goes on waiting, with nothing more to say, is still at the same question."""
+    call = question.calls[-1]
+    is_new = call not in asking or bool(question.text.strip())
+    asking.add(call)
+    return is_new
+
+
+def _kind(call: Call) -> FrictionKind | None:
+    if is_offline(call):
+        return "offline"
+    if call.outcome == "ok" or call.role == "formatter":
+        return None
+    # Many of a program's other commands are meant to write nothing.
+    return None if call.outcome == "empty" and call.role != "generator" else call.outcome
+
+
+def _stumble(
+    kind: FrictionKind, call: Call, said: str, then: str | None, names: Collection[str]
+) -> FrictionEvent:
+    said = clip(said, 300)
+    words = _PARTICULAR.sub("_", said).split()
+    given = set(re.findall(r"[\w-]+", " ".join(call.args)))
+    if words and words[-1].rstrip(".") in given:
+        words[-1] = "_"
+    pattern = " ".join("_" if word.strip(".,:;()") in names else word for word in words)
+    program = (call.name.split()[0],) if call.role != "generator" else ()
+    typed = clip(shlex.join((*program, *call.args)), 400)
+    return FrictionEvent(kind, call.role == "generator", typed, said, pattern, then, call.id)
+
+
+def _next_moves(events: Sequence[Event]) -> list[str | None]:
+    """For each event, the first thing that the agent did after it."""
+    moves: list[str | None] = []
+    move = None
+    for event in reversed(events):
+        moves.append(move and clip(move, 400))
+        match event:
+            case CommandStarted():
+                move = event.text.strip()
+            case CallStarted():
+                move = shlex.join(event.args) or event.name
+            case Answered():
+                move = f"(answered {event.keys.rstrip()!r})"
+            case FilesChanged() if paths := by_hand(event):
+                move = f"(wrote {', '.join(paths)} by hand)"
+    return moves[::-1]

@@ -1,0 +1,71 @@
+"""What a trial's apps earn, once all that needed no work or no call is taken away."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from decorbench.plan.task import Task
+from decorbench.schema.asked import Fact, facts_asked, facts_held
+from decorbench.schema.comparison import Comparison, Feature, RightName, compare
+from decorbench.schema.shape import Schema, Table
+from decorbench.scoring.report import FromGenerators
+from decorbench.trials.evidence import TrialRecord
+
+
+@dataclass(frozen=True)
+class Credit:
+    """The app of the generators alone, held against the task."""
+
+    #: Without the tables that are as the untouched app has them.
+    schema: Schema
+    comparison: Comparison
+    asked: list[Fact]
+    #: None where stored evidence has no control, so that some may have needed no call.
+    earned: set[Fact] | None
+    held: set[Fact]
+
+    @property
+    def share(self) -> FromGenerators | None:
+        return None if self.earned is None else FromGenerators(len(self.earned), len(self.asked))
+
+    @property
+    def by_feature(self) -> dict[Feature, FromGenerators]:
+        if self.earned is None:
+            return {}
+        earned = Counter(fact.feature for fact in self.earned)
+        asked = Counter(fact.feature for fact in self.asked)
+        return {feature: FromGenerators(earned[feature], of) for feature, of in asked.items()}
+
+
+def credit_generators(task: Task, work: TrialRecord) -> Credit | None:
+    """None where that app is unknown."""
+    if (built := work.built_alone.schema) is None:
+        return None
+    own = work.control.tables if work.control else {}
+    schema = replace(built, tables={n: t for n, t in built.tables.items() if own.get(n) != t})
+    comparison = compare(task.wanted, schema)
+    asked = facts_asked(task.wanted, task.asks, schema.dialect)
+    held = facts_held(asked, comparison)
+
+    def held_in(other: Schema | None) -> set[Fact]:
+        return facts_held(asked, compare(task.wanted, other)) if other and other.tables else set()
+
+    earned = None
+    if work.control:
+        changed = {name: table for name, table in own.items() if name in schema.tables}
+        by_inputs = held_in(work.alone.from_inputs) - held_in(work.alone.unedited)
+        earned = held - held_in(replace(schema, tables=changed)) - by_inputs
+    elif not any(call.outcome == "ok" for call in work.account.calls):
+        earned = set()
+    return Credit(schema, comparison, asked, earned, held)
+
+
+def right_name(comparison: Comparison, own: Mapping[str, Table]) -> RightName:
+    """A table or a column that the untouched app has is not counted."""
+    names = comparison.right_name
+    for pair in (pair for pair in comparison.tables if pair.built in own):
+        had = {column.name for column in own[pair.built].columns}
+        columns = sum(c.wanted.name == c.built.name and c.built.name in had for c in pair.columns)
+        tables = int(pair.wanted == pair.built)
+        names = replace(names, tables=names.tables - tables, columns=names.columns - columns)
+    return names

@@ -1,0 +1,63 @@
+"""TODO"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from decorbench.plan.task import Task
+from decorbench.schema.comparison import ASK_OF, Comparison, Feature
+from decorbench.schema.shape import Column, Schema, Table
+from decorbench.scoring.detail import GridRow
+
+Place = tuple[str, str | None]
+
+
+class Side:
+    """A built schema, by the wanted names."""
+
+    def __init__(self, task: Task, built: Schema | None, comparison: Comparison) -> None:
+        self.texts: dict[Place, str] = {}
+        self.differs = defaultdict[Place, dict[Feature, None]](dict)
+        for pair in comparison.tables:
+            assert built is not None
+            table, names = built.tables[pair.built], {c.built: c.wanted.name for c in pair.columns}
+            self.texts[pair.wanted, None] = pair.built
+            for column in table.columns:
+                name = names.get(column, column.name)
+                renamed = "" if name == column.name else f"{column.name}: "
+                self.texts.setdefault((pair.wanted, name), renamed + _describe(column, table))
+        for found in comparison.differences:
+            told = not found.absent or found.feature in ("table_name", "column_name")
+            if told and ASK_OF[found.feature] in task.asks:
+                for place in found.columns or (None,):
+                    self.differs[found.table, place][found.feature] = None
+
+
+def find_rows(task: Task, alone: Side | None, final: Side) -> Iterator[GridRow]:
+    wanted: dict[str, dict[str | None, str]] = {
+        name: {None: name, **{column.name: _describe(column, table) for column in table.columns}}
+        for name, table in task.wanted.tables.items()
+    }
+    for table, column in (*(alone.texts if alone else ()), *final.texts):
+        wanted[table].setdefault(column, "")
+    for table, columns in wanted.items():
+        for column, text in columns.items():
+            place = (table, column)
+            texts = (
+                text,
+                alone.texts.get(place, "") if alone else None,
+                final.texts.get(place, ""),
+            )
+            differs = (tuple(alone.differs[place] if alone else ()), tuple(final.differs[place]))
+            yield GridRow(table, column, *texts, *differs)
+
+
+def _describe(column: Column, table: Table) -> str:
+    marks = {
+        "NOT NULL": not column.nullable,
+        "default": column.has_default,
+        "PK": column.name in table.primary_key,
+        "unique": any(column.name in columns for columns in table.unique),
+        "index": any(column.name in columns for columns in table.indexes),
+        **{f"→ {key.table}": True for key in table.foreign_keys if column.name in key.columns},
+    }
+    return " ".join((column.type or "(no type)", *(mark for mark, has in marks.items() if has)))

@@ -1,0 +1,140 @@
+"""The shape of the report.json that stands above several runs of one command."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from decorbench import records
+from decorbench.errors import Exit
+from decorbench.scoring.report import DecorStatement, Report, Status, TrialReport
+
+#: What explains a trial's counts is in its cell's own report.
+_DETAIL: dict[str, Any] = dict.fromkeys(
+    ("calls", "edits", "shortfalls", "grid", "files", "timeline", "cuts"), ()
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellTrial(TrialReport):
+    cell: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    #: Its folder, which holds a whole run.
+    name: str
+    #: What tells it from the other cells.
+    label: str
+    subject: str
+    model: str | None
+    workflow: str
+    #: Its own report, without the trials.
+    run: Report
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}: {self.label}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matrix:
+    version: int = 1
+    kind: Literal["matrix"] = "matrix"
+    status: Status
+    cause: str | None = None
+    #: Of all the subjects together.
+    decor: DecorStatement
+    cells: tuple[Cell, ...]
+    #: A sentence for each task that a subject did not get.
+    left_out: tuple[str, ...] = ()
+    trials: tuple[CellTrial, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.cells:
+            raise ValueError("it has no cells")
+
+    @property
+    def worst(self) -> Report:
+        """The cell's report that decides the exit code."""
+        rank = (Exit.REFUSED, Exit.GATE_FAILED, Exit.INCOMPLETE, Exit.COMPLETE)
+        return min((cell.run for cell in self.cells), key=lambda run: rank.index(run.exit))
+
+    def report_of(self, cell: Cell) -> Report:
+        return replace(cell.run, trials=tuple(t for t in self.trials if t.cell == cell.name))
+
+
+def gather(reports: Mapping[str, Report], left_out: Sequence[str]) -> Matrix:
+    """From each cell's report, by the name of its folder."""
+    every = list(reports.values())
+    varied = [part for part in zip(*map(_setting, every), strict=True) if len(set(part)) > 1]
+    cells = tuple(
+        Cell(
+            name,
+            ", ".join(part[index] for part in varied) or report.subject.name,
+            report.subject.name,
+            report.agent.model,
+            report.workflow,
+            replace(report, trials=(), scripted_reference=()),
+        )
+        for index, (name, report) in enumerate(reports.items())
+    )
+    statuses: tuple[Status, ...] = ("refused", "incomplete", "complete")
+    return Matrix(
+        status=min((report.status for report in every), key=statuses.index),
+        cause=next((report.cause for report in every if report.cause), None),
+        decor=_joint_decor(every),
+        cells=cells,
+        left_out=tuple(left_out),
+        trials=tuple(
+            CellTrial(**vars(trial) | _DETAIL, cell=name)
+            for name, report in reports.items()
+            for trial in report.trials
+        ),
+    )
+
+
+def _setting(report: Report) -> tuple[str, ...]:
+    options = " ".join(f"{name}={value}" for name, value in report.agent.harness.items())
+    return (
+        report.subject.name,
+        "no guide" if report.subject.guide == "left out" else "guide",
+        report.agent.model or "",
+        options or "plain harness",
+        report.workflow,
+        report.database,
+    )
+
+
+def _joint_decor(reports: Sequence[Report]) -> DecorStatement:
+    decors = list({report.decor.archives: report.decor for report in reports}.values())
+    audits = {report.decor.sources_reachable for report in reports}
+    if not decors[1:] and len(audits) == 1:
+        return decors[0]
+    return DecorStatement(
+        decors[0].name,
+        decors[0].description,
+        sources_reachable=True if True in audits else None if None in audits else False,
+        shipped_sources=sum(decor.shipped_sources for decor in decors),
+        archives=tuple(dict.fromkeys(archive for decor in decors for archive in decor.archives)),
+        waivers=tuple(waiver for decor in decors for waiver in decor.waivers),
+        leaks=tuple(leak for decor in decors for leak in decor.leaks),
+        checkout_readable=any(decor.checkout_readable for decor in decors),
+    )
+
+
+def find_matrix(run: Path) -> Matrix | None:
+    """The report of a folder, or a report.json itself, if it is a matrix's."""
+    file = run / "report.json" if run.is_dir() else run
+    with suppress(OSError, msgspec.MsgspecError):
+        if msgspec.json.decode(file.read_bytes(), type=_Heading).kind == "matrix":
+            return records.load(file, Matrix)
+    return None
+
+
+@dataclass(frozen=True)
+class _Heading:
+    kind: str = "report"

@@ -1,0 +1,317 @@
+"""The shape of report.json, from which every format is made.
+
+reports/report.schema.json is generated from these classes. A new field needs a default, so that
+stored reports keep opening.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from decorbench import records
+from decorbench.agents.agent import AgentInfo
+from decorbench.databases.database import Engine
+from decorbench.decor.archives import Archive
+from decorbench.decor.audit.audit import Leak, Waiver
+from decorbench.decor.checkout import CheckoutState
+from decorbench.errors import Exit, InputError
+from decorbench.judging.proof import Proof
+from decorbench.judging.running import Check
+from decorbench.ledger.attribution import Undeclared
+from decorbench.ledger.calls import Call
+from decorbench.ledger.cost import Cost
+from decorbench.ledger.edits import Edit
+from decorbench.ledger.harness import EditUse
+from decorbench.ledger.sources import SourceUse
+from decorbench.ledger.stages import WorkflowRecord
+from decorbench.probes.quality import Quality
+from decorbench.schema.comparison import Feature, RightName
+from decorbench.schema.recount import Disagreement
+from decorbench.scoring.detail import (
+    BrokenCall,
+    Friction,
+    Got,
+    GridRow,
+    MissingObject,
+    Step,
+    TouchedFile,
+)
+
+Status = Literal["complete", "incomplete", "refused"]
+Cause = Literal["generator", "usage", "unknown"]
+GuideOrigin = Literal["framework", "bench", "scaffold", "left out", "none"]
+
+
+@dataclass(frozen=True)
+class DecorStatement:
+    name: str
+    description: str = ""
+    #: None where no audit could be made.
+    sources_reachable: bool | None = None
+    shipped_sources: int = 0
+    archives: tuple[Archive, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    leaks: tuple[Leak, ...] = ()
+    runtime: str = ""
+    pins: tuple[str, ...] = ()
+    #: The decor shows the checkout on purpose.
+    checkout_readable: bool = False
+    #: None unless the subject was packed from a checkout.
+    checkout: CheckoutState | None = None
+
+
+@dataclass(frozen=True)
+class SubjectStatement:
+    name: str
+    guide: GuideOrigin
+
+
+@dataclass(frozen=True)
+class TaskStatement:
+    name: str
+    asks: tuple[str, ...]
+    tables: int
+    columns: int
+    prompt: str
+    disagreements: tuple[Disagreement, ...] = ()
+    kind: Literal["schema", "feature"] = "schema"
+
+
+@dataclass(frozen=True)
+class TaskProof:
+    task: str
+    #: Each hidden test that must run, with the least number of its cases.
+    tests: dict[str, int]
+    failing_untouched: int
+    #: False where the subject has no reference script, so nothing shows that they can pass.
+    passes_on_reference: bool
+    #: The app's own tests that pass in the starting app. None where there is no `test` command.
+    earlier_tests: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """One hash for each thing that can move a number. Third-party drift is in none of them."""
+
+    decor: str
+    subject: str
+    guide: str
+    task: str
+    agent: str
+    model: str
+    harness: str
+    workflow: str
+    database: str
+    judges: str
+
+
+@dataclass(frozen=True)
+class GeneratorCalls:
+    ok: int
+    empty: int
+    failed: int
+    help: int
+
+
+@dataclass(frozen=True)
+class Manual:
+    corrections: int
+    corrected_lines: int
+    handwritten_lines: int
+    input_lines: int
+
+    @property
+    def lines(self) -> int:
+        """The manual work: inputs are meant to be written, and are no part of it."""
+        return self.corrected_lines + self.handwritten_lines
+
+
+@dataclass(frozen=True)
+class FromGenerators:
+    """How many of the task's facts hold in the app as the generators alone leave it."""
+
+    facts: int
+    of_facts: int
+
+
+@dataclass(frozen=True)
+class Gap:
+    feature: Feature
+    count: int
+
+
+@dataclass(frozen=True)
+class FeatureResult:
+    """A parametrised test counts once, and fails with any of its cases."""
+
+    #: The hidden tests passed on their one run, whose result the agent never sees.
+    first_run_success: bool
+    hidden_tests: int
+    #: Those that failed, were skipped or never ran.
+    hidden_failures: int
+    #: The app's tests that passed in the starting app. None where there is no `test` command.
+    earlier_tests: int | None = None
+    regressions: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialReport:
+    """A trial that is not judgeable has a cause, and null for every count: never a zero."""
+
+    task: str
+    number: int
+    status: Literal["judged", "not_judgeable"]
+    cause: str | None = None
+    finished: bool = False
+    #: None for a feature task, and where it is unknown for the reason in `gaps_unknown`.
+    from_generators: FromGenerators | None = None
+    #: The same facts, for each feature that the task has any of. They add up to `from_generators`.
+    facts_by_feature: dict[Feature, FromGenerators] = field(default_factory=dict)
+    generator_calls: GeneratorCalls | None = None
+    manual: Manual | None = None
+    #: An overlap or an undeclared program may have hidden work by hand. `caveats` says which.
+    manual_is_lower_bound: bool = False
+    undeclared: tuple[Undeclared, ...] = ()
+    right_name: RightName | None = None
+    #: None where they are unknown, for the reason in `gaps_unknown`.
+    gaps: tuple[Gap, ...] | None = None
+    gaps_unknown: str | None = None
+    checks: tuple[Check, ...] = ()
+    seed: int = 0
+    seconds: float = 0.0
+    #: What a reader must know before trusting this trial's counts.
+    caveats: tuple[str, ...] = ()
+    disagreements: tuple[Disagreement, ...] = ()
+    calls: tuple[Call, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    sources: SourceUse = field(default_factory=SourceUse)
+    shortfalls: tuple[MissingObject, ...] = ()
+    #: The features that the generators alone got right at least once.
+    given: tuple[Feature, ...] = ()
+    #: For each of those, a call that did.
+    given_by: dict[Feature, str] = field(default_factory=dict)
+    #: The facts that the generators alone gave, by table.
+    got: dict[str, Got] = field(default_factory=dict)
+    #: The calls that were left out of the generators' app, because it does not build with them.
+    broken: tuple[BrokenCall, ...] = ()
+    friction: Friction = field(default_factory=Friction)
+    grid: tuple[GridRow, ...] = ()
+    files: tuple[TouchedFile, ...] = ()
+    timeline: tuple[Step, ...] = ()
+    #: What was left out of the lists above, to bound their size. The counts are always whole.
+    cuts: tuple[str, ...] = ()
+    #: Also for a trial that is not judgeable, since it was paid for. None if it never began.
+    cost: Cost | None = None
+    #: How often each harness option fired, and each mishap that the loop got round.
+    harness: dict[str, int] = field(default_factory=dict)
+    edit_use: EditUse | None = None
+    quality: Quality = field(default_factory=Quality)
+    #: How the workflow's stages went.
+    course: WorkflowRecord | None = None
+    #: For a feature task, which has no `right_name` and no `gaps`.
+    feature: FeatureResult | None = None
+
+    @property
+    def passed_what_ran(self) -> bool:
+        """It is finished, or only a skipped check stands in the way."""
+        verdicts = {check.verdict for check in self.checks}
+        return self.finished or ("pass" in verdicts and "fail" not in verdicts)
+
+
+@dataclass(frozen=True)
+class TodoEntry:
+    """What the generators alone did not give in a task, and whose shortfall that is."""
+
+    task: str
+    feature: Literal[Feature, "broken_app"]
+    cause: Cause
+    #: Its objects, each once over all trials. For a broken app, the calls that break it.
+    count: int
+    #: The entry as the report words it.
+    says: str = ""
+    #: The call that breaks the app, or one that did get this from the generators.
+    call: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class GateFinding:
+    measure: str
+    verdict: Literal["pass", "fail", "undecided"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A run held against its baseline and its thresholds."""
+
+    baseline: str | None
+    findings: tuple[GateFinding, ...]
+    #: What the gate did not test, and why. A note never changes the exit code.
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    version: int = 1
+    status: Status
+    #: Why a run was refused or cut short.
+    cause: str | None = None
+    decor: DecorStatement
+    subject: SubjectStatement
+    agent: AgentInfo
+    workflow: str = "direct"
+    database: Engine
+    tasks: tuple[TaskStatement, ...]
+    bench_version: str
+    started: str
+    #: None where the decor could not be built.
+    fingerprint: Fingerprint | None = None
+    proofs: tuple[Proof, ...] = ()
+    task_proofs: tuple[TaskProof, ...] = ()
+    trials: tuple[TrialReport, ...] = ()
+    #: What the subject's own script did on each task. Scripted, and never a model's result.
+    scripted_reference: tuple[TrialReport, ...] = ()
+    todo: tuple[TodoEntry, ...] = ()
+    gate: Gate | None = None
+    #: That the model seems too weak, or too flattering, to measure the subject.
+    warnings: tuple[str, ...] = ()
+    #: "I/N" where this is one shard of a run, and holds only that shard's trials.
+    shard: str | None = None
+    #: Attempts that --resume tried again. Only their cost counts.
+    set_aside: tuple[TrialReport, ...] = ()
+
+    @property
+    def exit(self) -> Exit:
+        verdicts = {finding.verdict for finding in self.gate.findings} if self.gate else set()
+        if self.status == "refused":
+            return Exit.REFUSED
+        if "fail" in verdicts:
+            return Exit.GATE_FAILED
+        whole = self.status == "complete" and "undecided" not in verdicts
+        return Exit.COMPLETE if whole else Exit.INCOMPLETE
+
+
+@dataclass(frozen=True)
+class _Heading:
+    kind: str = "report"
+
+
+def load_report(run: Path) -> Report:
+    """The report of a run's folder, or a report.json itself."""
+    file = run / "report.json" if run.is_dir() else run
+    # Straight into the records, a large report takes a third of the time and memory. The slower
+    # reader keeps names that are not UTF-8, and says what is wrong with a file.
+    with suppress(OSError, ValueError, msgspec.MsgspecError):
+        if (report := msgspec.json.decode(file.read_bytes(), type=Report)).version == 1:
+            return report
+    if not file.exists() and (run / "truth.json").exists():
+        raise InputError(f"{run} holds a truth check. Show it with `bench truth --from {run}`.")
+    if records.load(file, _Heading).kind == "matrix":
+        raise InputError(
+            f"{run} holds several runs side by side. Name one of them, such as {file.parent / 'a'}."
+        )
+    return records.load(file, Report)

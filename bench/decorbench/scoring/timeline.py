@@ -1,0 +1,96 @@
+"""What a trial did and which files it touched, cut to a size that a report can carry."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.calls import Call
+from decorbench.ledger.events import (
+    Answered,
+    Asked,
+    CallStarted,
+    CommandEnded,
+    CommandStarted,
+    Event,
+    FilesChanged,
+    ModelTurn,
+    StageBegan,
+)
+from decorbench.scoring.detail import Line, Step, TouchedFile
+from decorbench.text import clip
+
+_TEXT = 600
+_CONTEXT = 2
+_MOST_CONTEXT = 200
+
+
+def by_hand(event: FilesChanged) -> list[str]:
+    changes = event.files.items() if event.call is None and not event.build else ()
+    return [path for path, entry in changes if entry is None or entry.kind != "folder"]
+
+
+def find_steps(events: Sequence[Event], calls: Sequence[Call]) -> list[Step]:
+    by_id = {call.id: call for call in calls}
+    steps: list[Step] = []
+    command = 0
+    for event in events:
+        if isinstance(event, CommandEnded) and steps:
+            ending = f"exit {event.exit_code}" if event.ending == "exited" else event.ending
+            steps[command] = replace(steps[command], outcome=ending, output=_short(event.output))
+        elif step := _step(event, by_id):
+            if step.kind == "command":
+                command = len(steps)
+                if steps and (steps[-1].kind, steps[-1].text) == ("model", step.text):
+                    steps[-1] = replace(steps[-1], text="")  # its whole reply was this command
+            steps.append(step)
+    return steps
+
+
+def find_touched(account: Attribution, files: Mapping[str, str]) -> Iterator[TouchedFile]:
+    near = defaultdict[str, set[int]](set)
+    for edit in account.edits:
+        end = edit.line + len(edit.added)
+        near[edit.path] |= {*range(edit.line - _CONTEXT, edit.line), *range(end, end + _CONTEXT)}
+    # Those that were edited come first, and so outlast a cut.
+    for path in sorted(account.authors, key=lambda path: path not in near):
+        authors = [span.author.kind for span in account.authors[path] for _ in range(span.lines)]
+        lines = files.get(path, "").split("\n")
+        numbers = [n for n in sorted(near.get(path, ())) if 0 < n <= min(len(authors), len(lines))]
+        context = (
+            Line(number, authors[number - 1], clip(lines[number - 1], 200))
+            for number in numbers[:_MOST_CONTEXT]
+            if authors[number - 1] != "hand"
+        )
+        yield TouchedFile(path, dict(Counter[str](authors)), tuple(context))
+
+
+def _step(event: Event, calls: Mapping[int, Call]) -> Step | None:
+    match event:
+        case ModelTurn():
+            counts = event.input_tokens, event.output_tokens
+            tokens = "unknown" if None in counts else "{} in, {} out".format(*counts)
+            cost = f"{event.seconds:.1f} s, tokens: {tokens}"
+            return Step(event.at, "model", _short(event.reply), cost)
+        case CommandStarted():
+            return Step(event.at, "command", _short(event.text))
+        case CallStarted():
+            call = calls[event.call]
+            who = "undeclared" if call.role == "other" else call.role
+            quiet = call.outcome == "empty" and call.role != "generator"
+            outcome = f"{who}: {'ok' if quiet else call.outcome}"
+            return Step(event.at, "call", _short(shlex.join(call.args)), outcome)
+        case StageBegan():
+            return Step(event.at, "stage", "", f"{event.stage}, round {event.round}")
+        case Asked():
+            return Step(event.at, "question", _short(event.text))
+        case Answered():
+            return Step(event.at, "answer", _short(event.keys))
+        case FilesChanged() if paths := by_hand(event):
+            return Step(event.at, "hand", _short(", ".join(paths)))
+    return None
+
+
+def _short(text: str) -> str:
+    return clip(text.strip(), _TEXT)

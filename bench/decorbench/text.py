@@ -1,0 +1,52 @@
+"""Puts numbers, lists and untrusted text into sentences."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_CUT = re.compile(r"and (\d+) more")
+
+
+def escape_controls(text: str) -> str:
+    """Text from a schema, a command or a model, with what a terminal would obey spelled out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def counted(number: float | str, noun: str) -> str:
+    return f"{number} {noun}{'' if str(number) == '1' else 's'}"
+
+
+def spread(values: Sequence[float]) -> str:
+    """The median, and the range where there is one."""
+    middle, least, most = (f"{of(values):.12g}" for of in (median, min, max))
+    return middle if least == most else f"{middle} ({least} to {most})"
+
+
+def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """The first items, and how many more there are. A list that was cut says so in an item."""
+    cut = max((int(m[1]) for item in items if (m := _CUT.fullmatch(item))), default=0)
+    items = [item for item in items if not _CUT.fullmatch(item)]
+    rest = len(items[most:]) + cut
+    more = [f"and {rest} more"] if cut or rest > 1 else items[most:]
+    return separator.join((*items[:most], *more))
+
+
+def often(times: int, trials: int) -> str:
+    return f" in {times} of {trials} trials" if trials > 1 else ""
+
+
+def percent(part: float, whole: int) -> str:
+    """Only none is 0%, and only all is 100%."""
+    share = round(100 * part / whole)
+    return f"{share if part in (0, whole) else min(max(share, 1), 99)}%"
+
+
+def clip(text: str, most: int) -> str:
+    """A text's start and end, which says how much was cut between them."""
+    if len(text) <= most + 30:
+        return text
+    half = most // 2
+    return f"{text[:half]} [... {len(text) - 2 * half} characters cut ...] {text[-half:]}"

@@ -1,0 +1,119 @@
+"""Prices a trial's turns, and holds them against its own budget and its run's."""
+
+import os
+import struct
+import tempfile
+import threading
+import time
+from dataclasses import replace
+
+import msgspec
+
+from decorbench.errors import InstrumentError
+from decorbench.ledger.cost import Cost
+from decorbench.ledger.events import ModelTurn
+from decorbench.plan.budget import Budget, Limits, Price
+
+_UNITS = {"turns": "{} turns", "tokens": "{} tokens", "seconds": "{:g} s", "money": "${:g}"}
+_UNCOUNTED = (
+    "the endpoint does not report its tokens, so no budget of tokens or money can be kept. "
+    "Set a budget of turns or seconds instead."
+)
+
+
+class Spending:
+    """What is known to have been spent since it was opened, by one trial or by a whole run."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.cost = Cost()
+        self._opened = time.monotonic()
+
+    def add(self, cost: Cost) -> None:
+        self.cost += cost
+
+    @property
+    def reached(self) -> str | None:
+        cost = replace(self.cost, seconds=time.monotonic() - self._opened)
+        for name, unit in _UNITS.items():
+            if (limit := getattr(self.limits, name)) and getattr(cost, name) >= limit:
+                return unit.format(limit)
+        return None
+
+    def require_some_left(self) -> None:
+        if limit := self.reached:
+            raise InstrumentError(_run_is_spent(limit))
+
+
+class SharedSpending(Spending):
+    """One for a process and its forks. Each appends to one file, so none can die holding a lock."""
+
+    _ENTRY = struct.Struct("qqqd")
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._read = 0
+        self._lock = threading.Lock()
+
+    def add(self, cost: Cost) -> None:
+        if self.limits != Limits():
+            known = (cost.turns, cost.input_tokens, cost.output_tokens, cost.money)
+            self._file.write(self._ENTRY.pack(*(amount or 0 for amount in known)))
+
+    @property
+    def reached(self) -> str | None:
+        size = self._ENTRY.size
+        with self._lock:
+            while len(entry := os.pread(self._file.fileno(), size, self._read)) == size:
+                self._read += size
+                self.cost += Cost(*self._ENTRY.unpack(entry))
+        return super().reached
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class BudgetTracker:
+    """May be used from any thread."""
+
+    def __init__(self, budget: Budget, price: Price | None, run: Spending) -> None:
+        self._own = Spending(Limits(budget.turns, budget.tokens, None, budget.money))
+        self._run = run
+        self._price = price
+        self._lock = threading.Lock()
+        self._fault: str | None = None
+
+    def charge(self, turn: ModelTurn) -> ModelTurn:
+        read, written = turn.input_tokens or 0, turn.output_tokens or 0
+        at_least = self._price.of(read, turn.cached_tokens, written) if self._price else 0.0
+        with self._lock:
+            for spending in (self._own, self._run):
+                spending.add(Cost(1, read, written, at_least))
+        known = self._price and None not in (turn.input_tokens, turn.output_tokens)
+        return msgspec.structs.replace(turn, money=at_least if known else None)
+
+    def spent(self) -> str | None:
+        """The limit that forbids another turn, if any does."""
+        own, run = self._own, self._run
+        needs_tokens = any(
+            spending.limits.tokens or spending.limits.money for spending in (own, run)
+        )
+        if needs_tokens and own.cost.turns and not own.cost.tokens:
+            self._fault = _UNCOUNTED
+            return "a budget that cannot be kept"
+        if limit := own.reached:
+            return f"its budget of {limit}"
+        if limit := run.reached:
+            self._fault = _run_is_spent(limit)
+            return f"the run's budget of {limit}"
+        return None
+
+    def require_fair_end(self) -> None:
+        """A trial that got less than the others, through no fault of the agent, is no measure."""
+        if self._fault:
+            raise InstrumentError(self._fault)
+
+
+def _run_is_spent(limit: str) -> str:
+    return f"the run reached its budget of {limit}. The trials that had ended are kept."

@@ -1,0 +1,204 @@
+"""A trial's evidence as it is stored, and the seal that shows whether it was changed since."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from decorbench import records
+from decorbench.errors import InputError
+from decorbench.judging.evidence import Observation
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.edits import Edit
+from decorbench.ledger.events import Event, read_log
+from decorbench.ledger.files import Entry, Store
+from decorbench.ledger.replay import replay_script
+from decorbench.ledger.sources import SourceUse
+from decorbench.probes.catalog import Built
+from decorbench.probes.quality import Quality
+from decorbench.schema.shape import Schema
+from decorbench.trials.control import Control
+
+_SEALED = ("prompt.md", "events.jsonl", "evidence.json")
+_DIGEST = re.compile(rb'"([0-9a-f]{64})"')
+_OF_NOTHING = hashlib.sha256().hexdigest()
+#: The objects of this process's last trial. Most of the next one's are among them.
+_on_disk: set[Path] = set()
+
+
+@dataclass(frozen=True)
+class CallError:
+    call: int
+    error: str
+
+
+@dataclass(frozen=True)
+class GeneratorsOnlyDetail:
+    """What else was learnt while building the app of the generators alone."""
+
+    #: The schema of the scaffold and the inputs, with no call. None where it adds nothing.
+    from_inputs: Schema | None = None
+    #: Where a generated input was edited and builds by itself: the schema without those edits.
+    unedited: Schema | None = None
+    #: The calls that were left out: because they break the app, or need an edit by hand.
+    broken: tuple[CallError, ...] = ()
+    failed: tuple[CallError, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    """What the agent left, and what the probes saw of it."""
+
+    account: Attribution
+    built: Built
+    #: The schema that the generators alone give.
+    built_alone: Built
+    observations: dict[str, Observation] = field(default_factory=dict)
+    stopped_by: str | None = None
+    #: True only in stored evidence, where changes to them were neither counted nor put back.
+    dependencies_changed: bool = False
+    #: Calls that failed for want of a file that the archives leave out.
+    packaging_faults: tuple[str, ...] = ()
+    sources: SourceUse = field(default_factory=SourceUse)
+    quality: Quality = field(default_factory=Quality)
+    #: None for a feature task, and in evidence that was stored without it.
+    control: Control | None = None
+    alone: GeneratorsOnlyDetail = field(default_factory=GeneratorsOnlyDetail)
+
+
+@dataclass(frozen=True)
+class SealedTrial:
+    task: str
+    number: int
+    seed: int
+    seconds: float
+    #: None where a fault that is not the agent's left nothing to judge.
+    work: TrialRecord | None
+    cause: str | None = None
+    version: int = 1
+
+
+@dataclass(frozen=True)
+class TrialFolder:
+    path: Path
+    store: Store
+
+    @property
+    def log(self) -> Path:
+        return self.path / "events.jsonl"
+
+    @property
+    def is_sealed(self) -> bool:
+        return not _is_blank(self.path / "SHA256SUMS")
+
+    @property
+    def is_torn(self) -> bool:
+        """Sealed, but with files that never reached the disk. Any other damage is tampering."""
+        seal, sums = (self.path / "SHA256SUMS").read_text(errors="replace"), self._sums()
+        if seal != sums:
+            files = (self.path / name for name in _SEALED)
+            return sums.startswith(seal) or any(f.exists() and _is_blank(f) for f in files)
+        return any(
+            path.name != _OF_NOTHING and path.stat().st_size == 0 for path in self._objects()
+        )
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The task and the number that its folder is named for."""
+        task, _, number = self.path.name.rpartition("-")
+        return task, int(number)
+
+    @property
+    def cause(self) -> str | None:
+        with suppress(InputError):
+            return records.load(self.path / "evidence.json", SealedTrial).cause
+        return None
+
+    def begin(self, prompt: str) -> None:
+        self.path.mkdir(parents=True)
+        (self.path / "prompt.md").write_text(prompt, errors="replace")
+        self.log.touch()
+
+    def seal(self, sealed: SealedTrial) -> None:
+        (self.path / "evidence.json").write_text(records.encode(sealed))
+        if sealed.work:
+            self._show(sealed.work.account)
+        (self.path / "replay.sh").write_text(replay_script(read_log(self.log)), errors="replace")
+        self.flush()
+        with records.replacing(self.path / "SHA256SUMS", durable=True) as file:
+            file.write(self._sums())
+
+    def flush(self) -> None:
+        """Put on the disk all that the seal will vouch for, so that a power cut loses none."""
+        objects = self._objects()
+        if new := objects - _on_disk:
+            records.flush([*new, self.store.folder])
+        records.flush([*(self.path / name for name in _SEALED), self.path.parent])
+        _on_disk.clear()
+        _on_disk.update(objects)
+
+    def open(self) -> tuple[SealedTrial, list[Event]]:
+        if (self.path / "SHA256SUMS").read_text(errors="replace") != self._sums():
+            raise InputError(f"the evidence in {self.path} has changed since it was sealed.")
+        return records.load(self.path / "evidence.json", SealedTrial), read_log(self.log)
+
+    def verify_objects(self) -> None:
+        """Raises InputError for an object that has changed, or that the final app lacks."""
+        work = records.load(self.path / "evidence.json", SealedTrial).work
+        named = (Entry("file", path.name) for path in self._objects())
+        self.store.verify([*named, *(work.account.final.values() if work else ())])
+
+    def salvage(self) -> list[Event]:
+        """The log of a trial that was cut short, as far as it can be read."""
+        events = []
+        with suppress(OSError, ValueError, msgspec.ValidationError), self.log.open("rb") as file:
+            for line in file:
+                events.append(msgspec.convert(json.loads(line), Event))
+        return events
+
+    def _objects(self) -> set[Path]:
+        """Those of the store that the evidence names."""
+        texts = ((self.path / name).read_bytes() for name in _SEALED)
+        names = {name.decode() for text in texts for name in _DIGEST.findall(text)}
+        return {path for name in names if (path := self.store.folder / name).exists()}
+
+    def _sums(self) -> str:
+        files = (self.path / name for name in _SEALED)
+        return "".join(f"{records.file_digest(f)}  {f.name}\n" for f in files if f.is_file())
+
+    def _show(self, account: Attribution) -> None:
+        """For people: the files that were touched, and what was done to them by hand."""
+        touched = {
+            p: e for p, e in account.final.items() if p in account.authors and e.kind != "link"
+        }
+        self.store.lay(touched, self.path / "app")
+        (self.path / "manual.diff").write_text(_as_diff(account.edits), errors="replace")
+
+
+def _is_blank(path: Path) -> bool:
+    """Absent, or as a power cut leaves a new file: empty, or nothing but zeros."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return not path.read_bytes().strip(b"\0")
+    return True
+
+
+def _as_diff(edits: Sequence[Edit]) -> str:
+    lines = []
+    for edit in edits:
+        lines += [f"@@ {edit.path}:{edit.line} {edit.kind} ({edit.size}) @@"]
+        lines += [*(f"-{line}" for line in edit.removed), *(f"+{line}" for line in edit.added)]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def require_evidence_of(ordered: tuple[str, int, int], folder: TrialFolder) -> None:
+    """That the seal holds, for this task, number and seed, and that the final app is all there."""
+    sealed, _ = folder.open()
+    if (sealed.task, sealed.number, sealed.seed) != ordered:
+        raise InputError(f"{folder.path} holds the evidence of another trial.")
+    for entry in sealed.work.account.final.values() if sealed.work else ():
+        folder.store.get(entry)

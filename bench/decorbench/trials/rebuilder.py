@@ -1,0 +1,56 @@
+"""Puts a version of the app back on a copy of the decor, and probes it in a new sandbox."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from decorbench.databases.database import open_with_database
+from decorbench.decor.copies import Copy
+from decorbench.ledger.files import Store, Tree
+from decorbench.plan.plan import Plan
+from decorbench.plan.task import Task
+from decorbench.probes.app import App
+from decorbench.probes.catalog import Built, probe_catalog
+from decorbench.probes.round_trip import probe_round_trips
+from decorbench.sandbox.spec import SandboxSpec
+from decorbench.schema.shape import Table
+
+
+@dataclass(frozen=True)
+class AppRebuilder:
+    plan: Plan
+    task: Task
+    copy: Copy
+    store: Store
+
+    @contextmanager
+    def open(self, tree: Tree, *extra: SandboxSpec) -> Iterator[App]:
+        plan, subject = self.plan, self.plan.subject
+        self.copy.empty_app()
+        self.store.lay(tree, self.copy.app)
+        with open_with_database(self.copy.sandbox_spec.plus(*extra), plan.database) as sandbox:
+            yield App(
+                sandbox,
+                plan.database,
+                subject.materialise,
+                subject.serve,
+                self.task.wanted,
+                subject.sign_in,
+            )
+
+    def build(self, tree: Tree, own: Mapping[str, Table], *, try_models: bool = False) -> Built:
+        """`own` has the untouched app's tables. Unchanged, one can stand only for its own name."""
+        with self.open(tree) as app:
+            seconds = self.plan.budget.command_seconds
+            built = probe_catalog(app, self.plan.subject.ignore_tables, seconds=seconds)
+            if built.schema is not None:
+                tables = {
+                    name: table
+                    for name, table in built.schema.tables.items()
+                    if own.get(name) != table or name in self.task.wanted.tables
+                }
+                built = replace(built, schema=replace(built.schema, tables=tables))
+            if try_models and (command := self.plan.subject.write_and_read):
+                trips = probe_round_trips(app, command, built.schema, seconds=seconds)
+                built = replace(built, round_trips=trips)
+            return built

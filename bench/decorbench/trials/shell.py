@@ -1,0 +1,232 @@
+"""The seat that an agent is given: a sandbox under the ledger, within a budget."""
+
+import math
+import os
+import shlex
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from decorbench.agents.agent import Layout, Outcome, Turn
+from decorbench.ledger.events import (
+    Answered,
+    Asked,
+    CommandEnded,
+    CommandStarted,
+    HarnessActed,
+    Log,
+    ToolUsed,
+    Waited,
+)
+from decorbench.ledger.files import Store, Tree
+from decorbench.ledger.recorder import Recorder
+from decorbench.plan.budget import Budget
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.relay import relay
+from decorbench.sandbox.sandbox import Result, Sandbox
+from decorbench.trials.budget import BudgetTracker
+
+_END_OF_INPUT = "\x04"
+_PATIENCE = 3
+_PROGRAMS = (
+    'for p in {folders}; do for f in "$p"/*; do [[ -x $f ]] && echo "${{f##*/}}"; done; done'
+)
+_LIMITS = {
+    "time limit": "the limit of {0.command_seconds:g} s on a command",
+    "output limit": "the limit on a command's output",
+    "question": "a question that nobody was there to answer",
+}
+
+
+class SandboxShell:
+    """One for a whole trial, so that its stages share one budget. `sit` gives it a sandbox."""
+
+    def __init__(self, log: Log, store: Store, budget: Budget, meter: BudgetTracker) -> None:
+        self._log = log
+        self._store = store
+        self._budget = budget
+        self._meter = meter
+        self._commands = 0
+        self._excused = 0.0
+        self._waiting = False
+        self._ended_by: Callable[[], str | None] = lambda: None
+        #: The limit that cut the agent's work short, if any did.
+        self.stopped_by: str | None = None
+
+    def sit(self, sandbox: Sandbox, recorder: Recorder) -> None:
+        self._sandbox = sandbox
+        self._ended_by = lambda: sandbox.ended_by
+        self._recorder = recorder
+        self._seen: Tree = recorder.snapshot()
+        self.handed_in = ""
+
+    @property
+    def spent(self) -> str | None:
+        if not self._halted():
+            self.stopped_by = self._meter.spent()
+        return self.stopped_by
+
+    @property
+    def clock(self) -> tuple[float, float]:
+        return self._log.seconds - self._excused, self._budget.seconds
+
+    @property
+    def patience(self) -> float:
+        return min(self._budget.reply_seconds, self._budget.seconds)
+
+    def _halted(self) -> str | None:
+        """As `spent`, but a turn that has been paid for may still run its commands."""
+        if limit := self._ended_by():
+            self.stopped_by = f"its {limit}"
+        elif self._commands >= self._budget.commands:
+            self.stopped_by = f"its budget of {self._budget.commands} commands"
+        elif self._out_of_time():
+            self.stopped_by = f"its budget of {self._budget.seconds:g} s"
+        return self.stopped_by
+
+    def run(self, command: str) -> Outcome:
+        if refusal := self._begin(CommandStarted(command)):
+            return refusal
+        self._sandbox.start(command)
+        return self._outcome(self._wait())
+
+    def answer(self, keys: str) -> Outcome:
+        if not self._waiting:
+            return Outcome(Result("exited", 1, "No command is waiting for an answer."), ())
+        if refusal := self._refusal():
+            return refusal
+        self._commands += 1
+        self._log.add(Answered(keys))
+        self._sandbox.terminal.type(keys)
+        return self._outcome(self._wait())
+
+    def run_script(self, script: str) -> Outcome:
+        if refusal := self._begin(CommandStarted(script, is_script=True)):
+            return refusal
+        self._sandbox.start(f"bash {self._sandbox.provide('script.sh', script)}")
+        heard, asked = "", Counter[tuple[int, ...]]()
+        while (result := self._wait()).ending == "question":
+            heard = (heard + result.output)[-8000:]
+            # It is told that there is no input. One that still asks is ended; the script goes on.
+            asking = tuple(call.pid for call in self._recorder.running)
+            asked[asking] += 1
+            if asked[asking] <= _PATIENCE:
+                self._sandbox.terminal.type(_END_OF_INPUT)
+            elif asking:
+                self._kill_call(asking[-1])
+            else:
+                result = self._sandbox.kill("question")
+                break
+        if result.ending != "exited" and not self.spent:
+            self.stopped_by = _LIMITS[result.ending].format(self._budget)
+        self._waiting = False
+        return self._outcome(replace(result, output=heard + result.output))
+
+    def run_program(self, command: str) -> Outcome:
+        if refusal := self._begin(CommandStarted(command, is_program=True)):
+            return refusal
+        self._sandbox.start(f"exec </dev/null\n{command}")
+        return self._outcome(self._sandbox.wait(math.inf, until=self._halted, questions=False))
+
+    def provide(self, name: str, content: str) -> str:
+        return self._sandbox.provide(name, content)
+
+    def socket_path(self, name: str) -> tuple[Path, str]:
+        return self._sandbox.socket_path(name)
+
+    def credit_time(self, seconds: float) -> None:
+        self.discount(seconds)
+        self._log.add(Waited(round(seconds, 3)))
+
+    def discount(self, seconds: float) -> None:
+        self._excused += seconds
+
+    def hand_in(self, report: str) -> None:
+        self.handed_in = report
+
+    def hand_over(self, greeting: str) -> None:
+        if not sys.stdin.isatty():
+            print(greeting, self.run_script(sys.stdin.read()).result.output, sep="\n")
+            return
+        self._sandbox.provide("greeting", greeting)
+        start_up = self._sandbox.provide(
+            "rc", Path(__file__).with_name("person.bashrc").read_text()
+        )
+        term = shlex.quote(os.environ.get("TERM", "dumb"))
+        relay(self._sandbox, f"TERM={term} bash --rcfile {start_up} -i")
+
+    def read(self, path: str) -> str | None:
+        content = self.read_bytes(path)
+        return None if content is None else content.decode("utf-8-sig", errors="replace")
+
+    def read_bytes(self, path: str) -> bytes | None:
+        entry = self._recorder.snapshot().get(path)
+        if entry is None or entry.kind not in ("file", "executable"):
+            return None
+        return self._store.get(entry)
+
+    def survey(self) -> Layout:
+        files = (
+            path for path, entry in self._recorder.snapshot().items() if entry.kind != "folder"
+        )
+        listing = _PROGRAMS.format(folders=shlex.join(self._sandbox.sandbox_spec.path))
+        programs = self._sandbox.run(listing, seconds=30).output.split()
+        return Layout(tuple(files), tuple(sorted(set(programs))))
+
+    def record(self, event: HarnessActed | ToolUsed) -> None:
+        self._log.add(event)
+
+    def note(self, turn: Turn) -> None:
+        self._log.add(self._meter.charge(turn))
+
+    def leave(self) -> None:
+        """Abandon a command that is still waiting for its answer."""
+        if self._waiting:
+            self._waiting = False
+            self._outcome(self._sandbox.kill("question"))
+
+    def _begin(self, event: CommandStarted) -> Outcome | None:
+        self.leave()
+        if refusal := self._refusal():
+            return refusal
+        # An agent CLI is the agent itself, and none of its commands.
+        self._commands += not event.is_program
+        self._log.add(event)
+        return None
+
+    def _refusal(self) -> Outcome | None:
+        if spent := self._halted():
+            return Outcome(Result("time limit", None, f"Not run: the trial reached {spent}."), ())
+        return None
+
+    def _wait(self) -> Result:
+        result = self._sandbox.wait(self._budget.command_seconds, until=self._out_of_time)
+        self._waiting = result.ending == "question"
+        if self._waiting:
+            self._log.add(Asked(result.output, tuple(call.id for call in self._recorder.running)))
+        return result
+
+    def _outcome(self, result: Result) -> Outcome:
+        before, self._seen = self._seen, self._recorder.snapshot()
+        if not self._waiting:
+            self._log.add(CommandEnded(result.ending, result.exit_code, result.output))
+        touched = () if before is self._seen else self._seen.items()
+        changed = (
+            path
+            for path, entry in touched
+            if (old := before.get(path)) is not entry and old != entry and entry.kind != "folder"
+        )
+        return Outcome(result, tuple(sorted(changed)))
+
+    def _kill_call(self, pid: int) -> None:
+        for victim in (*Process(pid).descendants(), Process(pid)):
+            with suppress(ProcessLookupError):
+                os.kill(victim.pid, signal.SIGKILL)
+        self._sandbox.terminal.reset()
+
+    def _out_of_time(self) -> bool:
+        return self.clock[0] >= self._budget.seconds

@@ -1,0 +1,25 @@
+"""Finds which ignored files and copies the app does not need, by trying it without them."""
+
+from collections.abc import Callable
+
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.files import Tree, applied
+
+#: Files that are still in doubt after so many tries count as needed.
+_MOST_TRIES = 12
+
+
+def spare_files(account: Attribution, works_as_before: Callable[[Tree], bool]) -> set[str]:
+    """One try where none is needed. Otherwise each half is tried in turn."""
+    spare: set[str] = set()
+    groups = [list(account.perhaps_spare)] if account.perhaps_spare else []
+    for _ in range(_MOST_TRIES):
+        if not groups:
+            break
+        group = groups.pop(0)
+        unedited = {path: account.perhaps_spare[path] for path in (*spare, *group)}
+        if works_as_before(applied(account.final, unedited)):
+            spare.update(group)
+        elif half := len(group) // 2:
+            groups += [group[:half], group[half:]]
+    return spare

@@ -1,0 +1,140 @@
+"""Runs the app's tests for the bench, and says whether they are red or green."""
+
+import re
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from decorbench.databases.database import open_with_database
+from decorbench.decor.copies import Copy
+from decorbench.errors import DecorError
+from decorbench.ledger.files import Store, Tree
+from decorbench.paths import scratch
+from decorbench.plan.plan import Plan
+from decorbench.probes.suite import Case, Suite, run_suite
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.spec import APP
+from decorbench.trials.staged.write_policy import only_app_writable
+
+_BROKEN = re.compile(
+    r"^(?:E +|\[|\s*cause: \[?)?(?:Syntax|Indentation|Tab|Name|Reference)Error\b.*"
+    r"|^.*(?:fixture '\w+' not found|Transform failed with|Failed to parse source).*",
+    re.MULTILINE,
+)
+# To Node, importing a name that a module lacks is a syntax error.
+_MISSING_EXPORT = re.compile(r"does not provide an export named|Named export '.*' not found")
+_TELLING = re.compile(r"^(?:E +)?(\w*(?:Error|Exception)\b.*)", re.MULTILINE)
+_LOADERS = re.compile(r"--(?:import|require|loader)[ =]\S+|--experimental-\w+-types")
+_MOST_DETAILS = 5
+
+
+@dataclass(frozen=True)
+class GoalResult:
+    met: bool
+    verdict: str
+    details: tuple[str, ...] = ()
+
+
+class SuiteRunner:
+    """It works on a copy of the app's files with a new database, so it leaves no trace."""
+
+    def __init__(self, plan: Plan, command: str, copy: Copy, store: Store) -> None:
+        self._plan = plan
+        self._command = command
+        self._copy = copy
+        self._store = store
+        self._last: tuple[Tree, Suite] | None = None
+
+    def run(self, tree: Tree) -> Suite:
+        if self._last is None or self._last[0] != tree:
+            self._last = tree, self._run(tree)
+        return self._last[1]
+
+    def _run(self, tree: Tree) -> Suite:
+        seconds = self._plan.budget.command_seconds
+        with scratch() as app:
+            self._store.lay(tree, app)
+            sandbox_spec = only_app_writable(self._copy, app)
+            with open_with_database(sandbox_spec, self._plan.database) as sandbox:
+                for step in self._plan.subject.materialise:
+                    if not sandbox.run(f"({step}\n)", seconds=seconds).ok:
+                        break  # the tests that need its tables will say so
+                suite = run_suite(sandbox, self._command, seconds=seconds)
+                return replace(suite, cases=tuple(self._told(c, sandbox) for c in suite.cases))
+
+    def _told(self, case: Case, sandbox: Sandbox) -> Case:
+        """`node --test` reports that a file did not load, and not why. Loading it again tells."""
+        _, found, file = case.id.partition(f"{APP}/")
+        if not found or not case.message.startswith("test failed"):
+            return case
+        loaders = _LOADERS.findall(self._command)
+        program = "npx tsx" if "tsx" in self._command and not loaders else "node"
+        load = " ".join((program, *loaders, shlex.quote(file)))
+        said = sandbox.run(load, seconds=self._plan.budget.command_seconds, keep=4000).output
+        return Case(file, "error", said)
+
+
+def require_runnable(untouched: Suite) -> None:
+    if untouched.error:
+        raise DecorError(
+            "`test` does not work on the untouched app, so this is the subject's "
+            f"configuration and no agent was started: {untouched.error}"
+        )
+
+
+def check_red(suite: Suite, before: Suite, *, tests_changed: bool) -> GoalResult:
+    if suite.error:
+        return _unknown(suite.error)
+    if not tests_changed:
+        return GoalResult(False, "no test was written")
+    failed_before = {case.id for case in before.failing}
+    new = [case for case in suite.failing if case.id not in failed_before]
+    if broken := [case for case in new if _flaw(case)]:
+        return GoalResult(False, "a test is itself broken", _details(broken))
+    if not new:
+        return GoalResult(
+            False, "only tests that already failed fail" if suite.failing else "none fails"
+        )
+    return GoalResult(True, f"{_count(new)} for the right reason", _details(new))
+
+
+def check_green(suite: Suite, untouched: Suite) -> GoalResult:
+    """What failed on the untouched app is not the task's to mend."""
+    if suite.error:
+        return _unknown(suite.error)
+    excused = {case.id for case in untouched.failing}
+    if failing := [case for case in suite.failing if case.id not in excused]:
+        return GoalResult(False, _count(failing), _details(failing))
+    if not (passed := sum(case.outcome == "passed" for case in suite.cases)):
+        return GoalResult(False, "none passes")
+    if suite.exit_code != 0 and not suite.failing:
+        return GoalResult(False, f"none fails, but their command exited {suite.exit_code}")
+    still = f"; {_count(suite.failing)} as on the untouched app" if suite.failing else ""
+    return GoalResult(True, f"{passed} {'passes' if passed == 1 else 'pass'}{still}")
+
+
+def _unknown(error: str) -> GoalResult:
+    first, *rest = error.splitlines()
+    return GoalResult(
+        False, first.rstrip(":"), tuple(line.strip() for line in rest[-_MOST_DETAILS:])
+    )
+
+
+def _flaw(case: Case) -> str | None:
+    """The line which shows that a test fails through a slip in it, whatever the app does."""
+    lines = (found[0] for found in _BROKEN.finditer(case.message))
+    return next((line for line in lines if not _MISSING_EXPORT.search(line)), None)
+
+
+def _count(cases: Collection[Case]) -> str:
+    return f"{len(cases)} {'fails' if len(cases) == 1 else 'fail'}"
+
+
+def _details(cases: Iterable[Case]) -> tuple[str, ...]:
+    return tuple(f"{case.id}: {_reason(case)}"[:300] for case in cases)[:_MOST_DETAILS]
+
+
+def _reason(case: Case) -> str:
+    telling = _TELLING.findall(case.message) if case.outcome == "error" else []
+    line = _flaw(case) or (telling[-1] if telling else case.message.partition("\n")[0])
+    return line.removeprefix("E ").strip()

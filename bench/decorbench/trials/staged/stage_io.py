@@ -1,0 +1,96 @@
+"""What a stage is told, and the folder outside the app in which it answers."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from decorbench.agents.agent import Assignment
+from decorbench.agents.conversation import paragraphs
+from decorbench.plan.workflow import Stage, Workflow
+from decorbench.plan.workflow_wording import SAY
+from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
+
+FOLDER = f"{ROOT}/stage"
+#: Of a longer report, this much is kept and passed on.
+REPORT_LIMIT = 32_000
+_INSTRUCTIONS, _REPORT, _JUSTIFICATIONS = "instructions.md", "report.md", "justifications.txt"
+
+
+@dataclass(frozen=True)
+class StagePrompt:
+    workflow: Workflow
+    test: str | None
+    #: The subject's own globs, if it has any.
+    test_files: tuple[str, ...]
+
+    def assignment(
+        self, stage: Stage, number: int, reports: Mapping[str, str], news: Sequence[str]
+    ) -> Assignment:
+        """`news` is what the bench found after the round before."""
+        rules = self.workflow.rules and SAY.rules.format(text=self.workflow.rules)
+        own = SAY.stage.format(name=stage.name, instructions=stage.instructions.strip())
+        return Assignment(
+            round=number,
+            writes=stage.writes,
+            rules=rules,
+            reports=tuple(SAY.earlier.format(stage=name, text=reports[name]) for name in reports),
+            instructions=paragraphs("\n".join((own, *self._terms(stage))), "\n".join(news)),
+            report=f"{FOLDER}/{_REPORT}" if stage.report else None,
+        )
+
+    def _terms(self, stage: Stage) -> Iterator[str]:
+        if stage.writes == "tests":
+            own = self.test_files and SAY.own_place.format(globs=", ".join(self.test_files))
+            yield SAY.tests.format(where=own or SAY.usual_place)
+        elif stage.writes != "anything":
+            yield SAY.code if stage.writes == "code" else SAY.nothing
+        if stage.until:
+            yield SAY.command.format(command=self.test)
+        if self.workflow.runs_tests and stage.writes in ("anything", "tests"):
+            yield SAY.justify.format(path=f"{FOLDER}/{_JUSTIFICATIONS}")
+
+
+@dataclass(frozen=True)
+class StageOutbox:
+    """A round's own folder, on the host."""
+
+    folder: Path
+
+    def lay_out(self, stage: Stage, number: int, instructions: str) -> SandboxSpec:
+        (self.folder / _INSTRUCTIONS).write_text(instructions, errors="replace")
+        variables = {
+            "BENCH_STAGE": stage.name,
+            "BENCH_ROUND": str(number),
+            "BENCH_INSTRUCTIONS": f"{FOLDER}/{_INSTRUCTIONS}",
+            "BENCH_REPORT": f"{FOLDER}/{_REPORT}",
+            "BENCH_JUSTIFICATIONS": f"{FOLDER}/{_JUSTIFICATIONS}",
+            "JUNIT": "/tmp/junit.xml",  # so that the tests' command works as it is shown
+        }
+        return SandboxSpec((Mount(self.folder, FOLDER, writable=True),), variables)
+
+    @property
+    def report(self) -> str:
+        return self._read(_REPORT)
+
+    @property
+    def justifications(self) -> str:
+        return self._read(_JUSTIFICATIONS)
+
+    def _read(self, name: str) -> str:
+        # The agent may have left a link to a file of the host, or a pipe.
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(OSError):
+            descriptor = os.open(self.folder / name, flags)
+            try:
+                content = os.read(descriptor, 4 * REPORT_LIMIT + 4)
+            finally:
+                os.close(descriptor)
+            return tidy(content.decode("utf-8-sig", errors="replace"))
+        return ""
+
+
+def tidy(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\0", "").strip()
+    return text[:REPORT_LIMIT] + ("\n[... cut ...]" if text[REPORT_LIMIT:] else "")
