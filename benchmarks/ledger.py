@@ -3,8 +3,12 @@
 import time
 from pathlib import Path
 
+from decorbench.decor.build import Decor, Manifest
+from decorbench.decor.copies import Copy
+from decorbench.ecosystems.python.ecosystem import Python
 from decorbench.ledger.attribution import attribute
-from decorbench.ledger.events import Began, open_log
+from decorbench.ledger.dependencies import Dependencies
+from decorbench.ledger.events import Began, Log, open_log
 from decorbench.ledger.files import Snapshotter, Store
 from decorbench.ledger.recorder import Recorder
 from decorbench.paths import scratch
@@ -22,6 +26,14 @@ def make_app(app: Path, files: int) -> None:
         (folder / f"file{number}.py").write_text(f"value = {number}\n" * 40)
 
 
+def no_dependencies(folder: Path, store: Store, log: Log) -> Dependencies:
+    (folder / "seal").touch()
+    manifest = Manifest((), (), "")
+    copy = Copy(Decor(folder, manifest, Python(), SandboxSpec(), None), folder)
+    copy.reinstall()
+    return Dependencies(copy, store, log)
+
+
 def ledger_seconds(files: int) -> tuple[float, float]:
     """CPU seconds of the ledger in a trial whose commands each write one file.
 
@@ -37,7 +49,7 @@ def ledger_seconds(files: int) -> tuple[float, float]:
             snapshotter = Snapshotter(work / "app", store)
             snapshotter.look()
             log.add(Began(snapshotter.tree))
-            recorder = Recorder(sandbox, snapshotter, log)
+            recorder = Recorder(sandbox, snapshotter, no_dependencies(work, store, log), log)
             first = time.thread_time() - began
             for number in range(COMMANDS):
                 assert sandbox.run(f"echo {number} >part0/new{number}.py", seconds=60).ok

@@ -11,6 +11,10 @@ import pytest
 
 from decorbench.agents.agent import AgentTask
 from decorbench.agents.builtin import BuiltinAgent
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy
+from decorbench.ecosystems.python.ecosystem import Python
+from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import open_log
 from decorbench.ledger.files import Snapshotter, Store
 from decorbench.ledger.harness import acts
@@ -126,11 +130,20 @@ class Office:
         )
         sandbox = self._stack.enter_context(open_sandbox(sandbox_spec))
         log = self._stack.enter_context(open_log(self._folder / "log", lambda _: None))
-        recorder = Recorder(sandbox, Snapshotter(self.app, store), log)
+        recorder = Recorder(
+            sandbox, Snapshotter(self.app, store), self._dependencies(store, log), log
+        )
         self.events, self.meter = log.events, BudgetTracker(budget, price, Spending(budget.run))
         self.shell = SandboxShell(log, store, budget, self.meter)
         self.shell.sit(sandbox, recorder)
         return self.shell
+
+    def _dependencies(self, store, log):
+        """An empty set of them, as a decor would have installed it."""
+        (self._folder / "seal").touch()
+        copy = Copy(Decor(self._folder, None, Python(), SandboxSpec(), None), self._folder)
+        copy.reinstall()
+        return Dependencies(copy, store, log)
 
     def work(self, *flags, model="openai:m", parts=("TABLE a", "TABLE b"), **terms):
         agent = BuiltinAgent(choose_model(model, Silent()), Harness().with_flags(flags))

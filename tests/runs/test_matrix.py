@@ -27,7 +27,9 @@ STORED = SHIPPED / "tests/stored/version-1/run"
 def test_giving_up_never_looks_cheap_beside_finishing():
     done = load_report(STORED)
     [trial] = done.trials
-    idle = replace(trial, finished=False, manual=replace(trial.manual, corrected_lines=0))
+    failed = tuple(replace(check, verdict="fail") for check in trial.checks)
+    no_work = replace(trial.manual, corrected_lines=0)
+    idle = replace(trial, finished=False, checks=failed, manual=no_work)
     reports = {
         "a": replace(done, trials=(trial, idle)),
         "b": replace(done, workflow="plan", trials=(idle, idle)),

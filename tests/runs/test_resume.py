@@ -172,6 +172,7 @@ def test_a_run_of_the_first_stored_format_goes_on_from_its_own_seed(bench, resum
     stored = json.loads((out / "report.json").read_text())
     stored["fingerprint"] |= {"subject": today.subject, "agent": today.agent}
     (out / "report.json").write_text(json.dumps(stored))
+    assert bench("rejudge", out).exit_code == 0
     ran = resume("--trials", 2, "--agent", f"script:{tmp_path}/agent.sh")
     assert (ran.exit_code, "1 of 2 trials are kept" in ran.stderr) == (0, True)
     seed = stored["trials"][0]["seed"]

@@ -69,10 +69,11 @@ def test_gaps_repeat_the_calls_on_the_inputs_as_they_then_were(bench):
     assert gaps(trial) == {"table_name": 1, "column_name": 2, "nullability": 1}
 
 
-def test_gaps_are_unknown_where_a_call_cannot_be_repeated(bench):
-    trial = bench.trial("echo x >> settings.ini; echo yes | acme make entity item --ask")
-    assert trial.gaps is None
-    assert "repeated with no edit" in trial.gaps_unknown
+def test_gaps_are_unknown_where_a_call_cannot_be_repeated_under_a_patch(bench):
+    patch = "echo >> $(echo $VIRTUAL_ENV/lib/*/site-packages/acme)/cli.py"
+    trial = bench.trial(f"{patch}; echo yes | acme make entity item --ask")
+    assert (trial.gaps, trial.from_generators) == (None, None)
+    assert trial.gaps_unknown
 
 
 def test_each_trial_starts_from_the_same_app_whatever_the_last_one_did(bench):

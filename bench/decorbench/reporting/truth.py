@@ -59,7 +59,8 @@ def _markdown_lines(result: TruthResult) -> Iterator[str]:
         yield f"| Example | Database | {' | '.join(truth_outline.COLUMNS)} |"
         yield "|---" * (len(truth_outline.COLUMNS) + 2) + "|"
     for example, database, cells in truth_outline.grid(result):
-        yield f"| {code(example)} | {database} | {' | '.join(truth_outline.CELLS[c] for c in cells)} |"
+        shown = " | ".join(truth_outline.CELLS[cell] for cell in cells)
+        yield f"| {code(example)} | {database} | {shown} |"
     yield ""
     for remark in truth_outline.remarks(result):
         parts = enumerate(f"{remark.place}: {remark.reason}".split("`"))

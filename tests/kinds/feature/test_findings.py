@@ -132,4 +132,5 @@ def test_a_mixed_run_is_gated_compared_and_judged_again(greet, bench, tmp_path):
 
 
 def test_a_schema_run_does_not_prove_the_judges_of_features(bench):
-    assert {proof.judge for proof in bench.run(script="true").report.proofs} == {"api", "schema"}
+    proven = {proof.judge for proof in bench.run(script="true").report.proofs}
+    assert proven == {"api", "schema", "write_and_read"}

@@ -79,7 +79,7 @@ FAULTS = [
     ("migrates", "fail", "exited 1", {"migration": Migration("`migrate` exited 1:\n  syntax")}),
     ("migrates", "fail", "lacks book", {"migration": Migration(None, HISTORY, ("history",))}),
     ("migrates", "fail", "db.sqlite3 has: book", {"migration": Migration(strays=ELSEWHERE)}),
-    ("migrates", "fail", "no table of the app's",
+    ("migrates", "fail", "no new table of the app's",
      {"exercise": asking(tables=None), "migration": Migration(None, HISTORY, ("history",))}),
     ("migrates", "fail", "db.sqlite3",
      {"exercise": asking(tables=()), "migration": Migration(strays=ELSEWHERE)}),

@@ -123,7 +123,7 @@ def test_what_never_ends_gets_its_verdict_within_the_limit(bench):
 
 def test_the_ledger_catches_an_example_that_generates_nothing_and_a_stale_guide(bench):
     examples = {
-        "dry": "acme make entity item --dry-run",
+        "dry": "acme make entity item --quietly",
         "forged": "echo acme make entity item >tables/item.sql",
         "asks": "acme make entity item --ask",
     }

@@ -134,11 +134,9 @@ second
     assert [found.table for found in reading.disagreements] == ["first", "second"]
 
 
-def test_a_change_that_is_never_committed_is_left_out_with_a_warning(read):
+def test_a_transaction_that_a_file_leaves_open_is_committed(read):
     reading = read("CREATE TABLE a (id int);\nBEGIN;\nCREATE INDEX ON a (id);", "postgres")
-    (warning,) = reading.disagreements
-    assert (reading.schema.tables["a"].indexes, warning.table) == ((), "a")
-    assert "schema.sql:3, which no COMMIT follows" in warning.detail
+    assert (reading.schema.tables["a"].indexes, reading.disagreements) == ((("id",),), ())
 
 
 MYSQL_DUMP = r"""/*M!999999\- enable the sandbox mode */

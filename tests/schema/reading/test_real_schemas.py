@@ -8,8 +8,8 @@ from decorbench.schema.reading import read_schema
 
 SCHEMAS = SHIPPED.parent / "shared" / "schemas"
 FOLDERS = sorted(truth.parent for truth in SCHEMAS.rglob("truth.json"))
-# The recount runs no DO block, and one of Nakama's files ends inside a transaction.
-WARNED = {"pg-do-block": ["hive"], "nakama": ["console_user"]}
+# The recount runs no DO block.
+WARNED = {"pg-do-block": ["hive"]}
 
 pytestmark = pytest.mark.skipif(not FOLDERS, reason=f"the real schemas are not in {SCHEMAS}")
 

@@ -134,8 +134,8 @@ def _passing(rebuilder: AppRebuilder, start: Tree) -> tuple[str, ...] | None:
         map(matcher(rebuilder.plan.subject.test_files or USUAL_TEST_FILES), start)
     ):
         raise InputError(
-            f"the starting app of {rebuilder.task.name} has tests, and the subject's `test` does not "
-            f"run them, so no regression could be seen: {suite.error}"
+            f"the starting app of {rebuilder.task.name} has tests, and the subject's `test` "
+            f"does not run them, so no regression could be seen: {suite.error}"
         )
     return None if suite.error else tuple(c.id for c in suite.cases if c.outcome == "passed")
 
@@ -160,9 +160,9 @@ def _on_reference(
     )
     if earlier.failures:
         raise InputError(
-            f"the reference of {rebuilder.task.name}, {script}, breaks tests that pass in the starting "
-            "app. They run as that app had them, so an edit to them does not help. Fix the "
-            "reference. Or, if the task must change what a test checks, take that test out of "
+            f"the reference of {rebuilder.task.name}, {script}, breaks tests that pass in the "
+            "starting app. They run as that app had them, so an edit to them does not help. Fix "
+            "the reference. Or, if the task must change what a test checks, take that test out of "
             f"the starting app.\n{_faults(earlier)}"
         )
     return tested

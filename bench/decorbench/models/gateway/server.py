@@ -27,7 +27,7 @@ def open_gateway(
     account: TrialCallbacks,
     patience: RetryPolicy | None = None,
 ) -> Iterator[ExchangeTracker]:
-    """Serve the first port that PORT_HANDOFF hands in at `doorway`. No port is opened on the host."""
+    """Serve the first port that is handed in at `socket_path`. No port is opened on the host."""
     sockets = _Sockets()
     meter = ExchangeTracker(account, stop_agent=sockets.close)
     forwarder = Forwarder(endpoint, meter, patience or RetryPolicy())

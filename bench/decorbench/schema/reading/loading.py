@@ -1,7 +1,6 @@
 """Loads SQL in a scratch engine, and accounts for every statement: applied, harmless or refused."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from decorbench.schema.reading.engines import Failures, apply, open_engine
 from decorbench.schema.reading.files import Files
 from decorbench.schema.reading.migrations import migrations
 from decorbench.schema.reading.portable import portable
-from decorbench.schema.reading.script import END_OF_FILE, gather
+from decorbench.schema.reading.script import gather
 from decorbench.schema.reading.statements import Statement, split
 from decorbench.schema.recount import Disagreement, recount
 from decorbench.schema.shape import Dialect, Schema
@@ -25,9 +24,6 @@ _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _REMARK = re.compile(r"(?i)\bCOMMENT\s*=?\s*'(?:[^'\\]|\\.|'')*'")
 _CLEANS_UP = re.compile(r"(?is)DROP\b|ALTER\b.*\bDROP\b")
 _SETS = re.compile(r"(?i)(SET|DISCARD)\s")
-_BEGINS = re.compile(r"(?i)(BEGIN|START)\b")
-_ENDS = re.compile(r"(?i)(COMMIT|END|ROLLBACK|ABORT)(\s+(WORK|TRANSACTION))?")
-_SUBJECT = re.compile(r'(?i)\b(?:TABLE|ON)\s+(?:(?:IF|NOT|EXISTS|ONLY)\s+)*((?:"[^"]*"|[\w.])+)')
 _VIRTUAL = re.compile(r"(?i)CREATE\s+VIRTUAL\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?\W?(\w+)")
 
 
@@ -68,30 +64,9 @@ def _load(path: Path, dialect: Dialect) -> tuple[Schema, tuple[Disagreement, ...
             _refuse_failures(steps, apply(sandbox, sent, dialect), dialect)
             schema = read_catalog(sandbox, dialect, wanted=True)
     if not schema.tables:
-        cause = "; a transaction is never committed" * any(_uncommitted(steps))
-        raise InputError(f"the schema is empty: {path} leaves no tables{cause}.")
+        raise InputError(f"the schema is empty: {path} leaves no tables.")
     followed = (one.sql for one, does in steps if does == Effect.SHAPES or _SETS.match(one.sql))
-    warnings = {found.table: found for found in (*recount(followed, schema), *_uncommitted(steps))}
-    return schema, tuple(warnings.values())
-
-
-def _uncommitted(steps: Steps) -> Iterator[Disagreement]:
-    """Changes that PostgreSQL undid, because their file ended inside a transaction."""
-    pending: list[Statement] | None = None
-    for statement, does in steps:
-        if statement.line == END_OF_FILE:
-            for lost in pending or ():
-                table = _SUBJECT.search(lost.sql)
-                yield Disagreement(
-                    table[1].replace('"', "").removeprefix("public.") if table else lost.path.name,
-                    f"lacks the change at {lost.path}:{lost.line}, which no COMMIT follows",
-                )
-        if _ENDS.fullmatch(statement.sql):
-            pending = None
-        elif _BEGINS.match(statement.sql):
-            pending = pending or []
-        elif pending is not None and does >= Effect.SHAPES:
-            pending.append(statement)
+    return schema, recount(followed, schema)
 
 
 def _worth_running(statements: list[Statement], dialect: Dialect) -> Steps:

@@ -50,8 +50,8 @@ def gather(path: Path, files: Files, dialect: Dialect) -> list[Statement]:
     for file in ordered:
         statements += _read(file, files, dialect)
         if dialect == "postgres":
-            # Each file ends as a session of `psql -f` does, without the cost of a new one.
-            statements += [Statement(file, END_OF_FILE, sql) for sql in ("ROLLBACK", "DISCARD ALL")]
+            # Migration tools commit what a file leaves open. Its settings end with it.
+            statements += [Statement(file, END_OF_FILE, sql) for sql in ("COMMIT", "DISCARD ALL")]
     _require_one_database(statements)
     return statements
 
