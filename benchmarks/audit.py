@@ -16,7 +16,7 @@ from decorbench.decor.build import Decor, build_decor
 from decorbench.paths import cache_root, remove, scratch
 from decorbench.plan.plan import Plan, RunOptions
 from decorbench.progress import Silent
-from decorbench.runs.project import LoadedProject
+from decorbench.runs.planning import LoadedProject
 
 FILES = 50_000
 A_PACKAGE = 100

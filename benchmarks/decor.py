@@ -11,9 +11,10 @@ from pathlib import Path
 
 from decorbench.decor.build import build_decor
 from decorbench.paths import scratch
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
 
 ASKS = ("names", "types", "nullability", "keys", "indexes")
 FILES = 50_000

@@ -6,19 +6,22 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
+
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.evidence import Evidence
-from decorbench.judging.judges import judges_for, load_judges
 from decorbench.judging.running import run_judges
-from decorbench.kinds.feature.kind import probe_feature, tested
-from decorbench.ledger.attribution import Attribution
+from decorbench.kinds.feature.kind import run_tests
+from decorbench.kinds.judges import judges_for, load_judges
 from decorbench.ledger.files import Snapshotter, Store
 from decorbench.paths import SHIPPED, scratch
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.plan.task import HIDDEN_TESTS
+from decorbench.probes.hidden import Tested
 from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
 from decorbench.trials.rebuilder import AppRebuilder
 
 #: Its test takes no time, so all that is measured is the bench's, pytest's start included.
@@ -48,13 +51,11 @@ def judging(subject: str, folder: Path) -> tuple[float, float]:
         (copy.app / "done").touch()
         snapshotter = Snapshotter(copy.app, Store(objects))
         snapshotter.look()
-        rebuilder, account = (
-            AppRebuilder(plan, task, copy, Store(objects)),
-            Attribution((), (), {}, {}, snapshotter.tree),
-        )
+        rebuilder = AppRebuilder(plan, task, copy, Store(objects))
 
         def judge() -> None:
-            hidden = tested(probe_feature(rebuilder, account), HIDDEN_TESTS)
+            observed = run_tests(rebuilder, {}, snapshotter.tree)[HIDDEN_TESTS]
+            hidden = msgspec.convert(observed.value, Tested)
             [check] = run_judges(judges, Evidence(asks=task.asks, hidden=hidden))
             assert check.verdict == "pass", check
 

@@ -9,11 +9,13 @@ from statistics import median
 from decorbench.databases.database import open_with_database
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
-from decorbench.judging.judges import known_asks, load_judges
+from decorbench.judging.judges import known_asks
+from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED, scratch
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
 from decorbench.scoring.report import load_report
 
 # The command, which says its own peak memory as it ends.

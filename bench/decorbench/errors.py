@@ -26,6 +26,9 @@ _NOT_THE_ERROR = re.compile(
 )
 
 
+INTERRUPTED = "it was interrupted. The trials that had ended are kept."
+
+
 class Exit(IntEnum):
     COMPLETE = 0
     GATE_FAILED = 1

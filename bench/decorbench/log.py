@@ -15,10 +15,14 @@ from decorbench.text import clip, escape_controls
 _logger = logging.getLogger("decorbench")
 
 
+def is_verbose() -> bool:
+    return _logger.isEnabledFor(logging.DEBUG)
+
+
 @contextmanager
 def timed(step: str) -> Iterator[None]:
     """Log a step when it begins and when it ends. Its text must hold no secret."""
-    if not _logger.isEnabledFor(logging.DEBUG):
+    if not is_verbose():
         yield
         return
     step = escape_controls(clip(" ".join(step.split()), 300))

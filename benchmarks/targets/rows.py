@@ -15,11 +15,13 @@ from meter import Command
 from decorbench.databases.database import open_with_database
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
-from decorbench.judging.judges import known_asks, load_judges
+from decorbench.judging.judges import known_asks
+from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
-from decorbench.plan.plan import Plan, RunOptions, make_plan
+from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
 from decorbench.scoring.report import load_report
 
 _SHOP = """\

@@ -9,8 +9,9 @@ import pytest
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
+from decorbench.runs.planning import make_plan
 from decorbench.sandbox.sandbox import open_sandbox
 
 ASKS = ("names", "types", "nullability", "keys", "indexes")

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from decorbench.judging.judges import load_judges
+from decorbench.kinds.judges import load_judges
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ from decorbench import records
 from decorbench.errors import RefusalError
 from decorbench.judging import App, Evidence, running
 from decorbench.judging.evidence import Observation
-from decorbench.judging.judges import known_asks, load_judges
+from decorbench.judging.judges import known_asks
 from decorbench.judging.running import Check, observe, run_judges
+from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import SandboxSpec

@@ -1,8 +1,9 @@
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
+from decorbench.runs.planning import make_plan
 
 ASKS = ("names", "types", "nullability", "keys", "indexes", "seeds")
 TASK = "tasks/shop/task.toml"

@@ -13,8 +13,8 @@ from decorbench.agents.agent import AgentInfo
 from decorbench.ledger.cost import Cost
 from decorbench.plan.budget import Limits
 from decorbench.progress import Silent
-from decorbench.runs.executors.base import TrialId, TrialOutcome
-from decorbench.runs.executors.local import ForkExecutor, Jobs, machine_jobs
+from decorbench.runs.cell import TrialId, TrialOutcome
+from decorbench.runs.executors.local import ForkExecutor, LocalExecutorFactory, machine_jobs
 from decorbench.runs.trial import run_trial
 from decorbench.scoring.report import load_report
 from decorbench.trials.budget import SharedSpending, Spending
@@ -34,15 +34,15 @@ class Heard(Silent):
 def test_the_default_fits_the_model_and_the_budget(monkeypatch):
     monkeypatch.setattr("decorbench.runs.executors.local.machine_jobs", lambda: 32)
     free, tight = Spending(Limits()), Spending(Limits(money=1))
-    size = Jobs(None, Silent()).size
+    size = LocalExecutorFactory(None, Silent()).size
     assert [size([one], free) for one in (SCRIPT, REMOTE, LOCAL)] == [32, 8, 1]
     assert (size([REMOTE, LOCAL], free), size([REMOTE], tight)) == (1, 1)
-    assert Jobs(20, Silent()).size([REMOTE], tight) == 20
+    assert LocalExecutorFactory(20, Silent()).size([REMOTE], tight) == 20
 
 
 def test_a_local_model_gets_one_job_and_says_why():
     heard = Heard()
-    assert Jobs(4, heard).size([LOCAL], Spending(Limits())) == 1
+    assert LocalExecutorFactory(4, heard).size([LOCAL], Spending(Limits())) == 1
     assert "not 4: gguf:m.gguf answers one at a time" in heard.text
 
 
@@ -103,7 +103,7 @@ def test_a_trials_garbage_is_gone_before_the_next_begins(bench, monkeypatch):
 
     def counted_first(*arguments):
         found.append(gc.collect(1))
-        run_trial(*arguments)
+        return run_trial(*arguments)
 
     monkeypatch.setattr("decorbench.runs.cell.run_trial", counted_first)
     bench.run("--trials", 3, "-j1", script=bench.RIGHT)

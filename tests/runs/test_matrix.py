@@ -16,7 +16,7 @@ from decorbench.plan.plan import RunOptions
 from decorbench.probes.quality import OwnTests, PlantedFault, Quality
 from decorbench.reporting.matrix_formats import MATRIX_FORMATS
 from decorbench.reporting.matrix_table import matrix_tables, render_lineup
-from decorbench.runs.project import choices_by_subject
+from decorbench.runs.matrix import options_by_subject
 from decorbench.runs.queue import time_left
 from decorbench.scoring.matrix import find_matrix, gather
 from decorbench.scoring.report import load_report
@@ -168,7 +168,7 @@ def test_a_task_for_another_subject_is_left_out_and_announced(bench):
     (task / "hidden/test_it.py").write_text("def test_it():\n    assert False\n")
     (task / "prompt.md").write_text("Rename it.")
     (task / "task.toml").write_text('kind = "feature"\nsubjects = ["Other"]\n')
-    kept, left_out = choices_by_subject(
+    kept, left_out = options_by_subject(
         None, RunOptions(tasks=("shop", "rename")), ["acme", "other"]
     )
     assert [[Path(task).name for task in one.tasks] for one in kept] == [

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decorbench.paths import SHIPPED
 from decorbench.reporting.formats import FORMATS
 from decorbench.runs.folder import RunFolder
-from decorbench.runs.results import TrialResultStore
+from decorbench.runs.result_store import TrialResultStore
 from decorbench.scoring.detail import Step
 from decorbench.scoring.report import load_report
 

@@ -3,7 +3,7 @@ import pytest
 from decorbench.ledger.calls import Call
 from decorbench.schema.comparison import compare
 from decorbench.schema.shape import Column, ForeignKey, Schema, Table
-from decorbench.scoring.request_detection import Asking
+from decorbench.scoring.request_detection import RequestDetector
 
 NAME = Column("Name", "varchar(160)", nullable=False)
 KEY = ForeignKey(("ArtistId",), "Artist", ("Id",))
@@ -32,7 +32,7 @@ def why(place, *calls, inputs="", fed=()):
         for n, (args, _, said) in enumerate((text.partition(" ! ") for text in calls), 1)
     ]
     [found] = (d for d in ALONE.differences if (d.feature, d.table, *d.columns) == place)
-    return Asking(WANTED, ALONE, made, {"models": inputs}, fed=fed).why(found).why
+    return RequestDetector(WANTED, ALONE, made, {"models": inputs}, fed=fed).why(found).why
 
 
 @pytest.mark.parametrize(

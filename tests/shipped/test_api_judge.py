@@ -6,8 +6,8 @@ import pytest
 
 from decorbench.databases.database import open_with_database
 from decorbench.judging import App, Evidence
-from decorbench.judging.judges import load_judges
 from decorbench.judging.running import observe, run_judges
+from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.spec import SandboxSpec

@@ -3,10 +3,11 @@
 import pytest
 
 from decorbench.judging import Discovery, Evidence
-from decorbench.judging.judges import load_judges
 from decorbench.judging.running import run_judges
+from decorbench.kinds.judges import load_judges
+from decorbench.kinds.registry import load_task
 from decorbench.paths import SHIPPED
-from decorbench.plan.task import DISCOVERY, load_task
+from decorbench.plan.task import DISCOVERY
 from decorbench.probes import hidden
 
 REVISION, SEEDER = "migrations/versions/2.py", "seeders/1-plans.js"

@@ -8,11 +8,12 @@ import subprocess
 import pytest
 
 from decorbench.decor.build import build_decor
+from decorbench.kinds.schema.loading import SchemaFile
 from decorbench.paths import SHIPPED
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
-from decorbench.plan.task import TaskFile
 from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +33,7 @@ def test_the_counts_of_djangos_reference_are_those_of_diff(bench, tmp_path):
     trial = bench.run(*DJANGO, "--task", "chinook-small", "--agent", "reference").trial
 
     # The same script outside the bench: its generator calls in one copy, all of it in another.
-    plan = make_plan(Project.open(None), RunOptions(subject="django"), TaskFile.asks)
+    plan = make_plan(Project.open(None), RunOptions(subject="django"), SchemaFile.asks)
     manage = build_decor(plan, Silent()).folder / "app/manage.py"
     path = f"{manage.parents[1]}/venv/bin:{os.defpath}"
     env = {"PATH": path, "DATABASE_URL": "sqlite://:memory:", "PYTHONDONTWRITEBYTECODE": "1"}

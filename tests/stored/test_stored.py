@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.records import digest
+from decorbench.runs.planning import make_plan
 from decorbench.scoring.report import load_report
 
 

@@ -49,7 +49,7 @@ def test_all_that_a_run_caches_can_be_listed_and_cleared(bench, monkeypatch, tmp
 def test_the_control_is_built_once_for_a_decor(bench, monkeypatch):
     bench.trial("true")
     monkeypatch.setattr(control, "fresh_copy", None)
-    monkeypatch.setattr(control, "rehearse", None)
+    monkeypatch.setattr(control, "open_generator_check", None)
     assert bench.trial(bench.RIGHT).finished
 
 

@@ -2,17 +2,17 @@
 
 import gc
 import importlib
-import io
 import os
 import pkgutil
 import signal
 import sys
-from typing import Any, TextIO
+from typing import Any
 
 import click
 
-from decorbench import __version__
+from decorbench import __version__, log
 from decorbench.cli import commands
+from decorbench.cli.pipes import outlive_closed_pipes
 from decorbench.errors import BenchError
 
 
@@ -28,7 +28,7 @@ class Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
+        return _with_verbose(command)
 
     def invoke(self, ctx: click.Context) -> None:
         # Imports make many objects that are never garbage, and the collector would walk them
@@ -55,33 +55,21 @@ class Commands(click.Group):
             sys.exit(128 + signal.SIGINT)
 
 
+def _with_verbose(command: click.Command) -> click.Command:
+    def turn_on(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
+        if is_given:
+            ctx.with_resource(log.verbose())
+
+    if not any(parameter.name == "verbose" for parameter in command.params):
+        text = "Show each step and each outside command, with how long it took."
+        flags = ["--verbose", "-v"]
+        command.params.append(
+            click.Option(flags, is_flag=True, expose_value=False, callback=turn_on, help=text)
+        )
+    return command
+
+
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="bench", message="%(prog)s %(version)s")
 def main() -> None:
     """Measure how much has to be written outside a framework's generators."""
-
-
-class _Unheard(io.FileIO):
-    def write(self, data: Any) -> int:
-        try:
-            return super().write(data)
-        except BrokenPipeError:
-            return len(data)
-
-
-def outlive_closed_pipes() -> None:
-    """Drop what nobody reads, so that a run is still finished and saved.
-
-    click and rich would exit with 1, which here means that a gate failed.
-    """
-    sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
-
-
-def _forgiving(stream: TextIO) -> TextIO:
-    if stream is None or stream not in (sys.__stdout__, sys.__stderr__) or stream.isatty():
-        return stream
-    raw = _Unheard(stream.fileno(), "w", closefd=False)
-    # By lines, so that the two streams keep their order in one log.
-    return io.TextIOWrapper(
-        io.BufferedWriter(raw), stream.encoding, stream.errors, line_buffering=True
-    )

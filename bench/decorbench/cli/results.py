@@ -1,8 +1,7 @@
-"""The steps that the commands which measure have in common."""
+"""Prints what a command found, and exits with its code."""
 
 import signal
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -12,86 +11,62 @@ import click
 from decorbench.cli.screen import show
 from decorbench.comparing.comparison import compare_runs
 from decorbench.comparing.summary import load_summary
-from decorbench.errors import Exit, InputError
-from decorbench.progress import Progress
+from decorbench.errors import INTERRUPTED, Exit, InputError
 from decorbench.reporting import terminal, words
 from decorbench.reporting.agent_lines import instrument_lines
 from decorbench.reporting.comparison import render_comparison
 from decorbench.reporting.matrix_table import render_lineup
-from decorbench.runs.cell import CellSpec
-from decorbench.runs.run import (
-    INTERRUPTED,
-    ExecutorFactory,
-    MatrixOptions,
-    OutputOptions,
-    open_sitting,
-    run_all,
-)
+from decorbench.runs.conclusion import RunResult
+from decorbench.runs.folder import RunFolder
 from decorbench.scoring.matrix import Matrix
 from decorbench.scoring.report import Report
 from decorbench.text import escape_controls
 
-Measured = tuple[Report, Path]
+
+def finish_run(result: RunResult) -> NoReturn:
+    """For a run that has just ended."""
+    reports = result.cells.values()
+    has_begun = any(trial.cost for report in reports for trial in report.trials)
+    if any(report.cause for report in reports) and not has_begun:
+        # One fault stopped all the cells. The last one that was reached shows it.
+        reached = [cell for cell, report in result.cells.items() if report.proofs]
+        _finish_cell(result, reached[-1] if reached else next(iter(result.cells)))
+    finish(result.overall, result.folder.path, just_ran=True)
 
 
-def run_and_report(
-    arms: Sequence[CellSpec],
-    layout: MatrixOptions | None,
-    to: OutputOptions,
-    make_executor: ExecutorFactory,
-    progress: Progress,
-) -> NoReturn:
-    """Run, print the report, and exit as it says."""
-    with open_sitting(arms, layout, to, progress) as sitting:
-        reports = run_all(sitting, make_executor, progress)
-    whole = sitting.folder.path
-    if layout is None:
-        finish(reports[0], whole)
-    measured = [(r, run.folder.path) for r, run in zip(reports, sitting.runs, strict=True)]
-    if layout.is_experiment and not to.shard:
-        click.echo(f"Both arms side by side: {_shown(whole)}", err=True)
-        finish_experiment(measured)
-    if any(r.cause for r in reports) and not any(
-        trial.cost for report in reports for trial in report.trials
-    ):
-        # None began, and for one cause. The last that was reached shows it.
-        reached = [arm for arm in measured if arm[0].proofs]
-        finish(*(reached or measured)[-1 if reached else 0])
-    finish_matrix(sitting.gather(reports), whole)
-
-
-def finish(report: Report, folder: Path, *, just_ran: bool = True) -> NoReturn:
-    """Print a report, and exit as it says."""
-    for task in report.tasks:
-        trials = [trial for trial in report.trials if trial.task == task.name]
-        for line in words.disagreements(task, trials):
-            click.echo(escape_controls(f"Recount: {line}."), err=True)
-    show(terminal.render(report))
-    click.echo(f"Report and evidence: {_shown(folder)}")
-    _leave(report, just_ran=just_ran)
-
-
-def finish_experiment(arms: Sequence[Measured]) -> NoReturn:
-    """Print the comparison, or else the report of the arm that shows why there is none."""
-    (report, a), (_, b) = arms
-    if not report.cause:
-        for arm, (ran, _) in zip("AB", arms, strict=True):
-            for label, line in instrument_lines(ran, ran.trials):
+def finish_experiment(result: RunResult) -> NoReturn:
+    """Print the comparison of its two cells, or else the report that shows why there is none."""
+    a, b = (_shown(cell.path) for cell in result.cells)
+    click.echo(f"Both arms side by side: {_shown(result.folder.path)}", err=True)
+    if not next(iter(result.cells.values())).cause:
+        for arm, report in zip("AB", result.cells.values(), strict=True):
+            for label, line in instrument_lines(report, report.trials):
                 click.echo(escape_controls(f"{label} of {arm}: {line}"))
         with suppress(InputError):
-            finish_comparison(_shown(a), _shown(b))
-    click.echo(f"The experiment is not whole. Its runs are {_shown(a)} and {_shown(b)}.", err=True)
-    finish(*min(arms, key=lambda arm: sum(t.status == "judged" for t in arm[0].trials)))
+            finish_comparison(a, b)
+    click.echo(f"The experiment is not whole. Its runs are {a} and {b}.", err=True)
+    judged = {c: sum(t.status == "judged" for t in r.trials) for c, r in result.cells.items()}
+    _finish_cell(result, min(judged, key=judged.__getitem__))
 
 
-def finish_matrix(matrix: Matrix, folder: Path, *, just_ran: bool = True) -> NoReturn:
-    """Print several runs side by side, and exit as the worst of them says."""
-    show(render_lineup(matrix))
-    click.echo(f"Report, with each cell's evidence in the folder of its letter: {_shown(folder)}")
-    _leave(matrix.worst, just_ran=just_ran)
+def finish_comparison(run_a: Path, run_b: Path) -> NoReturn:
+    a, b = load_summary(run_a), load_summary(run_b)
+    show(render_comparison(compare_runs(a, b), str(run_a), str(run_b)))
+    sys.exit(Exit.COMPLETE if a.complete and b.complete else Exit.INCOMPLETE)
 
 
-def _leave(report: Report, *, just_ran: bool) -> NoReturn:
+def finish(result: Report | Matrix, folder: Path, *, just_ran: bool = False) -> NoReturn:
+    """Print a report or a matrix. The exit code of a matrix is that of its worst cell."""
+    if isinstance(result, Matrix):
+        report = result.worst
+        show(render_lineup(result))
+        click.echo(
+            f"Report, with each cell's evidence in the folder of its letter: {_shown(folder)}"
+        )
+    else:
+        _warn_of_recounts(report := result)
+        show(terminal.render(report))
+        click.echo(f"Report and evidence: {_shown(folder)}")
     if report.cause == INTERRUPTED and just_ran:
         click.echo("To go on, give the same command with --resume.", err=True)
         sys.exit(128 + signal.SIGINT)
@@ -100,11 +75,16 @@ def _leave(report: Report, *, just_ran: bool) -> NoReturn:
     sys.exit(report.exit)
 
 
+def _finish_cell(result: RunResult, cell: RunFolder) -> NoReturn:
+    finish(result.cells[cell], cell.path, just_ran=True)
+
+
+def _warn_of_recounts(report: Report) -> None:
+    for task in report.tasks:
+        trials = [trial for trial in report.trials if trial.task == task.name]
+        for line in words.disagreements(task, trials):
+            click.echo(escape_controls(f"Recount: {line}."), err=True)
+
+
 def _shown(folder: Path) -> Path:
     return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-
-
-def finish_comparison(run_a: Path, run_b: Path) -> NoReturn:
-    a, b = load_summary(run_a), load_summary(run_b)
-    show(render_comparison(compare_runs(a, b), str(run_a), str(run_b)))
-    sys.exit(Exit.COMPLETE if a.complete and b.complete else Exit.INCOMPLETE)

@@ -3,13 +3,14 @@
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 import click
 from rich import progress as bars
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from decorbench.log import is_verbose, timed
 from decorbench.progress import Advance, Silent
 from decorbench.text import escape_controls
 
@@ -25,6 +26,10 @@ class LiveProgress:
 
     @contextmanager
     def task(self, label: str, total: int | None) -> Iterator[Advance]:
+        if is_verbose():
+            with timed(label):
+                yield lambda _: None
+            return
         if not self._console.is_terminal:
             self.say(f"{label}...")
             yield lambda _: None
@@ -54,6 +59,10 @@ def as_text(renderable: RenderableType) -> str:
 
 
 class PlainSteps(Silent):
-    def task(self, label: str, total: int | None) -> AbstractContextManager[Advance]:
+    """A plain line for each step, for `bench shell`, where the terminal is the user's."""
+
+    @contextmanager
+    def task(self, label: str, total: int | None) -> Iterator[Advance]:
         click.echo(escape_controls(f"{label}..."), err=True)
-        return super().task(label, total)
+        with timed(label):
+            yield lambda _: None

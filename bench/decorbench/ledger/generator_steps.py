@@ -55,10 +55,10 @@ class Step:
 
 
 def steps_alone(
-    events: Sequence[Event], account: Attribution, inputs: Sequence[str], store: Store
+    events: Sequence[Event], attribution: Attribution, inputs: Sequence[str], store: Store
 ) -> list[Step]:
     events = list(without_undone(events))
-    reader = _StepReader(events, account, inputs, store)
+    reader = _StepReader(events, attribution, inputs, store)
     return [step for event in events if (step := reader.read(event))]
 
 
@@ -74,21 +74,21 @@ class _StepReader:
     """Follows the app as the trial had it, beside the app of the generators alone."""
 
     def __init__(
-        self, events: Sequence[Event], account: Attribution, inputs: Sequence[str], store: Store
+        self, events: Sequence[Event], attribution: Attribution, inputs: Sequence[str], store: Store
     ) -> None:
         written = [event for event in events if isinstance(event, FilesChanged)]
-        self._account = account
-        self._calls = {call.id: call for call in account.calls}
+        self._attribution = attribution
+        self._calls = {call.id: call for call in attribution.calls}
         self._is_input = matcher(inputs)
-        self._leftovers = Leftovers(account.scaffold, (event.files for event in written), store)
-        self._step_of = _calls_to_keep(events, account)
+        self._leftovers = Leftovers(attribution.scaffold, (event.files for event in written), store)
+        self._step_of = _calls_to_keep(events, attribution)
         self._changes = defaultdict[int, dict[str, Entry | None]](dict)
         for event in written:
             if event.call in self._step_of:
                 self._changes[self._step_of[event.call]] |= event.files
         changers = (e.call for e in events if isinstance(e, DependenciesChanged) and e.call)
         self._among_dependencies = {self._step_of.get(call) for call in changers}
-        self._real: dict[str, Entry | None] = dict(account.scaffold)
+        self._real: dict[str, Entry | None] = dict(attribution.scaffold)
         self._alone = self._real.copy()
         self._differing: set[str] = set()
         self._is_patched = False
@@ -116,7 +116,7 @@ class _StepReader:
             repeat,
             is_pure=not (self._differing or is_mixed),
             is_mixed=is_mixed,
-            loses_new_files=call.id in self._account.thrown_away,
+            loses_new_files=call.id in self._attribution.thrown_away,
             writes_dependencies=call.id in self._among_dependencies,
         )
         lost = set(step.new_files if step.loses_new_files else ())
@@ -130,24 +130,24 @@ class _StepReader:
         if event.call and self._calls[event.call].role != "formatter":
             return None
         paths = (p for p, entry in event.files.items() if entry == _FOLDER or self._is_input(p))
-        return Step({p: event.files[p] for p in paths if p not in self._account.backups})
+        return Step({p: event.files[p] for p in paths if p not in self._attribution.backups})
 
     def _change(self, app: dict[str, Entry | None], changes: Changes) -> None:
         app.update(changes)
-        for path in changes.keys() - set(self._account.backups):
+        for path in changes.keys() - set(self._attribution.backups):
             versions = {self._real.get(path), self._alone.get(path)}
             is_alike = len(versions) == 1 or versions == {_FOLDER, None} or is_lock_file(path)
             (self._differing.discard if is_alike else self._differing.add)(path)
 
 
-def _calls_to_keep(events: Sequence[Event], account: Attribution) -> dict[int, int]:
+def _calls_to_keep(events: Sequence[Event], attribution: Attribution) -> dict[int, int]:
     """Each call's step, by id: its own, or that of the call which launched it."""
     starts = [event for event in events if isinstance(event, CallStarted)]
     writers = {e.call for e in events if isinstance(e, FilesChanged | DependenciesChanged)}
-    standing = {span.author.call for spans in account.authors.values() for span in spans}
+    standing = {span.author.call for spans in attribution.authors.values() for span in spans}
     launchers, servers = {start.within for start in starts}, _left_running(events)
     step_of: dict[int, int] = {}
-    for start, call in zip(starts, account.calls, strict=True):
+    for start, call in zip(starts, attribution.calls, strict=True):
         # One that wrote no file may have changed the database, which a later call reads.
         is_good = call.outcome == "ok" or (call.outcome == "empty" and call.role != "generator")
         is_idle = call.role == "other" and call.id not in writers
@@ -157,7 +157,7 @@ def _calls_to_keep(events: Sequence[Event], account: Attribution) -> dict[int, i
             is_good
             and call.role != "formatter"
             and not (is_idle and (call.id in launchers or call.id in servers))
-            and (call.id in standing or call.id not in account.thrown_away)
+            and (call.id in standing or call.id not in attribution.thrown_away)
         ):
             step_of[call.id] = call.id
     return step_of

@@ -52,9 +52,9 @@ class Sources:
             return path.removeprefix(f"{self._checkout.inside}/")
         return None
 
-    def use(self, events: Sequence[Event], account: Attribution, store: Store) -> SourceUse:
+    def use(self, events: Sequence[Event], attribution: Attribution, store: Store) -> SourceUse:
         named = dict.fromkeys(event.name for event in events if isinstance(event, SourceNamed))
-        by_hand = {path: _lines_by_hand(path, account, store) for path in account.authors}
+        by_hand = {path: _lines_by_hand(path, attribution, store) for path in attribution.authors}
         wanted = {line for lines in by_hand.values() for line in lines}
         holders = defaultdict(list)
         for name, content in self._files() if wanted else ():
@@ -80,12 +80,12 @@ def _shipped(archives: tuple[Path, ...]) -> frozenset[str]:
     return frozenset(name for archive in archives for name, _ in installed_files(archive))
 
 
-def _lines_by_hand(path: str, account: Attribution, store: Store) -> list[bytes]:
-    spans = account.authors[path]
+def _lines_by_hand(path: str, attribution: Attribution, store: Store) -> list[bytes]:
+    spans = attribution.authors[path]
     if all(span.author.kind != "hand" for span in spans):
         return []
     kinds = (span.author.kind for span in spans for _ in range(span.lines))
-    lines = zip(store.get(account.final[path]).split(b"\n"), kinds, strict=False)
+    lines = zip(store.get(attribution.final[path]).split(b"\n"), kinds, strict=False)
     return [line.strip() for line, kind in lines if kind == "hand" and _WORD.search(line)]
 
 

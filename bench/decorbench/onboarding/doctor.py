@@ -10,19 +10,21 @@ from typing import Literal, TypeVar
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
 from decorbench.errors import BenchError, Exit, InputError
-from decorbench.judging.judges import Judge, known_asks, load_judges
-from decorbench.kinds.feature.proof import prove_task
+from decorbench.judging.judges import Judge, known_asks
+from decorbench.kinds.judges import load_judges
+from decorbench.kinds.registry import kind_of
 from decorbench.ledger.generator_check import open_generator_check
 from decorbench.onboarding import machine
 from decorbench.onboarding.generators import try_generator
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
-from decorbench.plan.plan import Plan, RunOptions, make_plan
+from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
 from decorbench.plan.subject import Generator
 from decorbench.probes.catalog import is_ignored
 from decorbench.progress import Progress
 from decorbench.reporting.words import task_proof_line
-from decorbench.trials.control import control_of, untouched_app
+from decorbench.runs.planning import make_plan
+from decorbench.trials.control import untouched_app
 
 T = TypeVar("T")
 
@@ -40,10 +42,10 @@ class Doctor:
         self._progress = progress
         self._faults: list[BenchError] = []
 
-    def examine(self, config: Path | None, choices: RunOptions) -> Exit:
+    def examine(self, config: Path | None, options: RunOptions) -> Exit:
         """The exit code is the one that a run would have met first."""
         can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
-        plan, judges = self._configuration(config, choices, can_run=can_run) or (None, ())
+        plan, judges = self._configuration(config, options, can_run=can_run) or (None, ())
         needs: list[object] = [
             can_run and self._try("ptrace", machine.ptrace),
             self._try("git", machine.git),
@@ -60,16 +62,16 @@ class Doctor:
         return self._faults[0].exit if self._faults else Exit.COMPLETE
 
     def _configuration(
-        self, config: Path | None, choices: RunOptions, *, can_run: bool
+        self, config: Path | None, options: RunOptions, *, can_run: bool
     ) -> tuple[Plan, Sequence[Judge]] | None:
-        if not (config or Path(CONFIG).exists() or choices.subject):
+        if not (config or Path(CONFIG).exists() or options.subject):
             text = f"there is no {CONFIG} here, so no subject is tried. `bench init` writes one"
             self._tell(Finding("note", "config", text))
             return None
         project = self._try("config", partial(_open, config), None)
         if project is None or not can_run:  # a task's SQL is read in a sandbox
             return None
-        return self._try("config", partial(_plan, project, choices), lambda p: _describe(p[0]))
+        return self._try("config", partial(_plan, project, options), lambda p: _describe(p[0]))
 
     def _subject(self, plan: Plan, judges: Sequence[Judge]) -> None:
         def built(decor: Decor) -> str:
@@ -79,16 +81,16 @@ class Doctor:
         if decor := self._try("decor", partial(build_decor, plan, self._progress), built):
             self._try("audit", partial(_audit, plan, decor))
             self._try("generators", partial(self._generators, plan, decor), None)
-            builds = plan.has_schema_task or bool(plan.subject.materialise)
+            kinds = [(kind_of(found.task), found) for found in plan.tasks]
+            builds = plan.subject.materialise or any(kind.needs_materialise for kind, _ in kinds)
             if builds and self._try("materialise", partial(_materialise, plan, decor)) is not None:
-                self._note_clashes(plan, decor)
-            for found in (found for found in plan.tasks if found.task.feature):
-                self._try("task", partial(prove_task, plan, found, decor, judges), task_proof_line)
-
-    def _note_clashes(self, plan: Plan, decor: Decor) -> None:
-        for task in (found.task for found in plan.tasks if not found.task.feature):
-            for clash in control_of(plan, task, decor).clashes(task):
-                self._tell(Finding("note", "task", clash))
+                for kind, found in kinds:
+                    for note in kind.notes(plan, found.task, decor):
+                        self._tell(Finding("note", "task", note))
+            for kind, found in kinds:
+                if kind.has_proof:
+                    prove = partial(kind.prove, plan, found, decor, judges)
+                    self._try("task", prove, task_proof_line)
 
     def _generators(self, plan: Plan, decor: Decor) -> None:
         with open_generator_check(plan, decor) as generator_check:
@@ -121,9 +123,9 @@ def _open(config: Path | None) -> Project:
     return Project.open(config)
 
 
-def _plan(project: Project, choices: RunOptions) -> tuple[Plan, Sequence[Judge]]:
+def _plan(project: Project, options: RunOptions) -> tuple[Plan, Sequence[Judge]]:
     judges = load_judges(project.folders("judges"))
-    return make_plan(project, choices, known_asks(judges)), judges
+    return make_plan(project, options, known_asks(judges)), judges
 
 
 def _describe(plan: Plan) -> str:

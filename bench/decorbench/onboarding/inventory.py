@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from decorbench.errors import BenchError
-from decorbench.judging.judges import load_judges
+from decorbench.kinds.judges import load_judges
+from decorbench.kinds.registry import kind_named_in
 from decorbench.plan.decor import load_decor
 from decorbench.plan.document import Document
 from decorbench.plan.project import Project
-from decorbench.plan.task import FeatureFile, read_task_file
 from decorbench.plan.workflow import list_workflows, load_workflow
 
 
@@ -49,8 +49,8 @@ def _workflow(_: str, path: Path) -> str:
 
 
 def _task(_: str, folder: Path) -> str:
-    file = read_task_file(Document.open(folder / "task.toml"))
-    kind = f"{file.kind}, for {' or '.join(file.subjects)}" if file.subjects else file.kind
-    if isinstance(file, FeatureFile):
-        return f"{kind}, probes {', '.join(p.name for p in file.probes)}" if file.probes else kind
-    return f"{kind}, asks for {', '.join(file.asks)}"
+    document = Document.open(folder / "task.toml")
+    kind = kind_named_in(document)
+    file = kind.read_file(document)
+    subjects = f"for {' or '.join(file.subjects)}" if file.subjects else ""
+    return ", ".join(filter(None, (kind.name, subjects, file.summary)))

@@ -1,11 +1,12 @@
 """What a trial and a run may spend, and what a model's tokens cost."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from msgspec import Meta
 
-from decorbench.sandbox.limits import KEYS, ResourceLimits
+from decorbench.records import hashed_fields
+from decorbench.sandbox.limits import ResourceLimits
 
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -36,21 +37,10 @@ class Budget(ResourceLimits):
     run: Limits = field(default_factory=Limits)
 
     @property
-    def hashed(self) -> dict[str, float]:
+    def hashed(self) -> dict[str, object]:
         """The limits that can move a judged trial's numbers. The others leave it not judgeable."""
-        names: tuple[str, ...] = (
-            "commands",
-            "seconds",
-            "command_seconds",
-            "turns",
-            "tokens",
-            "money",
-        )
-        # Those on resources count only once they are changed: stored baselines know none of them.
-        names += tuple(
-            key for limit, key in KEYS.items() if self.of(limit) != ResourceLimits().of(limit)
-        )
-        return {name: limit for name in names if (limit := getattr(self, name)) is not None}
+        own = replace(self, reply_seconds=Budget.reply_seconds, run=Limits())
+        return hashed_fields(own, always=("commands", "seconds", "command_seconds"))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, get_args
 
 from decorbench.errors import InputError, suggestion
+from decorbench.records import hashed_fields
 
 EditFormat = Literal["shell", "whole", "replace", "hashline"]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "highest"]
@@ -35,8 +36,7 @@ class Harness:
     @property
     def chosen(self) -> dict[str, str]:
         """The options that are not at their default, each with its value as it is typed."""
-        plain = asdict(Harness())
-        return {name: _typed(value) for name, value in asdict(self).items() if value != plain[name]}
+        return {name: _typed(value) for name, value in hashed_fields(self).items()}
 
     def with_flags(self, flags: Iterable[str]) -> "Harness":
         return replace(self, **dict(map(_parse, flags)))
@@ -67,7 +67,7 @@ def _parse(flag: str) -> tuple[str, Any]:
     return name, levels * (len(PHASES) // len(levels))
 
 
-def _typed(value: bool | str | tuple[str, ...]) -> str:
+def _typed(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return value if isinstance(value, str) else ",".join(value)
+    return ",".join(value) if isinstance(value, tuple) else str(value)

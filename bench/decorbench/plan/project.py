@@ -13,7 +13,6 @@ from decorbench.plan.budget import Budget, Price
 from decorbench.plan.document import Document
 from decorbench.plan.harness import Harness
 from decorbench.plan.subject import Subject, check_subject
-from decorbench.plan.task import is_for, read_task_file
 
 CONFIG = "bench.toml"
 DEFAULT_SUBJECT = "sequelize"
@@ -86,21 +85,16 @@ class Project:
         own = (self.root / kind,) if self.has_config else ()
         return tuple(dict.fromkeys((SHIPPED / kind, *own)))
 
+    @property
+    def runs_folder(self) -> Path:
+        """Where a run goes that is given no --out."""
+        return self.root / "reports" / "runs"
+
     def decors(self) -> dict[str, Path]:
         return {p.stem: p for folder in self.folders("decors") for p in folder.glob("*.toml")}
 
     def tasks(self) -> dict[str, Path]:
         return self._folders_with("tasks", "*/task.toml")
-
-    def feature_tasks(self, subject: str | None) -> list[str]:
-        """The folders of those for a subject: the project's own, or all where one is named."""
-        name = subject or (self.config.subject.name if self.config.subject else DEFAULT_SUBJECT)
-        folders = []
-        for task, folder in self.tasks().items():
-            is_own = self.has_config and folder.is_relative_to(self.root)
-            if (is_own or task in self.config.run.tasks or subject) and _is_feature(folder, name):
-                folders.append(str(folder))
-        return folders
 
     def subjects(self) -> dict[str, Path]:
         return self._folders_with("decors", "subjects/*/subject.toml")
@@ -126,14 +120,6 @@ def look_up(kind: str, name: str, known: dict[str, Path]) -> Path:
     if found is None:
         raise InputError(f'there is no {kind} "{name}". {suggestion(name, known)}')
     return found
-
-
-def _is_feature(folder: Path, subject: str) -> bool:
-    try:
-        file = read_task_file(Document.open(folder / "task.toml"))
-    except InputError:  # loading it will say why
-        return (folder / "hidden").is_dir()
-    return file.kind == "feature" and is_for(file.subjects, subject)
 
 
 def _read_config(path: Path) -> Config:

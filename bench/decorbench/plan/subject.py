@@ -6,16 +6,23 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, to_builtins
+from msgspec import Meta
 
 from decorbench.databases.database import ADDRESSES, Engine
 from decorbench.errors import suggestion
 from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 from decorbench.plan.truth import Truth, check_truth
+from decorbench.records import hashed_fields
 
 Word = Annotated[str, Meta(min_length=1)]
 _FUNCTION = re.compile(r"[\w@./-]+:[\w$]+(\.[\w$]+)*")
+#: Stored fingerprints hash these keys even at their defaults.
+_ALWAYS_HASHED = (
+    *("name", "ecosystem", "generators", "source", "packages", "archives", "requires", "pack"),
+    *("scaffold", "materialise", "serve", "test", "env", "databases", "ignore_tables", "inputs"),
+    *("allow_sources", "tools", "formatters", "guide", "guide_by"),
+)
 _PLACEHOLDER = re.compile(r"\{database\.(\w*)\}")
 
 
@@ -64,11 +71,7 @@ class Subject:
     def hashed(self) -> dict[str, object]:
         """What can move a trial's numbers. Where the archives and the guide are kept cannot."""
         placeless = replace(self, source=None, archives=(), guide=None, guide_by="framework")
-        keys = to_builtins(placeless)
-        del keys["truth"]
-        # Left out while unset, so that baselines which never had these keys still compare.
-        optional = ("test_files", "staged_gate", "sign_in", "write_and_read")
-        return {k: v for k, v in keys.items() if v or k not in optional}
+        return hashed_fields(replace(placeless, truth=Truth()), always=_ALWAYS_HASHED)
 
     def environment(self, database: Engine) -> dict[str, str]:
         """The app's variables, with the parts of the database's address filled in."""

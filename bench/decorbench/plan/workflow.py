@@ -14,6 +14,7 @@ from decorbench.plan.project import look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask
 from decorbench.plan.workflow_wording import SAY
+from decorbench.records import hashed_fields
 
 DEFAULT = "direct"
 MOST_ROUNDS = 10
@@ -61,7 +62,7 @@ class Workflow:
     @property
     def hashed(self) -> object:
         """A copy under another name is the same workflow."""
-        return (self.stages, self.rules, SAY) if self.stages else DEFAULT
+        return (self.stages, self.rules, SAY) if "stages" in hashed_fields(self) else DEFAULT
 
 
 def list_workflows(decor_folders: Sequence[Path]) -> dict[str, Path]:

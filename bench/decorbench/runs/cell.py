@@ -1,7 +1,7 @@
-"""One setting's run: prepared once, tried trial by trial in any process, and concluded."""
+"""One cell of a run: a subject, a model and a workflow, with its trials and its report."""
 
 import gc
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,37 +13,64 @@ from decorbench.decor.build import BuildInputs, Decor, build_decor
 from decorbench.errors import BenchError, InputError, InstrumentError
 from decorbench.judging.judges import Judge
 from decorbench.judging.proof import require_proofs
-from decorbench.kinds.feature.proof import prove_tasks
+from decorbench.kinds.registry import kind_of
 from decorbench.ledger.cost import Cost
 from decorbench.ledger.events import CommandStarted, Event, StageBegan
 from decorbench.paths import disk_full
-from decorbench.plan.budget import Limits
 from decorbench.plan.plan import Plan
+from decorbench.plan.task import Task
 from decorbench.plan.workflow import Workflow
 from decorbench.progress import Progress
 from decorbench.runs.conclusion import attempts_set_aside, conclude, unjudged
-from decorbench.runs.executors.base import TrialId, TrialOutcome
 from decorbench.runs.folder import RunFolder, Schedule, Shard
-from decorbench.runs.results import TrialResultStore
+from decorbench.runs.result_store import TrialResultStore
 from decorbench.runs.resuming import StoredRun
 from decorbench.runs.statement import blank_report, state_decor, state_subject, take_fingerprint
 from decorbench.runs.trial import run_trial
-from decorbench.scoring.report import Report, TrialReport
+from decorbench.scoring.report import Report, TaskProof, TrialReport
 from decorbench.scoring.revision import judges_fingerprint
-from decorbench.scoring.trial import judge_trial
 from decorbench.trials.budget import Spending
 from decorbench.trials.evidence import TrialFolder
 from decorbench.trials.spec import TrialSpec
 
 
 @dataclass(frozen=True)
+class TrialId:
+    """One trial's place in a run."""
+
+    #: The cell's place among those of its run, from 0.
+    cell_index: int
+    task: str
+    number: int
+    #: The subject's own script takes the agent's place.
+    reference: bool = False
+
+
+@dataclass(frozen=True)
+class TrialOutcome:
+    trial_id: TrialId
+    #: Where it is None, the cell judges whatever the trial's folder holds.
+    trial: TrialReport | None = None
+    #: A fault that later trials would meet too. Those under way end, and no other starts.
+    fault: BenchError | None = None
+
+    @classmethod
+    def lost(cls, trial_id: TrialId, cause: str) -> "TrialOutcome":
+        """For a trial whose process or worker died."""
+        task, number = trial_id.task, trial_id.number
+        return cls(
+            trial_id, TrialReport(task=task, number=number, status="not_judgeable", cause=cause)
+        )
+
+
+@dataclass(frozen=True)
 class CellSpec:
-    """One setting, as the flags and the project ask for it."""
+    """One cell, as the flags and the project ask for it."""
 
     plan: Plan
     agent: Agent
     judges: Sequence[Judge]
-    terms: GateConfig = field(default_factory=GateConfig)
+    gate: GateConfig = field(default_factory=GateConfig)
     #: As --agent and --model gave them.
     named: tuple[str, str | None] = ("", None)
     shard: Shard | None = None
@@ -55,32 +82,38 @@ class Cell:
 
     def __init__(
         self,
-        arm: CellSpec,
+        spec: CellSpec,
         folder: RunFolder,
         progress: Progress,
         name: str = "",
-        earlier: StoredRun | None = None,
+        stored: StoredRun | None = None,
     ) -> None:
-        self.plan, self.agent, self.judges, self.named = arm.plan, arm.agent, arm.judges, arm.named
+        self.plan, self.agent, self.judges, self.named = (
+            spec.plan,
+            spec.agent,
+            spec.judges,
+            spec.named,
+        )
         self.folder = folder
-        self.earlier = earlier
+        self.stored = stored
         self.tasks = tuple(found.task for found in self.plan.tasks)
         self.report = blank_report(self.plan, self.agent.instrument)
-        baseline = arm.terms.baseline or (earlier.schedule.terms.baseline if earlier else None)
-        terms = replace(arm.terms, baseline=baseline)
+        baseline = spec.gate.baseline or (stored.schedule.terms.baseline if stored else None)
+        terms = replace(spec.gate, baseline=baseline)
         self.schedule = Schedule(
-            self.tasks, self.plan.trials, terms=terms, seed=self.plan.seed, shard=arm.shard
+            self.tasks, self.plan.trials, terms=terms, seed=self.plan.seed, shard=spec.shard
         )
-        self.report = replace(self.report, shard=str(arm.shard) if arm.shard else None)
+        self.report = replace(self.report, shard=str(spec.shard) if spec.shard else None)
         self._progress = progress
         self._prefix = name and f"{name}: "
-        self._verdicts = TrialResultStore(folder, self.schedule)
+        self._results = TrialResultStore(folder, self.schedule)
         self._references_kept: set[str] = set()
         self._to_try_again: list[TrialFolder] = []
-        if not earlier:
+        if not stored:
             folder.save_schedule(self.schedule)
 
     def prepare(self, build_inputs: BuildInputs | None = None) -> None:
+        """All that comes before the first trial. It raises if a trial could not be trusted."""
         plan = self.plan
         with self._progress.task("Proving the judges", None):
             self.report = replace(self.report, proofs=require_proofs(self.judges))
@@ -95,10 +128,9 @@ class Cell:
             fingerprint=take_fingerprint(plan, decor, self.agent.instrument, judges),
         )
         audit.require_sources_unreachable()
-        if self.earlier:
-            self._take_up(self.earlier)
-        task_proofs = prove_tasks(plan, decor, self.judges, self._progress)
-        self.report = replace(self.report, task_proofs=task_proofs)
+        if self.stored:
+            self._resume(self.stored)
+        self.report = replace(self.report, task_proofs=tuple(self._prove_tasks()))
         for warning in check_baseline(self.schedule.terms, self.report, plan.trials):
             self._progress.say(warning)
 
@@ -107,7 +139,6 @@ class Cell:
         self.folder.keep_archives(self.decor.folder / "archives")
         self.schedule = replace(self.schedule, fingerprint=self.report.fingerprint)
         self.folder.save_schedule(self.schedule)
-        # A run that is killed outright leaves this, and `bench rejudge` can then conclude it.
         self.folder.save_draft(self.report)
         self.folder.set_aside(self._to_try_again)
 
@@ -115,11 +146,13 @@ class Cell:
     def references(self) -> tuple[str, ...]:
         """The tasks on which the subject's own script runs too.
 
-        It is shown beside a model. Beside another script, it only shows what the generators can do.
+        Beside a model, it is shown for scale. Beside another script, only the to-do list needs it.
         """
         agent, scripts = self.agent.instrument, set(self._reference.scripts)
+        if agent.agent == "reference":
+            return ()
         if agent.scripted:
-            scripts &= {t.name for t in self.tasks if not t.feature and agent.agent != "reference"}
+            scripts &= {task.name for task in self.tasks if kind_of(task).has_todo_list}
         return tuple(task for task in self.schedule.referenced() if task in scripts)
 
     def note_drift(self, lines: Iterable[str]) -> None:
@@ -139,79 +172,87 @@ class Cell:
             f"{self._prefix}{trial_id.task}, {'reference script' if trial_id.reference else which}"
         )
 
-    def attempt(
+    def run_one(
         self, trial_id: TrialId, spending: Spending, *, narrated: bool = False
     ) -> TrialOutcome:
         """Run, seal and judge one trial. It changes nothing here, so any process may do it."""
         gc.collect(1)  # left to itself, the collector lets hundreds of trials' cycles pile up
-        task = next(task for task in self.tasks if task.name == trial_id.task)
-        folder, listener = self.folder_of(trial_id), self._narrate if narrated else lambda _: None
-        plan, agent = self.plan, self.agent
-        if trial_id.reference:  # it knows no stages, and costs nothing
-            plan, agent = replace(plan, workflow=Workflow()), self._reference
-            spending = Spending(Limits())
-        trial = TrialSpec(plan, task, trial_id.number, folder, listener, spending)
+        task, folder = self._task(trial_id.task), self.folder_of(trial_id)
+        trial = TrialSpec(
+            self.plan, task, trial_id.number, self.decor, self.agent, folder, self.judges
+        )
+        if trial_id.reference:  # it has no stages, and costs nothing
+            trial = replace(
+                trial, plan=replace(self.plan, workflow=Workflow()), agent=self._reference
+            )
+        else:
+            trial = replace(trial, spending=spending)
+        if narrated:
+            trial = replace(trial, listener=self._narrate)
         try:
-            run_trial(trial, self.decor, agent, self.judges)
-            return TrialOutcome(trial_id, self._judge(folder))
+            return TrialOutcome(trial_id, run_trial(kind_of(task), trial))
         except BenchError as fault:
             return TrialOutcome(trial_id, fault=fault)
         except OSError as error:
             other = InstrumentError(f"this machine failed a trial: {error}.")
             return TrialOutcome(trial_id, fault=disk_full(error) or other)
 
-    def receive(self, ended: TrialOutcome) -> TrialReport | None:
+    def receive(self, outcome: TrialOutcome) -> TrialReport | None:
         """The trial's verdict, unless it is a reference script's or left nothing to go by."""
-        folder, trial = self.folder_of(ended.trial_id), ended.trial
-        if ended.trial_id.reference:
+        folder, trial = self.folder_of(outcome.trial_id), outcome.trial
+        if outcome.trial_id.reference:
             return None
         if folder.is_sealed and not (trial and trial.status == "judged"):
-            trial = self._judge(folder)
+            trial = self._judge(outcome.trial_id.task, folder)
         elif trial and trial.cause:  # its process was lost
             trial = unjudged(folder, trial.cause)
         if trial:
-            self._verdicts.add(trial)
+            self._results.add(trial)
         return trial
 
     def has_ended(self, trial_id: TrialId) -> bool:
         if trial_id.reference:
             return trial_id.task in self._references_kept
-        return (trial_id.task, trial_id.number) in self._verdicts.abridged
+        return (trial_id.task, trial_id.number) in self._results.abridged
 
     def paid_earlier(self) -> list[Cost]:
-        attempts = (*self._verdicts.abridged.values(), *attempts_set_aside(self.folder))
+        attempts = (*self._results.abridged.values(), *attempts_set_aside(self.folder))
         return [attempt.cost for attempt in attempts if attempt.cost]
 
     def refuse(self, cause: str) -> Report:
         return self._save(replace(self.report, status="refused", cause=cause))
 
     def conclude(self, cause: str | None) -> Report:
-        report, known = replace(self.report, cause=cause), self._verdicts.abridged
+        report, known = replace(self.report, cause=cause), self._results.abridged
         return self._save(conclude(report, self.folder, self.judges, self.schedule.terms, known))
 
     def close(self) -> None:
-        self._verdicts.close()
+        self._results.close()
 
-    def _take_up(self, earlier: StoredRun) -> None:
+    def _resume(self, stored: StoredRun) -> None:
         """Judge what is stored, and change none of it."""
-        earlier.require_same_setting(self.report, self.folder)
-        self.schedule = replace(self.schedule, drift=earlier.drift_until(self.report))
-        self.report = replace(self.report, started=(earlier.report or self.report).started)
+        stored.require_same_setting(self.report, self.folder)
+        self.schedule = replace(self.schedule, drift=stored.drift_until(self.report))
+        self.report = replace(self.report, started=(stored.report or self.report).started)
         places = self.schedule.places()
         with self._progress.task(f"{self._prefix}Checking the stored trials", None):
             for place in places:
-                if trial := self._stored(self.folder.trial(*place)):
-                    self._verdicts.add(trial)
-            kept = (task for task in self.references if self._stored(self.folder.reference(task)))
+                if trial := self._kept_result(place[0], self.folder.trial(*place)):
+                    self._results.add(trial)
+            kept = (
+                task
+                for task in self.references
+                if self._kept_result(task, self.folder.reference(task))
+            )
             self._references_kept = set(kept)
-        count = len(self._verdicts.abridged)
+        count = len(self._results.abridged)
         self._progress.say(f"{self._prefix}Resuming: {count} of {len(places)} trials are kept.")
 
-    def _stored(self, folder: TrialFolder) -> TrialReport | None:
+    def _kept_result(self, task: str, folder: TrialFolder) -> TrialReport | None:
         """The verdict that stands, or None where the trial is yet to be run."""
         try:
             if folder.is_sealed and not folder.is_torn:
-                trial = self._judge(folder)
+                trial = self._judge(task, folder)
                 if trial.status == "judged":
                     folder.verify_objects()
                     return trial
@@ -226,8 +267,19 @@ class Cell:
     def _reference(self) -> ScriptAgent:
         return ScriptAgent.reference(self.plan.references, [task.name for task in self.tasks])
 
-    def _judge(self, folder: TrialFolder) -> TrialReport:
-        return judge_trial(folder, self.tasks, self.plan.database, self.judges)
+    def _prove_tasks(self) -> Iterator[TaskProof]:
+        for found in self.plan.tasks:
+            if (kind := kind_of(found.task)).has_proof:
+                with self._progress.task(f"Proving the task {found.task.name}", None):
+                    proof = kind.prove(self.plan, found, self.decor, self.judges)
+                yield proof
+
+    def _task(self, name: str) -> Task:
+        return next(task for task in self.tasks if task.name == name)
+
+    def _judge(self, name: str, folder: TrialFolder) -> TrialReport:
+        task = self._task(name)
+        return kind_of(task).judge(folder, task, self.plan.database, self.judges)
 
     def _narrate(self, event: Event) -> None:
         if isinstance(event, StageBegan):
@@ -237,5 +289,5 @@ class Cell:
             self._progress.say(f"  $ {first[:150]}{' ...' if more or first[150:] else ''}")
 
     def _save(self, report: Report) -> Report:
-        self.folder.save_report(report, self._verdicts.whole(report.trials))
+        self.folder.save_report(report, self._results.whole(report.trials))
         return report

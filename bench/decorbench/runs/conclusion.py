@@ -1,20 +1,63 @@
-"""Judges whatever a run's folder holds, and concludes its report."""
+"""Judges whatever a run's folder holds, and puts its report together."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from decorbench.comparing.gate import GateConfig, apply_gate
 from decorbench.judging.judges import Judge
+from decorbench.kinds.registry import kind_of
 from decorbench.ledger.cost import Cost, cost_of
+from decorbench.plan.task import Task
+from decorbench.reporting.matrix_formats import save_matrix
 from decorbench.runs.folder import RunFolder
 from decorbench.scoring.caveats import model_warnings
-from decorbench.scoring.report import Report, TrialReport
+from decorbench.scoring.matrix import Matrix, find_matrix, gather
+from decorbench.scoring.report import Report, TrialReport, load_report
 from decorbench.scoring.todo import todo_entries
-from decorbench.scoring.trial import judge_trial
 from decorbench.text import counted
 from decorbench.trials.evidence import TrialFolder
 
 _CUT_SHORT = "the run ended before this trial did."
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """The reports of a run's cells, by their folders."""
+
+    folder: RunFolder
+    cells: Mapping[RunFolder, Report]
+    #: A sentence for each task that a subject did not get.
+    left_out: tuple[str, ...] = ()
+
+    @classmethod
+    def like(
+        cls, stored: RunFolder, folder: RunFolder, cells: Mapping[RunFolder, Report]
+    ) -> "RunResult":
+        """New reports for the cells of a stored run."""
+        matrix = find_matrix(stored.path) if folder not in cells else None
+        return cls(folder, cells, matrix.left_out if matrix else ())
+
+    @cached_property
+    def overall(self) -> Report | Matrix:
+        """What the report.json at the top of the run's folder holds."""
+        if self.folder in self.cells:
+            return self.cells[self.folder]
+        return gather(
+            {cell.path.name: report for cell, report in self.cells.items()}, self.left_out
+        )
+
+    def save_matrix(self) -> None:
+        """Each cell has saved its own report. This brings the matrix above them up to date."""
+        if isinstance(self.overall, Matrix):
+            save_matrix(self.overall, self.folder.path)
+            return
+        # A cell can also be resumed or judged again by itself.
+        path = self.folder.path.resolve()
+        above = RunFolder(path.parent)
+        if RunFolder(path) in above.cell_folders() and find_matrix(above.path):
+            reports = {cell: load_report(cell.path) for cell in above.cell_folders()}
+            RunResult.like(above, above, reports).save_matrix()
 
 
 def conclude(
@@ -28,13 +71,18 @@ def conclude(
     schedule, known = folder.schedule(), known or {}
     cause = (report.cause or _CUT_SHORT).splitlines()[0]
 
-    def judged(trial: TrialFolder) -> TrialReport:
+    tasks = {task.name: task for task in schedule.tasks}
+
+    def judged(task: Task, trial: TrialFolder) -> TrialReport:
         if trial.is_sealed:
-            return judge_trial(trial, schedule.tasks, report.database, judges)
+            return kind_of(task).judge(trial, task, report.database, judges)
         return unjudged(trial, cause)
 
-    trials = tuple(known.get(place) or judged(folder.trial(*place)) for place in schedule.places())
-    references = (folder.reference(task.name) for task in schedule.tasks)
+    trials = tuple(
+        known.get((name, number)) or judged(tasks[name], folder.trial(name, number))
+        for name, number in schedule.places()
+    )
+    references = ((task, folder.reference(task.name)) for task in schedule.tasks)
     whole = all(
         trial.status == "judged" and all(check.verdict != "skip" for check in trial.checks)
         for trial in trials
@@ -47,9 +95,11 @@ def conclude(
         set_aside=set_aside,
         warnings=(
             *model_warnings(report.agent.model, trials),
-            *_sittings(set_aside, schedule.drift),
+            *_resuming_warnings(set_aside, schedule.drift),
         ),
-        scripted_reference=tuple(judged(trial) for trial in references if trial.is_sealed),
+        scripted_reference=tuple(
+            judged(task, trial) for task, trial in references if trial.is_sealed
+        ),
     )
     report = replace(report, todo=tuple(todo_entries(report)))
     if schedule.shard:
@@ -72,7 +122,7 @@ def attempts_set_aside(folder: RunFolder) -> tuple[TrialReport, ...]:
     return tuple(unjudged(t, t.cause or _CUT_SHORT) for t in folder.attempts_set_aside())
 
 
-def _sittings(set_aside: Sequence[TrialReport], drift: Sequence[str]) -> Iterator[str]:
+def _resuming_warnings(set_aside: Sequence[TrialReport], drift: Sequence[str]) -> Iterator[str]:
     if set_aside:
         line = f"The run set aside {counted(len(set_aside), 'attempt')} that could not be judged."
         paid = sum((t.cost for t in set_aside if t.cost and t.cost.turns), Cost())

@@ -23,8 +23,10 @@ from decorbench.reporting.formats import FORMATS, write_formats
 from decorbench.scoring.report import Fingerprint, Report
 from decorbench.trials.evidence import TrialFolder
 
-#: The folders of runs that go side by side: a to z, then aa.
-ARMS = tuple("".join(name) for size in (1, 2) for name in product(ascii_lowercase, repeat=size))
+#: The folders of a matrix's cells: a to z, then aa.
+CELL_NAMES = tuple(
+    "".join(name) for size in (1, 2) for name in product(ascii_lowercase, repeat=size)
+)
 _SHOWN = tuple(file for file, _ in FORMATS.values())
 
 
@@ -33,7 +35,7 @@ class Shard:
     #: From 1.
     index: int
     of: int
-    #: How many trials the arms before this one have, so that a matrix is dealt out as one pack.
+    #: How many trials the cells before this one have. A matrix is split as one list of trials.
     before: int = 0
 
     def __post_init__(self) -> None:
@@ -51,7 +53,7 @@ class Shard:
         return cls(int(found[1]), int(found[2]))
 
     def share(self, places: Sequence[tuple[str, int]]) -> list[tuple[str, int]]:
-        """Dealt task by task, so that a slow task is spread out too, whatever the tasks' order."""
+        """Every Nth trial, sorted by task, so that each shard gets its part of a slow task."""
         own = set(sorted(places)[(self.index - 1 - self.before) % self.of :: self.of])
         return [place for place in places if place in own]
 
@@ -68,7 +70,7 @@ class Schedule:
     seed: int | None = None
     #: None until the first trial may start.
     fingerprint: Fingerprint | None = None
-    #: What third parties changed between a run's sittings, or its machines.
+    #: What third parties changed before the run was resumed, or between its machines.
     drift: tuple[str, ...] = ()
     shard: Shard | None = None
 
@@ -117,14 +119,14 @@ class RunFolder:
         return cls.create(path)
 
     @contextmanager
-    def held(self, patience: float = 2) -> Iterator[None]:
+    def held(self, wait_seconds: float = 2) -> Iterator[None]:
         """Keep other runs out. A killed run's processes take a moment to let go."""
         try:
             descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
         except OSError as error:
             raise InputError(f"cannot open {self.path}: {error.strerror}.") from None
         try:
-            deadline = time.monotonic() + patience
+            deadline = time.monotonic() + wait_seconds
             while not _lock(descriptor):
                 if time.monotonic() > deadline:
                     raise InputError(f"another run is at work in {self.path}. Let it end first.")
@@ -133,21 +135,25 @@ class RunFolder:
         finally:
             os.close(descriptor)
 
-    def arms(self, number: int) -> list["RunFolder"]:
-        """Make this folder hold several runs: a, b and so on."""
-        for name in ARMS[:number]:
-            (self.path / name).mkdir(exist_ok=True)
-        with suppress(FileNotFoundError):
-            (self.path / "trials").rmdir()
-        return self.stored_arms()
+    def cells(self) -> list["RunFolder"]:
+        """The folder of each cell. A run with a single cell keeps it in its own folder."""
+        return self.cell_folders() or [self]
 
-    def stored_arms(self) -> list["RunFolder"]:
-        return list(map(RunFolder, takewhile(Path.is_dir, (self.path / name for name in ARMS))))
+    def cell_folders(self) -> list["RunFolder"]:
+        paths = (self.path / name for name in CELL_NAMES)
+        return list(map(RunFolder, takewhile(Path.is_dir, paths)))
+
+    def make_cell_folders(self, count: int) -> list["RunFolder"]:
+        for name in CELL_NAMES[:count]:
+            (self.path / name).mkdir(exist_ok=True)
+            with suppress(FileNotFoundError):
+                (self.path / "trials").rmdir()
+        return self.cell_folders()
 
     def clear(self) -> None:
         """Take back what a run wrote before its first trial. run.json, which marks it, is last."""
-        for arm in reversed(self.stored_arms()):
-            arm.discard()
+        for cell in reversed(self.cell_folders()):
+            cell.discard()
         self._remove_drafts()
         for name in (*_SHOWN, "report.json", "archives", "trials", "run.json"):
             remove(self.path / name)
@@ -169,10 +175,10 @@ class RunFolder:
 
     def set_aside(self, trials: Iterable[TrialFolder]) -> None:
         """Make room to try these again, and keep what they left."""
-        sittings = (self.path / "set-aside" / str(number) for number in count(1))
-        sitting = next(path for path in sittings if not path.exists())
+        batches = (self.path / "set-aside" / str(number) for number in count(1))
+        batch = next(path for path in batches if not path.exists())
         for trial in trials:
-            target = sitting / trial.path.relative_to(self.path)
+            target = batch / trial.path.relative_to(self.path)
             target.parent.mkdir(parents=True, exist_ok=True)
             trial.path.rename(target)
 
@@ -191,7 +197,7 @@ class RunFolder:
         return records.load(self.path / "run.json", Schedule)
 
     def save_draft(self, report: object) -> None:
-        """The report of a run under way, beside which an earlier sitting's pages would mislead."""
+        """Save the report of a run that is under way, and remove any older pages beside it."""
         self._remove_drafts()
         for name in _SHOWN:
             remove(self.path / name)

@@ -11,13 +11,13 @@ from decorbench.comparing.changes import drift
 from decorbench.comparing.gate import Baseline, check_baseline
 from decorbench.comparing.summary import summarise
 from decorbench.errors import InputError
-from decorbench.judging.judges import Judge, judges_for
+from decorbench.judging.judges import Judge
+from decorbench.kinds.judges import judges_for
+from decorbench.kinds.registry import kind_of
 from decorbench.ledger.files import Entry
 from decorbench.paths import remove
-from decorbench.reporting.matrix_formats import save_matrix
-from decorbench.runs.conclusion import conclude
+from decorbench.runs.conclusion import RunResult, conclude
 from decorbench.runs.folder import RunFolder, Schedule, Shard
-from decorbench.scoring.matrix import Matrix, find_matrix, gather
 from decorbench.scoring.report import Report, load_report
 from decorbench.scoring.revision import judges_fingerprint
 from decorbench.text import some
@@ -26,7 +26,7 @@ from decorbench.trials.evidence import TrialFolder, require_evidence_of
 
 @dataclass(frozen=True)
 class _Part:
-    """One shard of one arm."""
+    """One shard of one cell."""
 
     folder: RunFolder
     schedule: Schedule
@@ -55,7 +55,9 @@ class _Part:
             "seed": self.schedule.seed,
             "trials": self.schedule.trials,
             **asdict(self.report.fingerprint),
-            "stored tasks": sorted(records.digest(task.hashed) for task in self.schedule.tasks),
+            "stored tasks": sorted(
+                records.digest(kind_of(t).hashed(t)) for t in self.schedule.tasks
+            ),
             "gate": (terms.limits, terms.baseline and terms.baseline.summary),
             "decorbench version": self.report.bench_version,
         }
@@ -75,7 +77,7 @@ class _Part:
 
 def merge(
     shards: Sequence[RunFolder], out: RunFolder, judges: Sequence[Judge], baseline: Baseline | None
-) -> Report | Matrix:
+) -> RunResult:
     """Into a new folder, which is taken back if the shards are refused."""
     try:
         with ExitStack() as stack:
@@ -89,20 +91,18 @@ def merge(
 
 def _merge(
     shards: Sequence[RunFolder], out: RunFolder, judges: Sequence[Judge], baseline: Baseline | None
-) -> Report | Matrix:
-    arms = [shard.stored_arms() or [shard] for shard in shards]
-    if len(set(map(len, arms))) > 1:
+) -> RunResult:
+    cells = [shard.cells() for shard in shards]
+    if len(set(map(len, cells))) > 1:
         raise InputError("these are not shards of one run: they hold different numbers of cells.")
-    columns = [_whole_set(list(map(_Part.load, column))) for column in zip(*arms, strict=True)]
-    if not shards[0].stored_arms():
-        return _join(columns[0], out, judges, baseline)
-    if baseline:
+    by_cell = [_whole_set(list(map(_Part.load, parts))) for parts in zip(*cells, strict=True)]
+    if out.make_cell_folders(len(shards[0].cell_folders())) and baseline:
         raise InputError("--baseline takes one run, and these shards hold several side by side.")
-    places = zip(columns, out.arms(len(columns)), strict=True)
-    reports = {folder.path.name: _join(parts, folder, judges, None) for parts, folder in places}
-    stored = find_matrix(shards[0].path)
-    save_matrix(matrix := gather(reports, stored.left_out if stored else ()), out.path)
-    return matrix
+    places = zip(out.cells(), by_cell, strict=True)
+    reports = {folder: _join(parts, folder, judges, baseline) for folder, parts in places}
+    result = RunResult.like(shards[0], out, reports)
+    result.save_matrix()
+    return result
 
 
 def _whole_set(parts: list[_Part]) -> list[_Part]:
@@ -170,6 +170,6 @@ def _copy(part: _Part, out: RunFolder) -> None:
         shutil.copytree(trial.path, out.path / trial.path.relative_to(source), symlinks=True)
     for file in source.glob("objects/[0-9a-f]*"):
         out.store.put(part.folder.store.get(Entry("file", file.name)))
-    for sitting in source.glob("set-aside/*"):
-        place = out.path / "set-aside" / f"shard-{part.shard.index}-{sitting.name}"
-        shutil.copytree(sitting, place, symlinks=True)
+    for batch in source.glob("set-aside/*"):
+        place = out.path / "set-aside" / f"shard-{part.shard.index}-{batch.name}"
+        shutil.copytree(batch, place, symlinks=True)

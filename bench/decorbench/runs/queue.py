@@ -1,4 +1,4 @@
-"""Hands a crew the trials that are left, in a fair order, and says how far it has come."""
+"""Gives an executor the trials that are left, in a fair order, and shows the run's progress."""
 
 import time
 from collections import Counter, deque
@@ -7,39 +7,39 @@ from statistics import fmean
 
 from decorbench.errors import BenchError, DecorError, InstrumentError
 from decorbench.progress import Progress
-from decorbench.runs.cell import Cell
-from decorbench.runs.executors.base import Executor, TrialId
+from decorbench.runs.cell import Cell, TrialId
+from decorbench.runs.executors.base import Executor
 from decorbench.scoring.report import TrialReport
 from decorbench.text import some
 from decorbench.trials.budget import Spending
 
 #: After so many trials in a row that cannot be judged, the fault is not going away.
-_PATIENCE = 3
+_MOST_FAULTS_IN_A_ROW = 3
 
 
-def trials_in_order(runs: Sequence[Cell]) -> Iterator[TrialId]:
+def trials_in_order(cells: Sequence[Cell]) -> Iterator[TrialId]:
     """Every trial, in the order in which they start whoever runs them."""
-    arms = list(enumerate(runs))
-    places = [set(run.schedule.places()) for run in runs]
+    numbered = list(enumerate(cells))
+    places = [set(cell.schedule.places()) for cell in cells]
     for turn, number in enumerate(sorted({number for own in places for _, number in own})):
-        # In turns, and each first in turn, so that what drifts with time favours none.
-        first = turn % len(arms)
-        for arm, run in arms[first:] + arms[:first]:
-            names = (task.name for task in run.tasks if (task.name, number) in places[arm])
-            yield from (TrialId(arm, name, number) for name in names)
-    for arm, run in arms:
-        yield from (TrialId(arm, task, 1, reference=True) for task in run.references)
+        # The cells take turns to go first, so that anything that drifts with time favours none.
+        first = turn % len(numbered)
+        for cell_index, cell in numbered[first:] + numbered[:first]:
+            names = (task.name for task in cell.tasks if (task.name, number) in places[cell_index])
+            yield from (TrialId(cell_index, name, number) for name in names)
+    for cell_index, cell in numbered:
+        yield from (TrialId(cell_index, task, 1, reference=True) for task in cell.references)
 
 
 class TrialQueue:
-    def __init__(self, runs: Sequence[Cell], spending: Spending, progress: Progress) -> None:
-        self._runs = runs
+    def __init__(self, cells: Sequence[Cell], spending: Spending, progress: Progress) -> None:
+        self._cells = cells
         self._spending = spending
         self._progress = progress
-        slots = list(trials_in_order(runs))
+        slots = list(trials_in_order(cells))
         self._total = len(slots)
         self.left = deque(
-            trial_id for trial_id in slots if not runs[trial_id.arm].has_ended(trial_id)
+            trial_id for trial_id in slots if not cells[trial_id.cell_index].has_ended(trial_id)
         )
         self._under_way: dict[TrialId, float] = {}
         #: The references' apart, since a script takes seconds where a model takes minutes.
@@ -47,15 +47,17 @@ class TrialQueue:
         self._faults_in_a_row = Counter[int]()
         self._fault: BenchError | None = None
 
-    def take(self, executor: Executor) -> None:
+    def run_on(self, executor: Executor) -> None:
         """Run them all. A fault lets those under way end, since they are paid for."""
         while self._fill(executor):
             with self._progress.task(self._label(), None):
-                ended = executor.wait()
-            seconds = time.monotonic() - self._under_way.pop(ended.trial_id)
-            self._durations[ended.trial_id.reference].append(seconds)
-            trial = self._runs[ended.trial_id.arm].receive(ended)
-            self._fault = self._fault or ended.fault or self._hopeless(ended.trial_id, trial)
+                outcome = executor.wait()
+            seconds = time.monotonic() - self._under_way.pop(outcome.trial_id)
+            self._durations[outcome.trial_id.reference].append(seconds)
+            trial = self._cells[outcome.trial_id.cell_index].receive(outcome)
+            self._fault = (
+                self._fault or outcome.fault or self._lasting_fault(outcome.trial_id, trial)
+            )
         if self._fault:
             raise self._fault
 
@@ -71,25 +73,25 @@ class TrialQueue:
                 executor.start(trial_id)
         return bool(self._under_way)
 
-    def _hopeless(self, trial_id: TrialId, trial: TrialReport | None) -> DecorError | None:
+    def _lasting_fault(self, trial_id: TrialId, trial: TrialReport | None) -> DecorError | None:
         if trial_id.reference or trial is None:
             return None
-        run, faults = self._runs[trial_id.arm], self._faults_in_a_row
-        faults[trial_id.arm] = 0 if trial.status == "judged" else faults[trial_id.arm] + 1
+        cell, index = self._cells[trial_id.cell_index], trial_id.cell_index
+        faults = 0 if trial.status == "judged" else self._faults_in_a_row[index] + 1
+        self._faults_in_a_row[index] = faults
         # Every task gets a try, since the fault may be one task's alone.
-        if (
-            faults[trial_id.arm] < max(_PATIENCE, len(run.tasks))
-            or trial_id.number == run.plan.trials
-        ):
+        is_last = trial_id.number == cell.plan.trials
+        if is_last or faults < max(_MOST_FAULTS_IN_A_ROW, len(cell.tasks)):
             return None
         return DecorError(
-            f"it stopped after {faults[trial_id.arm]} trials in a row that could not be judged: "
-            f"{trial.cause}"
+            f"it stopped after {faults} trials in a row that could not be judged: {trial.cause}"
         )
 
     def _label(self) -> str:
         names = some(
-            [self._runs[trial_id.arm].label(trial_id) for trial_id in self._under_way], 1, "; "
+            [self._cells[trial_id.cell_index].label(trial_id) for trial_id in self._under_way],
+            1,
+            "; ",
         )
         if self._total == 1:
             return names

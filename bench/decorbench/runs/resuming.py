@@ -1,4 +1,4 @@
-"""`--resume`: what an earlier sitting left in a run's folder, and whether it can go on."""
+"""`--resume`: reads what a run's folder holds, and decides whether that run can go on."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -50,44 +50,43 @@ def newest_unfinished(runs: Path) -> RunFolder | None:
     return next(filter(_is_unfinished, newest_first), None)
 
 
-def recall_arms(whole: RunFolder, arms: int | None) -> list[StoredRun | None]:
-    """What each arm left, or the one run where `arms` is None. A run with no trial is cleared."""
-    folders = whole.stored_arms() or [whole]
-    found = [_recall(folder) for folder in folders]
-    stored = len(whole.stored_arms()) or None
-    if any(earlier and earlier.has_begun for earlier in found):
-        if stored != arms:
-            held, asked = (f"{n} runs side by side" if n else "one run" for n in (stored, arms))
+def stored_cells(whole: RunFolder, subfolders: int) -> list[StoredRun | None]:
+    """What each cell left. A run that never began a trial is cleared, so that any flags fit it."""
+    found = [_read_stored(folder) for folder in whole.cells()]
+    if any(stored and stored.has_begun for stored in found):
+        counts = len(whole.cell_folders()), subfolders
+        if counts[0] != counts[1]:
+            held, asked = (f"{n} runs side by side" if n else "one run" for n in counts)
             raise InputError(f"{whole.path} holds {held}, and these flags make {asked}. {_ANEW}")
         return found
     if not any(found) and any(map(_is_content, whole.path.rglob("*"))):
         raise InputError(f"{whole.path} holds no run to resume. Choose another --out.")
     whole.clear()
-    return [next(filter(None, found), None)] * (arms or 1)
+    return [next(filter(None, found), None)] * (subfolders or 1)
 
 
-def settle(
-    earlier: Schedule, folders: list[RunFolder], seed: int | None, trials: int | None
+def seed_and_trials(
+    stored: Schedule, folders: list[RunFolder], seed: int | None, trials: int | None
 ) -> tuple[int | None, int]:
     """The seed and the number of trials: the stored run's, unless flags can give others."""
-    if None not in (seed, earlier.seed) and seed != earlier.seed:
-        raise InputError(f"the stored run has --seed {earlier.seed}, not {seed}. Leave --seed out.")
+    if None not in (seed, stored.seed) and seed != stored.seed:
+        raise InputError(f"the stored run has --seed {stored.seed}, not {seed}. Leave --seed out.")
     highest = max((trial.place[1] for folder in folders for trial in folder.begun()), default=0)
     if trials and trials < highest:
         raise InputError(f"--trials {trials} would drop trials: the stored run reached {highest}.")
-    return (seed if earlier.seed is None else earlier.seed), trials or earlier.trials
+    return (seed if stored.seed is None else stored.seed), trials or stored.trials
 
 
-def require_same_shard(earlier: Schedule, shard: Shard | None, trials: int) -> None:
+def require_same_shard(stored: Schedule, shard: Shard | None, trials: int) -> None:
     """Another shard, or a share of more trials, would be other trials than the stored ones."""
-    if earlier.shard and (str(shard), trials) != (str(earlier.shard), earlier.trials):
-        flags = f"--shard {earlier.shard} --trials {earlier.trials}"
+    if stored.shard and (str(shard), trials) != (str(stored.shard), stored.trials):
+        flags = f"--shard {stored.shard} --trials {stored.trials}"
         raise InputError(f"the stored run has {flags}. {_ANEW}")
-    if shard and not earlier.shard:
+    if shard and not stored.shard:
         raise InputError(f"the stored run is no shard. {_ANEW}")
 
 
-def _recall(folder: RunFolder) -> StoredRun | None:
+def _read_stored(folder: RunFolder) -> StoredRun | None:
     file, report = folder.path / "run.json", None
     with suppress(InputError):
         report = load_report(folder.path)
@@ -117,8 +116,8 @@ def _first_seed(folder: RunFolder) -> int | None:
 
 
 def _is_unfinished(folder: RunFolder) -> bool:
-    if arms := folder.stored_arms():
-        return any(map(_is_unfinished, arms))
+    if cells := folder.cell_folders():
+        return any(map(_is_unfinished, cells))
     if not (folder.path / "run.json").exists():
         return False
     with suppress(InputError):

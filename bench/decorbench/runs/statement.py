@@ -7,6 +7,7 @@ from decorbench import __version__
 from decorbench.agents.agent import GUIDE, AgentInfo
 from decorbench.decor.audit.audit import Audit
 from decorbench.decor.build import Decor
+from decorbench.kinds.registry import kind_of
 from decorbench.plan.plan import Plan
 from decorbench.records import digest
 from decorbench.scoring.report import (
@@ -80,7 +81,7 @@ def take_fingerprint(plan: Plan, decor: Decor, instrument: AgentInfo, judges: st
         "decor": replace(plan.decor, description=""),
         "subject": (plan.subject.hashed, decor.manifest.archives),
         "guide": guide if plan.with_guide else None,
-        "task": [task.hashed for task in tasks],
+        "task": [kind_of(task).hashed(task) for task in tasks],
         "agent": instrument.agent_digest or instrument.agent,
         "model": instrument.model_digest,
         "harness": (instrument.harness_digest, plan.budget.hashed),
@@ -88,7 +89,7 @@ def take_fingerprint(plan: Plan, decor: Decor, instrument: AgentInfo, judges: st
         "database": plan.database,
     }
     hashes = {name: digest(part)[:16] for name, part in parts.items()}
-    return Fingerprint(**hashes, judges=judges[:16])
+    return Fingerprint(**hashes, judges=judges)
 
 
 def _scaffolded_guide(decor: Decor) -> str | None:

@@ -1,4 +1,4 @@
-"""The truth check, from the top: for each database build and audit the decor, try, and judge."""
+"""`bench truth`: on each database, builds and audits the decor, and tries each example."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,11 +10,12 @@ from decorbench.agents.agent import GUIDE as GUIDE_FILE
 from decorbench.databases.database import Engine
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
-from decorbench.errors import DecorError, InputError, RefusalError
+from decorbench.errors import INTERRUPTED, DecorError, InputError, RefusalError
 from decorbench.kinds.truth.evidence import Exercise
-from decorbench.kinds.truth.kind import of_examples, of_guide, try_out
-from decorbench.kinds.truth.result import FILE, Check, Tried, TruthResult
-from decorbench.kinds.truth.verdicts import judge_trial
+from decorbench.kinds.truth.exercises import of_examples, of_guide
+from decorbench.kinds.truth.kind import TruthKind
+from decorbench.kinds.truth.result import FILE, Check, TruthResult
+from decorbench.kinds.truth.verdicts import judge_again
 from decorbench.ledger.files import Store
 from decorbench.plan.document import read_text
 from decorbench.plan.plan import Plan
@@ -23,8 +24,8 @@ from decorbench.plan.truth import GUIDE
 from decorbench.progress import Progress
 from decorbench.reporting import truth
 from decorbench.runs.folder import RunFolder
-from decorbench.runs.run import INTERRUPTED
 from decorbench.runs.statement import state_decor, state_subject
+from decorbench.runs.trial import run_trial
 from decorbench.scoring.report import DecorStatement
 from decorbench.trials.evidence import TrialFolder
 
@@ -58,7 +59,7 @@ def find_truth(
         result = replace(result, cause=str(fault))
     except KeyboardInterrupt:
         result = replace(result, cause=INTERRUPTED)
-    result = _judged(result, folder.path)
+    result = result.concluded()
     records.save(folder.path / FILE, result)
     (folder.path / "truth.md").write_text(truth.markdown(result), encoding="utf-8")
     (folder.path / "junit.xml").write_text(truth.junit(result), encoding="utf-8")
@@ -67,7 +68,9 @@ def find_truth(
 
 def stored_truth(folder: Path) -> TruthResult:
     """A stored result, with its trials judged again from their sealed evidence."""
-    return _judged(records.load(folder / FILE, TruthResult), folder)
+    result, store = records.load(folder / FILE, TruthResult), Store(folder / "objects")
+    trials = (judge_again(t, TrialFolder(folder / t.evidence, store)) for t in result.trials)
+    return replace(result, trials=tuple(trials)).concluded()
 
 
 def _on_database(
@@ -86,10 +89,13 @@ def _on_database(
         exercises.append(guide)
     elif guide not in result.checks:
         yield (result := replace(result, checks=(*result.checks, guide)))
+    kind = TruthKind()
     for exercise in exercises:
-        tried = Tried(exercise.name, plan.database, f"trials/{exercise.name}-{plan.database}")
+        evidence = TrialFolder(
+            folder.path / f"trials/{exercise.name}-{plan.database}", folder.store
+        )
         with progress.task(f"{exercise.name}, on {plan.database}", None):
-            try_out(exercise, plan, decor, _evidence(tried, folder.path))
+            tried = run_trial(kind, kind.trial_of(exercise, plan, decor, evidence))
         yield (result := replace(result, trials=(*result.trials, tried)))
 
 
@@ -109,18 +115,3 @@ def _guide(plan: Plan, decor: Decor) -> Exercise | Check:
     if plan.guide is None and not scaffolded.is_file():
         return Check(GUIDE, "not_applicable", "the subject has no guide")
     return of_guide(read_text(scaffolded) if plan.guide is None else plan.guide, plan.subject)
-
-
-def _judged(result: TruthResult, folder: Path) -> TruthResult:
-    trials = []
-    for tried in result.trials:
-        evidence = _evidence(tried, folder)
-        if not evidence.is_sealed:
-            raise InputError(f"the evidence in {evidence.path} is gone.")
-        sealed, events = evidence.open()
-        trials.append(replace(tried, checks=judge_trial(sealed, events), seconds=sealed.seconds))
-    return replace(result, trials=tuple(trials)).concluded()
-
-
-def _evidence(tried: Tried, folder: Path) -> TrialFolder:
-    return TrialFolder(folder / tried.evidence, Store(folder / "objects"))

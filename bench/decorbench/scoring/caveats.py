@@ -14,18 +14,18 @@ from decorbench.text import clip, counted
 from decorbench.trials.evidence import TrialRecord
 
 
-def caveats(task: Task, work: TrialRecord, events: Sequence[Event]) -> Iterator[str]:
-    calls = {call.id: call for call in work.account.calls}
-    if work.stopped_by:
-        yield f"The agent was stopped by {work.stopped_by}."
+def caveats(task: Task, record: TrialRecord, events: Sequence[Event]) -> Iterator[str]:
+    calls = {call.id: call for call in record.attribution.calls}
+    if record.stopped_by:
+        yield f"The agent was stopped by {record.stopped_by}."
     if ambiguous := sum(call.ambiguous for call in calls.values()):
         yield (
             f"Something else wrote while {ambiguous} of the calls ran, so who wrote their lines "
             "is ambiguous and the manual work may be too low."
         )
-    yield from map(_how_to_declare, work.account.undeclared)
-    yield from work.packaging_faults
-    if work.dependencies_changed:
+    yield from map(_how_to_declare, record.attribution.undeclared)
+    yield from record.packaging_faults
+    if record.dependencies_changed:
         yield "The installed dependencies were changed. Edits there are not counted."
     changers = {event.call for event in events if isinstance(event, DependenciesChanged)}
     if tools := sorted({calls[id].name for id in changers if id and calls[id].role == "tool"}):
@@ -35,13 +35,13 @@ def caveats(task: Task, work: TrialRecord, events: Sequence[Event]) -> Iterator[
             "The installed dependencies were changed outside any good call. Edits there count as "
             "manual work, and every score was taken without them."
         )
-    yield from work.control.clashes(task) if work.control else ()
-    yield from _failures_of_the_untouched_app(work)
-    for failed in work.alone.failed[:3]:
+    yield from record.control.clashes(task) if record.control else ()
+    yield from _failures_of_the_untouched_app(record)
+    for failed in record.generators_only_detail.failed[:3]:
         typed = clip(shlex.join(calls[failed.call].args), 100)
         error = clip(error_line(failed.error), 200).rstrip(".")
         ending = f"so it gives nothing from the generators: {error}."
-        if any(broken.call < failed.call for broken in work.alone.broken):
+        if any(broken.call < failed.call for broken in record.generators_only_detail.broken):
             yield f"`{typed}` fails in the app without the calls that break it, {ending}"
         else:
             yield (
@@ -50,12 +50,12 @@ def caveats(task: Task, work: TrialRecord, events: Sequence[Event]) -> Iterator[
             )
 
 
-def _failures_of_the_untouched_app(work: TrialRecord) -> Iterator[str]:
+def _failures_of_the_untouched_app(record: TrialRecord) -> Iterator[str]:
     """The app may lack a driver, or it may rightly wait for a first step. Only its author knows."""
-    calls = work.account.generator_calls
-    if not (work.control and work.control.built.error) or any(c.outcome == "ok" for c in calls):
+    calls = record.attribution.generator_calls
+    if not (record.control and record.control.built.error) or any(c.outcome == "ok" for c in calls):
         return
-    error = error_line(work.control.built.error.partition("\n")[2])
+    error = error_line(record.control.built.error.partition("\n")[2])
     if error and any(call.outcome == "failed" and error in call.output for call in calls):
         yield (
             "No call was good, and the generator fails as `materialise` does on the untouched "

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The checks that need no judge: those of the staged gate, and of a workflow's rules."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -39,19 +39,19 @@ def _quality_check(step: GateStep) -> Check | None:
     return Check(name, "pass")
 
 
-def workflow_checks(course: WorkflowRecord | None) -> tuple[Check, ...]:
-    return tuple(_workflow_checks(course)) if course else ()
+def workflow_checks(workflow: WorkflowRecord | None) -> tuple[Check, ...]:
+    return tuple(_workflow_checks(workflow)) if workflow else ()
 
 
-def _workflow_checks(course: WorkflowRecord) -> Iterator[Check]:
+def _workflow_checks(workflow: WorkflowRecord) -> Iterator[Check]:
     """Only what the stages that ran were held to, since a check that cannot fail says nothing."""
-    unreached = f"{', '.join(course.unreached)} never began: {course.stopped_by}"
-    yield _workflow_check("workflow.stages", [unreached] if course.unreached else [])
-    if any(round_.writes != "anything" for round_ in course.rounds):
-        yield _workflow_check("workflow.rights", course.trespasses)
-    if any(round_.owes_report for round_ in course.rounds):
-        yield _workflow_check("workflow.reports", course.missing_reports)
-    lasts = [(rounds[-1], rounds[-1].tests) for rounds in course.stages.values()]
+    unreached = f"{', '.join(workflow.unreached)} never began: {workflow.stopped_by}"
+    yield _workflow_check("workflow.stages", [unreached] if workflow.unreached else [])
+    if any(round_.writes != "anything" for round_ in workflow.rounds):
+        yield _workflow_check("workflow.rights", workflow.trespasses)
+    if any(round_.owes_report for round_ in workflow.rounds):
+        yield _workflow_check("workflow.reports", workflow.missing_reports)
+    lasts = [(rounds[-1], rounds[-1].tests) for rounds in workflow.stages.values()]
     for goal in ("red", "green"):
         if runs := [(last, run) for last, run in lasts if run and run.goal == goal]:
             missed = [(last, run) for last, run in runs if not run.met]
@@ -62,7 +62,7 @@ def _workflow_checks(course: WorkflowRecord) -> Iterator[Check]:
             details = [detail for _, run in missed for detail in run.details]
             yield _workflow_check(f"workflow.{goal}", faults, details)
     if any(run or last.weakened for last, run in lasts):
-        yield _workflow_check("workflow.tests_kept", course.silent_weakenings)
+        yield _workflow_check("workflow.tests_kept", workflow.silent_weakenings)
 
 
 def _workflow_check(name: str, faults: Sequence[str], details: Sequence[str] = ()) -> Check:

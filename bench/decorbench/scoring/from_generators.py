@@ -6,14 +6,17 @@ from dataclasses import dataclass, replace
 
 from decorbench.plan.task import Task
 from decorbench.schema.asked import Fact, facts_asked, facts_held
-from decorbench.schema.comparison import Comparison, Feature, RightName, compare
+from decorbench.schema.comparison import ASK_OF, Comparison, Feature, RightName, compare
 from decorbench.schema.shape import Schema, Table
-from decorbench.scoring.report import FromGenerators
+from decorbench.scoring.report import (
+    FromGenerators,
+    Gap,
+)
 from decorbench.trials.evidence import TrialRecord
 
 
 @dataclass(frozen=True)
-class Credit:
+class GeneratorsOnlyScore:
     """The app of the generators alone, held against the task."""
 
     #: Without the tables that are as the untouched app has them.
@@ -37,11 +40,11 @@ class Credit:
         return {feature: FromGenerators(earned[feature], of) for feature, of in asked.items()}
 
 
-def credit_generators(task: Task, work: TrialRecord) -> Credit | None:
+def score_generators_only(task: Task, record: TrialRecord) -> GeneratorsOnlyScore | None:
     """None where that app is unknown."""
-    if (built := work.built_alone.schema) is None:
+    if (built := record.generators_only.schema) is None:
         return None
-    own = work.control.tables if work.control else {}
+    own = record.control.tables if record.control else {}
     schema = replace(built, tables={n: t for n, t in built.tables.items() if own.get(n) != t})
     comparison = compare(task.wanted, schema)
     asked = facts_asked(task.wanted, task.asks, schema.dialect)
@@ -51,13 +54,15 @@ def credit_generators(task: Task, work: TrialRecord) -> Credit | None:
         return facts_held(asked, compare(task.wanted, other)) if other and other.tables else set()
 
     earned = None
-    if work.control:
+    if record.control:
         changed = {name: table for name, table in own.items() if name in schema.tables}
-        by_inputs = held_in(work.alone.from_inputs) - held_in(work.alone.unedited)
+        by_inputs = held_in(record.generators_only_detail.from_inputs) - held_in(
+            record.generators_only_detail.unedited
+        )
         earned = held - held_in(replace(schema, tables=changed)) - by_inputs
-    elif not any(call.outcome == "ok" for call in work.account.calls):
+    elif not any(call.outcome == "ok" for call in record.attribution.calls):
         earned = set()
-    return Credit(schema, comparison, asked, earned, held)
+    return GeneratorsOnlyScore(schema, comparison, asked, earned, held)
 
 
 def right_name(comparison: Comparison, own: Mapping[str, Table]) -> RightName:
@@ -69,3 +74,14 @@ def right_name(comparison: Comparison, own: Mapping[str, Table]) -> RightName:
         tables = int(pair.wanted == pair.built)
         names = replace(names, tables=names.tables - tables, columns=names.columns - columns)
     return names
+
+
+def find_gaps(task: Task, alone: Comparison) -> tuple[Gap, ...]:
+    # What was never made lacks its name, and says nothing about lengths or keys.
+    features = Counter(
+        difference.feature
+        for difference in alone.differences
+        if ASK_OF[difference.feature] in task.asks
+        and (not difference.absent or difference.feature in ("table_name", "column_name"))
+    )
+    return tuple(Gap(feature, count) for feature, count in features.most_common())

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Every wanted table and column, beside what the generators alone and the final app have."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from decorbench.scoring.detail import GridRow
 Place = tuple[str, str | None]
 
 
-class Side:
+class BuiltSide:
     """A built schema, by the wanted names."""
 
     def __init__(self, task: Task, built: Schema | None, comparison: Comparison) -> None:
@@ -32,7 +32,7 @@ class Side:
                     self.differs[found.table, place][found.feature] = None
 
 
-def find_rows(task: Task, alone: Side | None, final: Side) -> Iterator[GridRow]:
+def find_rows(task: Task, alone: BuiltSide | None, final: BuiltSide) -> Iterator[GridRow]:
     wanted: dict[str, dict[str | None, str]] = {
         name: {None: name, **{column.name: _describe(column, table) for column in table.columns}}
         for name, table in task.wanted.tables.items()

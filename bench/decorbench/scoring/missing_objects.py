@@ -15,8 +15,8 @@ from decorbench.plan.task import Task
 from decorbench.schema.comparison import ASK_OF, Comparison, Difference, Feature
 from decorbench.scoring.detail import Got, MissingObject, Why
 from decorbench.scoring.friction import is_offline
-from decorbench.scoring.from_generators import Credit
-from decorbench.scoring.request_detection import Asking
+from decorbench.scoring.from_generators import GeneratorsOnlyScore
+from decorbench.scoring.request_detection import RequestDetector
 from decorbench.scoring.spelling import fold, says, words_of
 from decorbench.text import clip
 from decorbench.trials.evidence import TrialRecord
@@ -39,34 +39,46 @@ class _Correction:
     around: set[str]
 
 
-def read_asking(
-    task: Task, work: TrialRecord, events: Sequence[Event], store: Store, alone: Comparison
-) -> Asking:
-    account = work.account
+def request_detector(
+    task: Task, record: TrialRecord, events: Sequence[Event], store: Store, alone: Comparison
+) -> RequestDetector:
+    attribution = record.attribution
     # A call that was killed, was cut off or wanted the network refused nothing.
     calls = [
         call
-        for call in account.calls
+        for call in attribution.calls
         if call.role == "generator" or (call.role, call.outcome) == ("other", "ok")
-        if call.outcome != "help" and call.exit_code < 126 and call.id not in account.thrown_away
+        if call.outcome != "help"
+        and call.exit_code < 126
+        and call.id not in attribution.thrown_away
         if not (is_offline(call) or call.cut_off)
     ]
     fed = {call for event in events if isinstance(event, Asked) for call in event.calls}
     fed |= {e.call for e in events if isinstance(e, CallStarted) and e.repeat is None}
-    left_out = dict.fromkeys((error.call for error in work.alone.failed), _NEEDS_AN_EDIT)
-    left_out |= dict.fromkeys((error.call for error in work.alone.broken), _BROKEN)
-    good = [c for c in account.calls if c.outcome == "ok" and c.id not in account.thrown_away]
+    left_out = dict.fromkeys(
+        (error.call for error in record.generators_only_detail.failed), _NEEDS_AN_EDIT
+    )
+    left_out |= dict.fromkeys(
+        (error.call for error in record.generators_only_detail.broken), _BROKEN
+    )
+    good = [
+        c for c in attribution.calls if c.outcome == "ok" and c.id not in attribution.thrown_away
+    ]
     readers = {c.id for c in good if c.role in _GENERATING} or {c.id for c in good}
-    read = _inputs_last_seen(readers, account, events, store)
-    tried = _inputs_last_seen(readers | {call.id for call in calls}, account, events, store)
+    read = _inputs_last_seen(readers, attribution, events, store)
+    tried = _inputs_last_seen(readers | {call.id for call in calls}, attribution, events, store)
     fed &= {call.id for call in calls}
-    return Asking(task.wanted, alone, calls, read, tried=tried, fed=fed, left_out=left_out)
+    return RequestDetector(task.wanted, alone, calls, read, tried=tried, fed=fed, left_out=left_out)
 
 
-def find_shortfalls(
-    task: Task, alone: Comparison, asking: Asking, edits: Sequence[Edit], files: Mapping[str, str]
+def find_missing_objects(
+    task: Task,
+    alone: Comparison,
+    detector: RequestDetector,
+    edits: Sequence[Edit],
+    files: Mapping[str, str],
 ) -> Iterator[MissingObject]:
-    corrections = _by_table(task, asking, edits, files)
+    corrections = _by_table(task, detector, edits, files)
     built_columns = {
         (table.wanted, pair.wanted.name): pair.built.name
         for table in alone.tables
@@ -84,31 +96,33 @@ def find_shortfalls(
             naming = _naming(found.table, [*found.columns, *names], corrections[found.table])
             named = _about(found, by_object[found.table, found.columns], naming)
             what = (found.feature, found.table, found.columns, found.wanted, found.built)
-            why, call, given = asking.why(found)
+            why, call, given = detector.why(found)
             yield MissingObject(*what, why, call, named, given)
 
 
-def find_got(credit: Credit, asking: Asking, calls: Sequence[Call]) -> dict[str, Got]:
+def find_got(
+    score: GeneratorsOnlyScore, detector: RequestDetector, calls: Sequence[Call]
+) -> dict[str, Got]:
     """A table that no call describes came from the last generator call, or else from a tool's."""
-    earned = credit.held if credit.earned is None else credit.earned
+    earned = score.held if score.earned is None else score.earned
     labels = defaultdict(list)
-    for fact in (fact for fact in credit.asked if fact in earned):
+    for fact in (fact for fact in score.asked if fact in earned):
         labels[fact.table].append(fact.label)
     good = sorted((c for c in calls if c.outcome == "ok"), key=lambda c: c.role in _GENERATING)
     got = {}
     for table, facts in labels.items():
-        requests = [r for r in asking.requests_for(table) if r.call.outcome == "ok"]
-        naming = [] if asking.comes_from_inputs(table, requests) else [r.call for r in requests]
+        requests = [r for r in detector.requests_for(table) if r.call.outcome == "ok"]
+        naming = [] if detector.comes_from_inputs(table, requests) else [r.call for r in requests]
         typed = [clip(shlex.join(call.args), 400) for call in (*naming[:1], *good[-1:])]
         got[table] = Got(next(iter(typed), ""), tuple(facts))
     return got
 
 
-def given_by(task: Task, credit: Credit, got: Mapping[str, Got]) -> dict[Feature, str]:
+def given_by(task: Task, score: GeneratorsOnlyScore, got: Mapping[str, Got]) -> dict[Feature, str]:
     """The features that the generators alone got right at least once, each with such a call."""
-    earned = credit.held if credit.earned is None else credit.earned
+    earned = score.held if score.earned is None else score.earned
     given: dict[Feature, str] = {}
-    for fact in (fact for fact in credit.asked if fact in earned):
+    for fact in (fact for fact in score.asked if fact in earned):
         table = task.wanted.tables[fact.table]
         if fact.feature == "nullability" and fact.feature not in given:
             # A column is nullable, and a key NOT NULL, without anybody's asking.
@@ -120,10 +134,10 @@ def given_by(task: Task, credit: Credit, got: Mapping[str, Got]) -> dict[Feature
 
 
 def _inputs_last_seen(
-    readers: Collection[int], account: Attribution, events: Sequence[Event], store: Store
+    readers: Collection[int], attribution: Attribution, events: Sequence[Event], store: Store
 ) -> dict[str, str]:
     """The edited inputs, as the last of these calls saw them."""
-    paths = {edit.path for edit in account.edits if edit.kind == "input"}
+    paths = {edit.path for edit in attribution.edits if edit.kind == "input"}
     now: dict[str, Entry | None] = {}
     seen: dict[str, Entry | None] = {}
     for event in events:
@@ -139,12 +153,12 @@ def _inputs_last_seen(
 
 
 def _by_table(
-    task: Task, asking: Asking, edits: Sequence[Edit], files: Mapping[str, str]
+    task: Task, detector: RequestDetector, edits: Sequence[Edit], files: Mapping[str, str]
 ) -> Mapping[str, list[_Correction]]:
     tables = {fold(name): name for name in task.wanted.tables}
     by_call = defaultdict[int | None, list[str]](list)
     for table in task.wanted.tables:
-        for request in asking.requests_for(table):
+        for request in detector.requests_for(table):
             by_call[request.call.id].append(table)
     lines = {path: files.get(path, "").split("\n") for path in {edit.path for edit in edits}}
     found = defaultdict(list)

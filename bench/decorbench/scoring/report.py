@@ -77,7 +77,7 @@ class TaskStatement:
     columns: int
     prompt: str
     disagreements: tuple[Disagreement, ...] = ()
-    kind: Literal["schema", "feature"] = "schema"
+    kind: str = "schema"
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ class Request:
         return bool(said & (words(own) - others)) or not said & (others - words(own))
 
 
-class Asking:
+class RequestDetector:
     def __init__(
         self,
         wanted: Schema,

@@ -48,14 +48,16 @@ def find_steps(events: Sequence[Event], calls: Sequence[Call]) -> list[Step]:
     return steps
 
 
-def find_touched(account: Attribution, files: Mapping[str, str]) -> Iterator[TouchedFile]:
+def find_touched(attribution: Attribution, files: Mapping[str, str]) -> Iterator[TouchedFile]:
     near = defaultdict[str, set[int]](set)
-    for edit in account.edits:
+    for edit in attribution.edits:
         end = edit.line + len(edit.added)
         near[edit.path] |= {*range(edit.line - _CONTEXT, edit.line), *range(end, end + _CONTEXT)}
     # Those that were edited come first, and so outlast a cut.
-    for path in sorted(account.authors, key=lambda path: path not in near):
-        authors = [span.author.kind for span in account.authors[path] for _ in range(span.lines)]
+    for path in sorted(attribution.authors, key=lambda path: path not in near):
+        authors = [
+            span.author.kind for span in attribution.authors[path] for _ in range(span.lines)
+        ]
         lines = files.get(path, "").split("\n")
         numbers = [n for n in sorted(near.get(path, ())) if 0 < n <= min(len(authors), len(lines))]
         context = (

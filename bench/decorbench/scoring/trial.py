@@ -1,223 +1,145 @@
-"""Judges one sealed trial, and counts what its report states."""
+"""Runs the judges on one sealed trial, and counts what every kind of task has in common."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from decorbench.databases.database import Engine
 from decorbench.judging.evidence import Call, Evidence
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import Check, run_judges
-from decorbench.kinds.feature.kind import tested
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.cost import cost_of
-from decorbench.ledger.events import CommandStarted, DependenciesChanged, Event, ProgramRan
+from decorbench.ledger.events import CommandStarted, DependenciesChanged, Event
 from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.harness import acts, edit_use
 from decorbench.ledger.stages import workflow_record
-from decorbench.plan.task import EARLIER_TESTS, HIDDEN_TESTS, Task
-from decorbench.probes.round_trip import WRITE_AND_READ
-from decorbench.schema.comparison import ASK_OF, Comparison
+from decorbench.plan.task import Task
 from decorbench.scoring.caveats import caveats, limit_caveats
 from decorbench.scoring.checks import quality_checks, with_findings, workflow_checks
-from decorbench.scoring.detail import BrokenCall, GridRow
 from decorbench.scoring.friction import find_friction
-from decorbench.scoring.from_generators import Credit, credit_generators, right_name
-from decorbench.scoring.grid import Side, find_rows
-from decorbench.scoring.missing_objects import find_got, find_shortfalls, given_by, read_asking
-from decorbench.scoring.report import FeatureResult, Gap, GeneratorCalls, Manual, TrialReport
+from decorbench.scoring.report import GeneratorCalls, Manual, TrialReport
 from decorbench.scoring.timeline import find_steps, find_touched
-from decorbench.text import clip
-from decorbench.trials.evidence import TrialFolder, TrialRecord
+from decorbench.trials.evidence import SealedTrial, TrialRecord
+
+T = TypeVar("T")
 
 
-def judge_trial(
-    folder: TrialFolder, tasks: Sequence[Task], database: Engine, judges: Sequence[Judge]
-) -> TrialReport:
-    sealed, events = folder.open()
-    task, work = next(task for task in tasks if task.name == sealed.task), sealed.work
-    if work is None:
-        return TrialReport(
-            task=task.name,
-            number=sealed.number,
-            status="not_judgeable",
-            cause=sealed.cause,
-            cost=cost_of(events),
-            harness=acts(events),
-        )
-    evidence = _evidence(folder, task, database, work, events)
-    course = workflow_record(events)
-    checks = (*run_judges(judges, evidence), *quality_checks(work.quality))
-    account = work.account
-    if _changed_nothing(account, events):
-        checks = tuple(map(_of_an_idle_agent, checks))
-    checks += tuple(workflow_checks(course))  # an idle agent broke no rule
-    credit, own = credit_generators(task, work), work.control.tables if work.control else {}
-    counted = TrialReport(
-        task=task.name,
+@dataclass(frozen=True)
+class StoredTrial:
+    """A trial as it is read back from its folder. Scoring reads nothing else."""
+
+    task: Task
+    database: Engine
+    sealed: SealedTrial
+    record: TrialRecord
+    events: Sequence[Event]
+    store: Store
+
+    def texts(self, tree: Tree) -> dict[str, str]:
+        files = (path for path, entry in tree.items() if entry.kind in ("file", "executable"))
+        return {path: self.store.get(tree[path]).decode(errors="replace") for path in files}
+
+
+def common_evidence(trial: StoredTrial) -> Evidence:
+    """What the judges are shown in every kind of task."""
+    attribution = trial.record.attribution
+    return Evidence(
+        task=trial.task.name,
+        asks=trial.task.asks,
+        database=trial.database,
+        files=trial.texts(attribution.final),
+        calls=tuple(Call(c.name, c.args, c.outcome) for c in attribution.generator_calls),
+        commands=tuple(event.text for event in trial.events if isinstance(event, CommandStarted)),
+        observations=trial.record.observations,
+    )
+
+
+def not_judgeable(sealed: SealedTrial, events: Sequence[Event]) -> TrialReport:
+    return TrialReport(
+        task=sealed.task,
         number=sealed.number,
+        status="not_judgeable",
+        cause=sealed.cause,
+        cost=cost_of(events),
+        harness=acts(events),
+    )
+
+
+def score_trial(trial: StoredTrial, evidence: Evidence, judges: Sequence[Judge]) -> TrialReport:
+    record, events, attribution = trial.record, trial.events, trial.record.attribution
+    workflow = workflow_record(events)
+    checks = (*run_judges(judges, evidence), *quality_checks(record.quality))
+    if _changed_nothing(attribution, events):
+        checks = tuple(map(_fail_if_passed, checks))
+    checks += workflow_checks(workflow)  # an agent that did nothing broke none of these rules
+    tables = trial.task.wanted.tables
+    names = {*tables, *(column.name for table in tables.values() for column in table.columns)}
+    friction = find_friction(events, attribution.calls, names)
+    has_overlap = any(call.ambiguous for call in attribution.calls)
+    cuts: list[str] = []
+    return TrialReport(
+        task=trial.task.name,
+        number=trial.sealed.number,
         status="judged",
         finished=all(check.verdict == "pass" for check in checks),
-        from_generators=credit.share if credit else None,
-        facts_by_feature=credit.by_feature if credit else {},
-        generator_calls=_generator_calls(account),
-        manual=_manual(account),
-        manual_is_lower_bound=bool(account.undeclared) or any(c.ambiguous for c in account.calls),
-        undeclared=account.undeclared,
-        right_name=None if task.feature else right_name(evidence.comparison, own),
-        gaps=_gaps(task, credit.comparison) if credit else None,
-        gaps_unknown=work.built_alone.error,
+        generator_calls=_generator_calls(attribution),
+        manual=_manual(attribution),
+        manual_is_lower_bound=has_overlap or bool(attribution.undeclared),
+        undeclared=attribution.undeclared,
         checks=checks,
-        seed=sealed.seed,
-        seconds=sealed.seconds,
-        caveats=(*caveats(task, work, events), *limit_caveats(events)),
-        disagreements=work.built.disagreements,
-        sources=work.sources,
+        seed=trial.sealed.seed,
+        seconds=trial.sealed.seconds,
+        caveats=(*caveats(trial.task, record, events), *limit_caveats(events)),
+        sources=record.sources,
         cost=cost_of(events),
         harness=acts(events),
         edit_use=edit_use(events),
-        quality=with_findings(work.quality, checks),
-        course=course,
-        feature=_feature_result(evidence, work) if task.feature else None,
+        quality=with_findings(record.quality, checks),
+        course=workflow,
+        edits=first(500, attribution.edits, "edits", cuts),
+        calls=first(500, attribution.calls, "calls", cuts),
+        friction=replace(
+            friction, stumbles=first(200, friction.stumbles, "entries of friction", cuts)
+        ),
+        timeline=first(200, find_steps(events, attribution.calls), "steps of the timeline", cuts),
+        files=first(100, find_touched(attribution, evidence.files), "touched files", cuts),
+        cuts=tuple(cuts),
     )
-    return explain(counted, task, work, credit, events, evidence, folder.store)
 
 
-def _changed_nothing(account: Attribution, events: Sequence[Event]) -> bool:
+def first(most: int, items: Iterable[T], noun: str, cuts: list[str]) -> tuple[T, ...]:
+    """Bound the size of a list in the report. If any item is left out, `cuts` says so."""
+    if len(every := tuple(items)) > most:
+        cuts.append(f"Only the first {most} of {len(every)} {noun} are in this report.")
+    return every[:most]
+
+
+def _changed_nothing(attribution: Attribution, events: Sequence[Event]) -> bool:
     writers = {event.call for event in events if isinstance(event, DependenciesChanged)}
-    generated = any(call.id in writers for call in account.generator_calls)
-    return account.final == account.scaffold and not generated
+    generated = any(call.id in writers for call in attribution.generator_calls)
+    return attribution.final == attribution.scaffold and not generated
 
 
-def _of_an_idle_agent(check: Check) -> Check:
-    """A proof cannot know that a scaffold alone satisfies a check. But idleness breaks no test."""
+def _fail_if_passed(check: Check) -> Check:
+    """The scaffold alone may satisfy a check, and doing nothing must not earn a pass.
+
+    `regressions` is the exception, since an agent that changed nothing broke no test.
+    """
     if check.verdict != "pass" or check.id == "regressions":
         return check
     return Check(check.id, "fail", "the agent changed nothing")
 
 
-def _evidence(
-    folder: TrialFolder, task: Task, database: Engine, work: TrialRecord, events: Sequence[Event]
-) -> Evidence:
-    files = _texts(work.account.final, folder.store)
-    evidence = Evidence(
-        task=task.name,
-        asks=task.asks,
-        database=database,
-        wanted=task.wanted,
-        built=work.built.schema,
-        build_error=work.built.error,
-        files={path: text for path, text in files.items() if "\0" not in text},
-        calls=tuple(Call(c.name, c.args, c.outcome) for c in work.account.generator_calls),
-        commands=tuple(event.text for event in events if isinstance(event, CommandStarted)),
-        observations=work.observations,
-    )
-    if (trips := work.built.round_trips) is not None:
-        evidence = replace(evidence, asks=(*task.asks, WRITE_AND_READ), round_trips=trips)
-    if task.feature is None:
-        return evidence
-    earlier = tested(work.observations, EARLIER_TESTS)
-    return replace(
-        evidence,
-        asks=(*task.asks, EARLIER_TESTS) if earlier.tests else task.asks,
-        wanted=None,
-        files=files,
-        hidden=tested(work.observations, HIDDEN_TESTS),
-        earlier=earlier,
-        starting_files=_texts(work.account.scaffold, folder.store),
-        programs=tuple(event.program for event in events if isinstance(event, ProgramRan)),
-        discoveries=task.feature.probes,
-    )
-
-
-def _texts(tree: Tree, store: Store) -> dict[str, str]:
-    files = (path for path, entry in tree.items() if entry.kind in ("file", "executable"))
-    return {path: store.get(tree[path]).decode(errors="replace") for path in files}
-
-
-def _feature_result(evidence: Evidence, work: TrialRecord) -> FeatureResult:
-    hidden, earlier = evidence.hidden, evidence.earlier
-    result = FeatureResult(hidden.passed, len(hidden.tests), len(hidden.failures))
-    if EARLIER_TESTS not in work.observations:
-        return result
-    return replace(result, earlier_tests=len(earlier.tests), regressions=len(earlier.failures))
-
-
-def _generator_calls(account: Attribution) -> GeneratorCalls:
-    outcomes = Counter(call.outcome for call in account.generator_calls)
+def _generator_calls(attribution: Attribution) -> GeneratorCalls:
+    outcomes = Counter(call.outcome for call in attribution.generator_calls)
     return GeneratorCalls(outcomes["ok"], outcomes["empty"], outcomes["failed"], outcomes["help"])
 
 
-def _manual(account: Attribution) -> Manual:
+def _manual(attribution: Attribution) -> Manual:
     lines = Counter[str]()
-    for edit in account.edits:
+    for edit in attribution.edits:
         lines[edit.kind] += edit.size
-    corrections = sum(edit.kind != "input" for edit in account.edits)
+    corrections = sum(edit.kind != "input" for edit in attribution.edits)
     return Manual(corrections, lines["corrected"], lines["handwritten"], lines["input"])
-
-
-def _gaps(task: Task, alone: Comparison) -> tuple[Gap, ...]:
-    # What was never made lacks its name, and says nothing about lengths or keys.
-    features = Counter(
-        difference.feature
-        for difference in alone.differences
-        if ASK_OF[difference.feature] in task.asks
-        and (not difference.absent or difference.feature in ("table_name", "column_name"))
-    )
-    return tuple(Gap(feature, count) for feature, count in features.most_common())
-
-
-T = TypeVar("T")
-
-
-def explain(
-    trial: TrialReport,
-    task: Task,
-    work: TrialRecord,
-    credit: Credit | None,
-    events: Sequence[Event],
-    evidence: Evidence,
-    store: Store,
-) -> TrialReport:
-    cuts = []
-
-    def first(most: int, items: Iterable[T], noun: str) -> tuple[T, ...]:
-        if len(every := tuple(items)) > most:
-            cuts.append(f"Only the first {most} of {len(every)} {noun} are in this report.")
-        return every[:most]
-
-    account, edits = work.account, first(500, work.account.edits, "edits")
-    alone_side = None
-    if credit:
-        alone_side = Side(task, credit.schema, credit.comparison)
-        asking = read_asking(task, work, events, store, credit.comparison)
-        got = find_got(credit, asking, account.calls)
-        typed = {call.id: clip(shlex.join(call.args), 400) for call in account.calls}
-        trial = replace(
-            trial,
-            shortfalls=tuple(
-                find_shortfalls(task, credit.comparison, asking, edits, evidence.files)
-            ),
-            got=got,
-            given_by=(given := given_by(task, credit, got)),
-            given=tuple(sorted(given)),
-            broken=tuple(BrokenCall(b.call, typed[b.call], b.error) for b in work.alone.broken),
-        )
-    tables = task.wanted.tables
-    names = {*tables, *(column.name for table in tables.values() for column in table.columns)}
-    friction = find_friction(events, account.calls, names)
-    rows: Iterable[GridRow] = ()
-    if task.kind == "schema":
-        rows = find_rows(task, alone_side, Side(task, work.built.schema, evidence.comparison))
-    return replace(
-        trial,
-        edits=edits,
-        calls=first(500, account.calls, "calls"),
-        friction=replace(friction, stumbles=first(200, friction.stumbles, "entries of friction")),
-        timeline=first(200, find_steps(events, account.calls), "steps of the timeline"),
-        files=first(100, find_touched(account, evidence.files), "touched files"),
-        grid=first(1000, rows, "rows of the grid"),
-        cuts=tuple(cuts),
-    )

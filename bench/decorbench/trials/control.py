@@ -6,7 +6,6 @@ Each is found once for a decor, and cached beside it.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar
 
 from decorbench import records
@@ -15,14 +14,13 @@ from decorbench.databases.database import open_with_database
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError
-from decorbench.ledger import recognise
 from decorbench.ledger.generator_check import GeneratorCheck, open_generator_check
+from decorbench.paths import engine_digest
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Generator
 from decorbench.plan.task import Task
 from decorbench.probes.app import App
 from decorbench.probes.catalog import Built, is_ignored, probe_catalog
-from decorbench.schema import catalog
 from decorbench.schema.shape import Schema, Table
 
 T = TypeVar("T")
@@ -83,7 +81,7 @@ def untouched_app(plan: Plan, decor: Decor) -> Built:
 
     if not subject.materialise:
         return Built(Schema(plan.database, {}))
-    setting = plan.database, subject.materialise, records.file_digest(Path(catalog.__file__))
+    setting = plan.database, subject.materialise, engine_digest()
     return _cached("controls", plan, decor, setting, build, Built)
 
 
@@ -98,7 +96,7 @@ def require_generators_seen(plan: Plan, decor: Decor) -> None:
             faults = (_unseen(generator_check, g) for g in generators if g.program not in absent)
             return _Unseen(next(filter(None, faults), None))
 
-    setting = generators, records.file_digest(Path(recognise.__file__))
+    setting = generators, engine_digest()
     if fault := _cached("sightings", plan, decor, setting, try_each, _Unseen).fault:
         raise DecorError(fault)
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -50,35 +50,39 @@ class GeneratorsOnlyDetail:
     failed: tuple[CallError, ...] = ()
 
 
-@dataclass(frozen=True)
-class TrialRecord:
-    """What the agent left, and what the probes saw of it."""
+class TrialRecord(msgspec.Struct, frozen=True):
+    """What the agent left, and what the probes saw of it. `name` is the key in evidence.json."""
 
-    account: Attribution
-    built: Built
+    attribution: Attribution = msgspec.field(name="account")
+    #: The schema of the final app.
+    built: Built = Built(None)
     #: The schema that the generators alone give.
-    built_alone: Built
-    observations: dict[str, Observation] = field(default_factory=dict)
+    generators_only: Built = msgspec.field(default=Built(None), name="built_alone")
+    observations: dict[str, Observation] = {}
+    #: The limit that ended the agent's work, if one did.
     stopped_by: str | None = None
-    #: True only in stored evidence, where changes to them were neither counted nor put back.
+    #: True only in older evidence, where changes to them were neither counted nor put back.
     dependencies_changed: bool = False
-    #: Calls that failed for want of a file that the archives leave out.
+    #: Calls that failed because the archives leave a file out.
     packaging_faults: tuple[str, ...] = ()
-    sources: SourceUse = field(default_factory=SourceUse)
-    quality: Quality = field(default_factory=Quality)
-    #: None for a feature task, and in evidence that was stored without it.
+    sources: SourceUse = SourceUse()
+    quality: Quality = Quality()
+    #: None where the task has no schema, and in older evidence.
     control: Control | None = None
-    alone: GeneratorsOnlyDetail = field(default_factory=GeneratorsOnlyDetail)
+    generators_only_detail: GeneratorsOnlyDetail = msgspec.field(
+        default=GeneratorsOnlyDetail(), name="alone"
+    )
 
 
-@dataclass(frozen=True)
-class SealedTrial:
+class SealedTrial(msgspec.Struct, frozen=True):
+    """The contents of evidence.json."""
+
     task: str
     number: int
     seed: int
     seconds: float
-    #: None where a fault that is not the agent's left nothing to judge.
-    work: TrialRecord | None
+    #: None where a fault that is not the agent's left nothing to judge. `cause` then names it.
+    record: TrialRecord | None = msgspec.field(name="work")
     cause: str | None = None
     version: int = 1
 
@@ -126,8 +130,8 @@ class TrialFolder:
 
     def seal(self, sealed: SealedTrial) -> None:
         (self.path / "evidence.json").write_text(records.encode(sealed))
-        if sealed.work:
-            self._show(sealed.work.account)
+        if sealed.record:
+            self._show(sealed.record.attribution)
         (self.path / "replay.sh").write_text(replay_script(read_log(self.log)), errors="replace")
         self.flush()
         with records.replacing(self.path / "SHA256SUMS", durable=True) as file:
@@ -149,9 +153,9 @@ class TrialFolder:
 
     def verify_objects(self) -> None:
         """Raises InputError for an object that has changed, or that the final app lacks."""
-        work = records.load(self.path / "evidence.json", SealedTrial).work
+        record = records.load(self.path / "evidence.json", SealedTrial).record
         named = (Entry("file", path.name) for path in self._objects())
-        self.store.verify([*named, *(work.account.final.values() if work else ())])
+        self.store.verify([*named, *(record.attribution.final.values() if record else ())])
 
     def salvage(self) -> list[Event]:
         """The log of a trial that was cut short, as far as it can be read."""
@@ -171,13 +175,15 @@ class TrialFolder:
         files = (self.path / name for name in _SEALED)
         return "".join(f"{records.file_digest(f)}  {f.name}\n" for f in files if f.is_file())
 
-    def _show(self, account: Attribution) -> None:
+    def _show(self, attribution: Attribution) -> None:
         """For people: the files that were touched, and what was done to them by hand."""
         touched = {
-            p: e for p, e in account.final.items() if p in account.authors and e.kind != "link"
+            p: e
+            for p, e in attribution.final.items()
+            if p in attribution.authors and e.kind != "link"
         }
         self.store.lay(touched, self.path / "app")
-        (self.path / "manual.diff").write_text(_as_diff(account.edits), errors="replace")
+        (self.path / "manual.diff").write_text(_as_diff(attribution.edits), errors="replace")
 
 
 def _is_blank(path: Path) -> bool:
@@ -200,5 +206,5 @@ def require_evidence_of(ordered: tuple[str, int, int], folder: TrialFolder) -> N
     sealed, _ = folder.open()
     if (sealed.task, sealed.number, sealed.seed) != ordered:
         raise InputError(f"{folder.path} holds the evidence of another trial.")
-    for entry in sealed.work.account.final.values() if sealed.work else ():
+    for entry in sealed.record.attribution.final.values() if sealed.record else ():
         folder.store.get(entry)

@@ -22,9 +22,11 @@ HANG_FACTOR, HANG_SECONDS = 4, 5
 _OTHER_CODE = re.compile(r"\.(sql|sh|rb|php|go|rs|java|kt|cs|c|cpp|vue|svelte|html)$")
 
 
-def try_own_tests(rebuilder: AppRebuilder, account: Attribution, *, asked: bool) -> OwnTests | None:
+def try_own_tests(
+    rebuilder: AppRebuilder, attribution: Attribution, *, asked: bool
+) -> OwnTests | None:
     is_test = matcher(rebuilder.plan.subject.test_files or USUAL_TEST_FILES)
-    written = _lines_by_hand(account)
+    written = _lines_by_hand(attribution)
     files = tuple(path for path in written if is_test(path))
     command = rebuilder.task.test or rebuilder.plan.subject.test
     if not files:
@@ -36,17 +38,20 @@ def try_own_tests(rebuilder: AppRebuilder, account: Attribution, *, asked: bool)
         return replace(own, skips=("neither the task nor the subject has a `test` command",))
     code = {path: lines for path, lines in written.items() if not is_test(path)}
     try:
-        return _try(rebuilder, account.final, command, own, code)
+        return _try(rebuilder, attribution.final, command, own, code)
     except DecorError as error:  # the trial's other measures are still whole
         return replace(own, skips=(f"the tests could not be run: {error}",))
 
 
-def _lines_by_hand(account: Attribution) -> dict[str, set[int]]:
+def _lines_by_hand(attribution: Attribution) -> dict[str, set[int]]:
     written: dict[str, set[int]] = {}
-    for path, spans in sorted(account.authors.items()):
+    for path, spans in sorted(attribution.authors.items()):
         line = 1
         for span in spans:
-            if span.author.kind == "hand" and account.final[path].kind in ("file", "executable"):
+            if span.author.kind == "hand" and attribution.final[path].kind in (
+                "file",
+                "executable",
+            ):
                 written.setdefault(path, set()).update(range(line, line + span.lines))
             line += span.lines
     return written

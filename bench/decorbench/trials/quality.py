@@ -14,20 +14,19 @@ from decorbench.trials.own_tests import try_own_tests
 from decorbench.trials.rebuilder import AppRebuilder
 
 
-def probe_quality(rebuilder: AppRebuilder, account: Attribution) -> Quality:
-    """Call it last: it undoes what the agent did to the dependencies."""
+def probe_quality(
+    rebuilder: AppRebuilder, attribution: Attribution, *, expects_tests: bool
+) -> Quality:
+    """Call this last, because it puts the dependencies back as they were installed."""
     groups = rebuilder.task.staged_gate or rebuilder.plan.subject.staged_gate
-    # A plain schema trial asks for no test, and is not slowed down by one.
-    asked = (
-        rebuilder.task.kind == "feature" or rebuilder.plan.workflow.name != "direct" or bool(groups)
-    )
-    return Quality(
-        tuple(_gate(rebuilder, account, groups)), try_own_tests(rebuilder, account, asked=asked)
-    )
+    # Running tests is slow, so it is left out where nothing asked the agent for any.
+    asked = expects_tests or rebuilder.plan.workflow.name != "direct" or bool(groups)
+    gate = tuple(_gate(rebuilder, attribution, groups))
+    return Quality(gate, try_own_tests(rebuilder, attribution, asked=asked))
 
 
 def _gate(
-    rebuilder: AppRebuilder, account: Attribution, groups: Sequence[GateGroup]
+    rebuilder: AppRebuilder, attribution: Attribution, groups: Sequence[GateGroup]
 ) -> Iterator[GateStep]:
     stopped_by = None
     for group in groups:
@@ -35,8 +34,8 @@ def _gate(
             if stopped_by:
                 yield GateStep(group.name, check, stopped_by=stopped_by)
                 continue
-            run = _run(rebuilder, account.final, check)
-            run = replace(run, missing_tool=_missing_tool(rebuilder, account, check, run))
+            run = _run(rebuilder, attribution.final, check)
+            run = replace(run, missing_tool=_missing_tool(rebuilder, attribution, check, run))
             yield GateStep(group.name, check, run)
             stopped_by = check.name if failure(check, run) else None
 
@@ -48,10 +47,10 @@ def _run(rebuilder: AppRebuilder, tree: Tree, check: GateCheck) -> CheckRun:
 
 
 def _missing_tool(
-    rebuilder: AppRebuilder, account: Attribution, check: GateCheck, run: CheckRun
+    rebuilder: AppRebuilder, attribution: Attribution, check: GateCheck, run: CheckRun
 ) -> str | None:
     """What the decor lacks. Not what the agent removed, or what only its own code asks for."""
-    own = {PurePosixPath(path).stem for path in account.scaffold}
+    own = {PurePosixPath(path).stem for path in attribution.scaffold}
     lacking = [name for name in not_found(run.output) if name not in own]
     # Even after exit 0: `! missing-tool` passes on every app.
     for name in lacking:
@@ -60,5 +59,5 @@ def _missing_tool(
     if not lacking or run.exit_code == 0:
         return None
     # Behind a script such as `npm run lint`, it is the decor's if the untouched app lacks it too.
-    from_the_start = not_found(_run(rebuilder, account.scaffold, check).output)
+    from_the_start = not_found(_run(rebuilder, attribution.scaffold, check).output)
     return next((name for name in lacking if name in from_the_start), None)

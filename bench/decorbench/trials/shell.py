@@ -45,11 +45,13 @@ _LIMITS = {
 class SandboxShell:
     """One for a whole trial, so that its stages share one budget. `sit` gives it a sandbox."""
 
-    def __init__(self, log: Log, store: Store, budget: Budget, meter: BudgetTracker) -> None:
+    def __init__(
+        self, log: Log, store: Store, budget: Budget, budget_tracker: BudgetTracker
+    ) -> None:
         self._log = log
         self._store = store
         self._budget = budget
-        self._meter = meter
+        self._budget_tracker = budget_tracker
         self._commands = 0
         self._excused = 0.0
         self._waiting = False
@@ -67,7 +69,7 @@ class SandboxShell:
     @property
     def spent(self) -> str | None:
         if not self._halted():
-            self.stopped_by = self._meter.spent()
+            self.stopped_by = self._budget_tracker.spent()
         return self.stopped_by
 
     @property
@@ -181,7 +183,7 @@ class SandboxShell:
         self._log.add(event)
 
     def note(self, turn: Turn) -> None:
-        self._log.add(self._meter.charge(turn))
+        self._log.add(self._budget_tracker.charge(turn))
 
     def leave(self) -> None:
         """Abandon a command that is still waiting for its answer."""

@@ -9,16 +9,16 @@ from decorbench.ledger.files import Tree, applied
 _MOST_TRIES = 12
 
 
-def spare_files(account: Attribution, works_as_before: Callable[[Tree], bool]) -> set[str]:
+def spare_files(attribution: Attribution, works_as_before: Callable[[Tree], bool]) -> set[str]:
     """One try where none is needed. Otherwise each half is tried in turn."""
     spare: set[str] = set()
-    groups = [list(account.perhaps_spare)] if account.perhaps_spare else []
+    groups = [list(attribution.perhaps_spare)] if attribution.perhaps_spare else []
     for _ in range(_MOST_TRIES):
         if not groups:
             break
         group = groups.pop(0)
-        unedited = {path: account.perhaps_spare[path] for path in (*spare, *group)}
-        if works_as_before(applied(account.final, unedited)):
+        unedited = {path: attribution.perhaps_spare[path] for path in (*spare, *group)}
+        if works_as_before(applied(attribution.final, unedited)):
             spare.update(group)
         elif half := len(group) // 2:
             groups += [group[:half], group[half:]]

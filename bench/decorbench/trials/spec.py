@@ -1,9 +1,13 @@
-"""One trial as it is ordered: what to do, and where its evidence goes."""
+"""Everything that one trial needs, and the folder that its evidence goes in."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
+from decorbench.agents.agent import Agent
+from decorbench.decor.build import Decor
+from decorbench.judging.judges import Judge
 from decorbench.ledger.events import Event
+from decorbench.plan.budget import Limits
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.trials.budget import Spending
@@ -14,12 +18,16 @@ from decorbench.trials.evidence import TrialFolder
 class TrialSpec:
     plan: Plan
     task: Task
+    #: From 1.
     number: int
+    decor: Decor
+    agent: Agent
     folder: TrialFolder
-    #: Told each event as it happens.
-    listener: Callable[[Event], None]
-    #: What the whole run may spend.
-    spending: Spending
+    judges: Sequence[Judge] = ()
+    #: What the whole run has spent, and may spend.
+    spending: Spending = field(default_factory=lambda: Spending(Limits()))
+    #: It is called with each event as it happens.
+    listener: Callable[[Event], None] = lambda _: None
 
     @property
     def seed(self) -> int:

@@ -1,41 +1,59 @@
 """Lets the agent work on the app, under the ledger."""
 
+from dataclasses import dataclass
+
 from decorbench.agents.agent import GUIDE, Agent, AgentTask, SandboxedAgent
 from decorbench.databases.database import new_database
 from decorbench.decor.copies import Copy
+from decorbench.ledger.attribution import Attribution, attribute
 from decorbench.ledger.events import Event, open_log
 from decorbench.ledger.ledger import TrialLedger
+from decorbench.ledger.recognise import declared_by
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
 from decorbench.trials.budget import BudgetTracker
+from decorbench.trials.rebuilder import AppRebuilder
 from decorbench.trials.shell import SandboxShell
 from decorbench.trials.spec import TrialSpec
 
 
-def run_agent(trial: TrialSpec, copy: Copy, agent: Agent) -> tuple[list[Event], str | None]:
-    _place_guide(trial.plan, copy, agent)
-    plan, store = trial.plan, trial.folder.store
-    meter = BudgetTracker(
-        plan.budget, plan.prices.get(agent.instrument.model or ""), trial.spending
-    )
+@dataclass(frozen=True)
+class AgentWork:
+    """What the agent did, before anything is probed."""
+
+    events: list[Event]
+    attribution: Attribution
+    #: The limit that ended its work, if one did.
+    stopped_by: str | None
+    #: Opens any version of its app in a new sandbox.
+    rebuilder: AppRebuilder
+
+
+def run_agent(trial: TrialSpec, copy: Copy) -> AgentWork:
+    plan, agent, store = trial.plan, trial.agent, trial.folder.store
+    _place_guide(plan, copy, agent)
+    price = plan.prices.get(agent.instrument.model or "")
+    budget_tracker = BudgetTracker(plan.budget, price, trial.spending)
     with open_log(trial.folder.log, trial.listener) as log, new_database(plan.database) as database:
-        trial_ledger = TrialLedger(plan, copy, store, log)
-        shell = SandboxShell(log, store, plan.budget, meter)
+        ledger = TrialLedger(plan, copy, store, log)
+        shell = SandboxShell(log, store, plan.budget, budget_tracker)
         if plan.workflow.stages:
             from decorbench.trials.staged.runner import WorkflowRunner
 
-            WorkflowRunner(trial, copy, agent, trial_ledger, shell, database).follow()
+            WorkflowRunner(trial, copy, agent, ledger, shell, database).follow()
         else:
             own = (agent.sandbox_spec,) if isinstance(agent, SandboxedAgent) else ()
-            with trial_ledger.open(copy.sandbox_spec.plus(*own), database.open) as ledger:
-                shell.sit(ledger.sandbox, ledger.recorder)
+            with ledger.open(copy.sandbox_spec.plus(*own), database.open) as watched:
+                shell.sit(watched.sandbox, watched.recorder)
                 agent.work(AgentTask(trial.task.name, trial.task.prompt, trial.seed), shell)
                 shell.leave()
-                ledger.observer.look_for_generators()
-        trial_ledger.dependencies.put_back()
-        meter.require_fair_end()
-        trial_ledger.missing_generators.require_none()
-    return log.events, shell.stopped_by
+                watched.observer.look_for_generators()
+        ledger.dependencies.put_back()
+        budget_tracker.require_fair_end()
+        ledger.missing_generators.require_none()
+    attribution = attribute(log.events, store, plan.subject.inputs, declared_by(plan.subject))
+    rebuilder = AppRebuilder(plan, trial.task, copy, store)
+    return AgentWork(log.events, attribution, shell.stopped_by, rebuilder)
 
 
 def _place_guide(plan: Plan, copy: Copy, agent: Agent) -> None:

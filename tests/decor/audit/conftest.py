@@ -11,9 +11,10 @@ import pytest
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import build_decor
 from decorbench.errors import RefusalError
-from decorbench.plan.plan import RunOptions, make_plan
+from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
 from decorbench.sandbox.spec import Mount, SandboxSpec
 
 PROSE = "# Why the generator is written as it is, at a length that is no coincidence.\n"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.plan.task import load_task
+from decorbench.kinds.registry import kind_of, load_task
 
 PROBE = '[[probes]]\nname = "p"\naccept = "a"\nreject = "b"\n'
 
@@ -54,7 +54,8 @@ def test_files_saved_on_windows_or_run_by_pytest_are_the_same_task(greet):
     greet.write("hidden/__pycache__/test_greet.pyc", "")
     assert load_task(greet.folder, ()).task == clean
     greet.write("hidden/expectations.py", "")
-    assert load_task(greet.folder, ()).task.hashed != clean.hashed
+    hashed = kind_of(clean).hashed
+    assert hashed(load_task(greet.folder, ()).task) != hashed(clean)
 
 
 @pytest.mark.slow

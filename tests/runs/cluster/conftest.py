@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from decorbench.judging.judges import load_judges
 from decorbench.judging.proof import require_proofs
+from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED, cache_root
 
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

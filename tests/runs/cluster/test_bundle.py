@@ -8,7 +8,7 @@ from decorbench.errors import InputError
 from decorbench.plan.plan import RunOptions
 from decorbench.runs.executors.cluster import bundle
 from decorbench.runs.executors.cluster.bundle import AgentFlags, RunBundle, pack, unpack
-from decorbench.runs.project import LoadedProject
+from decorbench.runs.planning import LoadedProject
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.runs.executors.cluster.evidence import accept, deliver
+from decorbench.runs.executors.cluster.evidence import pack_evidence, unpack_evidence
 from decorbench.runs.executors.cluster.messages import TrialFiles, read, write
 from decorbench.runs.folder import RunFolder
 from decorbench.trials.evidence import SealedTrial
@@ -19,7 +19,7 @@ def delivery(tmp_path):
     (folder.path / "odd \udcff name").write_bytes(b"\0")
     (folder.path / "link").symlink_to(tmp_path / "worker")
     folder.seal(SealedTrial(*ORDERED, seconds=1.0, work=None, cause="no database"))
-    return read(write(deliver(folder, None)), TrialFiles)
+    return read(write(pack_evidence(folder, None)), TrialFiles)
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def place(tmp_path):
 
 
 def test_evidence_arrives_whole_without_links_and_only_once(delivery, place):
-    accept(delivery, place, ORDERED)
-    accept(delivery, place, ORDERED)
+    unpack_evidence(delivery, place, ORDERED)
+    unpack_evidence(delivery, place, ORDERED)
     assert place.open()[0].cause == "no database"
     assert (place.path / "odd \udcff name").read_bytes() == b"\0"
     assert not (place.path / "link").exists()
@@ -43,7 +43,7 @@ def test_evidence_arrives_whole_without_links_and_only_once(delivery, place):
 def test_no_file_is_written_outside_the_trial(delivery, place, tmp_path, name):
     files = {**delivery.files, name.format(tmp=tmp_path): b"x"}
     with pytest.raises(InputError, match="it sent"):
-        accept(replace(delivery, files=files), place, ORDERED)
+        unpack_evidence(replace(delivery, files=files), place, ORDERED)
     assert not list(tmp_path.rglob("out"))
     assert not list(place.path.parent.iterdir())
 
@@ -56,5 +56,5 @@ def test_a_broken_seal_or_another_trial_is_not_taken(delivery, place):
         (delivery, ("shop", 1, 8), "another trial"),
     ):
         with pytest.raises(InputError, match=message):
-            accept(sent, place, ordered)
+            unpack_evidence(sent, place, ordered)
     assert not place.is_sealed

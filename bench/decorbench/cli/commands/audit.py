@@ -27,7 +27,7 @@ def command(
     from decorbench.decor.build import build_decor
     from decorbench.plan.plan import RunOptions
     from decorbench.reporting.terminal import render_decor
-    from decorbench.runs.project import LoadedProject
+    from decorbench.runs.planning import LoadedProject
     from decorbench.runs.statement import state_decor
 
     plan = LoadedProject.open(config, RunOptions(decor, subject, tasks, database)).plan

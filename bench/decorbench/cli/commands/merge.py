@@ -20,13 +20,12 @@ def command(
     shards: tuple[Path, ...], config: Path | None, baseline: Path | None, out: Path | None
 ) -> None:
     """Join all the shards of a run, and gate it as a whole."""
-    from decorbench.cli.results import finish, finish_matrix
+    from decorbench.cli.results import finish
     from decorbench.comparing.gate import Baseline
-    from decorbench.judging.judges import load_judges
+    from decorbench.kinds.judges import load_judges
     from decorbench.plan.project import Project
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.merging import merge
-    from decorbench.scoring.matrix import Matrix
 
     project = Project.open(config)
     judges = load_judges(project.folders("judges"))
@@ -34,9 +33,5 @@ def command(
     folders = [RunFolder(path if path.is_dir() else path.parent) for path in shards]
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise click.UsageError(f"{out} already exists, and is never overwritten.")
-    runs = project.root / "reports" / "runs"
-    whole = RunFolder.create(out) if out else RunFolder.create_under(runs)
-    merged = merge(folders, whole, judges, held_to)
-    if isinstance(merged, Matrix):
-        finish_matrix(merged, whole.path, just_ran=False)
-    finish(merged, whole.path, just_ran=False)
+    whole = RunFolder.create(out) if out else RunFolder.create_under(project.runs_folder)
+    finish(merge(folders, whole, judges, held_to).overall, whole.path)

@@ -43,10 +43,11 @@ def command(
     Exits 4 where a sample or a planted fault gets the wrong verdict, 2 where a task fails its
     proof, and 1 where only changes to a judge's code go unnoticed.
     """
-    from decorbench.judging.judges import load_judges
     from decorbench.judging.proof import require_proof
+    from decorbench.kinds.judges import load_judges
     from decorbench.plan.plan import RunOptions
     from decorbench.plan.project import Project
+    from decorbench.runs.planning import tasks_to_prove
 
     worst, project = Exit.COMPLETE, Project.open(config)
     judges = load_judges(project.folders("judges"))
@@ -59,30 +60,32 @@ def command(
         else:
             click.echo(_score(judge, proof))
             worst = max(worst, Exit.GATE_FAILED if proof.survivors else Exit.COMPLETE)
-    for task in tasks or project.feature_tasks(subject):
+    for task in tasks or tasks_to_prove(project, subject):
         worst = max(
             worst, _prove_task(project, RunOptions(None, subject, (task,), database), judges)
         )
     sys.exit(worst)
 
 
-def _prove_task(project: "Project", choices: "RunOptions", judges: tuple["Judge", ...]) -> Exit:
+def _prove_task(project: "Project", chosen: "RunOptions", judges: tuple["Judge", ...]) -> Exit:
     from decorbench.cli.screen import LiveProgress
     from decorbench.decor.build import build_decor
     from decorbench.judging.judges import known_asks
-    from decorbench.kinds.feature.proof import prove_tasks
-    from decorbench.plan.plan import make_plan
+    from decorbench.kinds.registry import kind_of
     from decorbench.reporting.words import task_proof_line
+    from decorbench.runs.planning import make_plan
     from decorbench.text import escape_controls
 
     try:
-        plan, progress = make_plan(project, choices, known_asks(judges)), LiveProgress()
-        if plan.has_schema_task:
-            click.echo(
-                escape_controls(f"task {choices.tasks[0]}: a schema task needs no proof of its own")
-            )
+        plan, progress = make_plan(project, chosen, known_asks(judges)), LiveProgress()
+        [found] = plan.tasks
+        if not (kind := kind_of(found.task)).has_proof:
+            line = f"task {chosen.tasks[0]}: a {kind.name} task needs no proof of its own"
+            click.echo(escape_controls(line))
             return Exit.COMPLETE
-        [proof] = prove_tasks(plan, build_decor(plan, progress), judges, progress)
+        decor = build_decor(plan, progress)
+        with progress.task(f"Proving the task {found.task.name}", None):
+            proof = kind.prove(plan, found, decor, judges)
     except InputError as error:  # one broken task should not hide the others
         click.echo(escape_controls(f"Error: {error}"), err=True)
         return error.exit

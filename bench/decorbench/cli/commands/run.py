@@ -104,62 +104,47 @@ def command(
 ) -> None:
     """Give an agent a task in a fresh app, and count what it took."""
     from decorbench.agents.choose import choose_agent
-    from decorbench.cli.results import run_and_report
+    from decorbench.cli.results import finish_experiment, finish_run
     from decorbench.cli.screen import LiveProgress
     from decorbench.plan.plan import RunOptions
-    from decorbench.plan.project import Thresholds
-    from decorbench.runs.executors.local import Jobs
+    from decorbench.runs.executors.base import ExecutorFactory
+    from decorbench.runs.executors.local import LocalExecutorFactory
     from decorbench.runs.folder import Shard
-    from decorbench.runs.project import Versus, choices_by_subject, open_cells
-    from decorbench.runs.run import ExecutorFactory, MatrixOptions, OutputOptions
+    from decorbench.runs.group import OutputOptions
+    from decorbench.runs.matrix import MatrixOptions, plan_run
+    from decorbench.runs.run import run_all
 
-    axes = {"--subject": subjects, "--model": models, "--workflow": workflows}
-    is_matrix = _is_matrix(axes, has_baseline=bool(baseline), has_versus=versus is not None)
+    repeatable = {"--subject": subjects, "--model": models, "--workflow": workflows}
+    _check_combination(repeatable, has_baseline=bool(baseline), has_versus=versus is not None)
     subject, workflow = (next(iter(names), None) for names in (subjects, workflows))
-    choices = RunOptions(
+    chosen = RunOptions(
         decor, subject, tasks, database, not no_guide, trials, seed, harness, workflow
     )
-    by_subject, left_out = choices_by_subject(config, choices, subjects)
-    cells = open_cells(config, by_subject, models or [None], workflows or [None])
+    matrix = MatrixOptions(agent, subjects, models, workflows, versus, baseline)
+    output = OutputOptions(out, resume, seed, trials, None if shard is None else Shard.parse(shard))
     progress = LiveProgress()
-    first, model = cells[0]
-    layout = MatrixOptions(left_out=left_out) if is_matrix else None
-    if versus is not None:
-        change, layout = Versus.parse(versus), MatrixOptions(is_experiment=True)
-        cells.append((first.varied(change, config, choices), change.model or model))
-    jobs = jobs or first.project.config.run.jobs
-    make_executor: ExecutorFactory = Jobs(jobs, progress)
-    choose = choose_agent
-    if scheduler is not None:
-        from decorbench.runs.executors.cluster.factory import Cluster
+    make_executor: ExecutorFactory
+    if scheduler is None:
+        spec = plan_run(config, chosen, matrix, choose_agent, progress)
+        make_executor = LocalExecutorFactory(jobs or spec.jobs, progress)
+    else:
+        from decorbench.runs.executors.cluster.factory import ClusterExecutorFactory
 
-        make_executor, choose = Cluster(scheduler, jobs, progress), Cluster.choose_agent
-    arms = [
-        session.arm(choose(agent, spec, session.plan, progress), (agent, spec))
-        for session, spec in cells
-    ]
-    if layout is None or subjects[1:] or workflows[1:]:
-        arms = [first.gated(arm, baseline) for arm in arms]
-    elif first.project.config.gate != Thresholds():
-        progress.say("bench.toml's [gate] does not apply to --versus, or to several --model alone.")
-    for line in left_out:
-        progress.say(line)
-    share = None if shard is None else Shard.parse(shard)
-    run_and_report(
-        arms,
-        layout,
-        OutputOptions(first.runs, out, resume, seed, trials, share),
-        make_executor,
-        progress,
-    )
+        spec = plan_run(config, chosen, matrix, ClusterExecutorFactory.choose_agent, progress)
+        make_executor = ClusterExecutorFactory(scheduler, jobs or spec.jobs, progress)
+    result = run_all(spec, output, make_executor, progress)
+    if spec.is_experiment and not output.shard:
+        finish_experiment(result)
+    finish_run(result)
 
 
-def _is_matrix(axes: dict[str, tuple[str, ...]], *, has_baseline: bool, has_versus: bool) -> bool:
+def _check_combination(
+    repeatable: dict[str, tuple[str, ...]], *, has_baseline: bool, has_versus: bool
+) -> None:
     if has_baseline and has_versus:
         raise click.UsageError("--versus compares its own two arms, so it takes no --baseline.")
-    for flag, names in axes.items():
+    for flag, names in repeatable.items():
         if names[1:] and (has_baseline or has_versus):
             raise click.UsageError(f"--baseline and --versus take one {flag}.")
         if len(set(names)) < len(names):
             raise click.UsageError(f"Give each {flag} once.")
-    return any(names[1:] for names in axes.values())

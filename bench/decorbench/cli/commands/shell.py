@@ -25,16 +25,15 @@ def command(
 ) -> None:
     """Do a task yourself, in the sandbox and under the same ledger."""
     from decorbench.agents.person import Person
-    from decorbench.cli.results import run_and_report
+    from decorbench.cli.results import finish_run
     from decorbench.cli.screen import PlainSteps
     from decorbench.plan.plan import RunOptions
-    from decorbench.runs.executors.local import Jobs
-    from decorbench.runs.project import LoadedProject
-    from decorbench.runs.run import OutputOptions
+    from decorbench.runs.executors.local import LocalExecutorFactory
+    from decorbench.runs.group import OutputOptions
+    from decorbench.runs.matrix import MatrixOptions, plan_run
+    from decorbench.runs.run import run_all
 
-    session = LoadedProject.open(
-        config, RunOptions(decor, subject, tasks, database, not no_guide, trials=1)
-    )
+    chosen = RunOptions(decor, subject, tasks, database, not no_guide, trials=1)
     progress = PlainSteps()
-    arm = session.gated(session.arm(Person()))
-    run_and_report([arm], None, OutputOptions(session.runs, out), Jobs(1, progress), progress)
+    spec = plan_run(config, chosen, MatrixOptions("person"), lambda *_: Person(), progress)
+    finish_run(run_all(spec, OutputOptions(out), LocalExecutorFactory(1, progress), progress))

@@ -35,11 +35,11 @@ def command(
 ) -> None:
     """Check, with no model, that what the generators write works."""
     from decorbench.cli.screen import LiveProgress, show
+    from decorbench.errors import INTERRUPTED
     from decorbench.plan.plan import RunOptions
     from decorbench.reporting.truth import terminal
     from decorbench.runs.folder import RunFolder
-    from decorbench.runs.project import LoadedProject
-    from decorbench.runs.run import INTERRUPTED
+    from decorbench.runs.planning import LoadedProject
     from decorbench.runs.truth import find_truth, stored_truth
     from decorbench.text import escape_controls
 
@@ -49,11 +49,10 @@ def command(
         result = stored_truth(stored if stored.is_dir() else stored.parent)
         show(terminal(result))
         sys.exit(result.exit)
-    session = LoadedProject.open(config, RunOptions(decor, subject, database=database))
-    runs = session.project.root / "reports" / "runs"
-    folder = RunFolder.create(out) if out else RunFolder.create_under(runs)
-    claimed = () if database else tuple(dict.fromkeys(session.plan.subject.databases))
-    result = find_truth(session.plan, claimed or (session.plan.database,), folder, LiveProgress())
+    loaded = LoadedProject.open(config, RunOptions(decor, subject, database=database))
+    folder = RunFolder.create(out) if out else RunFolder.create_under(loaded.project.runs_folder)
+    claimed = () if database else tuple(dict.fromkeys(loaded.plan.subject.databases))
+    result = find_truth(loaded.plan, claimed or (loaded.plan.database,), folder, LiveProgress())
     show(terminal(result))
     click.echo(escape_controls(f"Result and evidence: {folder.path}"))
     if result.cause == INTERRUPTED:

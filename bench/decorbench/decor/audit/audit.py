@@ -94,7 +94,7 @@ def _orders(
                 for name, table in found.task.wanted.tables.items()
             }
             for found in plan.tasks
-            if found.task.kind == "schema"
+            if found.task.wanted.tables
         },
     )
 

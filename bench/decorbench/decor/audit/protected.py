@@ -90,7 +90,7 @@ def _answers(plan: Plan) -> Iterator[Path]:
         yield from files_under(plan.references / f"{found.task.name}.sh")
         for file in files_under(found.answer):
             # A folder of migrations also holds its tool's boilerplate, which a scaffold may write.
-            if found.task.feature or file == found.answer or file.suffix.lower() in (".sql", ".py"):
+            if found.hidden or file == found.answer or file.suffix.lower() in (".sql", ".py"):
                 yield file
 
 

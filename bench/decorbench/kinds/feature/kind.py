@@ -1,29 +1,101 @@
-"""Probes what an agent left of a feature task: the hidden tests, and the app's earlier tests."""
+"""The feature kind: run the hidden tests, and the starting app's own, on what the agent left."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import msgspec
 
-from decorbench.judging.evidence import Observation
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.errors import suggestion
+from decorbench.judging.evidence import Evidence, Observation
+from decorbench.judging.judges import Judge
+from decorbench.judging.running import observe
+from decorbench.kinds.base import ScoredKind
+from decorbench.kinds.feature.discovery import require_right_samples
 from decorbench.kinds.feature.earlier_tests import earlier_tests
+from decorbench.kinds.feature.loading import FeatureFile, load_feature_task
 from decorbench.kinds.feature.proof import hidden_tests, passes_fewer, proof_of
-from decorbench.ledger.attribution import Attribution
-from decorbench.plan.task import EARLIER_TESTS, HIDDEN_TESTS
-from decorbench.probes.hidden import Tested
+from decorbench.kinds.feature.starting_app import write_starting_app
+from decorbench.ledger.files import Tree
+from decorbench.plan.document import Document
+from decorbench.plan.plan import Plan
+from decorbench.plan.subject import Subject
+from decorbench.plan.task import DISCOVERY, EARLIER_TESTS, HIDDEN_TESTS, FoundTask, Task
+from decorbench.scoring.feature_task import feature_evidence, tested, with_feature_scores
+from decorbench.scoring.measures import FEATURE_MEASURES
+from decorbench.scoring.report import TaskProof, TrialReport
+from decorbench.scoring.trial import StoredTrial
+from decorbench.trials.evidence import TrialRecord
 from decorbench.trials.rebuilder import AppRebuilder
+from decorbench.trials.spec import TrialSpec
+from decorbench.trials.work import AgentWork
 
 
-def probe_feature(rebuilder: AppRebuilder, account: Attribution) -> dict[str, Observation]:
+class FeatureKind(ScoredKind):
+    name = "feature"
+    measures = FEATURE_MEASURES
+    own_asks = (HIDDEN_TESTS, EARLIER_TESTS, DISCOVERY)
+    own_folder = "hidden"
+    expects_tests = True
+    has_proof = True
+
+    def read_file(self, document: Document) -> FeatureFile:
+        return document.parse(FeatureFile)
+
+    def load(self, document: Document, known_asks: Collection[str]) -> FoundTask:
+        return load_feature_task(self.read_file(document), document)
+
+    def hashed(self, task: Task) -> object:
+        return task.name, task.prompt.text, task.feature, task.test, task.staged_gate
+
+    def require_fit(self, found: FoundTask, subject: Subject) -> None:
+        assert found.task.feature
+        generators = [generator.name for generator in subject.generators]
+        for index, probe in enumerate(found.task.feature.probes):
+            if probe.generator and probe.generator not in generators:
+                hint = suggestion(probe.generator, generators)
+                message = f'{subject.name} has no generator "{probe.generator}". {hint}'
+                document = Document.open(found.folder / "task.toml")
+                raise document.error(("probes", index, "generator"), message)
+
+    def prove(
+        self, plan: Plan, found: FoundTask, decor: Decor, judges: Sequence[Judge]
+    ) -> TaskProof:
+        require_right_samples(found, judges)
+        return proof_of(plan, found.task, decor)
+
+    @contextmanager
+    def fresh_app(self, trial: TrialSpec) -> Iterator[Copy]:
+        with fresh_copy(trial.decor) as copy:
+            write_starting_app(trial.plan, trial.task, copy)
+            yield copy
+
+    def observe(self, trial: TrialSpec, work: AgentWork, tree: Tree) -> TrialRecord:
+        observed = run_tests(work.rebuilder, work.attribution.scaffold, tree)
+        observed |= observe(trial.judges, trial.task.asks, partial(work.rebuilder.open, tree))
+        return TrialRecord(work.attribution, observations=observed)
+
+    def behaviour(self, record: TrialRecord) -> object:
+        suites = (tested(record, name) for name in (HIDDEN_TESTS, EARLIER_TESTS))
+        failing = [test.id for suite in suites for test in suite.failures]
+        return failing, [seen.error is None for seen in record.observations.values()]
+
+    def evidence(self, trial: StoredTrial) -> Evidence:
+        return feature_evidence(trial)
+
+    def with_scores(
+        self, report: TrialReport, trial: StoredTrial, evidence: Evidence
+    ) -> TrialReport:
+        return with_feature_scores(report, trial, evidence)
+
+
+def run_tests(rebuilder: AppRebuilder, start: Tree, final: Tree) -> dict[str, Observation]:
+    """The hidden tests, and the earlier ones where the starting app has any."""
     proof = proof_of(rebuilder.plan, rebuilder.task, rebuilder.copy.decor)
-    seen = {HIDDEN_TESTS: hidden_tests(rebuilder, account.final, proof.tests)}
+    seen = {HIDDEN_TESTS: hidden_tests(rebuilder, final, proof.tests)}
     if proof.earlier_tests is not None:
         is_worse = partial(passes_fewer, rebuilder, seen[HIDDEN_TESTS])
-        seen[EARLIER_TESTS] = earlier_tests(
-            rebuilder, account.scaffold, account.final, proof.earlier_tests, is_worse
-        )
+        seen[EARLIER_TESTS] = earlier_tests(rebuilder, start, final, proof.earlier_tests, is_worse)
     return {name: Observation(msgspec.to_builtins(value)) for name, value in seen.items()}
-
-
-def tested(observations: Mapping[str, Observation], name: str) -> Tested:
-    return msgspec.convert(observations[name].value, Tested) if name in observations else Tested()

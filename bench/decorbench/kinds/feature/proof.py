@@ -11,50 +11,32 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError, InputError, last_lines
 from decorbench.globs import matcher
-from decorbench.judging.judges import Judge
-from decorbench.kinds.feature.discovery import require_right_samples
 from decorbench.kinds.feature.earlier_tests import earlier_tests, own_tests
 from decorbench.kinds.feature.starting_app import start_key, write_starting_app
 from decorbench.ledger.files import Snapshotter, Store, Tree
-from decorbench.paths import scratch
+from decorbench.paths import engine_digest, scratch
 from decorbench.plan.document import read_text
 from decorbench.plan.plan import Plan
-from decorbench.plan.task import FoundTask, Task
+from decorbench.plan.task import Task
 from decorbench.plan.task_files import is_test_file, plain
-from decorbench.probes import hidden
 from decorbench.probes.hidden import Tested, run_hidden
 from decorbench.probes.suite import USUAL_TEST_FILES
-from decorbench.progress import Progress
 from decorbench.scoring.report import TaskProof
 from decorbench.trials.rebuilder import AppRebuilder
-
-#: A change to one of these makes the cached proofs stale.
-_METHOD = ("proof.py", "earlier_tests.py", "starting_tests.py", "runner_settings.py")
-
-
-def prove_tasks(
-    plan: Plan, decor: Decor, judges: Sequence[Judge], progress: Progress
-) -> tuple[TaskProof, ...]:
-    """Raises InputError for a feature task that could not tell work from idleness."""
-    proofs = []
-    for found in (found for found in plan.tasks if found.task.feature):
-        with progress.task(f"Proving the task {found.task.name}", None):
-            proofs.append(prove_task(plan, found, decor, judges))
-    return tuple(proofs)
-
-
-def prove_task(plan: Plan, found: FoundTask, decor: Decor, judges: Sequence[Judge]) -> TaskProof:
-    require_right_samples(found, judges)
-    return proof_of(plan, found.task, decor)
 
 
 def proof_of(plan: Plan, task: Task, decor: Decor) -> TaskProof:
     script, subject = plan.references / f"{task.name}.sh", plan.subject
     reference = read_text(script) if script.is_file() else None
-    sources = *map(Path(__file__).with_name, _METHOD), Path(hidden.__file__), hidden.RUNNER
-    method = [records.file_digest(source) for source in sources]
-    commands = subject.materialise, subject.serve, subject.test, plan.budget.hashed
-    key = start_key(plan, task, decor), task.hashed, reference, commands, subject.test_files, method
+    commands = subject.materialise, subject.serve, subject.test, subject.test_files
+    key = (
+        start_key(plan, task, decor),
+        task,
+        reference,
+        commands,
+        plan.budget.hashed,
+        engine_digest(),
+    )
 
     def store(folder: Path) -> None:
         records.save(folder / "proof.json", _prove(plan, task, decor, reference))

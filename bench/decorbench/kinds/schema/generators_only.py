@@ -24,7 +24,7 @@ Found = tuple[Built, GeneratorsOnlyDetail]
 
 @contextmanager
 def building_generators_only(
-    rebuilder: AppRebuilder, steps: Sequence[Step], account: Attribution, control: Control
+    rebuilder: AppRebuilder, steps: Sequence[Step], attribution: Attribution, control: Control
 ) -> Iterator[Callable[[Built], Found]]:
     """Gives a function that takes the final app's schema, to spare a build where it is the same.
 
@@ -32,13 +32,13 @@ def building_generators_only(
     """
 
     def here(final: Built) -> Found:
-        return _Search(rebuilder, account, control, final).find(steps)
+        return _Search(rebuilder, attribution, control, final).find(steps)
 
     def elsewhere() -> Found:
         with fresh_copy(rebuilder.copy.decor) as copy:
-            return _Search(replace(rebuilder, copy=copy), account, control, None).find(steps)
+            return _Search(replace(rebuilder, copy=copy), attribution, control, None).find(steps)
 
-    is_edited = any(edit.kind != "input" for edit in account.edits)
+    is_edited = any(edit.kind != "input" for edit in attribution.edits)
     if (
         rebuilder.plan.trials > 1
         or not is_edited
@@ -55,10 +55,14 @@ def building_generators_only(
 
 class _Search:
     def __init__(
-        self, rebuilder: AppRebuilder, account: Attribution, control: Control, final: Built | None
+        self,
+        rebuilder: AppRebuilder,
+        attribution: Attribution,
+        control: Control,
+        final: Built | None,
     ) -> None:
         self._rebuilder = rebuilder
-        self._account = account
+        self._attribution = attribution
         self._control = control
         self._final = final
 
@@ -82,12 +86,12 @@ class _Search:
         return Built(working.built.schema), alone
 
     def _working(self, steps: Sequence[Step]) -> WorkingApp:
-        account, as_installed = self._account, not any(s.writes_dependencies for s in steps)
+        attribution, as_installed = self._attribution, not any(s.writes_dependencies for s in steps)
         # The trial's own copy has what all its calls wrote among the dependencies.
         is_own_copy = as_installed or all(step.is_pure for step in steps)
-        known = {_key(account.final): self._final} if self._final and is_own_copy else {}
+        known = {_key(attribution.final): self._final} if self._final and is_own_copy else {}
         if as_installed:
-            known[_key(account.scaffold)] = self._control.built
+            known[_key(attribution.scaffold)] = self._control.built
         with self._rig_for(fresh=not is_own_copy) as rebuilder:
 
             def build(tree: Tree) -> Built:
@@ -95,14 +99,14 @@ class _Search:
                     known[key] = rebuilder.build(tree, self._control.tables)
                 return known[key]
 
-            take = partial(versions_after, scaffold=account.scaffold, rebuilder=rebuilder)
+            take = partial(versions_after, scaffold=attribution.scaffold, rebuilder=rebuilder)
             return leave_out_what_breaks(steps, take, build)
 
     def _with_inputs_alone(
         self, alone: GeneratorsOnlyDetail, steps: Sequence[Step]
     ) -> GeneratorsOnlyDetail:
         inputs = {p: e for step in steps if step.is_input for p, e in step.changes.items()}
-        scaffold = self._account.scaffold
+        scaffold = self._attribution.scaffold
         if _key(tree := applied(scaffold, inputs)) == _key(scaffold):
             return alone
         with self._rig_for(fresh=any(step.writes_dependencies for step in steps)) as rebuilder:

@@ -1,40 +1,33 @@
-"""One exercise in a fresh app: type its commands under the ledger, probe the app, and seal."""
+"""The truth kind: type an example's commands, then compile, migrate, test and serve the app."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 from msgspec import to_builtins
 
 from decorbench.agents.agent import AgentInfo, AgentShell, AgentTask
+from decorbench.databases.database import Engine
 from decorbench.decor.build import Decor
-from decorbench.decor.copies import fresh_copy
-from decorbench.errors import DecorError
+from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.judging.evidence import Observation
-from decorbench.kinds.truth.commands import MOST_LINES, require_few_lines, split_commands
+from decorbench.judging.judges import Judge
+from decorbench.kinds.base import TaskKind
+from decorbench.kinds.truth.commands import MOST_LINES
 from decorbench.kinds.truth.evidence import OBSERVATION, Exercise, Seen
-from decorbench.kinds.truth.guide import read_guide
 from decorbench.kinds.truth.probing import probe_steps
+from decorbench.kinds.truth.result import Tried
 from decorbench.kinds.truth.typed import example_runs, read_typed
-from decorbench.ledger.attribution import attribute
-from decorbench.ledger.recognise import declared_by
-from decorbench.plan.budget import Limits
+from decorbench.kinds.truth.verdicts import judge_again
 from decorbench.plan.plan import Plan
-from decorbench.plan.subject import Subject
 from decorbench.plan.task import Task
-from decorbench.plan.truth import GUIDE
 from decorbench.probes.catalog import Built
 from decorbench.schema.prompt import Prompt
 from decorbench.schema.shape import Schema
-from decorbench.trials.budget import Spending
-from decorbench.trials.control import require_generators_seen, untouched_app
-from decorbench.trials.evidence import SealedTrial, TrialFolder, TrialRecord
-from decorbench.trials.rebuilder import AppRebuilder
+from decorbench.trials.control import untouched_app
+from decorbench.trials.evidence import TrialFolder, TrialRecord
 from decorbench.trials.spec import TrialSpec
-from decorbench.trials.work import run_agent
-
-_NO_SCHEMA = Built(None, "the truth check compares no schema")
+from decorbench.trials.work import AgentWork
 
 
 @dataclass(frozen=True)
@@ -58,61 +51,44 @@ class ExampleAgent:
                 return
 
 
-def try_out(exercise: Exercise, plan: Plan, decor: Decor, folder: TrialFolder) -> None:
-    began = time.monotonic()
-    script = "".join(f"{command.text}\n" for command in exercise.commands if command.is_run)
-    task = Task(exercise.name, (), Schema(plan.database, {}), Prompt(script))
-    plan = replace(plan, budget=replace(plan.budget, commands=MOST_LINES))
-    folder.begin(script)
-    work = cause = None
-    try:
-        work = _work(
-            exercise, TrialSpec(plan, task, 1, folder, lambda _: None, Spending(Limits())), decor
-        )
-    except DecorError as fault:
-        cause = str(fault)
-    folder.seal(SealedTrial(exercise.name, 1, 0, round(time.monotonic() - began, 2), work, cause))
+class TruthKind(TaskKind[Tried]):
+    name = "truth"
 
+    def trial_of(
+        self, exercise: Exercise, plan: Plan, decor: Decor, folder: TrialFolder
+    ) -> TrialSpec:
+        script = "".join(f"{command.text}\n" for command in exercise.commands if command.is_run)
+        task = Task(exercise.name, (), Schema(plan.database, {}), Prompt(script), kind=self.name)
+        plan = replace(plan, seed=0, budget=replace(plan.budget, commands=MOST_LINES))
+        return TrialSpec(plan, task, 1, decor, ExampleAgent(exercise), folder)
 
-def _work(exercise: Exercise, trial: TrialSpec, decor: Decor) -> TrialRecord:
-    plan, store = trial.plan, trial.folder.store
-    seen = Seen(exercise, plan.database)
-    require_generators_seen(plan, decor)
-    untouched = untouched_app(plan, decor) if exercise.asks("migrates") else _NO_SCHEMA
-    with fresh_copy(decor) as copy:
-        events, stopped_by = run_agent(trial, copy, ExampleAgent(exercise))
-        account = attribute(events, store, plan.subject.inputs, declared_by(plan.subject))
-        typed = list(read_typed(events, account))
+    def fresh_app(self, trial: TrialSpec) -> AbstractContextManager[Copy]:
+        _untouched(trial)  # it is cached now, while no other copy of the decor is in use
+        return fresh_copy(trial.decor)
+
+    def probe(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
+        plan, exercise = trial.plan, _exercise(trial)
+        typed = list(read_typed(work.events, work.attribution))
+        seen = Seen(exercise, plan.database)
         if exercise.generator is None or example_runs(exercise, typed).verdict == "pass":
-            # Only the files are kept: the database that the commands may have filled is gone.
-            with AppRebuilder(plan, trial.task, copy, store).open(account.final) as app:
+            # Only the files are kept. The database that the commands may have filled is gone.
+            with work.rebuilder.open(work.attribution.final) as app:
                 seconds = plan.budget.command_seconds
-                seen = probe_steps(app, plan.subject, exercise, untouched, seconds)
-    observed = {OBSERVATION: Observation(to_builtins(seen))}
-    return TrialRecord(account, _NO_SCHEMA, _NO_SCHEMA, observed, stopped_by)
+                seen = probe_steps(app, plan.subject, exercise, _untouched(trial), seconds)
+        observed = {OBSERVATION: Observation(to_builtins(seen))}
+        return TrialRecord(work.attribution, observations=observed, stopped_by=work.stopped_by)
+
+    def judge(
+        self, folder: TrialFolder, task: Task, database: Engine, judges: Sequence[Judge]
+    ) -> Tried:
+        return judge_again(Tried(task.name, database, f"trials/{folder.path.name}"), folder)
 
 
-#: A guide promises an app that works. It declares no test and no route, and keeps no style.
-_GUIDE_STEPS = ("compiles", "migrates", "boots")
+def _exercise(trial: TrialSpec) -> Exercise:
+    assert isinstance(trial.agent, ExampleAgent)
+    return trial.agent.exercise
 
 
-def of_examples(subject: Subject) -> list[Exercise]:
-    for example in subject.truth.examples:
-        require_few_lines(example.run.count("\n"), f'the example "{example.title}"')
-    return [
-        Exercise(
-            example.title,
-            example.generator,
-            tuple(split_commands(example.run)),
-            exempt=subject.truth.exemptions(example),
-            tables=example.tables,
-            requests=example.requests,
-        )
-        for example in subject.truth.examples
-    ]
-
-
-def of_guide(text: str, subject: Subject) -> Exercise:
-    truth, commands = subject.truth, read_guide(text, subject)
-    steps = _GUIDE_STEPS if any(command.is_run for command in commands) else ()
-    return Exercise(GUIDE, None, commands, steps, truth.exemptions(), truth.guide.tables)
+def _untouched(trial: TrialSpec) -> Built:
+    is_needed = _exercise(trial).asks("migrates")
+    return untouched_app(trial.plan, trial.decor) if is_needed else Built(None)

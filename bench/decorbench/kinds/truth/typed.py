@@ -38,8 +38,8 @@ class Typed:
         return None
 
 
-def read_typed(events: Sequence[Event], account: Attribution) -> Iterator[Typed]:
-    generator_calls = {call.id: call for call in account.generator_calls}
+def read_typed(events: Sequence[Event], attribution: Attribution) -> Iterator[Typed]:
+    generator_calls = {call.id: call for call in attribution.generator_calls}
     calls: list[Call] = []
     asked = ""
     for event in events:

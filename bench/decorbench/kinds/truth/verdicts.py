@@ -2,31 +2,40 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import msgspec
 
-from decorbench.errors import last_lines
+from decorbench.errors import InputError, last_lines
 from decorbench.kinds.truth.evidence import OBSERVATION, Answer, MisplacedTables, Ran, Seen, Serving
-from decorbench.kinds.truth.result import Check, said
+from decorbench.kinds.truth.result import Check, Tried, said
 from decorbench.kinds.truth.typed import Typed, example_runs, guide_runs, in_doubt, read_typed
 from decorbench.ledger.events import Event
 from decorbench.plan.truth import Request
 from decorbench.probes.suite import Suite
 from decorbench.text import counted, some
-from decorbench.trials.evidence import SealedTrial
+from decorbench.trials.evidence import SealedTrial, TrialFolder
 
 _NOT_FOUND = 127
 #: SQLite takes any word for a type, so it builds these without a murmur, and numbers no row.
 _NOT_SQLITES = re.compile(r"\b((small|big)?serial[248]?|auto_increment)\b", re.IGNORECASE)
 
 
-def judge_trial(sealed: SealedTrial, events: Sequence[Event]) -> tuple[Check, ...]:
-    if sealed.work is None:
+def judge_again(tried: Tried, folder: TrialFolder) -> Tried:
+    """The trial with the checks that its evidence gives today."""
+    if not folder.is_sealed:
+        raise InputError(f"the evidence in {folder.path} is gone.")
+    sealed, events = folder.open()
+    return replace(tried, checks=_checks(sealed, events), seconds=sealed.seconds)
+
+
+def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[Check, ...]:
+    if sealed.record is None:
         return (said("trial", "skip", f"it could not be judged: {sealed.cause}"),)
-    seen = msgspec.convert(sealed.work.observations[OBSERVATION].value, Seen)
-    account = sealed.work.account
-    corrected = sum(edit.size for edit in account.edits if edit.kind == "corrected")
-    return tuple(judge(seen, list(read_typed(events, account)), corrected))
+    seen = msgspec.convert(sealed.record.observations[OBSERVATION].value, Seen)
+    attribution = sealed.record.attribution
+    corrected = sum(edit.size for edit in attribution.edits if edit.kind == "corrected")
+    return tuple(judge(seen, list(read_typed(events, attribution)), corrected))
 
 
 def judge(seen: Seen, typed: Sequence[Typed], corrected_lines: int = 0) -> Iterator[Check]:

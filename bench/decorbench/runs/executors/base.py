@@ -1,40 +1,24 @@
-"""The seam between which trials are left, in which order, and who runs them."""
+"""The seam between the queue of trials and whatever runs them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
-from decorbench.errors import BenchError
-from decorbench.scoring.report import TrialReport
-
-
-@dataclass(frozen=True)
-class TrialId:
-    """One trial's place in a run."""
-
-    #: Which of the runs that go side by side, from 0.
-    arm: int
-    task: str
-    number: int
-    #: The subject's own script takes the agent's place.
-    reference: bool = False
-
-
-@dataclass(frozen=True)
-class TrialOutcome:
-    trial_id: TrialId
-    #: None leaves the run to judge whatever the slot's folder holds.
-    trial: TrialReport | None = None
-    #: A fault that later trials would meet too. Those under way end, and no other starts.
-    fault: BenchError | None = None
+from decorbench.runs.cell import Cell, TrialId, TrialOutcome
+from decorbench.trials.budget import Spending
 
 
 class Executor(Protocol):
     @property
     def size(self) -> int:
-        """How many trials may be under way at once. It is asked before each start."""
+        """How many trials may run at once. It is asked again before each start."""
 
     def start(self, trial_id: TrialId) -> None:
-        """Take on a trial, without waiting for it."""
+        """Start a trial, without waiting for it."""
 
     def wait(self) -> TrialOutcome:
-        """The next trial to end, whose evidence is by then in its run's folder."""
+        """Wait for the next trial to end. Its evidence is then in its cell's folder."""
+
+
+#: Creates the executor, from the prepared cells, their shared budget and the number of trials left.
+ExecutorFactory = Callable[[Sequence[Cell], Spending, int], AbstractContextManager[Executor]]

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 
-from decorbench import __version__, records
+from decorbench import __version__
 from decorbench.agents.cli import find_recipes
 from decorbench.agents.script import ScriptAgent
 from decorbench.decor.audit.protected import is_shared
 from decorbench.decor.build import BuildInputs
 from decorbench.errors import InputError
 from decorbench.judging.judges import Judge
-from decorbench.paths import ENGINE
+from decorbench.paths import engine_digest
 from decorbench.plan.plan import Plan
 from decorbench.scoring.report import Fingerprint
 
@@ -32,7 +32,7 @@ class AgentFlags:
 
 @dataclass(frozen=True)
 class RunBundle:
-    """One arm of a run."""
+    """One cell of a run."""
 
     plan: Plan
     build_inputs: BuildInputs
@@ -53,10 +53,7 @@ class RunBundle:
 
 def release() -> str:
     """The bench's version, and a hash of its code, since two commits can share a version."""
-    parts = (p for p in ENGINE.iterdir() if p.name != "_data")
-    files = sorted(f for p in parts for f in (p, *p.rglob("*")) if f.suffix != ".pyc")
-    code = records.digest([records.file_digest(file) for file in files if file.is_file()])
-    return f"{__version__} ({code[:8]})"
+    return f"{__version__} ({engine_digest()[:8]})"
 
 
 def pack(bundles: Sequence[RunBundle]) -> bytes:
@@ -81,7 +78,7 @@ def pack(bundles: Sequence[RunBundle]) -> bytes:
 
 
 def unpack(packed: bytes, root: Path, dask_folder: Path) -> list[RunBundle]:
-    """The commissions, with each of their paths under `root`, which no agent may reach."""
+    """The bundles, with each of their paths under `root`, which no agent may reach."""
     folders, files, bundles, private = _PathUnpickler(packed, root).load()
     for folder in (*folders, *(path.parent for path in files)):
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The client's line to a Dask scheduler. No wait on it is unbounded."""
+"""The connection to a Dask scheduler. Every wait on it has a time limit."""
 
 import logging
 import operator
@@ -19,18 +19,18 @@ _WORKER = "decorbench.runs.executors.cluster.worker"
 
 
 class SchedulerClient:
-    def __init__(self, client: Client, address: str, patience: float) -> None:
+    def __init__(self, client: Client, address: str, timeout: float) -> None:
         self._client = client
         self._address = address
         #: How many seconds a scheduler, or a first worker, is waited for.
-        self.patience = patience
+        self.timeout = timeout
 
     def workers(self) -> dict[str, int]:
         """The number of threads of each, by its address."""
         with self._answering():
             assert self._client.scheduler
             ask = self._client.scheduler.ncores
-            return dict(self._client.sync(ask, callback_timeout=self.patience))
+            return dict(self._client.sync(ask, callback_timeout=self.timeout))
 
     def call(self, worker: str, function: str, *args: str | bytes) -> Future[Any]:
         """Looked up by name on the worker, since the scheduler unpickles what passes through it."""
@@ -44,7 +44,7 @@ class SchedulerClient:
     def result(self, future: Future[Any]) -> Any:
         """Of a call that is done: None if it was lost on the way, or else the error it raised."""
         try:
-            return future.result(timeout=self.patience)
+            return future.result(timeout=self.timeout)
         except (CancelledError, TimeoutError):
             return None
         except Exception as error:
@@ -63,23 +63,21 @@ class SchedulerClient:
 
 @contextmanager
 def connect_to_scheduler(address: str) -> Iterator[SchedulerClient]:
-    patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
-    # Each fault that Dask would log with a traceback is told by the crew in a sentence.
+    timeout = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    # Each fault that Dask would log with a traceback is reported by the executor in a sentence.
     for name in ("distributed", "distributed.client", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
         try:
-            client = Client(
-                address, timeout=patience, set_as_default=False, direct_to_workers=False
-            )
+            client = Client(address, timeout=timeout, set_as_default=False, direct_to_workers=False)
         except Exception as error:
             reason = error.__cause__ or error
             raise DecorError(
-                f"no Dask scheduler answered at {address} within {patience:g} s ({reason}). "
+                f"no Dask scheduler answered at {address} within {timeout:g} s ({reason}). "
                 "Start one with `dask scheduler`; --resume then carries on."
             ) from None
         try:
-            yield SchedulerClient(client, address, patience)
+            yield SchedulerClient(client, address, timeout)
         finally:
             with suppress(Exception):
-                client.close(timeout=patience)
+                client.close(timeout=timeout)

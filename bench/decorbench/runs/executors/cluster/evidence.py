@@ -11,7 +11,7 @@ from decorbench.runs.executors.cluster.messages import TrialFiles
 from decorbench.trials.evidence import TrialFolder, require_evidence_of
 
 
-def deliver(folder: TrialFolder, fault: str | None) -> TrialFiles:
+def pack_evidence(folder: TrialFolder, fault: str | None) -> TrialFiles:
     """From a folder whose store holds this trial's contents alone."""
     if not folder.is_sealed:
         return TrialFiles(fault=fault)
@@ -25,7 +25,7 @@ def deliver(folder: TrialFolder, fault: str | None) -> TrialFiles:
     )
 
 
-def accept(delivery: TrialFiles, folder: TrialFolder, ordered: tuple[str, int, int]) -> Cost:
+def unpack_evidence(sent: TrialFiles, folder: TrialFolder, ordered: tuple[str, int, int]) -> Cost:
     """Put the evidence of the ordered task, number and seed in its place, whole or not at all.
 
     Only regular files are made, so no name can lead out through a link.
@@ -33,9 +33,9 @@ def accept(delivery: TrialFiles, folder: TrialFolder, ordered: tuple[str, int, i
     draft = TrialFolder(folder.store.folder.with_name(".delivery.draft"), folder.store)
     remove(draft.path)
     try:
-        for name, content in delivery.files.items():
-            _write(draft.path, name, content, is_executable=name in delivery.executable)
-        for content in delivery.objects:
+        for name, content in sent.files.items():
+            _write(draft.path, name, content, is_executable=name in sent.executable)
+        for content in sent.objects:
             folder.store.put(content)
         if not draft.is_sealed:
             raise InputError("it sent evidence with no seal.")

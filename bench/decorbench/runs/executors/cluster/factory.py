@@ -19,12 +19,12 @@ from decorbench.progress import Progress, Silent
 from decorbench.runs.cell import Cell
 from decorbench.runs.executors.base import Executor
 from decorbench.runs.executors.cluster.bundle import AgentFlags, RunBundle, pack
-from decorbench.runs.executors.local import Jobs
+from decorbench.runs.executors.local import LocalExecutorFactory
 from decorbench.trials.budget import Spending
 
 
-class Cluster:
-    """Hires a crew from a Dask scheduler."""
+class ClusterExecutorFactory:
+    """Creates the executor that runs trials through a Dask scheduler."""
 
     def __init__(self, address: str, jobs: int | None, progress: Progress) -> None:
         if not find_spec("distributed"):
@@ -48,27 +48,29 @@ class Cluster:
             return choose_agent(name, model, plan, progress)
 
     @contextmanager
-    def __call__(self, runs: Sequence[Cell], spending: Spending, left: int) -> Iterator[Executor]:
+    def __call__(self, cells: Sequence[Cell], spending: Spending, left: int) -> Iterator[Executor]:
         from decorbench.runs.executors.cluster.client import connect_to_scheduler
         from decorbench.runs.executors.cluster.executor import ClusterExecutor
 
-        packed = pack([_bundle(run) for run in runs])
-        each = Jobs(left, Silent()).size([run.agent.instrument for run in runs], spending)
+        packed = pack([_bundle(cell) for cell in cells])
+        each = LocalExecutorFactory(left, Silent()).size(
+            [cell.agent.instrument for cell in cells], spending
+        )
         most = self._jobs or left
         with connect_to_scheduler(self._address) as link:
             yield ClusterExecutor(
-                link, runs, packed, spending, self._progress, most=most, most_each=each
+                link, cells, packed, spending, self._progress, most=most, most_each=each
             )
 
 
-def _bundle(run: Cell) -> RunBundle:
-    assert run.report.fingerprint
-    name, model = run.named
+def _bundle(cell: Cell) -> RunBundle:
+    assert cell.report.fingerprint
+    name, model = cell.named
     if model and model.startswith("gguf:"):
         model = f"gguf:{Path(model.removeprefix('gguf:')).expanduser().absolute()}"
-    agent = run.agent if isinstance(run.agent, ScriptAgent) else AgentFlags(name, model)
+    agent = cell.agent if isinstance(cell.agent, ScriptAgent) else AgentFlags(name, model)
     return RunBundle(
-        run.plan, run.decor.build_inputs, tuple(run.judges), agent, run.report.fingerprint
+        cell.plan, cell.decor.build_inputs, tuple(cell.judges), agent, cell.report.fingerprint
     )
 
 

@@ -9,7 +9,7 @@ import msgspec
 from decorbench import records
 from decorbench.errors import InputError
 from decorbench.ledger.cost import Cost
-from decorbench.runs.executors.base import TrialId
+from decorbench.runs.cell import TrialId
 from decorbench.scoring.report import DecorStatement
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ T = TypeVar("T")
 class HostReady:
     #: Why this worker may run no trial.
     refusal: str | None = None
-    #: Each arm's, as this worker built it.
+    #: Each cell's, as this worker built it.
     decors: tuple[DecorStatement, ...] = ()
 
 

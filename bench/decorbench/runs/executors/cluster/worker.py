@@ -21,7 +21,7 @@ _hosts: dict[str, "_Host"] = {}
 
 
 def open_host(client_release: str, packed: bytes) -> bytes | str | None:
-    """The host's greeting; or this worker's release, if it is not the client's.
+    """Returns the host's first message, or this worker's release if it is not the client's.
 
     Every release keeps this signature, so that any two can tell that they differ.
     """
@@ -34,10 +34,10 @@ def open_host(client_release: str, packed: bytes) -> bytes | str | None:
     return host.ask(packed)
 
 
-def run_order(lease: str, order: bytes) -> bytes | None:
-    """A delivery; nothing if the trial's process died; or None if the host is gone."""
+def run_request(lease: str, request: bytes) -> bytes | None:
+    """The trial's files. They are empty if its process died, and None if the host is gone."""
     host = _hosts.get(lease)
-    return host.ask(order) if host else None
+    return host.ask(request) if host else None
 
 
 def _close_with_lease(worker: Worker, lease: str) -> None:
@@ -49,7 +49,7 @@ def _close_with_lease(worker: Worker, lease: str) -> None:
 
 class _Host:
     def __init__(self, dask_folder: str) -> None:
-        self._door, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         program = [sys.executable, "-P", "-m", "decorbench.runs.executors.cluster.host"]
         with theirs:
             self._process = subprocess.Popen(
@@ -60,15 +60,15 @@ class _Host:
             )
 
     def ask(self, message: bytes) -> bytes | None:
-        """Each question has a line of its own, so that several threads can wait at once."""
+        """Each message has a connection of its own, so that several threads can wait at once."""
         ours, theirs = socket.socketpair()
-        with suppress(OSError, EOFError), Connection(ours.detach()) as line:
+        with suppress(OSError, EOFError), Connection(ours.detach()) as connection:
             with theirs:
-                socket.send_fds(self._door, [b"."], [theirs.fileno()])
-            line.send_bytes(message)
-            return line.recv_bytes()
+                socket.send_fds(self._control, [b"."], [theirs.fileno()])
+            connection.send_bytes(message)
+            return connection.recv_bytes()
         return b"" if self._process.poll() is None else None
 
     def close(self) -> None:
         self._process.communicate()
-        self._door.close()
+        self._control.close()

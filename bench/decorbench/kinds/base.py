@@ -1,0 +1,169 @@
+"""The seam for kinds of task. To add one, subclass `ScoredKind` and list it in registry.py."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Generic, Protocol, TypeVar
+
+from msgspec import structs
+
+from decorbench.databases.database import Engine
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy
+from decorbench.errors import DecorError, last_lines
+from decorbench.judging.evidence import Evidence
+from decorbench.judging.judges import Judge
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.files import Tree
+from decorbench.ledger.sources import Sources
+from decorbench.plan.document import Document
+from decorbench.plan.plan import Plan
+from decorbench.plan.subject import Subject
+from decorbench.plan.task import FoundTask, Task
+from decorbench.scoring.measures import Measure
+from decorbench.scoring.report import TaskProof, TrialReport
+from decorbench.scoring.trial import StoredTrial, not_judgeable, score_trial
+from decorbench.trials.evidence import TrialFolder, TrialRecord
+from decorbench.trials.quality import probe_quality
+from decorbench.trials.spare_files import spare_files
+from decorbench.trials.spec import TrialSpec
+from decorbench.trials.work import AgentWork
+
+Result = TypeVar("Result")
+
+
+class TaskKind(ABC, Generic[Result]):
+    """The three steps of a trial that depend on its kind of task. runs/trial.py calls them."""
+
+    name: str
+
+    @abstractmethod
+    def fresh_app(self, trial: TrialSpec) -> AbstractContextManager[Copy]:
+        """The app that the agent starts from."""
+
+    @abstractmethod
+    def probe(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
+        """Run the app that the agent left, and record what it does."""
+
+    @abstractmethod
+    def judge(
+        self, folder: TrialFolder, task: Task, database: Engine, judges: Sequence[Judge]
+    ) -> Result:
+        """Give a result from the sealed evidence alone, so that it can be judged again."""
+
+
+class TaskFile(Protocol):
+    """What every kind's task.toml says."""
+
+    @property
+    def subjects(self) -> tuple[str, ...] | None: ...
+
+    @property
+    def summary(self) -> str:
+        """A few words for `bench list`."""
+
+
+class ScoredKind(TaskKind[TrialReport]):
+    """A kind that a task.toml can name. Its trials are counted in report.json."""
+
+    measures: tuple[Measure, ...]
+    #: The asks that only its trials make. The default kind has all the others.
+    own_asks: tuple[str, ...] = ()
+    #: A folder that only its tasks have. It shows that a task.toml forgot its `kind`.
+    own_folder: str | None = None
+    #: Its app is judged by the database that the subject's `materialise` builds.
+    needs_materialise = False
+    #: Its trials give a to-do list, whose causes are found by comparing with the reference script.
+    has_todo_list = False
+    #: An agent is expected to write tests for it.
+    expects_tests = False
+    #: Its tasks have a proof, which `bench prove` runs.
+    has_proof = False
+
+    @abstractmethod
+    def read_file(self, document: Document) -> TaskFile:
+        """Parse task.toml, and read nothing else."""
+
+    @abstractmethod
+    def load(self, document: Document, known_asks: Collection[str]) -> FoundTask:
+        """Read the whole task, from its task.toml."""
+
+    @abstractmethod
+    def hashed(self, task: Task) -> object:
+        """All of the task that can move a trial's numbers."""
+
+    def require_fit(self, found: FoundTask, subject: Subject) -> None:
+        """Raise InputError if the task cannot be set to this subject."""
+
+    def prove(
+        self, plan: Plan, found: FoundTask, decor: Decor, judges: Sequence[Judge]
+    ) -> TaskProof:
+        """Show that the task can tell work from idleness. It is called where `has_proof` is set."""
+        raise NotImplementedError
+
+    def notes(self, plan: Plan, task: Task, decor: Decor) -> Iterable[str]:
+        """What `bench doctor` should say about the task in this decor."""
+        return ()
+
+    @abstractmethod
+    def observe(self, trial: TrialSpec, work: AgentWork, tree: Tree) -> TrialRecord:
+        """Run one version of the agent's app."""
+
+    def observe_final(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
+        return self.observe(trial, work, work.attribution.final)
+
+    @abstractmethod
+    def behaviour(self, record: TrialRecord) -> object:
+        """The part of an observation that is the same each time that one app is run."""
+
+    @abstractmethod
+    def evidence(self, trial: StoredTrial) -> Evidence:
+        """What the judges are shown."""
+
+    @abstractmethod
+    def with_scores(
+        self, report: TrialReport, trial: StoredTrial, evidence: Evidence
+    ) -> TrialReport:
+        """Add the numbers that only this kind has."""
+
+    def probe(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
+        packaging_faults = _packaging_faults(work.attribution, trial.decor)
+        final = self.observe_final(trial, work)
+
+        def works_as_before(tree: Tree) -> bool:
+            return self.behaviour(self.observe(trial, work, tree)) == self.behaviour(final)
+
+        spare = spare_files(work.attribution, works_as_before)
+        attribution = work.attribution.without_edits_in(spare)
+        return structs.replace(
+            final,
+            attribution=attribution,
+            stopped_by=work.stopped_by,
+            packaging_faults=packaging_faults,
+            quality=probe_quality(work.rebuilder, attribution, expects_tests=self.expects_tests),
+            sources=Sources(trial.decor).use(work.events, attribution, trial.folder.store),
+        )
+
+    def judge(
+        self, folder: TrialFolder, task: Task, database: Engine, judges: Sequence[Judge]
+    ) -> TrialReport:
+        sealed, events = folder.open()
+        if sealed.record is None:
+            return not_judgeable(sealed, events)
+        trial = StoredTrial(task, database, sealed, sealed.record, events, folder.store)
+        evidence = self.evidence(trial)
+        return self.with_scores(score_trial(trial, evidence, judges), trial, evidence)
+
+
+def _packaging_faults(attribution: Attribution, decor: Decor) -> tuple[str, ...]:
+    """Raises DecorError if they left no good call, since that zero is not the generator's."""
+    faults = {
+        hint: f"`{shlex.join(call.args)}` failed through a fault in the subject's packaging. "
+        f"{hint}\n{last_lines(call.output, 5)}"
+        for call in attribution.generator_calls
+        if call.outcome == "failed" and (hint := decor.hint(call.output))
+    }
+    if faults and all(call.outcome != "ok" for call in attribution.generator_calls):
+        raise DecorError("\n".join(faults.values()))
+    return tuple(faults.values())

@@ -1,0 +1,102 @@
+"""The schema kind: build the agent's app and that of the generators alone, and compare each."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from functools import partial
+
+from msgspec import structs
+
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.errors import DecorError
+from decorbench.judging.evidence import Evidence
+from decorbench.judging.running import observe
+from decorbench.kinds.base import ScoredKind
+from decorbench.kinds.schema.generators_only import building_generators_only
+from decorbench.kinds.schema.loading import SchemaFile, load_schema_task
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.files import Tree
+from decorbench.ledger.generator_steps import steps_alone
+from decorbench.plan.document import Document
+from decorbench.plan.plan import Plan
+from decorbench.plan.task import FoundTask, Task
+from decorbench.probes.catalog import Built
+from decorbench.records import hashed_fields
+from decorbench.scoring.measures import MEASURES
+from decorbench.scoring.report import TrialReport
+from decorbench.scoring.schema_task import schema_evidence, with_schema_scores
+from decorbench.scoring.trial import StoredTrial
+from decorbench.trials.control import Control, control_of
+from decorbench.trials.evidence import TrialRecord
+from decorbench.trials.spec import TrialSpec
+from decorbench.trials.work import AgentWork
+
+
+class SchemaKind(ScoredKind):
+    name = "schema"
+    measures = MEASURES
+    needs_materialise = True
+    has_todo_list = True
+
+    def read_file(self, document: Document) -> SchemaFile:
+        return document.parse(SchemaFile)
+
+    def load(self, document: Document, known_asks: Collection[str]) -> FoundTask:
+        return load_schema_task(self.read_file(document), document, known_asks)
+
+    def hashed(self, task: Task) -> object:
+        has_quality_checks = hashed_fields(task).keys() & {"test", "staged_gate"}
+        quality_checks = (task.test, task.staged_gate) if has_quality_checks else ()
+        return task.name, task.asks, task.wanted, task.prompt.text, *quality_checks
+
+    def notes(self, plan: Plan, task: Task, decor: Decor) -> Iterable[str]:
+        return control_of(plan, task, decor).clashes(task)
+
+    def fresh_app(self, trial: TrialSpec) -> AbstractContextManager[Copy]:
+        # The control is cached now, so that a fault in it costs no agent's work.
+        control_of(trial.plan, trial.task, trial.decor)
+        return fresh_copy(trial.decor)
+
+    def observe(self, trial: TrialSpec, work: AgentWork, tree: Tree) -> TrialRecord:
+        control = control_of(trial.plan, trial.task, trial.decor)
+        built = work.rebuilder.build(tree, control.tables, try_models=True)
+        observed = observe(trial.judges, trial.task.asks, partial(work.rebuilder.open, tree))
+        return TrialRecord(work.attribution, built, observations=observed, control=control)
+
+    def observe_final(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
+        attribution, control = work.attribution, control_of(trial.plan, trial.task, trial.decor)
+        steps = steps_alone(work.events, attribution, trial.plan.subject.inputs, trial.folder.store)
+        with building_generators_only(work.rebuilder, steps, attribution, control) as build:
+            final = self.observe(trial, work, attribution.final)
+            _require_buildable(final.built, control, attribution)
+            built, detail = build(final.built)
+        return structs.replace(final, generators_only=built, generators_only_detail=detail)
+
+    def behaviour(self, record: TrialRecord) -> object:
+        answered = [seen.error is None for seen in record.observations.values()]
+        models = [(bool(t.error), t.unwritten, t.unread) for t in record.built.round_trips or ()]
+        return record.built.schema, answered, models
+
+    def evidence(self, trial: StoredTrial) -> Evidence:
+        return schema_evidence(trial)
+
+    def with_scores(
+        self, report: TrialReport, trial: StoredTrial, evidence: Evidence
+    ) -> TrialReport:
+        return with_schema_scores(report, trial, evidence)
+
+
+def _require_buildable(final: Built, control: Control, attribution: Attribution) -> None:
+    """Raises DecorError if no app at all could have been built."""
+    if final.error is None or control.built.error is None:
+        return
+    not_found = "exited 127:" in final.error.partition("\n")[0]
+    generated = any(call.outcome == "ok" for call in attribution.generator_calls)
+    # The same, but for times, durations and process ids.
+    is_alike = re.sub(r"\d+", "", final.error) == re.sub(r"\d+", "", control.built.error)
+    if is_alike and (not_found or generated):
+        raise DecorError(
+            "`materialise` fails in the same way on the untouched app, so this is the "
+            f"subject's configuration and not the agent's work.\n{final.error}"
+        )

@@ -1,0 +1,124 @@
+"""Turns a project and the command line's options into a plan, and finds its judges."""
+
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from decorbench.databases.database import Engine
+from decorbench.errors import InputError, suggestion
+from decorbench.judging.judges import Judge, has_check, known_asks
+from decorbench.kinds.judges import judges_for, load_judges
+from decorbench.kinds.registry import kind_by_folders, kind_named_in, kind_of, load_task
+from decorbench.plan.decor import load_decor
+from decorbench.plan.document import Document, read_text
+from decorbench.plan.plan import Plan, RunOptions
+from decorbench.plan.project import CONFIG, DEFAULT_SUBJECT, Project, look_up
+from decorbench.plan.subject import Subject
+from decorbench.plan.task import FoundTask, is_for
+from decorbench.plan.workflow import find_workflow
+
+
+@dataclass(frozen=True)
+class LoadedProject:
+    project: Project
+    judges: tuple[Judge, ...]
+    plan: Plan
+
+    @classmethod
+    def open(cls, config: Path | None, options: RunOptions) -> "LoadedProject":
+        project = Project.open(config)
+        judges = load_judges(project.folders("judges"))
+        checks = [check_spec.id for judge in judges for check_spec in judge.check_specs]
+        for name in project.config.gate.must_pass:
+            if not has_check(judges, name):
+                message = f'no judge has the check "{name}". {suggestion(name, checks)}'
+                raise Document.open(config or Path(CONFIG)).error(("gate", "must_pass"), message)
+        plan = make_plan(project, options, known_asks(judges))
+        return cls(project, judges_for(judges, [found.task for found in plan.tasks]), plan)
+
+
+def make_plan(project: Project, options: RunOptions, known_asks: Collection[str]) -> Plan:
+    defaults = project.config.run
+    decor_file = look_up("decor", options.decor or defaults.decor, project.decors())
+    found = project.subject(options.subject)
+    subject = found.subject
+    database = options.database or defaults.database or _usual_database(subject)
+    if subject.databases and database not in subject.databases:
+        supported = " or ".join(subject.databases)
+        raise InputError(f"{subject.name} does not run on {database}. Use --database {supported}.")
+    tasks = load_tasks(project, options, known_asks)
+    for task in tasks:
+        _require_fit(task, subject)
+    own = [project.root / kind for kind in ("decors", "judges", "tasks", "reports")]
+    return Plan(
+        decor_name=decor_file.stem,
+        decor=load_decor(decor_file),
+        subject=subject,
+        home=found.home,
+        references=found.references,
+        tasks=tasks,
+        database=database,
+        with_guide=options.with_guide,
+        guide=read_text(found.home / subject.guide) if subject.guide else None,
+        trials=options.trials or defaults.trials,
+        # A fixed default would make every night the same sample.
+        seed=random.randrange(10**9) if options.seed is None else options.seed,
+        budget=project.config.budget,
+        prices=project.config.prices,
+        harness=project.config.harness.with_flags(options.harness),
+        workflow=find_workflow(options.workflow, project.folders("decors"), subject, tasks),
+        decor_folders=project.folders("decors"),
+        secrets=(*own, *(path for task in tasks for path in (task.folder, task.answer))),
+    )
+
+
+def _usual_database(subject: Subject) -> Engine:
+    """A subject that builds no tables, and names no database, needs no server."""
+    indifferent = not subject.materialise and subject.databases == Subject.databases
+    return "sqlite" if indifferent or not subject.databases else subject.databases[0]
+
+
+def _require_fit(found: FoundTask, subject: Subject) -> None:
+    task, file = found.task, found.folder / "task.toml"
+    if not is_for(task.subjects, subject.name):
+        names = " or ".join(task.subjects or ())
+        message = f"the task is for {names}, not for {subject.name}. Choose one with --subject."
+        raise Document.open(file).error(("subjects",), message)
+    kind_of(task).require_fit(found, subject)
+
+
+def tasks_to_prove(project: Project, subject: str | None) -> list[str]:
+    """The folders of the project's own tasks that have a proof, or of all a named subject's."""
+    name = subject or (project.config.subject.name if project.config.subject else DEFAULT_SUBJECT)
+    folders = []
+    for task, folder in project.tasks().items():
+        is_own = project.has_config and folder.is_relative_to(project.root)
+        if (is_own or task in project.config.run.tasks or subject) and _has_proof(folder, name):
+            folders.append(str(folder))
+    return folders
+
+
+def _has_proof(folder: Path, subject: str) -> bool:
+    try:
+        document = Document.open(folder / "task.toml")
+        kind = kind_named_in(document)
+        return kind.has_proof and is_for(kind.read_file(document).subjects, subject)
+    except InputError:  # loading it will say what is wrong
+        likely = kind_by_folders(folder)
+        return bool(likely and likely.has_proof)
+
+
+def load_tasks(
+    project: Project, options: RunOptions, known_asks: Collection[str]
+) -> tuple[FoundTask, ...]:
+    base = Path.cwd() if options.tasks else project.root
+    folders: dict[str, Path] = {}
+    for name in options.tasks or project.config.run.tasks:
+        given = "/" in name or (base / name / "task.toml").exists()
+        folder = (base / name if given else look_up("task", name, project.tasks())).resolve()
+        if folders.setdefault(folder.name, folder) != folder:
+            raise InputError(
+                f'two tasks are named "{folder.name}": {folders[folder.name]}, {folder}.'
+            )
+    return tuple(load_task(folder, known_asks) for folder in folders.values())
