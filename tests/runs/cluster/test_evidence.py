@@ -18,7 +18,7 @@ def delivery(tmp_path):
     folder.store.put(b"\xff content")
     (folder.path / "odd \udcff name").write_bytes(b"\0")
     (folder.path / "link").symlink_to(tmp_path / "worker")
-    folder.seal(SealedTrial(*ORDERED, seconds=1.0, work=None, cause="no database"))
+    folder.seal(SealedTrial(*ORDERED, seconds=1.0, record=None, cause="no database"))
     return read(write(pack_evidence(folder, None)), TrialFiles)
 
 
