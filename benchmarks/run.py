@@ -6,7 +6,7 @@ import sys
 import time
 from statistics import median
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.judges import known_asks

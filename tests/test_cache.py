@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from decorbench.cache import KEPT, Entry, copies_of
-from decorbench.databases.database import new_database, open_with_database
+from decorbench.databases.registry import new_database, open_with_database
 from decorbench.errors import DecorError
 from decorbench.sandbox.spec import SandboxSpec
 

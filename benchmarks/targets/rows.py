@@ -12,7 +12,7 @@ from endpoint import serving
 from harnesses import BENCH, minimal_subject, new_run
 from meter import Command
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.judges import known_asks

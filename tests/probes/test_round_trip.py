@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.probes.app import App
 from decorbench.probes.round_trip import RoundTrip, probe_round_trips
 from decorbench.sandbox.programs import PYTHON

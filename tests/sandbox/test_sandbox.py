@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.ecosystems.node.ecosystem import Node
 from decorbench.errors import RefusalError
 from decorbench.paths import SHIPPED

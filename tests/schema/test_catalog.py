@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from decorbench.databases.database import ADDRESSES, open_with_database
+from decorbench.databases.registry import ADDRESSES, open_with_database
 from decorbench.errors import DecorError
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.catalog import ISOLATED_PYTHON, read_catalog

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.judging import App, Evidence
 from decorbench.judging.running import observe, run_judges
 from decorbench.kinds.judges import load_judges

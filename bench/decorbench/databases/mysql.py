@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from decorbench.databases.database import DATA
+from decorbench.databases.registry import DATA
 from decorbench.errors import DecorError
 from decorbench.paths import cached
 from decorbench.records import digest

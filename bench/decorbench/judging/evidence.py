@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.ledger.programs import Program
 from decorbench.plan.discovery import Discovery
 from decorbench.probes.hidden import Tested

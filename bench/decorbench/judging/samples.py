@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, Literal
 
-from decorbench.databases.database import Engine
+from decorbench.databases.queries.sqlite import rows
+from decorbench.databases.registry import Engine
 from decorbench.errors import suggestion
 from decorbench.judging.api import Outcome
 from decorbench.judging.evidence import Call, Evidence, Observation
@@ -20,7 +21,6 @@ from decorbench.plan.document import Document, Key
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
 from decorbench.schema.catalog import schema_of
-from decorbench.schema.queries.sqlite import rows
 from decorbench.schema.shape import Dialect, Schema
 
 EQUIVALENTS = "equivalent.toml"

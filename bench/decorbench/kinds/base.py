@@ -8,7 +8,7 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import structs
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy
 from decorbench.errors import DecorError, last_lines

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.copies import Copy
 from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import Began, FilesChanged, LimitReached, Log

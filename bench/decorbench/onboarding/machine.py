@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import tempfile
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.errors import DecorError, RefusalError
 from decorbench.models.embedded import GGUF, EmbeddedWeights
 from decorbench.paths import cache_root

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.plan.budget import Budget, Price
 from decorbench.plan.decor import DecorFile
 from decorbench.plan.harness import Harness

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.errors import InputError, suggestion
 from decorbench.paths import SHIPPED
 from decorbench.plan.budget import Budget, Price

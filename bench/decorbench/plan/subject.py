@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from decorbench.databases.database import ADDRESSES, Engine
+from decorbench.databases.registry import ADDRESSES, Engine
 from decorbench.errors import suggestion
 from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.errors import DecorError, last_lines
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import Result, Sandbox

@@ -1,23 +1,27 @@
 """Runs a task's hidden tests on an app, and says what became of each one that had to run."""
 
+import compileall
 import hmac
 import json
 import os
 import secrets
 import shlex
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, cast, get_args
 
 from decorbench.decor.build import Decor
 from decorbench.errors import DecorError
-from decorbench.paths import scratch
+from decorbench.paths import cached, scratch
 from decorbench.plan.task_files import Files, write_folder
 from decorbench.probes.app import App
-from decorbench.probes.pytest_copy import pytest_copy
+from decorbench.records import digest
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import Result
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
@@ -183,3 +187,31 @@ def _worst(id: str, cases: list[Test], least: int, why_none: str) -> Test:
     if len(cases) < least:
         return Test(id, "missing", f"only {len(cases)} of its {least} cases ran", len(cases))
     return Test(id, "passed", cases=len(cases))
+
+
+_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+
+
+def pytest_copy() -> Path:
+    def copy(folder: Path) -> None:
+        for origin in _origins():
+            if origin.name == "__init__.py":
+                shutil.copytree(origin.parent, folder / origin.parent.name)
+            else:
+                shutil.copy2(origin, folder)
+        # Compiling at every start would take a second. Pygments' many lexers are never loaded.
+        for name in set(_MODULES) - {"pygments"}:
+            compileall.compile_dir(folder / name, quiet=2)
+
+    installed = [(str(origin), origin.stat().st_mtime) for origin in _origins()]
+    return cached("pytest", digest(installed, str(PYTHON))[:16], copy)
+
+
+@cache
+def _origins() -> tuple[Path, ...]:
+    origins = {name: getattr(find_spec(name), "origin", None) for name in _MODULES}
+    if missing := [name for name, origin in origins.items() if origin is None]:
+        raise DecorError(
+            f"hidden tests need {missing[0]} beside the bench. Install it with: pip install pytest"
+        )
+    return tuple(Path(str(origin)) for origin in origins.values())

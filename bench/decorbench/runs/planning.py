@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.errors import InputError, suggestion
 from decorbench.judging.judges import Judge, has_check, known_asks
 from decorbench.kinds.judges import judges_for, load_judges

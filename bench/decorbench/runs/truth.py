@@ -7,7 +7,7 @@ from pathlib import Path
 
 from decorbench import __version__, records
 from decorbench.agents.agent import GUIDE as GUIDE_FILE
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
 from decorbench.errors import INTERRUPTED, DecorError, InputError, RefusalError

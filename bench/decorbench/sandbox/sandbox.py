@@ -3,9 +3,13 @@
 import json
 import os
 import secrets
+import select
 import signal
 import subprocess
+import sys
+import termios
 import time
+import tty
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -264,3 +268,23 @@ def _launch(
     sandbox = Sandbox(sandbox_spec, process, terminal, orders, control, first_pid)
     stack.callback(sandbox.shut_down)
     return sandbox
+
+
+def relay(sandbox: Sandbox, command: str) -> None:
+    keyboard, terminal = sys.stdin.fileno(), sandbox.terminal
+    modes = termios.tcgetattr(keyboard)
+    terminal.mirror = sys.stdout.buffer
+    try:
+        tty.setraw(keyboard, termios.TCSANOW)
+        sandbox.start(f"stty sane; {command}")
+        while terminal.exit_status is None and sandbox.is_alive:
+            termios.tcsetwinsize(terminal.device, termios.tcgetwinsize(keyboard))
+            if keyboard in select.select([keyboard, terminal], [], [], 0.2)[0]:
+                if not (keys := os.read(keyboard, 1024)):
+                    break
+                terminal.type(os.fsdecode(keys))
+            terminal.read(0)
+        sandbox.kill("exited")
+    finally:
+        terminal.mirror = None
+        termios.tcsetattr(keyboard, termios.TCSADRAIN, modes)

@@ -7,16 +7,18 @@ together, so those are watched, and the whole sandbox is ended: the one way to s
 import os
 import re
 import resource
+import subprocess
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.errors import DecorError
 from decorbench.paths import no_room
 from decorbench.sandbox.limits import MB, Limit, ResourceLimits
 from decorbench.sandbox.spec import IN_MEMORY
-from decorbench.sandbox.usage import Processes, Storage, Stored
 
 _TICK_SECONDS = 0.1
 
@@ -110,3 +112,127 @@ def _restrict(first_pid: int, resource_limits: ResourceLimits) -> None:
     # If the machine runs out of memory first, the kernel takes these processes before any other.
     with suppress(OSError):
         Path(f"/proc/{first_pid}/oom_score_adj").write_text("1000")
+
+
+_THREADS = re.compile(rb"^Threads:\s*(\d+)", re.MULTILINE)
+_RESIDENT = re.compile(rb"^Vm(?:RSS|Swap):\s*(\d+)", re.MULTILINE)
+_PROPORTIONAL = re.compile(rb"^(?:Pss|SwapPss):\s*(\d+)", re.MULTILINE)
+_BLOCK = 512
+#: The disks are searched at most this often when nothing calls for it,
+_SEARCH_SECONDS = 2.0
+#: and for at most this share of the time.
+_SEARCH_SHARE = 0.01
+
+
+class Processes:
+    """Those of a sandbox at one moment, from its own /proc."""
+
+    def __init__(self, proc: Path) -> None:
+        self._folders = [folder for folder in proc.iterdir() if folder.name.isdecimal()]
+
+    def outnumber(self, most: int) -> bool:
+        return len(self._folders) > most or self._sum("status", _THREADS) > most
+
+    def hold_more_than(self, megabytes: int) -> bool:
+        # The quick figure counts a shared page once for each process; the exact one is slow.
+        return (
+            self._sum("status", _RESIDENT) > megabytes * 1024
+            and self._sum("smaps_rollup", _PROPORTIONAL) > megabytes * 1024
+        )
+
+    def nameless_files(self) -> Iterator[os.stat_result]:
+        """Files that were deleted, and that take up room for as long as they are open."""
+        for folder in self._folders:
+            with suppress(OSError):
+                for descriptor in (folder / "fd").iterdir():
+                    with suppress(OSError):
+                        if not (status := descriptor.stat()).st_nlink:
+                            yield status
+
+    def _sum(self, name: str, fields: re.Pattern[bytes]) -> int:
+        total = 0
+        for folder in self._folders:
+            with suppress(OSError):
+                total += sum(map(int, fields.findall((folder / name).read_bytes())))
+        return total
+
+
+@dataclass(frozen=True)
+class Stored:
+    size: int = 0
+    files: int = 0
+
+    def __add__(self, other: "Stored") -> "Stored":
+        return Stored(self.size + other.size, self.files + other.files)
+
+    def beyond(self, other: "Stored") -> "Stored":
+        return Stored(max(self.size - other.size, 0), max(self.files - other.files, 0))
+
+
+class Storage:
+    """What a sandbox has written: in memory, and in the host's folders that it may write.
+
+    Searching those folders is slow. But they cannot have grown by more than their disks did,
+    which takes microseconds to ask, so a search is seldom needed.
+    """
+
+    def __init__(
+        self, proc: Path, in_memory: Sequence[Path], folders: Sequence[Path], older: Path
+    ) -> None:
+        """Only what changed after the file `older` counts."""
+        self._proc = proc
+        self._folders = folders
+        self._older = older
+        self._in_memory = in_memory
+        self._mount_points = sum(map(_used, self._in_memory), Stored())
+        by_device = {folder.stat().st_dev: folder for folder in folders}
+        self._disks = {folder: _used(folder) for folder in by_device.values()}
+        self._at_most = Stored()
+        self._search_at = time.monotonic() + _SEARCH_SECONDS
+
+    def measure(self, allowed: Stored) -> Stored:
+        """An estimate, which is exact wherever it is more than `allowed`."""
+        in_memory = sum(map(_used, self._in_memory), Stored()).beyond(self._mount_points)
+        for folder, before in self._disks.items():
+            self._disks[folder] = now = _used(folder)
+            self._at_most += now.beyond(before)
+        suspect = (in_memory + self._at_most).beyond(allowed) != Stored()
+        # Growth can hide behind another program's deletions, and Btrfs counts no files.
+        if suspect or time.monotonic() > self._search_at:
+            began = time.monotonic()
+            self._at_most = self._named() + self._nameless()
+            took = time.monotonic() - began
+            self._search_at = began + max(_SEARCH_SECONDS, took / _SEARCH_SHARE)
+        return in_memory + self._at_most
+
+    def full_disk(self) -> Path | None:
+        """A folder whose disk has no room left, whoever filled it."""
+        for folder in self._disks:
+            disk = os.statvfs(folder)
+            no_blocks = disk.f_blocks and disk.f_bavail * disk.f_frsize < MB
+            if no_blocks or (disk.f_files and not disk.f_favail):
+                return folder
+        return None
+
+    def _named(self) -> Stored:
+        if not self._folders:
+            return Stored()
+        # `find` goes to any depth, and complains of files that vanish as it looks.
+        search: list[str | Path] = ["find", *self._folders, "-cnewer", self._older]
+        found = subprocess.run([*search, "-printf", "%D:%i %b\n"], capture_output=True)
+        names = found.stdout.splitlines()
+        return Stored(sum(int(file.split()[1]) for file in set(names)) * _BLOCK, len(names))
+
+    def _nameless(self) -> Stored:
+        counted = {folder.stat().st_dev for folder in self._in_memory}
+        sizes = {
+            (file.st_dev, file.st_ino): file.st_blocks * _BLOCK
+            for file in Processes(self._proc).nameless_files()
+            if file.st_dev not in counted
+        }
+        return Stored(sum(sizes.values()), len(sizes))
+
+
+def _used(folder: Path) -> Stored:
+    disk = os.statvfs(folder)
+    return Stored((disk.f_blocks - disk.f_bfree) * disk.f_frsize, disk.f_files - disk.f_ffree)

@@ -20,8 +20,8 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from decorbench.databases.database import ADDRESSES, Engine
 from decorbench.databases.mysql import CLIENT
+from decorbench.databases.registry import ADDRESSES, Engine
 from decorbench.errors import DecorError, InputError, last_lines
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import Sandbox
@@ -51,7 +51,7 @@ class DatabaseLostError(DecorError):
 def read_catalog(sandbox: Sandbox, engine: Engine | Dialect, *, wanted: bool = False) -> Schema:
     """The base tables of the sandbox's database. One that cannot be read is never "empty"."""
     name, client = _QUERIES[engine]
-    query = sandbox.provide(name, (Path(__file__).with_name("queries") / name).read_bytes())
+    query = sandbox.provide(name, (Path(__file__).parents[1] / "databases/queries" / name).read_bytes())
     output = ask(sandbox, client + query)
     try:
         rows = [json.loads(line) for line in output.split("\n") if line]

@@ -1,8 +1,8 @@
 """Lists every way in which a built schema differs from the wanted one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from decorbench.schema.pairing import pair_columns, pair_tables
 from decorbench.schema.shape import Column, Dialect, ForeignKey, Schema, Table
@@ -149,6 +149,40 @@ def compare(wanted: Schema, built: Schema) -> Comparison:
         for column, found in match.candidates.items()
     )
     return Comparison(tables, ambiguous, _right_name(wanted, tables), tuple(differences))
+
+
+class Fact(NamedTuple):
+    feature: Feature
+    table: str
+    columns: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """What tells it from its table's other facts."""
+        return " ".join((self.feature, *self.columns))
+
+    @classmethod
+    def of(cls, feature: Feature, table: str, columns: tuple[str, ...]) -> "Fact":
+        """That a table has no other columns is one fact, however many it has."""
+        return cls(feature, table, () if feature == "extra_column" else columns)
+
+
+def facts_asked(wanted: Schema, asks: Collection[str], engine: Dialect) -> list[Fact]:
+    """An empty database lacks each of them, but for those that its engine cannot show."""
+    facts = [*map(_broken_by, compare(wanted, Schema(engine, {})).differences)]
+    facts += (Fact("extra_column", table) for table in wanted.tables)
+    return [fact for fact in dict.fromkeys(facts) if ASK_OF[fact.feature] in asks]
+
+
+def facts_held(facts: Collection[Fact], comparison: Comparison) -> set[Fact]:
+    built = {pair.wanted for pair in comparison.tables}
+    return {fact for fact in facts if fact.table in built} - {
+        *map(_broken_by, comparison.differences)
+    }
+
+
+def _broken_by(difference: Difference) -> Fact:
+    return Fact.of(difference.feature, difference.table, difference.columns)
 
 
 def _match(

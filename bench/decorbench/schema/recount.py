@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from decorbench.databases.database import ADDRESSES, Engine
+from decorbench.databases.registry import ADDRESSES, Engine
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.schema.catalog import ISOLATED_PYTHON, ask
 from decorbench.schema.shape import Schema

@@ -1,7 +1,14 @@
 """A schema, as a database's catalog holds it."""
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from decorbench.errors import InputError, suggestion
 
 Dialect = Literal["sqlite", "postgres", "mysql"]
 
@@ -38,3 +45,93 @@ class Schema:
     @property
     def column_count(self) -> int:
         return sum(len(table.columns) for table in self.tables.values())
+
+
+def to_json(schema: Schema) -> str:
+    """One table a line, so that a change to a shipped schema gives a readable diff."""
+    tables = ",\n".join(
+        f"{json.dumps(name)}: {json.dumps(msgspec.to_builtins(table))}"
+        for name, table in schema.tables.items()
+    )
+    return (
+        f'{{"dialect": "{schema.dialect}", "tables": {{\n{tables}\n'
+        f'}}, "counts": {json.dumps(counts(schema))}}}'
+    )
+
+
+def counts(schema: Schema) -> dict[str, int]:
+    return {
+        "tables": len(schema.tables),
+        "columns": schema.column_count,
+        "foreign_keys": sum(len(table.foreign_keys) for table in schema.tables.values()),
+    }
+
+
+class _Document(msgspec.Struct):
+    dialect: Dialect
+    tables: dict[str, Any]
+    counts: dict[str, int] | None = None
+    version: int = 1
+
+
+def from_json(text: str, path: Path) -> Schema:
+    try:
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+        document = msgspec.convert(data, _Document)
+        if document.version > 1:
+            raise ValueError(f"its format version is {document.version}. Upgrade decorbench.")
+        _refuse_unknown(data, _Document.__struct_fields__)
+        tables = {name: _table(name, table) for name, table in document.tables.items()}
+        schema = Schema(document.dialect, tables)
+        if fault := next(_contradictions(schema, document.counts), None):
+            raise ValueError(fault)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: this is not JSON: {error.msg}.") from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InputError(f"{path} is not the JSON of `bench schema`: {error}") from None
+    return schema
+
+
+def _table(name: str, data: Any) -> Table:
+    try:
+        table = msgspec.convert(data, Table)
+        # A misspelt key would otherwise fall back to its default, and change what is asked.
+        for kind, items in (
+            (Table, [data]),
+            (Column, data["columns"]),
+            (ForeignKey, data.get("foreign_keys", [])),
+        ):
+            for item in items:
+                _refuse_unknown(item, tuple(field.name for field in fields(kind)))
+    except (ValueError, msgspec.ValidationError) as error:
+        raise ValueError(f'in table "{name}": {error}') from None
+    return table
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data = {}
+    for key, value in pairs:
+        if key in data:
+            raise ValueError(f'"{key}" is given twice.')
+        data[key] = value
+    return data
+
+
+def _refuse_unknown(data: dict[str, Any], known: tuple[str, ...]) -> None:
+    for key in data:
+        if key not in known:
+            raise ValueError(f'unknown key "{key}". {suggestion(key, known)}')
+
+
+def _contradictions(schema: Schema, stated: dict[str, int] | None) -> Iterator[str]:
+    for name, table in schema.tables.items():
+        columns = {column.name for column in table.columns}
+        if len(columns) < len(table.columns):
+            yield f'table "{name}" has two columns of one name.'
+        foreign = (key.columns for key in table.foreign_keys)
+        for key in (table.primary_key, *table.unique, *table.indexes, *foreign):
+            for column in set(key) - columns:
+                hint = suggestion(column, columns)
+                yield f'a key of "{name}" names "{column}", which is not its column. {hint}'
+    if stated is not None and stated != counts(schema):
+        yield f'"counts" does not match the tables, which have {json.dumps(counts(schema))}.'

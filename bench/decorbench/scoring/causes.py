@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from decorbench.schema.asked import Fact
+from decorbench.schema.comparison import Fact
 from decorbench.scoring.detail import Got, MissingObject, Why
 from decorbench.scoring.report import Cause, Report, TrialReport
 

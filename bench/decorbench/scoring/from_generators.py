@@ -5,8 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from decorbench.plan.task import Task
-from decorbench.schema.asked import Fact, facts_asked, facts_held
-from decorbench.schema.comparison import ASK_OF, Comparison, Feature, RightName, compare
+from decorbench.schema.comparison import (
+    ASK_OF,
+    Comparison,
+    Fact,
+    Feature,
+    RightName,
+    compare,
+    facts_asked,
+    facts_held,
+)
 from decorbench.schema.shape import Schema, Table
 from decorbench.scoring.report import (
     FromGenerators,

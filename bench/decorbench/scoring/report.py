@@ -13,7 +13,7 @@ import msgspec
 
 from decorbench import records
 from decorbench.agents.agent import AgentInfo
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.decor.archives import Archive
 from decorbench.decor.audit.audit import Leak, Waiver
 from decorbench.decor.checkout import CheckoutState

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.judging.evidence import Call, Evidence
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import Check, run_judges

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from decorbench import records
 from decorbench.cache import Entry, seal_of
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError

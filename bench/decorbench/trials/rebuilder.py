@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.copies import Copy
 from decorbench.ledger.files import Store, Tree
 from decorbench.plan.plan import Plan

@@ -26,8 +26,7 @@ from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.recorder import Recorder
 from decorbench.plan.budget import Budget
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.relay import relay
-from decorbench.sandbox.sandbox import Result, Sandbox
+from decorbench.sandbox.sandbox import Result, Sandbox, relay
 from decorbench.trials.budget import BudgetTracker
 
 _END_OF_INPUT = "\x04"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from decorbench.agents.agent import GUIDE, Agent, AgentTask, SandboxedAgent
-from decorbench.databases.database import new_database
+from decorbench.databases.registry import new_database
 from decorbench.decor.copies import Copy
 from decorbench.ledger.attribution import Attribution, attribute
 from decorbench.ledger.events import Event, open_log

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from decorbench.paths import SHIPPED
-from decorbench.schema.facts import to_json
 from decorbench.schema.reading import read_schema
+from decorbench.schema.shape import to_json
 
 SCHEMAS = SHIPPED.parent / "shared" / "schemas"
 FOLDERS = sorted(truth.parent for truth in SCHEMAS.rglob("truth.json"))

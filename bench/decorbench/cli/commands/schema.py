@@ -21,8 +21,8 @@ from decorbench.schema.shape import Dialect, Schema, Table
 )
 def command(path: Path, dialect: Dialect | None, as_json: bool) -> None:
     """Show what the bench reads in a schema file or a migrations folder."""
-    from decorbench.schema.facts import to_json
     from decorbench.schema.reading import read_schema
+    from decorbench.schema.shape import to_json
 
     reading = read_schema(path, dialect)
     schema = reading.schema
@@ -33,7 +33,7 @@ def command(path: Path, dialect: Dialect | None, as_json: bool) -> None:
 
 
 def _describe(schema: Schema) -> Iterator[str]:
-    from decorbench.schema.facts import counts
+    from decorbench.schema.shape import counts
 
     for name, table in schema.tables.items():
         yield name

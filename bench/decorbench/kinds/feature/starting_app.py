@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from decorbench.cache import Entry, seal_of
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.errors import InputError

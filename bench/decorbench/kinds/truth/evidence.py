@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.kinds.truth.commands import Command
 from decorbench.plan.truth import STEPS, Request
 from decorbench.probes.suite import Suite

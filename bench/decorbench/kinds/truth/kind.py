@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from msgspec import to_builtins
 
 from decorbench.agents.agent import AgentInfo, AgentShell, AgentTask
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.judging.evidence import Observation

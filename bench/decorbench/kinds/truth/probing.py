@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import to_builtins
 
-from decorbench.databases.database import ADDRESSES, DATA
+from decorbench.databases.registry import ADDRESSES, DATA
 from decorbench.kinds.truth.evidence import (
     Answer,
     Exercise,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from decorbench.databases.database import Engine
+from decorbench.databases.registry import Engine
 from decorbench.errors import Exit
 from decorbench.scoring.report import DecorStatement, Status, SubjectStatement
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.errors import InputError
-from decorbench.schema.facts import from_json
 from decorbench.schema.reading.files import Files
 from decorbench.schema.reading.subsets import subset
 from decorbench.schema.recount import Disagreement
-from decorbench.schema.shape import Dialect, Schema
+from decorbench.schema.shape import Dialect, Schema, from_json
 
 __all__ = ["LoadedSchema", "read_schema", "subset"]
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from itertools import accumulate
 
-from decorbench.databases.database import ADDRESSES, open_with_database
 from decorbench.databases.mysql import CLIENT, open_with_mariadb
+from decorbench.databases.registry import ADDRESSES, open_with_database
 from decorbench.errors import DecorError, InputError
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import SandboxSpec

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from decorbench.databases.database import open_with_database
+from decorbench.databases.registry import open_with_database
 from decorbench.decor.copies import Copy
 from decorbench.errors import DecorError
 from decorbench.ledger.files import Store, Tree

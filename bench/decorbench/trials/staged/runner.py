@@ -8,7 +8,7 @@ from pathlib import Path
 
 from decorbench.agents.agent import Agent, AgentTask, Assignment, SandboxedAgent
 from decorbench.agents.conversation import turn_seed
-from decorbench.databases.database import Database, DatabaseError
+from decorbench.databases.registry import DatabaseError, DatabaseFiles
 from decorbench.decor.copies import Copy
 from decorbench.ledger.events import HarnessActed, StageBegan, StageEnded, TestsRan, WorkflowEnded
 from decorbench.ledger.files import Tree
@@ -49,7 +49,7 @@ class WorkflowRunner:
         agent: Agent,
         trial_ledger: TrialLedger,
         shell: SandboxShell,
-        database: Database,
+        database: DatabaseFiles,
     ) -> None:
         subject, test = trial.plan.subject, trial.task.test or trial.plan.subject.test
         self._trial = trial

@@ -91,7 +91,7 @@ def open_with_database(sandbox_spec: SandboxSpec, engine: Engine) -> Iterator[Sa
 
 
 @dataclass(frozen=True)
-class Database:
+class DatabaseFiles:
     """A database's files, which outlive the sandboxes that open them in turn."""
 
     engine: Engine
@@ -122,9 +122,9 @@ class Database:
 
 
 @contextmanager
-def new_database(engine: Engine) -> Iterator[Database]:
+def new_database(engine: Engine) -> Iterator[DatabaseFiles]:
     with scratch() as folder:
-        database = Database(engine, folder)
+        database = DatabaseFiles(engine, folder)
         database.empty()
         yield database
 
