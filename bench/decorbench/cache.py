@@ -95,7 +95,7 @@ def walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
 
 
 def _measure(folder: Path) -> str:
-    # Only what survives a cache saved and restored by CI: no inode, and whole seconds.
+    # CI saves and restores caches, which keeps sizes and whole seconds, but not inodes.
     found = (
         (path, (stat.st_size, int(stat.st_mtime)) if S_ISREG(stat.st_mode) else None)
         for path, stat in walk(str(folder))

@@ -72,10 +72,10 @@ def scratch() -> Iterator[Path]:
 
     It is locked while in use, so a later run can tell that a killed one left it behind.
     """
-    _sweep(Path(tempfile.gettempdir()))
+    _remove_abandoned(Path(tempfile.gettempdir()))
     while True:
         folder = Path(tempfile.mkdtemp(prefix=_SCRATCH))
-        with _claim(folder) as is_mine:
+        with _lock_folder(folder) as is_mine:
             if is_mine:  # else another run's sweep came between those two lines
                 try:
                     yield folder
@@ -85,15 +85,15 @@ def scratch() -> Iterator[Path]:
 
 
 @cache
-def _sweep(temporary: Path) -> None:
+def _remove_abandoned(temporary: Path) -> None:
     for folder in temporary.glob(f"{_SCRATCH}*"):
-        with suppress(OSError), _claim(folder) as is_abandoned:
+        with suppress(OSError), _lock_folder(folder) as is_abandoned:
             if is_abandoned and folder.stat().st_uid == os.geteuid():
                 remove(folder)
 
 
 @contextmanager
-def _claim(folder: Path) -> Iterator[bool]:
+def _lock_folder(folder: Path) -> Iterator[bool]:
     """Lock a folder, unless it is locked or gone."""
     with ExitStack() as stack:
         is_claimed = False
@@ -119,7 +119,7 @@ def remove(path: Path) -> None:
             raise
 
 
-def no_room(where: object) -> str:
+def disk_full_message(where: object) -> str:
     return (
         f"the disk that holds {where} is full. Free some room, "
         "or move the run (--out), the cache (BENCH_CACHE) or temporary files (TMPDIR)."
@@ -130,4 +130,4 @@ def disk_full(error: OSError) -> InstrumentError | None:
     """The fault to report, if the error is for want of room."""
     if error.errno not in (errno.ENOSPC, errno.EDQUOT):
         return None
-    return InstrumentError(no_room(error.filename or "the bench's files"))
+    return InstrumentError(disk_full_message(error.filename or "the bench's files"))

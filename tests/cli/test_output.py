@@ -7,6 +7,7 @@ import sys
 
 import pexpect
 import pytest
+from click.testing import CliRunner
 
 from decorbench.cli.main import main
 from decorbench.scoring.report import load_report
@@ -56,6 +57,24 @@ def test_every_command_writes_plain_lines_to_a_pipe(project):
         text = ran.stdout.decode()
         assert text.endswith("\n"), line
         assert not re.search(r"[\x1b\r]| $|Traceback|Usage:", text, re.MULTILINE), (line, text)
+
+
+def test_every_command_takes_verbose():
+    for name in main.list_commands(None):
+        assert "--verbose" in CliRunner().invoke(main, [name, "--help"]).stdout, name
+
+
+def test_verbose_times_each_step_and_command_and_changes_no_result(project):
+    quiet, verbose = (project.run(*flags, script=project.RIGHT) for flags in ((), ("--verbose",)))
+    for step in (
+        "Auditing the decor",
+        "shop-1: the agent's work",
+        "acme migrate",
+        "shop-1: judging",
+    ):
+        assert re.search(rf"{step}.* took \d+\.\d+ s$", verbose.stderr, re.MULTILINE), step
+    assert " took " not in quiet.stderr
+    assert verbose.trial.checks == quiet.trial.checks
 
 
 def test_a_reader_that_leaves_changes_neither_the_run_nor_its_exit_code(project):

@@ -53,32 +53,32 @@ def test_a_containers_limit_bounds_the_default(tmp_path, file, limit):
 
 
 def test_what_one_worker_spends_is_gone_for_all():
-    def attempt(slot):
+    def attempt(trial_id):
         spending.add(Cost(1, 10, None, None))
-        return TrialOutcome(slot)
+        return TrialOutcome(trial_id)
 
     with (
         closing(SharedSpending(Limits(tokens=20))) as spending,
-        closing(ForkExecutor(2, attempt)) as crew,
+        closing(ForkExecutor(2, attempt)) as executor,
     ):
-        crew.start(TrialId(0, "shop", 1))
-        crew.start(TrialId(0, "shop", 2))
-        assert {crew.wait().slot.number, crew.wait().slot.number} == {1, 2}
+        executor.start(TrialId(0, "shop", 1))
+        executor.start(TrialId(0, "shop", 2))
+        assert {executor.wait().trial_id.number, executor.wait().trial_id.number} == {1, 2}
         assert (spending.reached, spending.cost.turns) == ("20 tokens", 2)
 
 
 def test_a_killed_worker_costs_one_trial_and_is_replaced():
-    def attempt(slot):
-        if slot.number == 1:
+    def attempt(trial_id):
+        if trial_id.number == 1:
             os.kill(os.getpid(), signal.SIGKILL)
-        return TrialOutcome(slot)
+        return TrialOutcome(trial_id)
 
-    with closing(ForkExecutor(1, attempt)) as crew:
-        crew.start(TrialId(0, "shop", 1))
-        lost = crew.wait().trial
+    with closing(ForkExecutor(1, attempt)) as executor:
+        executor.start(TrialId(0, "shop", 1))
+        lost = executor.wait().trial
         assert (lost.status, "killed by signal 9" in lost.cause) == ("not_judgeable", True)
-        crew.start(TrialId(0, "shop", 2))
-        assert crew.wait() == TrialOutcome(TrialId(0, "shop", 2))
+        executor.start(TrialId(0, "shop", 2))
+        assert executor.wait() == TrialOutcome(TrialId(0, "shop", 2))
 
 
 @pytest.mark.slow
@@ -112,8 +112,8 @@ def test_a_trials_garbage_is_gone_before_the_next_begins(bench, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
-def test_workers_and_their_sandboxes_end_with_the_bench(bench, tmp_path, blow):
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
+def test_workers_and_their_sandboxes_end_with_the_bench(bench, tmp_path, signal_number):
     name, out = uuid.uuid4().hex, tmp_path / "out"
 
     def found(text):
@@ -125,10 +125,10 @@ def test_workers_and_their_sandboxes_end_with_the_bench(bench, tmp_path, blow):
         while len(found(name)) < 2:
             assert run.poll() is None
             time.sleep(0.05)
-        run.send_signal(blow)
+        run.send_signal(signal_number)
     deadline = time.monotonic() + 10
     while found(f"{name}|{out}"):
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    if blow == signal.SIGINT:
+    if signal_number == signal.SIGINT:
         assert (run.returncode, len(load_report(out).trials)) == (130, 4)

@@ -16,7 +16,7 @@ from pathlib import Path
 from decorbench.cache import copies_of, seal_of
 from decorbench.decor.build import Decor
 from decorbench.errors import DecorError, last_lines
-from decorbench.paths import cache_root, locked, no_room, remove
+from decorbench.paths import cache_root, disk_full_message, locked, remove
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 
@@ -117,6 +117,6 @@ def _copy(paths: list[Path], folder: Path) -> None:
         command += map(str, (*paths, folder))
         copied = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if copied.returncode != 0 and os.strerror(errno.ENOSPC) in copied.stderr:
-            raise DecorError(no_room(cache_root()))
+            raise DecorError(disk_full_message(cache_root()))
         if copied.returncode != 0:
             raise DecorError(f"the decor could not be copied:\n{last_lines(copied.stderr)}")

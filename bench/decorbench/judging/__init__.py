@@ -7,7 +7,7 @@ from decorbench.judging.api import Verdict, check, fail, ok, probe, skip
 from decorbench.judging.comments import searched_text
 from decorbench.judging.evidence import Evidence
 from decorbench.ledger.programs import Program
-from decorbench.plan.discovery import Discovery
+from decorbench.plan.task import Discovery
 from decorbench.probes.app import App, AppError
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from decorbench.plan.discovery import Discovery
+from decorbench.plan.task import Discovery
 from decorbench.probes.faults import can_plant_in, syntax_tree
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from decorbench.databases.registry import Engine
 from decorbench.ledger.programs import Program
-from decorbench.plan.discovery import Discovery
+from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
 from decorbench.schema.comparison import Comparison, compare

@@ -16,8 +16,8 @@ from decorbench.judging.api import Outcome
 from decorbench.judging.evidence import Call, Evidence, Observation
 from decorbench.judging.judges import Judge
 from decorbench.ledger.programs import programs_in
-from decorbench.plan.discovery import Discovery
 from decorbench.plan.document import Document, Key
+from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
 from decorbench.schema.catalog import schema_of

@@ -6,8 +6,8 @@ from pathlib import Path
 from decorbench.errors import BenchError
 from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import kind_named_in
-from decorbench.plan.decor import load_decor
 from decorbench.plan.document import Document
+from decorbench.plan.plan import load_decor
 from decorbench.plan.project import Project
 from decorbench.plan.workflow import list_workflows, load_workflow
 

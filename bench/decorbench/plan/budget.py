@@ -16,7 +16,7 @@ Rate = Annotated[float, Meta(ge=0, le=10**9)]
 @dataclass(frozen=True)
 class Limits:
     turns: Count | None = None
-    #: Read and written, together.
+    #: Input and output tokens together.
     tokens: Count | None = None
     seconds: Positive | None = None
     money: Positive | None = None
@@ -24,7 +24,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Budget(ResourceLimits):
-    """The `[budget]` table: for each trial, but for `run`."""
+    """The `[budget]` table. `run` limits the whole run, and every other key each trial."""
 
     commands: Count = 100
     seconds: Positive = 1800.0

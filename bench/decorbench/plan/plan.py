@@ -3,14 +3,35 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from decorbench.databases.registry import Engine
 from decorbench.plan.budget import Budget, Price
-from decorbench.plan.decor import DecorFile
+from decorbench.plan.document import Document
 from decorbench.plan.harness import Harness
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, Task
 from decorbench.plan.workflow import Workflow
+
+
+@dataclass(frozen=True)
+class DecorFile:
+    version: int = 1
+    description: str = ""
+    install: Literal["archives", "link"] = "archives"
+    checkout: Literal["unreachable", "readable"] = "unreachable"
+
+
+def load_decor(path: Path) -> DecorFile:
+    document = Document.open(path)
+    decor = document.parse(DecorFile)
+    if decor.install == "link" and decor.checkout == "unreachable":
+        raise document.error(
+            ("install",),
+            "a link runs the checkout's own files, so the checkout cannot be unreachable. "
+            'Set checkout = "readable", or install = "archives".',
+        )
+    return decor
 
 
 @dataclass(frozen=True)

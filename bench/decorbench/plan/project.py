@@ -126,7 +126,7 @@ def _read_config(path: Path) -> Config:
     document = Document.open(path)
     config = document.parse(Config)
     if config == Config():
-        # Else an emptied file would measure the default subject, and look like a result.
+        # An emptied file would otherwise measure the default subject, and look like a result.
         raise document.error((), "it sets nothing. Add a [subject] table, or remove the file.")
     if config.subject:
         check_subject(config.subject, document)

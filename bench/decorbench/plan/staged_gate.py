@@ -44,7 +44,7 @@ class GateGroup:
 def check_staged_gate(
     groups: Sequence[GateGroup], document: Document, key: tuple[str, ...]
 ) -> None:
-    """Refuse what is well typed and still cannot work."""
+    """Refuse values that have the right types and still cannot work."""
     group_names: set[str] = set()
     check_names: set[str] = set()
     for number, group in enumerate(groups):

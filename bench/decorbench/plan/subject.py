@@ -69,7 +69,7 @@ class Subject:
 
     @property
     def hashed(self) -> dict[str, object]:
-        """What can move a trial's numbers. Where the archives and the guide are kept cannot."""
+        """The keys that can move a trial's numbers. The paths of its files are not among them."""
         placeless = replace(self, source=None, archives=(), guide=None, guide_by="framework")
         return hashed_fields(replace(placeless, truth=Truth()), always=_ALWAYS_HASHED)
 
@@ -81,7 +81,7 @@ class Subject:
 
 
 def check_subject(subject: Subject, document: Document) -> None:
-    """Refuse what is well typed and still cannot work."""
+    """Refuse values that have the right types and still cannot work."""
     origins = [name for name in ("source", "packages", "archives") if getattr(subject, name)]
     if len(origins) != 1:
         found = " and ".join(origins) or "none"

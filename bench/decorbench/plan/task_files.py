@@ -10,7 +10,7 @@ from decorbench.errors import InputError
 from decorbench.records import digest
 
 FOLDER_LIMIT = 16 * 2**20
-_LITTER = {"__pycache__", ".pytest_cache", "node_modules", ".git", ".DS_Store"}
+_LEFT_OUT = {"__pycache__", ".pytest_cache", "node_modules", ".git", ".DS_Store"}
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ def read_folder(folder: Path) -> dict[str, File]:
     """Read once, so that what is proven is what judges, even if a file is edited in a run."""
     files, size = {}, 0
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(set(folders) - _LITTER)
-        for path in (Path(parent, name) for name in sorted(set(names) - _LITTER)):
+        folders[:] = sorted(set(folders) - _LEFT_OUT)
+        for path in (Path(parent, name) for name in sorted(set(names) - _LEFT_OUT)):
             try:
                 status = path.stat()
                 if (size := size + status.st_size) > FOLDER_LIMIT:
@@ -50,10 +50,10 @@ def write_folder(files: Files, folder: Path) -> None:
 
 def folder_digest(files: Files) -> str:
     """The same whatever line ends a checkout gave the files."""
-    return digest({name: plain(file.content).hex() for name, file in files.items()})
+    return digest({name: normalised(file.content).hex() for name, file in files.items()})
 
 
-def plain(content: bytes) -> bytes:
+def normalised(content: bytes) -> bytes:
     return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").strip()
 
 

@@ -80,7 +80,7 @@ class Truth:
 
 
 def check_truth(truth: Truth, generators: Sequence[str], document: Document) -> None:
-    """Refuse what is well typed and still cannot work."""
+    """Refuse values that have the right types and still cannot work."""
     _check_reasons(truth.does_not_apply, (*STEPS, GUIDE), (*_TABLE, "does_not_apply"), document)
     left_out = truth.guide.leave_out
     _check_reasons(left_out, left_out, (*_TABLE, "guide", "leave_out"), document)

@@ -176,7 +176,7 @@ class Cell:
         self, trial_id: TrialId, spending: Spending, *, narrated: bool = False
     ) -> TrialOutcome:
         """Run, seal and judge one trial. It changes nothing here, so any process may do it."""
-        gc.collect(1)  # left to itself, the collector lets hundreds of trials' cycles pile up
+        gc.collect(1)  # otherwise the reference cycles of hundreds of trials pile up
         task, folder = self._task(trial_id.task), self.folder_of(trial_id)
         trial = TrialSpec(
             self.plan, task, trial_id.number, self.decor, self.agent, folder, self.judges
@@ -198,7 +198,7 @@ class Cell:
             return TrialOutcome(trial_id, fault=disk_full(error) or other)
 
     def receive(self, outcome: TrialOutcome) -> TrialReport | None:
-        """The trial's verdict, unless it is a reference script's or left nothing to go by."""
+        """Keep a trial's result and return it. None means a reference script, or no evidence."""
         folder, trial = self.folder_of(outcome.trial_id), outcome.trial
         if outcome.trial_id.reference:
             return None
@@ -249,7 +249,7 @@ class Cell:
         self._progress.say(f"{self._prefix}Resuming: {count} of {len(places)} trials are kept.")
 
     def _kept_result(self, task: str, folder: TrialFolder) -> TrialReport | None:
-        """The verdict that stands, or None where the trial is yet to be run."""
+        """The result of a stored trial, or None if the trial still has to be run."""
         try:
             if folder.is_sealed and not folder.is_torn:
                 trial = self._judge(task, folder)

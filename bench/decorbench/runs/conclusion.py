@@ -112,8 +112,8 @@ def conclude(
 
 
 def unjudged(trial: TrialFolder, cause: str) -> TrialReport:
-    """What was paid for is known even where nothing was sealed."""
-    (task, number), events = trial.place, trial.salvage()
+    """The report of a trial that left no seal. Its log still shows what it cost."""
+    (task, number), events = trial.place, trial.readable_events()
     cost = cost_of(events) if events else None
     return TrialReport(task=task, number=number, status="not_judgeable", cause=cause, cost=cost)
 

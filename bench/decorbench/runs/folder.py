@@ -60,13 +60,13 @@ class Shard:
 
 @dataclass(frozen=True)
 class Schedule:
-    """What the run set out to do: with the evidence, all that judging it again needs."""
+    """The contents of run.json: what the run set out to do."""
 
     tasks: tuple[Task, ...]
     trials: int
     version: int = 1
     terms: GateConfig = field(default_factory=GateConfig)
-    #: The first trial's. None in a run that was stored without it.
+    #: The first trial's seed. It is None in a run that was stored without it.
     seed: int | None = None
     #: None until the first trial may start.
     fingerprint: Fingerprint | None = None
@@ -80,7 +80,7 @@ class Schedule:
         return self.shard.share(every) if self.shard else every
 
     def referenced(self) -> list[str]:
-        """The tasks whose reference script belongs here: in one shard alone."""
+        """The tasks whose reference script runs here. Each runs in one shard only."""
         return [task for task, number in self.places() if number == 1]
 
 
@@ -120,7 +120,7 @@ class RunFolder:
 
     @contextmanager
     def held(self, wait_seconds: float = 2) -> Iterator[None]:
-        """Keep other runs out. A killed run's processes take a moment to let go."""
+        """Lock the folder. It waits a little, since a killed run's processes take time to end."""
         try:
             descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
         except OSError as error:
@@ -151,7 +151,7 @@ class RunFolder:
         return self.cell_folders()
 
     def clear(self) -> None:
-        """Take back what a run wrote before its first trial. run.json, which marks it, is last."""
+        """Remove what a run wrote before its first trial. run.json marks a run, so it goes last."""
         for cell in reversed(self.cell_folders()):
             cell.discard()
         self._remove_drafts()
@@ -186,7 +186,7 @@ class RunFolder:
         return self._trials("set-aside/*/trials/*-[0-9]*")
 
     def keep_archives(self, folder: Path) -> None:
-        """Afresh, since a run that was cut short may have left half of them."""
+        """Copy them anew, since a run that was cut short may have left half of them."""
         remove(self.path / "archives")
         shutil.copytree(folder, self.path / "archives")
 

@@ -78,7 +78,7 @@ class _Part:
 def merge(
     shards: Sequence[RunFolder], out: RunFolder, judges: Sequence[Judge], baseline: Baseline | None
 ) -> RunResult:
-    """Into a new folder, which is taken back if the shards are refused."""
+    """Merge into a new folder, which is removed again if the shards are refused."""
     try:
         with ExitStack() as stack:
             for folder in {shard.path.resolve(): shard for shard in (*shards, out)}.values():

@@ -10,9 +10,8 @@ from decorbench.errors import InputError, suggestion
 from decorbench.judging.judges import Judge, has_check, known_asks
 from decorbench.kinds.judges import judges_for, load_judges
 from decorbench.kinds.registry import kind_by_folders, kind_named_in, kind_of, load_task
-from decorbench.plan.decor import load_decor
 from decorbench.plan.document import Document, read_text
-from decorbench.plan.plan import Plan, RunOptions
+from decorbench.plan.plan import Plan, RunOptions, load_decor
 from decorbench.plan.project import CONFIG, DEFAULT_SUBJECT, Project, look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, is_for

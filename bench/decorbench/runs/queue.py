@@ -13,7 +13,7 @@ from decorbench.scoring.report import TrialReport
 from decorbench.text import some
 from decorbench.trials.budget import Spending
 
-#: After so many trials in a row that cannot be judged, the fault is not going away.
+#: After so many trials in a row that cannot be judged, the run stops.
 _MOST_FAULTS_IN_A_ROW = 3
 
 
@@ -42,7 +42,7 @@ class TrialQueue:
             trial_id for trial_id in slots if not cells[trial_id.cell_index].has_ended(trial_id)
         )
         self._under_way: dict[TrialId, float] = {}
-        #: The references' apart, since a script takes seconds where a model takes minutes.
+        #: Reference scripts are timed apart, since they take seconds where a model takes minutes.
         self._durations: dict[bool, list[float]] = {False: [], True: []}
         self._faults_in_a_row = Counter[int]()
         self._fault: BenchError | None = None

@@ -17,12 +17,12 @@ _MOST_SHARED = 20_000
 
 
 class TrialResultStore:
-    """Each is whole on disk, for report.json. Memory has what the other formats show of it."""
+    """Keeps each trial whole in a file, for report.json, and in memory only what pages show."""
 
     def __init__(self, folder: RunFolder, schedule: Schedule) -> None:
         self.abridged: dict[Place, TrialReport] = {}
         self._in_full = set(sorted(schedule.places(), key=lambda place: place[1])[:MOST_IN_FULL])
-        # It has no name, so a killed run leaves nothing. The usual place may be memory itself.
+        # The file has no name, so a killed run leaves nothing. It is not in /tmp, which may be RAM.
         self._file = tempfile.TemporaryFile(dir=folder.path)  # noqa: SIM115
         self._offsets: dict[Place, int] = {}
         self._seen: dict[bytes, Any] = {}
@@ -54,7 +54,7 @@ class TrialResultStore:
         """An equal value that an earlier trial holds, or this one built from such parts."""
         if not is_dataclass(value) and type(value) not in (str, tuple, dict):
             return value
-        # By its bytes, since a record that holds a dict has no hash.
+        # Values are looked up by their bytes, since a record that holds a dict has no hash.
         key = hashlib.blake2b(pickle.dumps(value), digest_size=16).digest()
         if key in self._seen:
             return self._seen[key]

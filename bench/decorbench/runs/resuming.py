@@ -16,7 +16,7 @@ _ANEW = "Go on with the flags and files that it had, or start a new run without 
 @dataclass(frozen=True)
 class StoredRun:
     schedule: Schedule
-    #: Without its trials. None where it is lost: the evidence can give it again.
+    #: Its report, without the trials. If it was lost, it is None, and the evidence gives it again.
     report: Report | None
 
     @property

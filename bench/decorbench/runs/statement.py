@@ -21,7 +21,7 @@ from decorbench.scoring.report import (
 
 
 def blank_report(plan: Plan, instrument: AgentInfo) -> Report:
-    """What can be said before anything is built."""
+    """A report with what is known before anything is built."""
     tasks = (found.task for found in plan.tasks)
     return Report(
         status="incomplete",

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.errors import DecorError
-from decorbench.paths import no_room
+from decorbench.paths import disk_full_message
 from decorbench.sandbox.limits import MB, Limit, ResourceLimits
 from decorbench.sandbox.spec import IN_MEMORY
 
@@ -74,7 +74,7 @@ class ResourceWatchdog:
             self.end("disk limit" if excess.size else "file count limit")
         elif not self.ended_by and (folder := self._storage.full_disk()):
             # What failed for want of room must not be taken for the agent's failure.
-            self.fault = DecorError(no_room(folder))
+            self.fault = DecorError(disk_full_message(folder))
             self._kill()
 
     def _hold(self, first_pid: int, place: str) -> Path:

@@ -1,4 +1,4 @@
-"""Decides whose shortfall each one is, from what every trial and the reference really built."""
+"""Decides whether a gap is the generator's or the agent's, from what all trials really built."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,8 @@ from decorbench.scoring.detail import Got, MissingObject, Why
 from decorbench.scoring.report import Cause, Report, TrialReport
 
 #: The evidence that decided, in the order in which it is tried.
-Ground = Literal[
-    "got elsewhere", "asked otherwise", "shown by a call", "reference lacks it", "none"
-]
-CAUSES: dict[Ground, Cause] = {
+Basis = Literal["got elsewhere", "asked otherwise", "shown by a call", "reference lacks it", "none"]
+CAUSES: dict[Basis, Cause] = {
     "got elsewhere": "usage",
     "asked otherwise": "usage",
     "shown by a call": "generator",
@@ -20,13 +18,13 @@ CAUSES: dict[Ground, Cause] = {
     "none": "unknown",
 }
 _SHOWN: tuple[Why, ...] = ("changed", "not written", "refused", "unrequested")
-#: To give one of these is to be able to give another. That is not so of a type or a name.
+#: A generator that gave one of these somewhere can give it anywhere. Types and names differ.
 _ALL_ALIKE = ("nullability", "default", "foreign_key", "unique", "index")
 
 
 @dataclass(frozen=True)
 class CauseDecision:
-    ground: Ground
+    basis: Basis
     #: The call that got it from the generators, as typed.
     call: str = ""
     reference_lacks_it: bool = False
@@ -65,7 +63,7 @@ class Causes:
         if (call := self._calls.get((task, fact.table, fact.label))) is not None:
             return CauseDecision("got elsewhere", call)
         lacks_it_too = (task, *fact) in self._lacks
-        # That there is no default, or no key, is not among the facts that a trial gets.
+        # Having no default, or no key, is not counted as a fact, so it is looked up by its table.
         is_absence = found.wanted.startswith("no ") and found.feature != "extra_column"
         if is_absence and reference and found.table in reference.got and not lacks_it_too:
             return CauseDecision("got elsewhere", reference.got[found.table].call)
@@ -92,7 +90,7 @@ class Causes:
 
 
 def _lacks(reference: Sequence[MissingObject], found: MissingObject, *, lacks_it_too: bool) -> bool:
-    """A reference that only has it under another name does not show that it cannot be made."""
+    """Whether the reference lacks it too. Having it under another name does not count."""
     if lacks_it_too and not found.is_missing:
         return True
     return any(

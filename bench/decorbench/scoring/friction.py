@@ -1,4 +1,4 @@
-"""Where the agent stumbled on the subject's command line, from a trial's events."""
+"""Finds the failed calls, questions, repeats and requests for help in a trial's events."""
 
 import re
 import shlex
@@ -49,10 +49,10 @@ def find_friction(
         turns += isinstance(event, ModelTurn)
         if turns and before is None and isinstance(event, CallStarted) and event.call in good:
             before = turns - 1
-    return Friction(tuple(_stumbles(events, by_id, names)), turns or None, before)
+    return Friction(tuple(_friction_events(events, by_id, names)), turns or None, before)
 
 
-def _stumbles(
+def _friction_events(
     events: Sequence[Event], calls: dict[int, Call], names: Collection[str]
 ) -> Iterator[FrictionEvent]:
     made: set[tuple[str, ...]] = set()
@@ -68,16 +68,16 @@ def _stumbles(
                 yield FrictionEvent("failed", False, typed, clip(said, 300), clip(said, 300), then)
         elif isinstance(event, Asked) and event.calls and _is_new(event, asking):
             said = event.text.strip().rpartition("\n")[2]
-            yield _stumble("question", calls[event.calls[-1]], said, then, names)
+            yield _friction_event("question", calls[event.calls[-1]], said, then, names)
         elif isinstance(event, CallEnded):
             call = calls[event.call]
             if kind := _kind(call):
                 said = (
                     "" if kind == "help" else _CUT_OFF if call.cut_off else error_line(call.output)
                 )
-                yield _stumble(kind, call, said, then, names)
+                yield _friction_event(kind, call, said, then, names)
             if call.role == "generator" and (call.name, *call.args) in made:
-                yield _stumble("repeat", call, "", then, names)
+                yield _friction_event("repeat", call, "", then, names)
             made.add((call.name, *call.args))
 
 
@@ -98,7 +98,7 @@ def _kind(call: Call) -> FrictionKind | None:
     return None if call.outcome == "empty" and call.role != "generator" else call.outcome
 
 
-def _stumble(
+def _friction_event(
     kind: FrictionKind, call: Call, said: str, then: str | None, names: Collection[str]
 ) -> FrictionEvent:
     said = clip(said, 300)

@@ -1,4 +1,4 @@
-"""What a trial's apps earn, once all that needed no work or no call is taken away."""
+"""Counts the facts that the generators alone gave, leaving out those that needed no call."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ class GeneratorsOnlyScore:
     schema: Schema
     comparison: Comparison
     asked: list[Fact]
-    #: None where stored evidence has no control, so that some may have needed no call.
+    #: The facts that needed a call. It is None for older evidence, which has no control.
     earned: set[Fact] | None
     held: set[Fact]
 
@@ -49,7 +49,7 @@ class GeneratorsOnlyScore:
 
 
 def score_generators_only(task: Task, record: TrialRecord) -> GeneratorsOnlyScore | None:
-    """None where that app is unknown."""
+    """It is None where the app of the generators alone is unknown."""
     if (built := record.generators_only.schema) is None:
         return None
     own = record.control.tables if record.control else {}
@@ -84,11 +84,11 @@ def right_name(comparison: Comparison, own: Mapping[str, Table]) -> RightName:
     return names
 
 
-def find_gaps(task: Task, alone: Comparison) -> tuple[Gap, ...]:
+def find_gaps(task: Task, comparison: Comparison) -> tuple[Gap, ...]:
     # What was never made lacks its name, and says nothing about lengths or keys.
     features = Counter(
         difference.feature
-        for difference in alone.differences
+        for difference in comparison.differences
         if ASK_OF[difference.feature] in task.asks
         and (not difference.absent or difference.feature in ("table_name", "column_name"))
     )

@@ -26,28 +26,31 @@ class BuiltSide:
                 renamed = "" if name == column.name else f"{column.name}: "
                 self.texts.setdefault((pair.wanted, name), renamed + _describe(column, table))
         for found in comparison.differences:
-            told = not found.absent or found.feature in ("table_name", "column_name")
-            if told and ASK_OF[found.feature] in task.asks:
+            is_reported = not found.absent or found.feature in ("table_name", "column_name")
+            if is_reported and ASK_OF[found.feature] in task.asks:
                 for place in found.columns or (None,):
                     self.differs[found.table, place][found.feature] = None
 
 
-def find_rows(task: Task, alone: BuiltSide | None, final: BuiltSide) -> Iterator[GridRow]:
+def find_rows(task: Task, generated: BuiltSide | None, final: BuiltSide) -> Iterator[GridRow]:
     wanted: dict[str, dict[str | None, str]] = {
         name: {None: name, **{column.name: _describe(column, table) for column in table.columns}}
         for name, table in task.wanted.tables.items()
     }
-    for table, column in (*(alone.texts if alone else ()), *final.texts):
+    for table, column in (*(generated.texts if generated else ()), *final.texts):
         wanted[table].setdefault(column, "")
     for table, columns in wanted.items():
         for column, text in columns.items():
             place = (table, column)
             texts = (
                 text,
-                alone.texts.get(place, "") if alone else None,
+                generated.texts.get(place, "") if generated else None,
                 final.texts.get(place, ""),
             )
-            differs = (tuple(alone.differs[place] if alone else ()), tuple(final.differs[place]))
+            differs = (
+                tuple(generated.differs[place] if generated else ()),
+                tuple(final.differs[place]),
+            )
             yield GridRow(table, column, *texts, *differs)
 
 

@@ -17,7 +17,7 @@ from decorbench.scoring.detail import Got, MissingObject, Why
 from decorbench.scoring.friction import is_offline
 from decorbench.scoring.from_generators import GeneratorsOnlyScore
 from decorbench.scoring.request_detection import RequestDetector
-from decorbench.scoring.spelling import fold, says, words_of
+from decorbench.scoring.spelling import fold, mentions, words_of
 from decorbench.text import clip
 from decorbench.trials.evidence import TrialRecord
 
@@ -40,7 +40,7 @@ class _Correction:
 
 
 def request_detector(
-    task: Task, record: TrialRecord, events: Sequence[Event], store: Store, alone: Comparison
+    task: Task, record: TrialRecord, events: Sequence[Event], store: Store, comparison: Comparison
 ) -> RequestDetector:
     attribution = record.attribution
     # A call that was killed, was cut off or wanted the network refused nothing.
@@ -68,12 +68,14 @@ def request_detector(
     read = _inputs_last_seen(readers, attribution, events, store)
     tried = _inputs_last_seen(readers | {call.id for call in calls}, attribution, events, store)
     fed &= {call.id for call in calls}
-    return RequestDetector(task.wanted, alone, calls, read, tried=tried, fed=fed, left_out=left_out)
+    return RequestDetector(
+        task.wanted, comparison, calls, read, tried=tried, fed=fed, left_out=left_out
+    )
 
 
 def find_missing_objects(
     task: Task,
-    alone: Comparison,
+    comparison: Comparison,
     detector: RequestDetector,
     edits: Sequence[Edit],
     files: Mapping[str, str],
@@ -81,15 +83,15 @@ def find_missing_objects(
     corrections = _by_table(task, detector, edits, files)
     built_columns = {
         (table.wanted, pair.wanted.name): pair.built.name
-        for table in alone.tables
+        for table in comparison.tables
         for pair in table.columns
     }
-    built_tables = {table.wanted for table in alone.tables}
+    built_tables = {table.wanted for table in comparison.tables}
     by_object = defaultdict(list)
-    for found in alone.differences:
+    for found in comparison.differences:
         by_object[found.table, found.columns].append(found)
-    for found in alone.differences:
-        # What only follows from a missing table or column is told once, by that table or column.
+    for found in comparison.differences:
+        # A missing table or column is listed once, and not again for each thing that it lacks.
         own = "column_name" if found.table in built_tables else "table_name"
         if ASK_OF[found.feature] in task.asks and (not found.absent or found.feature == own):
             names = [built_columns.get((found.table, name), name) for name in found.columns]
@@ -211,6 +213,6 @@ def _about(
         correction.position
         for correction in naming
         if correction.lines > 1
-        or says(correction.text, found)
-        or not any(says(correction.text, other) for other in same_object)
+        or mentions(correction.text, found)
+        or not any(mentions(correction.text, other) for other in same_object)
     )

@@ -1,21 +1,21 @@
-"""Reads from a trial's calls and inputs what the generators were given for a missing thing.
+"""Finds whether the agent asked the generators for something that they did not give.
 
-No generator's syntax is known here. Where the words leave it open, the answer is "unclear", and
-only what another trial or the reference built can then tell whose shortfall it is.
+It reads the calls' arguments and the inputs, without knowing any generator's syntax. Where their
+words leave it open, the answer is "unclear", and causes.py looks at what other trials built.
 """
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from decorbench.ledger.calls import Call
 from decorbench.schema.comparison import Comparison, Difference
 from decorbench.schema.shape import Schema
-from decorbench.scoring.declarations import declarations, said_of
 from decorbench.scoring.detail import Why
-from decorbench.scoring.spelling import fold, plain, says
+from decorbench.scoring.spelling import fold, mentions, plain
 
 #: An argument's parts: commas and spaces divide them, except inside brackets.
 _PART = re.compile(r"(?:\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]|[^,\s])+")
@@ -56,16 +56,16 @@ class Request:
         return [part for part in self.parts if fold(part[0]) in names and part[0][:1] != "-"]
 
     def asks(self, difference: Difference) -> bool | None:
-        """None where its words leave that open."""
+        """Whether the call asked for what was wanted. It is None if its words leave that open."""
         own = [rest for _, rest in self.about(difference.columns)]
         if difference.feature == "type":
             # A type has many names, and `string` may well be this tool's word for the wanted one.
             return any(plain(rest) == plain(difference.wanted) for rest in own) or None
-        if len(own) >= len(difference.columns) > 0 and all(says(r, difference) for r in own):
+        if len(own) >= len(difference.columns) > 0 and all(mentions(r, difference) for r in own):
             return True
         loose = " ".join(name for name, rest in self.parts if not rest)
         is_plain = all(_ONLY_A_TYPE.fullmatch(rest) for rest in own)
-        return False if is_plain and not says(loose, difference) else None
+        return False if is_plain and not mentions(loose, difference) else None
 
     def was_refused_for(self, own: Sequence[tuple[str, str]]) -> bool:
         """Whether these parts made it fail: its error names them, or names no other part."""
@@ -84,7 +84,7 @@ class RequestDetector:
     def __init__(
         self,
         wanted: Schema,
-        alone: Comparison,
+        comparison: Comparison,
         calls: Sequence[Call],
         inputs: Mapping[str, str],
         *,
@@ -94,17 +94,18 @@ class RequestDetector:
     ) -> None:
         """`inputs` are as the last good call saw them, and `tried` as the last of any outcome did.
 
-        `fed` are the calls that read answers. `left_out` are not in the generators' app.
+        `fed` are the calls that read answers from their input. `left_out` are the calls that the
+        app of the generators alone was built without.
         """
         self._wanted = wanted
-        self._built = {pair.wanted: pair for pair in alone.tables}
+        self._built = {pair.wanted: pair for pair in comparison.tables}
         self._calls = calls
         self._fed = fed
         self._left_out = left_out or {}
-        tables = {fold(pair.built): pair.wanted for pair in alone.tables}
+        tables = {fold(pair.built): pair.wanted for pair in comparison.tables}
         tables |= {fold(name): name for name in wanted.tables}
-        self._declared = declarations(inputs, tables)
-        self._tried = self._declared if tried is None else declarations(tried, tables)
+        self._declared = lines_by_table(inputs, tables)
+        self._tried = self._declared if tried is None else lines_by_table(tried, tables)
         self._requests = defaultdict[str, list[Request]](list)
         for call in reversed(calls):
             parts = _parts(call)
@@ -114,11 +115,11 @@ class RequestDetector:
                 self._requests[tables[fold(typed)]].append(Request(call, parts, typed))
 
     def requests_for(self, table: str) -> list[Request]:
-        """The newest first."""
+        """The calls that name the table, with the newest first."""
         return self._requests.get(table, [])
 
     def comes_from_inputs(self, table: str, requests: Iterable[Request]) -> bool:
-        """A call that names no column made a stub, and the inputs say the rest."""
+        """Whether the inputs describe the table. A call that names no column only made a stub."""
         columns = [column.name for column in self._wanted.tables[table].columns]
         return table in self._declared and not any(request.about(columns) for request in requests)
 
@@ -213,9 +214,9 @@ class RequestDetector:
         columns = self._wanted.tables[difference.table].columns
         every = {fold(column.name) for column in columns}.union(*spellings.values())
         said = [
-            says(text, difference)
+            mentions(text, difference)
             for column in difference.columns
-            for text in said_of(spellings[column], every - spellings[column], lines)
+            for text in text_after_column(spellings[column], every - spellings[column], lines)
         ]
         if difference.feature == "type" or len(difference.columns) != 1:
             return Reason("unclear")
@@ -224,7 +225,7 @@ class RequestDetector:
         )
 
     def _lacks_a_later_step(self, call: Call) -> bool:
-        """Another generator ran before this call and not after it, and may have had to."""
+        """Whether a second generator followed earlier calls of this one, and not this call."""
         good = [other for other in self._calls if other.outcome == "ok" and other.name != call.name]
         earlier = {other.name for other in good if other.id < call.id}
         first = min(c.id for c in self._calls if c.name == call.name and c.outcome == "ok")
@@ -246,3 +247,47 @@ def _parts(call: Call) -> tuple[tuple[str, str], ...]:
     parts = (_OPTION.sub("", part) for arg in call.args for part in _PART.findall(arg))
     names = ((match[0], part) for part in parts if (match := _NAME.match(part)))
     return tuple((name, part.removeprefix(name)) for name, part in names)
+
+
+_NO_DECLARATION = re.compile(r"\s*(import|from|#|//|--|/?\*)(\W|$)")
+_COMMENT = re.compile(r"\s(#|//|--)\s.*")
+
+
+def lines_by_table(files: Mapping[str, str], tables: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each table's lines. `tables` has the wanted name for each folded spelling of one.
+
+    A table's lines begin where it is named, unless that line lies inside another table's.
+    """
+    found = defaultdict(list)
+    for path, text in files.items():
+        stem = posixpath.basename(path).partition(".")[0]
+        table = own = tables.get(fold(stem))
+        depth = -1 if own else None
+        if own:
+            found[own].append(stem)
+        for line in text.splitlines():
+            if not line.strip() or _NO_DECLARATION.match(line):
+                continue
+            indent = len(line) - len(line.lstrip())
+            words = _WORD.findall(line)
+            # In `"Album", metadata,` the table's columns follow at the same depth.
+            named = next(filter(None, (tables.get(fold(word)) for word in words[:3])), None)
+            if depth is not None and indent < depth:
+                table, depth = None, None
+            if named and (depth is None or indent <= depth):
+                table, depth = named, indent
+            if table:
+                found[table].append(_COMMENT.sub("", line))
+    return found
+
+
+def text_after_column(
+    names: Collection[str], others: Collection[str], lines: list[str]
+) -> Iterator[str]:
+    """What follows each mention of a column, as far as the next column. Names are folded."""
+    for line in lines:
+        marks = [word for word in _WORD.finditer(line) if fold(word[0]) in (*names, *others)]
+        if own := [mark for mark in marks if fold(mark[0]) in names]:
+            later = (m.start() for m in marks if m.start() > own[0].start() and m not in own)
+            rest = line[own[0].end() : next(later, None)]
+            yield _WORD.sub(lambda word: "" if fold(word[0]) in names else word[0], rest)

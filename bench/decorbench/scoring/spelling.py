@@ -30,7 +30,7 @@ def words_of(text: str) -> set[str]:
     return {fold(word) for word in set(re.findall(r"\w+", text))}
 
 
-def says(text: str, difference: Difference) -> bool:
+def mentions(text: str, difference: Difference) -> bool:
     """Whether the text has words for what was wanted."""
     wanted = difference.wanted
     match difference.feature:

@@ -1,4 +1,4 @@
-"""The to-do list: the shortfalls of all trials, by cause and capability, the widest first."""
+"""The to-do list: what the generators did not give in any trial, by cause and capability."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from decorbench.errors import error_line
 from decorbench.schema.comparison import Feature
-from decorbench.scoring.causes import CAUSES, CauseDecision, Causes, Ground
+from decorbench.scoring.causes import CAUSES, Basis, CauseDecision, Causes
 from decorbench.scoring.detail import BrokenCall, MissingObject, Why
 from decorbench.scoring.report import Cause, Report, TodoEntry, TrialReport
 from decorbench.text import counted, often, some
@@ -25,7 +25,7 @@ _CAPABILITIES: dict[Feature, tuple[str, str]] = {
     "unique": ("declare a unique constraint", "constraint"),
     "index": ("create an index", "index"),
 }
-#: From the most telling to the least: an object is listed under the first that any trial shows.
+#: In order of strength. An object is listed under the first reason that any trial shows.
 _REASONS: dict[Why, str] = {
     "changed": "given one name, it wrote another",
     "not written": "asked for, and not written",
@@ -38,7 +38,7 @@ _REASONS: dict[Why, str] = {
     "not declared": "not declared in its inputs",
     "left out": "no call or input named it so",
 }
-_SENTENCES: dict[Ground, str] = {
+_SENTENCES: dict[Basis, str] = {
     "got elsewhere": "can do this, and the agent did not find how",
     "asked otherwise": "the agent asked for something else",
     "reference lacks it": "the reference script does not get it from the generators either",
@@ -66,7 +66,7 @@ class Todo:
 
     @property
     def cause(self) -> Cause:
-        return CAUSES[self.verdict.ground]
+        return CAUSES[self.verdict.basis]
 
     @property
     def size(self) -> str:
@@ -75,8 +75,8 @@ class Todo:
 
     @property
     def evidence(self) -> str:
-        text = _SENTENCES.get(self.verdict.ground) or self._shown_by_calls
-        if self.verdict.ground == "got elsewhere" and self.beyond_reference:
+        text = _SENTENCES.get(self.verdict.basis) or self._shown_by_calls
+        if self.verdict.basis == "got elsewhere" and self.beyond_reference:
             text += f", though the reference too lacks {self.beyond_reference} of these"
         return text + often(self.trials, self.of_trials).replace(" in", ", in", 1)
 
@@ -171,18 +171,18 @@ def _listed(trials: Sequence[TrialReport], causes: Causes) -> TodoList:
         if found.why != "broken"  # the entry for its call tells of it
     ]
     # What one trial shows to be the generator's is not unknown for the others.
-    shown = {_object(t, s) for verdict, t, s in judged if CAUSES[verdict.ground] == "generator"}
+    shown = {_object(t, s) for verdict, t, s in judged if CAUSES[verdict.basis] == "generator"}
     groups = defaultdict[tuple[Feature, str, Cause, bool], list[tuple[CauseDecision, Seen]]](list)
     for verdict, trial, found in judged:
-        cause = CAUSES[verdict.ground]
+        cause = CAUSES[verdict.basis]
         if cause != "unknown" or _object(trial, found) not in shown:
             title = _title(found, verdict, is_able=causes.can_give(found.feature))
-            key = found.feature, title, cause, verdict.ground == "asked otherwise"
+            key = found.feature, title, cause, verdict.basis == "asked otherwise"
             groups[key].append((verdict, (trial, found)))
     todos = [_todo(key[0], key[1], members, len(known)) for key, members in groups.items()]
     todos.sort(key=lambda t: (_ORDER.index(t.cause), -len(t.objects), -t.trials, t.title))
-    items = tuple(todo for todo in todos if todo.verdict.ground != "asked otherwise")
-    own = tuple(todo for todo in todos if todo.verdict.ground == "asked otherwise")
+    items = tuple(todo for todo in todos if todo.verdict.basis != "asked otherwise")
+    own = tuple(todo for todo in todos if todo.verdict.basis == "asked otherwise")
     breakage = _breakage(known)
     return TodoList(breakage, items, own, _note(trials, bool(items or breakage)))
 
@@ -194,12 +194,12 @@ def _breakage(trials: Sequence[TrialReport]) -> Breakage | None:
 
 
 def _title(found: MissingObject, verdict: CauseDecision, *, is_able: bool) -> str:
-    if verdict.ground == "shown by a call" and (deed := _what_it_did(found, verdict)):
+    if verdict.basis == "shown by a call" and (deed := _what_it_did(found, verdict)):
         return deed
-    (capability, unit), ground = _CAPABILITIES[found.feature], verdict.ground
+    (capability, unit), basis = _CAPABILITIES[found.feature], verdict.basis
     if found.is_missing:
         capability = f"create a {unit}"
-    elif found.feature == "extra_column" and CAUSES[ground] != "generator":
+    elif found.feature == "extra_column" and CAUSES[basis] != "generator":
         capability = "keep to the wanted columns"
     elif found.feature == "nullability" and found.wanted != "NOT NULL":
         capability, is_able = "leave a column nullable", False
@@ -207,14 +207,14 @@ def _title(found: MissingObject, verdict: CauseDecision, *, is_able: bool) -> st
         capability, is_able = f"leave out a {found.wanted.removeprefix('no ')}", False
     elif found.feature == "foreign_key" and found.built != "nothing":
         capability = "point a foreign key at the wanted column"
-    if CAUSES[ground] != "generator":
+    if CAUSES[basis] != "generator":
         return f"did not {capability}"
     # "Cannot" would be false of what the generators gave elsewhere in this run.
     return f"{'does not always' if is_able else 'cannot'} {capability}"
 
 
 def _what_it_did(found: MissingObject, verdict: CauseDecision) -> str | None:
-    """For what shows a generator's habit, and not that it has no option."""
+    """A title that says what a generator does by default, and not what it cannot do."""
     unit = _CAPABILITIES[found.feature][1]
     if found.why == "changed":
         return f"changes a {unit}'s name"
@@ -232,7 +232,7 @@ def _todo(
     rank = {why: place for place, why in enumerate(_REASONS)}
     seen = [pair for _, pair in members]
     verdict, (_, first) = min(members, key=lambda member: rank[member[1][1].why])
-    if verdict.ground == "shown by a call" and first.why == "changed":
+    if verdict.basis == "shown by a call" and first.why == "changed":
         title += f" ({first.given} became {first.built})"
     telling = _once_each(sorted(seen, key=lambda pair: rank[pair[1].why]))
     corrected = _once_each(pair for pair in seen if pair[1].edits)

@@ -1,6 +1,6 @@
 """The control: what the untouched app has already, and whether its generators can be counted.
 
-Each is found once for a decor, and cached beside it.
+Both are found once for each decor, and cached.
 """
 
 import re
@@ -65,7 +65,7 @@ def control_of(plan: Plan, task: Task, decor: Decor) -> Control:
 
 
 def untouched_app(plan: Plan, decor: Decor) -> Built:
-    """Its whole schema, or why `materialise` gives none."""
+    """The untouched app's whole schema, or why `materialise` gives none."""
     subject = plan.subject
 
     def build() -> Built:
@@ -89,24 +89,26 @@ def require_generators_seen(plan: Plan, decor: Decor) -> None:
     """Raises DecorError if a generator can run unseen: its zero calls would be false."""
     generators = plan.subject.generators
 
-    def try_each() -> _Unseen:
+    def try_each() -> _GeneratorFault:
         with open_generator_check(plan, decor) as generator_check:
             # A program that the app does not have yet may be made during a trial.
             absent = generator_check.observer.missing_programs
-            faults = (_unseen(generator_check, g) for g in generators if g.program not in absent)
-            return _Unseen(next(filter(None, faults), None))
+            faults = (
+                _why_unseen(generator_check, g) for g in generators if g.program not in absent
+            )
+            return _GeneratorFault(next(filter(None, faults), None))
 
     setting = generators, engine_digest()
-    if fault := _cached("sightings", plan, decor, setting, try_each, _Unseen).fault:
+    if fault := _cached("sightings", plan, decor, setting, try_each, _GeneratorFault).fault:
         raise DecorError(fault)
 
 
 @dataclass(frozen=True)
-class _Unseen:
+class _GeneratorFault:
     fault: str | None
 
 
-def _unseen(generator_check: GeneratorCheck, generator: Generator) -> str | None:
+def _why_unseen(generator_check: GeneratorCheck, generator: Generator) -> str | None:
     words = [word.split("|")[0] for word in " ".join(generator.args).split()]
     command, mark = generator_check.help_command(generator, words), len(generator_check.log.events)
     generator_check.sandbox.start(f"exec </dev/null\n{command}")

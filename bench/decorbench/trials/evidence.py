@@ -27,7 +27,7 @@ from decorbench.trials.control import Control
 _SEALED = ("prompt.md", "events.jsonl", "evidence.json")
 _DIGEST = re.compile(rb'"([0-9a-f]{64})"')
 _OF_NOTHING = hashlib.sha256().hexdigest()
-#: The objects of this process's last trial. Most of the next one's are among them.
+#: The objects that this process flushed for its last trial. The next one shares most of them.
 _on_disk: set[Path] = set()
 
 
@@ -45,8 +45,9 @@ class GeneratorsOnlyDetail:
     from_inputs: Schema | None = None
     #: Where a generated input was edited and builds by itself: the schema without those edits.
     unedited: Schema | None = None
-    #: The calls that were left out: because they break the app, or need an edit by hand.
+    #: The calls that were left out because the app does not build with them.
     broken: tuple[CallError, ...] = ()
+    #: The calls that were left out because they fail without an edit by hand.
     failed: tuple[CallError, ...] = ()
 
 
@@ -102,7 +103,7 @@ class TrialFolder:
 
     @property
     def is_torn(self) -> bool:
-        """Sealed, but with files that never reached the disk. Any other damage is tampering."""
+        """Whether it was sealed, and a power cut then lost some of its files."""
         seal, sums = (self.path / "SHA256SUMS").read_text(errors="replace"), self._sums()
         if seal != sums:
             files = (self.path / name for name in _SEALED)
@@ -131,7 +132,7 @@ class TrialFolder:
     def seal(self, sealed: SealedTrial) -> None:
         (self.path / "evidence.json").write_text(records.encode(sealed))
         if sealed.record:
-            self._show(sealed.record.attribution)
+            self._write_for_people(sealed.record.attribution)
         (self.path / "replay.sh").write_text(replay_script(read_log(self.log)), errors="replace")
         self.flush()
         with records.replacing(self.path / "SHA256SUMS", durable=True) as file:
@@ -157,7 +158,7 @@ class TrialFolder:
         named = (Entry("file", path.name) for path in self._objects())
         self.store.verify([*named, *(record.attribution.final.values() if record else ())])
 
-    def salvage(self) -> list[Event]:
+    def readable_events(self) -> list[Event]:
         """The log of a trial that was cut short, as far as it can be read."""
         events = []
         with suppress(OSError, ValueError, msgspec.ValidationError), self.log.open("rb") as file:
@@ -166,7 +167,7 @@ class TrialFolder:
         return events
 
     def _objects(self) -> set[Path]:
-        """Those of the store that the evidence names."""
+        """The files in the run's store that the evidence names by hash."""
         texts = ((self.path / name).read_bytes() for name in _SEALED)
         names = {name.decode() for text in texts for name in _DIGEST.findall(text)}
         return {path for name in names if (path := self.store.folder / name).exists()}
@@ -175,8 +176,8 @@ class TrialFolder:
         files = (self.path / name for name in _SEALED)
         return "".join(f"{records.file_digest(f)}  {f.name}\n" for f in files if f.is_file())
 
-    def _show(self, attribution: Attribution) -> None:
-        """For people: the files that were touched, and what was done to them by hand."""
+    def _write_for_people(self, attribution: Attribution) -> None:
+        """Write, for people to read, the files that were touched and a diff of the manual work."""
         touched = {
             p: e
             for p, e in attribution.final.items()
@@ -187,7 +188,7 @@ class TrialFolder:
 
 
 def _is_blank(path: Path) -> bool:
-    """Absent, or as a power cut leaves a new file: empty, or nothing but zeros."""
+    """Whether it is absent, empty or all zeros, as a power cut can leave a new file."""
     with suppress(FileNotFoundError, NotADirectoryError):
         return not path.read_bytes().strip(b"\0")
     return True
@@ -202,7 +203,7 @@ def _as_diff(edits: Sequence[Edit]) -> str:
 
 
 def require_evidence_of(ordered: tuple[str, int, int], folder: TrialFolder) -> None:
-    """That the seal holds, for this task, number and seed, and that the final app is all there."""
+    """Raise InputError unless the folder holds whole evidence of this task, number and seed."""
     sealed, _ = folder.open()
     if (sealed.task, sealed.number, sealed.seed) != ordered:
         raise InputError(f"{folder.path} holds the evidence of another trial.")

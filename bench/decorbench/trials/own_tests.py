@@ -18,7 +18,7 @@ MOST_FAULTS = 6
 SOURCE_LIMIT = 2**19
 #: Tests have hung once they take this many times their clean run, and the seconds below.
 HANG_FACTOR, HANG_SECONDS = 4, 5
-#: Code that is worth a stated skip, unlike settings and prose.
+#: Code in which no fault can be planted. The report says so, unlike for settings or prose.
 _OTHER_CODE = re.compile(r"\.(sql|sh|rb|php|go|rs|java|kt|cs|c|cpp|vue|svelte|html)$")
 
 
@@ -38,7 +38,7 @@ def try_own_tests(
         return replace(own, skips=("neither the task nor the subject has a `test` command",))
     code = {path: lines for path, lines in written.items() if not is_test(path)}
     try:
-        return _try(rebuilder, attribution.final, command, own, code)
+        return _try_on_faults(rebuilder, attribution.final, command, own, code)
     except DecorError as error:  # the trial's other measures are still whole
         return replace(own, skips=(f"the tests could not be run: {error}",))
 
@@ -57,10 +57,10 @@ def _lines_by_hand(attribution: Attribution) -> dict[str, set[int]]:
     return written
 
 
-def _try(
+def _try_on_faults(
     rebuilder: AppRebuilder, tree: Tree, command: str, own: OwnTests, code: dict[str, set[int]]
 ) -> OwnTests:
-    clean, seconds = _run(rebuilder, tree, command, rebuilder.plan.budget.command_seconds)
+    clean, seconds = _run_tests(rebuilder, tree, command, rebuilder.plan.budget.command_seconds)
     if not clean.passed:
         return replace(own, passed=None if clean.error else False, skips=(_why_not(clean),))
     if not any(_ran(clean, path, rebuilder.store.get(tree[path])) for path in own.files):
@@ -73,7 +73,9 @@ def _try(
     return replace(own, passed=True, faults=faults, places=len(possible), skips=tuple(skips))
 
 
-def _run(rebuilder: AppRebuilder, tree: Tree, command: str, limit: float) -> tuple[Suite, float]:
+def _run_tests(
+    rebuilder: AppRebuilder, tree: Tree, command: str, limit: float
+) -> tuple[Suite, float]:
     rebuilder.copy.refresh()
     with rebuilder.open(tree) as app:
         started = time.monotonic()
@@ -129,7 +131,7 @@ def _plant(
     source = rebuilder.store.get(entry)
     faulty = fault.planted_in(source)
     changed = {**tree, fault.path: replace(entry, digest=rebuilder.store.put(faulty))}
-    suite, _ = _run(rebuilder, changed, command, limit)
+    suite, _ = _run_tests(rebuilder, changed, command, limit)
     before, after = (
         text.split(b"\n")[fault.line - 1].decode(errors="replace").strip()[:200]
         for text in (source, faulty)

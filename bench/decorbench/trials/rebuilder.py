@@ -39,7 +39,11 @@ class AppRebuilder:
             )
 
     def build(self, tree: Tree, own: Mapping[str, Table], *, try_models: bool = False) -> Built:
-        """`own` has the untouched app's tables. Unchanged, one can stand only for its own name."""
+        """Build the app and read its schema.
+
+        `own` has the untouched app's tables. One that is unchanged is left out, unless the task
+        wants its name, so that it is never taken for a renamed table.
+        """
         with self.open(tree) as app:
             seconds = self.plan.budget.command_seconds
             built = probe_catalog(app, self.plan.subject.ignore_tables, seconds=seconds)

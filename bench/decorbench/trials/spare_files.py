@@ -10,7 +10,7 @@ _MOST_TRIES = 12
 
 
 def spare_files(attribution: Attribution, works_as_before: Callable[[Tree], bool]) -> set[str]:
-    """One try where none is needed. Otherwise each half is tried in turn."""
+    """Tries the app without all of them. If it then behaves otherwise, each half is tried."""
     spare: set[str] = set()
     groups = [list(attribution.perhaps_spare)] if attribution.perhaps_spare else []
     for _ in range(_MOST_TRIES):

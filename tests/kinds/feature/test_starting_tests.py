@@ -7,7 +7,7 @@ import pytest
 
 from decorbench.kinds.feature.earlier_tests import what_became
 from decorbench.kinds.feature.runner_settings import RunnerSettings
-from decorbench.kinds.feature.starting_tests import StartingTests, undone
+from decorbench.kinds.feature.starting_tests import StartingTests, with_changes
 from decorbench.ledger.files import Entry, Store
 from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
 
@@ -69,16 +69,16 @@ def test_each_change_is_sorted_by_what_is_known_of_its_file(tmp_path):
     new = ("pytest.py", "a/conftest.py", "a/__mocks__/fs.js", "vitest.config.mts", "test_a.py")
     final = {path: text + "\n" for path, text in start.items()} | dict.fromkeys((*new, "b.py"), "")
     tests = StartingTests(tree(start), store, USUAL_TEST_FILES, SETTINGS, ["cart::cart adds up"])
-    undoing = tests.undoing(tree(final))
-    assert set(undoing.certain) == {"conftest.py", "tests/data.csv", *new[1:4]}
-    assert set(undoing.added) == {"test_a.py"}
-    assert set(undoing.doubtful) == {"prepare.js", "pytest.py", "spec/cart.js"}
+    test_changes = tests.test_changes(tree(final))
+    assert set(test_changes.certain) == {"conftest.py", "tests/data.csv", *new[1:4]}
+    assert set(test_changes.added) == {"test_a.py"}
+    assert set(test_changes.doubtful) == {"prepare.js", "pytest.py", "spec/cart.js"}
 
 
 def test_nothing_that_the_agent_left_stands_in_the_way_of_a_test():
     file, folder = Entry("file", "1"), Entry("folder")
     final = {"tests": Entry("link", "2"), "test_b.py": folder, "test_b.py/c": file}
-    assert undone(final, {"tests/test_a.py": file, "test_b.py": file}) == {
+    assert with_changes(final, {"tests/test_a.py": file, "test_b.py": file}) == {
         "tests": folder,
         "tests/test_a.py": file,
         "test_b.py": file,

@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import pytest
 
-from decorbench.kinds.schema.breaking_calls import leave_out_what_breaks
+from decorbench.kinds.schema.generators_only import leave_out_what_breaks
 from decorbench.kinds.schema.repeating import Versions
 from decorbench.ledger.calls import Call
 from decorbench.ledger.files import Entry, applied

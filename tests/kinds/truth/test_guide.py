@@ -1,7 +1,7 @@
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.kinds.truth.guide import read_guide
+from decorbench.kinds.truth.exercises import read_guide
 from decorbench.plan.subject import Generator, Subject
 from decorbench.plan.truth import GuideRules, Truth
 

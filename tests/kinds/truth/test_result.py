@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from decorbench.cli.screen import as_text
-from decorbench.kinds.truth.result import Check, Tried, TruthResult
+from decorbench.kinds.truth.result import Check, TruthResult, TruthTrial
 from decorbench.reporting import truth
 from decorbench.scoring.report import DecorStatement, SubjectStatement
 
@@ -19,7 +19,7 @@ def result(*verdicts, reason="why", **changes):
         ("postgres", "sqlite"),
         "1",
         "",
-        trials=(Tried("book", "sqlite", "trials/book-sqlite", checks),),
+        trials=(TruthTrial("book", "sqlite", "trials/book-sqlite", checks),),
     )
     return replace(blank, **changes).concluded()
 

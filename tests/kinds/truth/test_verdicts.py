@@ -10,12 +10,11 @@ from decorbench.kinds.truth.evidence import (
     Exercise,
     Migration,
     MisplacedTables,
-    Ran,
-    Seen,
     Serving,
+    StepRun,
+    TruthObservation,
 )
-from decorbench.kinds.truth.typed import Typed
-from decorbench.kinds.truth.verdicts import judge
+from decorbench.kinds.truth.verdicts import CommandRun, judge
 from decorbench.ledger.calls import Call
 from decorbench.plan.truth import STEPS, Request
 from decorbench.probes.suite import Case, Suite
@@ -33,11 +32,11 @@ EXAMPLE = Exercise(
 HISTORY, BOOK = {"history": {"id": "INTEGER"}}, {"book": {"id": "INTEGER"}}
 PASSED, ODES = Case("reads", "passed"), (Answer(200, '["Odes"]'),)
 ELSEWHERE = (MisplacedTables("db.sqlite3", ("book",)),)
-GOOD = Seen(
+GOOD = TruthObservation(
     EXAMPLE,
     "sqlite",
-    Ran("compile", OK),
-    Ran("lint", OK),
+    StepRun("compile", OK),
+    StepRun("lint", OK),
     Migration(None, HISTORY | BOOK, ("history",)),
     Suite((PASSED,), exit_code=0),
     Serving(None, ODES),
@@ -48,7 +47,7 @@ def call(outcome, name="model"):
     return Call(1, "generator", name, (), outcome, int(outcome == "failed"), "", False)
 
 
-GENERATED = [Typed(OK, (call("ok"),))]
+GENERATED = [CommandRun(OK, (call("ok"),))]
 
 
 def checks(typed=GENERATED, corrected=0, **changes):
@@ -69,11 +68,11 @@ def asking(**changes):
 
 # fmt: off
 FAULTS = [
-    ("compiles", "fail", "exited 1", {"compiled": Ran("compile", FAILED)}),
-    ("compiles", "fail", "time limit", {"compiled": Ran("compile", ENDLESS)}),
+    ("compiles", "fail", "exited 1", {"compiled": StepRun("compile", FAILED)}),
+    ("compiles", "fail", "time limit", {"compiled": StepRun("compile", ENDLESS)}),
     ("compiles", "skip", "no `compile`", {"compiled": None}),
-    ("lints", "fail", "exited 1", {"linted": Ran("lint", FAILED)}),
-    ("lints", "skip", "`requires`", {"linted": Ran("lint", NOT_FOUND)}),
+    ("lints", "fail", "exited 1", {"linted": StepRun("lint", FAILED)}),
+    ("lints", "skip", "`requires`", {"linted": StepRun("lint", NOT_FOUND)}),
     ("lints", "skip", "no `lint`", {"linted": None}),
     ("migrates", "skip", "no `materialise`", {"migration": None}),
     ("migrates", "fail", "exited 1", {"migration": Migration("`migrate` exited 1:\n  syntax")}),
@@ -137,14 +136,14 @@ def test_a_step_that_does_not_apply_carries_the_authors_reason():
 @pytest.mark.parametrize(
     ("typed", "words"),
     [
-        (Typed(FAILED, (call("ok"),)), "exited 1"),
-        (Typed(ENDLESS), "time limit"),
-        (Typed(Result("question", None, "Sure?")), "asked a question"),
-        (Typed(OK), "never had the generator"),
-        (Typed(OK, (call("help"),)), "never had the generator"),
-        (Typed(OK, (call("ok", "seed"),)), "never had the generator"),
-        (Typed(OK, (call("ok"), call("empty"))), "wrote nothing"),
-        (Typed(OK, (call("failed"), call("ok"))), "which failed"),
+        (CommandRun(FAILED, (call("ok"),)), "exited 1"),
+        (CommandRun(ENDLESS), "time limit"),
+        (CommandRun(Result("question", None, "Sure?")), "asked a question"),
+        (CommandRun(OK), "never had the generator"),
+        (CommandRun(OK, (call("help"),)), "never had the generator"),
+        (CommandRun(OK, (call("ok", "seed"),)), "never had the generator"),
+        (CommandRun(OK, (call("ok"), call("empty"))), "wrote nothing"),
+        (CommandRun(OK, (call("failed"), call("ok"))), "which failed"),
     ],
 )
 def test_no_step_passes_for_an_example_whose_generator_did_not_work(typed, words):
@@ -169,7 +168,9 @@ def of_guide(commands, typed, **changes):
 
 def test_each_command_of_a_guide_has_its_own_verdict():
     commands = Command("a", 1), Command("b", 2, "it serves"), Command("c", 3), Command("d", 4)
-    assert of_guide(commands, [Typed(FAILED), Typed(OK), Typed(OK, (call("empty"),))]) == [
+    assert of_guide(
+        commands, [CommandRun(FAILED), CommandRun(OK), CommandRun(OK, (call("empty"),))]
+    ) == [
         (1, "fail"),
         (2, "not_applicable"),
         (3, "pass"),
@@ -180,7 +181,7 @@ def test_each_command_of_a_guide_has_its_own_verdict():
 
 def test_a_failure_after_a_command_that_could_not_be_run_is_no_finding():
     commands = Command("a", 1), Command("b <name>", 2, placeholder="<name>"), Command("c", 3)
-    found = of_guide(commands, [Typed(FAILED)] * 2, compiled=Ran("compile", FAILED))
+    found = of_guide(commands, [CommandRun(FAILED)] * 2, compiled=StepRun("compile", FAILED))
     assert found == [(1, "fail"), (2, "skip"), (3, "skip"), ("compiles", "skip")]
 
 

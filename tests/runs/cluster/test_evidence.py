@@ -3,8 +3,13 @@ from dataclasses import replace
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.runs.executors.cluster.evidence import pack_evidence, unpack_evidence
-from decorbench.runs.executors.cluster.messages import TrialFiles, read, write
+from decorbench.runs.executors.cluster.messages import (
+    TrialFiles,
+    pack_evidence,
+    read,
+    unpack_evidence,
+    write,
+)
 from decorbench.runs.folder import RunFolder
 from decorbench.trials.evidence import SealedTrial
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from decorbench.kinds.feature.runner_settings import RunnerSettings
-from decorbench.kinds.feature.starting_tests import StartingTests, undone
+from decorbench.kinds.feature.starting_tests import StartingTests, with_changes
 from decorbench.ledger.files import Changes, Tree
 from decorbench.probes.hidden import Test, Tested
 from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite, run_suite
@@ -35,14 +35,14 @@ def earlier_tests(
     """
     if not passing:
         return Tested()
-    undoing = _starting_tests(rebuilder, start, passing).undoing(final)
+    test_changes = _starting_tests(rebuilder, start, passing).test_changes(final)
     start_again = cache(lambda: own_tests(rebuilder, start))
 
     def run(*changes: Changes) -> tuple[Tested, Suite]:
-        suite = own_tests(rebuilder, undone(final, undoing.certain, *changes))
+        suite = own_tests(rebuilder, with_changes(final, test_changes.certain, *changes))
         return what_became(passing, suite, start_again), suite
 
-    added, doubtful = undoing.added, undoing.doubtful
+    added, doubtful = test_changes.added, test_changes.doubtful
     tested, suite = run(added, doubtful)
     if tested.failures and (needed := _needed(final, {**added, **doubtful}, is_worse)):
         added, doubtful = _without(added, needed), _without(doubtful, needed)
@@ -76,8 +76,8 @@ def _starting_tests(rebuilder: AppRebuilder, start: Tree, passing: Sequence[str]
 
 
 def _needed(final: Tree, changes: Changes, is_worse: Callable[[Tree], bool]) -> set[str]:
-    """The files that are the app's code, since the feature stops working without them."""
-    if not changes or not is_worse(undone(final, changes)):
+    """Which of these files the feature needs. They are the app's code, and not the runner's."""
+    if not changes or not is_worse(with_changes(final, changes)):
         return set()
     if len(changes) == 1:
         return set(changes)

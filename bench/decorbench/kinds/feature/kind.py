@@ -13,10 +13,14 @@ from decorbench.judging.evidence import Evidence, Observation
 from decorbench.judging.judges import Judge
 from decorbench.judging.running import observe
 from decorbench.kinds.base import ScoredKind
-from decorbench.kinds.feature.discovery import require_right_samples
 from decorbench.kinds.feature.earlier_tests import earlier_tests
 from decorbench.kinds.feature.loading import FeatureFile, load_feature_task
-from decorbench.kinds.feature.proof import hidden_tests, passes_fewer, proof_of
+from decorbench.kinds.feature.proof import (
+    hidden_tests,
+    passes_fewer,
+    proof_of,
+    require_right_samples,
+)
 from decorbench.kinds.feature.starting_app import write_starting_app
 from decorbench.ledger.files import Tree
 from decorbench.plan.document import Document

@@ -6,10 +6,17 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from decorbench.errors import InputError
-from decorbench.plan.discovery import Discovery, check_discoveries
 from decorbench.plan.document import Document, read_text
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
-from decorbench.plan.task import DISCOVERY, HIDDEN_TESTS, Feature, FoundTask, Task
+from decorbench.plan.task import (
+    DISCOVERY,
+    HIDDEN_TESTS,
+    Discovery,
+    Feature,
+    FoundTask,
+    Task,
+    check_discoveries,
+)
 from decorbench.plan.task_files import folder_digest, read_folder, tests_in
 from decorbench.schema.prompt import Prompt
 from decorbench.schema.shape import Schema

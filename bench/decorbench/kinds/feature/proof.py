@@ -1,9 +1,9 @@
-"""Proves a feature task before it is set: its tests fail without the feature, and pass with it."""
+"""Proves a feature task: its tests fail without the feature, and its discovery checks can fail."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from decorbench import records
 from decorbench.cache import Entry
@@ -11,15 +11,19 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError, InputError, last_lines
 from decorbench.globs import matcher
+from decorbench.judging.evidence import Call, Evidence
+from decorbench.judging.judges import Judge
+from decorbench.judging.running import run_judges
 from decorbench.kinds.feature.earlier_tests import earlier_tests, own_tests
 from decorbench.kinds.feature.starting_app import start_key, write_starting_app
 from decorbench.ledger.files import Snapshotter, Store, Tree
+from decorbench.ledger.programs import programs_in
 from decorbench.paths import engine_digest, scratch
-from decorbench.plan.document import read_text
+from decorbench.plan.document import Document, read_text
 from decorbench.plan.plan import Plan
-from decorbench.plan.task import Task
-from decorbench.plan.task_files import is_test_file, plain
-from decorbench.probes.hidden import Tested, run_hidden
+from decorbench.plan.task import DISCOVERY, Discovery, FoundTask, Task
+from decorbench.plan.task_files import is_test_file, normalised
+from decorbench.probes.hidden import Test, Tested, run_hidden
 from decorbench.probes.suite import USUAL_TEST_FILES
 from decorbench.scoring.report import TaskProof
 from decorbench.trials.rebuilder import AppRebuilder
@@ -66,7 +70,7 @@ def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskP
     with scratch() as objects, fresh_copy(decor) as copy:
         rebuilder = AppRebuilder(plan, task, copy, Store(objects))
         write_starting_app(plan, task, copy)
-        start = _photograph(rebuilder)
+        start = _snapshot(rebuilder)
         _require_tests_unseen(rebuilder, start)
         untouched = hidden_tests(rebuilder, start, expected)
         if untouched.passed:
@@ -76,7 +80,11 @@ def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskP
             )
         expected = {test.id: 1 for test in untouched.tests if "::" in test.id}
         proof = TaskProof(
-            task.name, expected, len(untouched.failures), False, _passing(rebuilder, start)
+            task.name,
+            expected,
+            len(untouched.failures),
+            False,
+            _passing_earlier_tests(rebuilder, start),
         )
         if reference is None:
             return proof
@@ -85,7 +93,7 @@ def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskP
         return replace(proof, tests=tests, passes_on_reference=True)
 
 
-def _photograph(rebuilder: AppRebuilder) -> Tree:
+def _snapshot(rebuilder: AppRebuilder) -> Tree:
     snapshotter = Snapshotter(rebuilder.copy.app, rebuilder.store)
     snapshotter.look()
     return snapshotter.tree
@@ -94,20 +102,20 @@ def _photograph(rebuilder: AppRebuilder) -> Tree:
 def _require_tests_unseen(rebuilder: AppRebuilder, start: Tree) -> None:
     found = rebuilder.plan.found(rebuilder.task)
     shown = {
-        f"the starting app's {path}": plain(rebuilder.store.get(start[path])) for path in start
+        f"the starting app's {path}": normalised(rebuilder.store.get(start[path])) for path in start
     }
-    shown["prompt.md"] = plain(rebuilder.task.prompt.text.encode())
+    shown["prompt.md"] = normalised(rebuilder.task.prompt.text.encode())
     for name in filter(is_test_file, found.hidden):
-        text = plain(found.hidden[name].content)
+        text = normalised(found.hidden[name].content)
         for place in (place for place in shown if b"def test" in text and text in shown[place]):
             raise InputError(f"{place} holds {found.answer / name}, which the agent must not see.")
 
 
-def _passing(rebuilder: AppRebuilder, start: Tree) -> tuple[str, ...] | None:
+def _passing_earlier_tests(rebuilder: AppRebuilder, start: Tree) -> tuple[str, ...] | None:
     if not (rebuilder.task.test or rebuilder.plan.subject.test):
         return None
     suite = own_tests(rebuilder, start)
-    if suite.timed_out:  # a busy machine must not leave a proof that knows no earlier test
+    if suite.timed_out:  # else a busy machine would cache a proof that lists no earlier test
         raise DecorError(f"on the starting app of {rebuilder.task.name}, {suite.error}")
     if suite.error and rebuilder.task.test:
         file = rebuilder.plan.found(rebuilder.task).folder / "task.toml"
@@ -129,13 +137,13 @@ def _on_reference(
     with rebuilder.open(start) as app:
         given = app.sandbox.provide("script.sh", reference)
         ran = app.run(f"bash {given}", seconds=rebuilder.plan.budget.seconds)
-    final, script = _photograph(rebuilder), f"{rebuilder.plan.references / rebuilder.task.name}.sh"
+    final, script = _snapshot(rebuilder), f"{rebuilder.plan.references / rebuilder.task.name}.sh"
     tested = hidden_tests(rebuilder, final, dict.fromkeys(rebuilder.task.feature.tests, 1))
     if not tested.passed:
         raise InputError(
             f"the hidden tests of {rebuilder.task.name} fail on its reference, "
             f"{script}. Fix one or the other.\n"
-            f"{_faults(tested)}\nThe script {ran.describe()}"
+            f"{_failure_lines(tested)}\nThe script {ran.describe()}"
         )
     earlier = earlier_tests(
         rebuilder, start, final, passing, partial(passes_fewer, rebuilder, tested)
@@ -145,10 +153,49 @@ def _on_reference(
             f"the reference of {rebuilder.task.name}, {script}, breaks tests that pass in the "
             "starting app. They run as that app had them, so an edit to them does not help. Fix "
             "the reference. Or, if the task must change what a test checks, take that test out of "
-            f"the starting app.\n{_faults(earlier)}"
+            f"the starting app.\n{_failure_lines(earlier)}"
         )
     return tested
 
 
-def _faults(tested: Tested) -> str:
+def _failure_lines(tested: Tested) -> str:
     return last_lines("\n".join(map(str, (tested.fault, *tested.failures[:12]))))
+
+
+def require_right_samples(found: FoundTask, judges: Sequence[Judge]) -> None:
+    assert found.task.feature
+    for index, probe in enumerate(found.task.feature.probes):
+        for key, wanted in (("accept", "pass"), ("reject", "fail")):
+            if fault := _sample_fault(probe, getattr(probe, key), wanted, judges):
+                document = Document.open(found.folder / "task.toml")
+                raise document.error(("probes", index, key), fault)
+
+
+def _sample_fault(
+    probe: Discovery, sample: str, wanted: str, judges: Sequence[Judge]
+) -> str | None:
+    try:
+        evidence = _as_evidence(probe, sample)
+    except ValueError as error:
+        return f"it is no command line: {error}."
+    for check in run_judges(judges, evidence):
+        if check.id == f"discover.{probe.name}" and check.verdict != wanted:
+            reason = f" ({check.reason})" if check.reason else ""
+            return f"{check.id} must {wanted} on this sample, and gave {check.verdict}{reason}."
+    return None
+
+
+def _as_evidence(probe: Discovery, sample: str) -> Evidence:
+    """A trial that delivered the feature, and in which only the sample happened."""
+    delivered = Tested((Test("sample", "passed"),))
+    trial = Evidence(asks=(DISCOVERY,), hidden=delivered, discoveries=(probe,))
+    if probe.generator:
+        return replace(trial, calls=(Call(sample),))
+    if probe.ran:
+        return replace(trial, programs=programs_in([sample]))
+    if probe.pattern is None:
+        return replace(trial, files={sample.removeprefix("./"): ""})
+    anywhere = replace(probe, exists=probe.exists and "*", absent=probe.absent and "*")
+    # The ending says which language's comments to leave out.
+    path = "sample" + PurePosixPath("".join(probe.globs[:1])).suffix
+    return replace(trial, files={path: sample}, discoveries=(anywhere,))

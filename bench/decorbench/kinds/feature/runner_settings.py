@@ -23,7 +23,7 @@ class RunnerSettings:
     app_commands: tuple[str, ...]
 
     def text(self, path: str, content: bytes) -> str:
-        """The runner's part alone."""
+        """The part of the file that configures the test runner."""
         text = _decoded(content)
         if PurePosixPath(path).name != "package.json":
             return _sections(text, _header(path).match)
@@ -32,7 +32,7 @@ class RunnerSettings:
         return json.dumps([keys, scripts])
 
     def put_back(self, path: str, before: bytes, after: bytes) -> bytes:
-        """`after`, with the runner's part of `before`. One that does not parse is left broken."""
+        """`after`, with the runner's part of `before`. If it does not parse, it is kept."""
         old, new = _decoded(before), _decoded(after)
         if PurePosixPath(path).name == "package.json":
             merged = self._package(old, new)

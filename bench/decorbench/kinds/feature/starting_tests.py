@@ -38,7 +38,7 @@ _MODULE_OPTION = re.compile(r"(?<![\w-])-[mp] *([\w.]+)")
 
 
 @dataclass(frozen=True)
-class Undoing:
+class TestChanges:
     """Changes to an app, in three groups that share no path."""
 
     #: To the starting app's test files, and to what only a runner reads.
@@ -58,7 +58,7 @@ class StartingTests:
     #: The ids of the cases that pass in it.
     passing: Sequence[str]
 
-    def undoing(self, final: Tree) -> Undoing:
+    def test_changes(self, final: Tree) -> TestChanges:
         is_test, named = matcher(self.test_files), self._named_by_runner()
         certain: dict[str, Entry | None] = {}
         added: dict[str, Entry | None] = {}
@@ -74,7 +74,7 @@ class StartingTests:
                     certain[path] = entry
             elif _may_steer_runner(path) or path in named or self._holds_a_test(path):
                 doubtful[path] = before
-        return Undoing(certain, added, doubtful)
+        return TestChanges(certain, added, doubtful)
 
     def _settings_put_back(self, path: str, final: Tree) -> Entry | None:
         if path not in final or final[path].kind not in ("file", "executable"):
@@ -107,7 +107,7 @@ class StartingTests:
         return self.store.get(self.tree[path]) if path in self.tree else b""
 
 
-def undone(final: Tree, *groups: Changes) -> Tree:
+def with_changes(final: Tree, *groups: Changes) -> Tree:
     """The app after these changes, without any file or link that stands in the way of one."""
     changes = {path: entry for group in groups for path, entry in group.items()}
     laid = {path for path, entry in changes.items() if entry}

@@ -1,23 +1,39 @@
 """Builds the app as the generators alone leave it, and the app that needs no call at all."""
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from decorbench.decor.copies import fresh_copy
+from decorbench.errors import error_line
 from decorbench.judging.isolation import isolated
 from decorbench.judging.running import PROBE_SECONDS
-from decorbench.kinds.schema.breaking_calls import WorkingApp, leave_out_what_breaks
-from decorbench.kinds.schema.repeating import UnknownAppError, versions_after
+from decorbench.kinds.schema.repeating import UnknownAppError, Versions, versions_after
 from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.false_starts import without_stamps
 from decorbench.ledger.files import Tree, applied
 from decorbench.ledger.generator_steps import Step, without_late_inputs
 from decorbench.probes.catalog import Built
 from decorbench.schema.shape import Schema
 from decorbench.trials.control import Control
-from decorbench.trials.evidence import GeneratorsOnlyDetail
+from decorbench.trials.evidence import CallError, GeneratorsOnlyDetail
 from decorbench.trials.rebuilder import AppRebuilder
+
+#: If more calls than this each break the app, the search gives up.
+_MOST_LEFT_OUT = 40
+
+
+@dataclass(frozen=True)
+class WorkingApp:
+    """The app of the steps that do not break it."""
+
+    built: Built
+    steps: Sequence[Step]
+    broken: tuple[CallError, ...]
+    failed: tuple[CallError, ...]
+
 
 Found = tuple[Built, GeneratorsOnlyDetail]
 
@@ -26,9 +42,10 @@ Found = tuple[Built, GeneratorsOnlyDetail]
 def building_generators_only(
     rebuilder: AppRebuilder, steps: Sequence[Step], attribution: Attribution, control: Control
 ) -> Iterator[Callable[[Built], Found]]:
-    """Gives a function that takes the final app's schema, to spare a build where it is the same.
+    """Yields a function that returns what the generators alone give.
 
-    A run of one trial has a core to spare, so its work goes on in a process while the block runs.
+    It takes the final app's schema, and builds nothing if the two apps are the same. A run of a
+    single trial has a free core, so there the build goes on in another process during the block.
     """
 
     def here(final: Built) -> Found:
@@ -49,7 +66,7 @@ def building_generators_only(
     jobs: list[Callable[[], Found | None]] = [lambda: None, elsewhere]
     with closing(isolated(jobs, seconds=PROBE_SECONDS, grace=10)) as results:
         next(results)  # the empty job starts the process, which goes on to the real one
-        # A fault is met again here, where it can be raised as what it is.
+        # If the other process failed, the search is repeated here, so that its error is raised.
         yield lambda final: found if isinstance(found := next(results), tuple) else here(final)
 
 
@@ -71,28 +88,32 @@ class _Search:
         if not any(step.is_writing_call for step in steps):
             return nothing, GeneratorsOnlyDetail()
         try:
-            working = self._working(without_late_inputs(steps))
+            working_app = self._working_app(without_late_inputs(steps))
             # Some generators leave it to their user to register their output in a setting.
-            is_empty = not (working.broken or self._adds_a_table(working.built.schema))
+            is_empty = not (working_app.broken or self._adds_a_table(working_app.built.schema))
             if is_empty and (wired := _with_late_settings(steps)):
-                working = self._working(wired)
+                working_app = self._working_app(wired)
         except UnknownAppError as unknown:
             return Built(None, str(unknown)), GeneratorsOnlyDetail()
-        if working.built.schema is None:  # no call is left, and the untouched app does not build
-            return nothing, GeneratorsOnlyDetail(broken=working.broken, failed=working.failed)
-        alone = GeneratorsOnlyDetail(broken=working.broken, failed=working.failed)
-        if self._adds_a_table(working.built.schema):
-            alone = self._with_inputs_alone(alone, working.steps)
-        return Built(working.built.schema), alone
+        if (
+            working_app.built.schema is None
+        ):  # no call is left, and the untouched app does not build
+            return nothing, GeneratorsOnlyDetail(
+                broken=working_app.broken, failed=working_app.failed
+            )
+        detail = GeneratorsOnlyDetail(broken=working_app.broken, failed=working_app.failed)
+        if self._adds_a_table(working_app.built.schema):
+            detail = self._with_inputs_alone(detail, working_app.steps)
+        return Built(working_app.built.schema), detail
 
-    def _working(self, steps: Sequence[Step]) -> WorkingApp:
+    def _working_app(self, steps: Sequence[Step]) -> WorkingApp:
         attribution, as_installed = self._attribution, not any(s.writes_dependencies for s in steps)
         # The trial's own copy has what all its calls wrote among the dependencies.
         is_own_copy = as_installed or all(step.is_pure for step in steps)
         known = {_key(attribution.final): self._final} if self._final and is_own_copy else {}
         if as_installed:
             known[_key(attribution.scaffold)] = self._control.built
-        with self._rig_for(fresh=not is_own_copy) as rebuilder:
+        with self._rebuilder_for(fresh=not is_own_copy) as rebuilder:
 
             def build(tree: Tree) -> Built:
                 if (key := _key(tree)) not in known:
@@ -103,36 +124,38 @@ class _Search:
             return leave_out_what_breaks(steps, take, build)
 
     def _with_inputs_alone(
-        self, alone: GeneratorsOnlyDetail, steps: Sequence[Step]
+        self, detail: GeneratorsOnlyDetail, steps: Sequence[Step]
     ) -> GeneratorsOnlyDetail:
         inputs = {p: e for step in steps if step.is_input for p, e in step.changes.items()}
         scaffold = self._attribution.scaffold
         if _key(tree := applied(scaffold, inputs)) == _key(scaffold):
-            return alone
-        with self._rig_for(fresh=any(step.writes_dependencies for step in steps)) as rebuilder:
+            return detail
+        with self._rebuilder_for(
+            fresh=any(step.writes_dependencies for step in steps)
+        ) as rebuilder:
             from_inputs = rebuilder.build(tree, self._control.tables).schema
         if not self._adds_a_table(from_inputs):
-            return alone
-        # An edited input holds the generator's lines too, and what those give is still its own.
+            return detail
+        # An edited stub also holds the generator's lines, which still count as the generator's.
         if not (generated := _generated(steps) & inputs.keys()):
-            return replace(alone, from_inputs=from_inputs)
-        unedited = self._working([_without_inputs(step, generated) for step in steps])
-        return replace(alone, from_inputs=from_inputs, unedited=unedited.built.schema)
+            return replace(detail, from_inputs=from_inputs)
+        unedited = self._working_app([_without_inputs(step, generated) for step in steps])
+        return replace(detail, from_inputs=from_inputs, unedited=unedited.built.schema)
 
     def _adds_a_table(self, schema: Schema | None) -> bool:
-        """Or changes one of the untouched app's."""
+        """Whether it has a table that the untouched app lacks, or has in another shape."""
         tables = schema.tables if schema else {}
         return any(self._control.tables.get(name) != table for name, table in tables.items())
 
     @contextmanager
-    def _rig_for(self, *, fresh: bool) -> Iterator[AppRebuilder]:
+    def _rebuilder_for(self, *, fresh: bool) -> Iterator[AppRebuilder]:
         with ExitStack() as stack:
             copy = stack.enter_context(fresh_copy(self._rebuilder.copy.decor)) if fresh else None
             yield replace(self._rebuilder, copy=copy or self._rebuilder.copy)
 
 
 def _with_late_settings(steps: Sequence[Step]) -> list[Step] | None:
-    """With the inputs that came after the last call, other than generated files. None if none."""
+    """The steps, with the inputs that were edited after the last call. None if there are none."""
     early = without_late_inputs(steps)
     end = max(place + 1 for place, step in enumerate(early) if step.call)
     late = [_without_inputs(step, _generated(steps)) for step in steps[end:]]
@@ -154,3 +177,69 @@ def _without_inputs(step: Step, paths: set[str]) -> Step:
 
 def _key(tree: Tree) -> frozenset[object]:
     return frozenset(item for item in tree.items() if item[1].kind != "folder")
+
+
+def leave_out_what_breaks(
+    steps: Sequence[Step],
+    take: Callable[[Sequence[Step]], Versions],
+    build: Callable[[Tree], Built],
+) -> WorkingApp:
+    """One build where nothing breaks, and for each step that does, about log2(steps) more.
+
+    `build` must remember the trees that it has built.
+    """
+    #: The error that each step brought, by its place.
+    errors: dict[int, str] = {}
+    unproven: list[int] = []
+    sound = 0
+    while True:
+        places, kept = _without(steps, errors)
+        versions = take(kept)
+        built = build(versions.trees[-1])
+        if built.error is None or not any(step.is_writing_call for step in kept):
+            break
+        if len(errors) == _MOST_LEFT_OUT or _alike(build(versions.trees[0]), built):
+            raise UnknownAppError(built.error)
+        first = _first_to_fail(versions.trees, sound, built, build)
+        errors[places[first - 1]] = build(versions.trees[first]).error or built.error
+        if first == 1 or first - 1 == sound or build(versions.trees[first - 1]).error is None:
+            sound = first - 1
+        else:
+            unproven.append(places[first - 1])
+    # A step that came after another fault may only have changed the error's text. Try it again.
+    for place in unproven:
+        _, more = _without(steps, errors.keys() - {place})
+        if (with_it := build((taken := take(more)).trees[-1])).error is None:
+            built, kept, versions = with_it, more, taken
+            del errors[place]
+    calls = ((steps[place].call, error) for place, error in sorted(errors.items()))
+    broken = tuple(CallError(call.id, error) for call, error in calls if call)
+    return WorkingApp(built, kept, broken, tuple(versions.failed))
+
+
+def _without(steps: Sequence[Step], left_out: Collection[int]) -> tuple[list[int], list[Step]]:
+    """A call that came after one that is left out may have built on it, so it is made again."""
+    places = [place for place in range(len(steps)) if place not in left_out]
+    first = min(left_out, default=len(steps))
+    return places, [
+        replace(steps[place], is_pure=False)
+        if place > first and not steps[place].is_input
+        else steps[place]
+        for place in places
+    ]
+
+
+def _first_to_fail(
+    trees: Sequence[Tree], sound: int, whole: Built, build: Callable[[Tree], Built]
+) -> int:
+    """The first version that fails as the last does. One that is half done may fail otherwise."""
+    # Where one call broke the app, the next one often does too.
+    if sound and _alike(build(trees[sound + 1]), whole):
+        return sound + 1
+    last = len(trees) - 1
+    return bisect_left(trees, True, sound + 1, last, key=lambda tree: _alike(build(tree), whole))
+
+
+def _alike(one: Built, other: Built) -> bool:
+    errors = [built.error.partition("\n")[2] for built in (one, other) if built.error is not None]
+    return len(errors) == 2 and len({without_stamps(error_line(text)) for text in errors}) == 1

@@ -29,7 +29,7 @@ class Versions:
 
 
 def versions_after(steps: Sequence[Step], scaffold: Tree, rebuilder: AppRebuilder) -> Versions:
-    """The trial's own snapshots serve, unless a call that wrote ran after an edit."""
+    """The app after each step. The calls are only made again if one ran after an edit by hand."""
     writing = (
         place + 1 for place, step in enumerate(steps) if step.changes or step.is_writing_call
     )
@@ -84,7 +84,7 @@ class _Repetition:
             self._follow(step, new)
             return None
         self._write({p: before.get(p) for p in {*before, *after} if before.get(p) != after.get(p)})
-        if step.is_pure:  # so it was not for want of an edit
+        if step.is_pure:  # it needed no edit in the trial, so keep what it wrote there
             self._write(self._as_recorded(step, before))
             return None
         if result.ending != "exited" and step.call and step.is_writing_call:

@@ -1,12 +1,12 @@
 """Cuts bash text into the commands that a person would type one after another."""
 
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from decorbench.errors import InputError
+from decorbench.log import run_logged
 
-#: Of one script or one guide. Each line costs a start of bash.
+#: The limit on one script or one guide, since bash is started once for each line.
 MOST_LINES = 2000
 
 
@@ -31,7 +31,7 @@ class Command:
 
 
 def split_commands(script: str, first_line: int = 1) -> Iterator[Command]:
-    """Each is judged by its own exit code: under `set -e`, a failed `a && b` would go unseen."""
+    """Each command is then judged by its own exit code. `set -e` would miss a failed `a && b`."""
     lines = script.split("\n")
     held: list[str] = []
     for number, line in enumerate(lines, first_line):
@@ -50,8 +50,6 @@ def require_few_lines(count: int, what: str) -> None:
 
 def is_unfinished(text: str) -> bool:
     """Whether bash would wait for another line. It only parses the text, and runs none of it."""
-    parsed = subprocess.run(
-        ["bash", "-n"], input=text.encode(), capture_output=True, env={"LC_ALL": "C"}
-    )
+    parsed = run_logged(["bash", "-n"], input=text.encode(), env={"LC_ALL": "C"})
     waits = (b"unexpected end of file", b"unexpected EOF", b"delimited by end-of-file")
     return text.endswith("\\") or any(sign in parsed.stderr for sign in waits)

@@ -8,22 +8,22 @@ from decorbench.plan.truth import STEPS, Request
 from decorbench.probes.suite import Suite
 from decorbench.sandbox.sandbox import Result
 
-#: The name of `Seen` among a sealed trial's observations.
+#: The key of the `TruthObservation` among a sealed trial's observations.
 OBSERVATION = "truth"
 
 
 @dataclass(frozen=True)
 class Exercise:
-    """An example, or the guide."""
+    """What one trial of the truth check runs: an example, or the commands of the guide."""
 
     name: str
-    #: None for the guide, which need not call any.
+    #: The generator that it must call. It is None for the guide.
     generator: str | None
     commands: tuple[Command, ...]
     steps: tuple[str, ...] = STEPS
     #: Why each of these steps does not apply.
     exempt: dict[str, str] = field(default_factory=dict)
-    #: None is at least one table that is not ignored, and not as the untouched app has it.
+    #: The tables that it must build. None asks for any table that the untouched app lacks.
     tables: tuple[str, ...] | None = None
     requests: tuple[Request, ...] = ()
 
@@ -32,7 +32,7 @@ class Exercise:
 
 
 @dataclass(frozen=True)
-class Ran:
+class StepRun:
     command: str
     result: Result
 
@@ -76,13 +76,13 @@ class Serving:
 
 
 @dataclass(frozen=True)
-class Seen:
+class TruthObservation:
     """A step is None where it was not tried: it is exempt, or the subject has no command for it."""
 
     exercise: Exercise
     database: Engine
-    compiled: Ran | None = None
-    linted: Ran | None = None
+    compiled: StepRun | None = None
+    linted: StepRun | None = None
     migration: Migration | None = None
     suite: Suite | None = None
     serving: Serving | None = None

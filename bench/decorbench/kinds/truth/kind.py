@@ -14,11 +14,10 @@ from decorbench.judging.evidence import Observation
 from decorbench.judging.judges import Judge
 from decorbench.kinds.base import TaskKind
 from decorbench.kinds.truth.commands import MOST_LINES
-from decorbench.kinds.truth.evidence import OBSERVATION, Exercise, Seen
+from decorbench.kinds.truth.evidence import OBSERVATION, Exercise, TruthObservation
 from decorbench.kinds.truth.probing import probe_steps
-from decorbench.kinds.truth.result import Tried
-from decorbench.kinds.truth.typed import example_runs, read_typed
-from decorbench.kinds.truth.verdicts import judge_again
+from decorbench.kinds.truth.result import TruthTrial
+from decorbench.kinds.truth.verdicts import command_runs, example_runs, judge_again
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.probes.catalog import Built
@@ -32,7 +31,7 @@ from decorbench.trials.work import AgentWork
 
 @dataclass(frozen=True)
 class ExampleAgent:
-    """The agent: it types an exercise's commands, and answers no question."""
+    """Types an exercise's commands one by one, and answers no question."""
 
     exercise: Exercise
 
@@ -46,12 +45,12 @@ class ExampleAgent:
 
     def work(self, brief: AgentTask, shell: AgentShell) -> None:
         for command in self.exercise.commands:
-            # An example is one whole. A guide may be stale in several places.
+            # An example stops at its first failure. A guide goes on, to find each stale command.
             if command.is_run and not shell.run(command.text).result.ok and self.exercise.generator:
                 return
 
 
-class TruthKind(TaskKind[Tried]):
+class TruthKind(TaskKind[TruthTrial]):
     name = "truth"
 
     def trial_of(
@@ -68,8 +67,8 @@ class TruthKind(TaskKind[Tried]):
 
     def probe(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
         plan, exercise = trial.plan, _exercise(trial)
-        typed = list(read_typed(work.events, work.attribution))
-        seen = Seen(exercise, plan.database)
+        typed = list(command_runs(work.events, work.attribution))
+        seen = TruthObservation(exercise, plan.database)
         if exercise.generator is None or example_runs(exercise, typed).verdict == "pass":
             # Only the files are kept. The database that the commands may have filled is gone.
             with work.rebuilder.open(work.attribution.final) as app:
@@ -80,8 +79,8 @@ class TruthKind(TaskKind[Tried]):
 
     def judge(
         self, folder: TrialFolder, task: Task, database: Engine, judges: Sequence[Judge]
-    ) -> Tried:
-        return judge_again(Tried(task.name, database, f"trials/{folder.path.name}"), folder)
+    ) -> TruthTrial:
+        return judge_again(TruthTrial(task.name, database, f"trials/{folder.path.name}"), folder)
 
 
 def _exercise(trial: TrialSpec) -> Exercise:

@@ -11,9 +11,9 @@ from decorbench.kinds.truth.evidence import (
     Exercise,
     Migration,
     MisplacedTables,
-    Ran,
-    Seen,
     Serving,
+    StepRun,
+    TruthObservation,
 )
 from decorbench.plan.subject import Subject
 from decorbench.plan.truth import Request
@@ -26,12 +26,12 @@ from decorbench.schema.catalog import ISOLATED_PYTHON, ask, read_catalog
 
 def probe_steps(
     app: App, subject: Subject, exercise: Exercise, untouched: Built, seconds: float
-) -> Seen:
+) -> TruthObservation:
     """A step that fails stops no other: each has its own evidence, and its own limit."""
 
-    def run(step: str, command: str | None) -> Ran | None:
+    def run(step: str, command: str | None) -> StepRun | None:
         if command and exercise.asks(step):
-            return Ran(command, app.run(command, seconds=seconds, keep=16_000))
+            return StepRun(command, app.run(command, seconds=seconds, keep=16_000))
         return None
 
     compiled, linted = run("compiles", subject.truth.compile), run("lints", subject.truth.lint)
@@ -42,7 +42,7 @@ def probe_steps(
         suite = run_suite(app.sandbox, subject.test, seconds=seconds)
     if subject.serve and exercise.asks("boots"):
         serving = _serve(app, exercise.requests, seconds)
-    return Seen(exercise, app.engine, compiled, linted, migration, suite, serving)
+    return TruthObservation(exercise, app.engine, compiled, linted, migration, suite, serving)
 
 
 def _migrate(app: App, ignore_tables: Sequence[str], untouched: Built, seconds: float) -> Migration:

@@ -22,7 +22,7 @@ class Check:
     line: int | None = None
 
 
-def said(step: str, verdict: Verdict, message: str) -> Check:
+def check_from_message(step: str, verdict: Verdict, message: str) -> Check:
     """A check from a message whose first line is the reason, and whose others are output."""
     lines = message.split("\n")
     # A command that is quoted in the reason may have several lines.
@@ -32,7 +32,7 @@ def said(step: str, verdict: Verdict, message: str) -> Check:
 
 
 @dataclass(frozen=True)
-class Tried:
+class TruthTrial:
     """One example, or the guide, on one database."""
 
     example: str
@@ -58,7 +58,7 @@ class TruthResult:
     cause: str | None = None
     #: What no trial shows, such as a generator with no example.
     checks: tuple[Check, ...] = ()
-    trials: tuple[Tried, ...] = ()
+    trials: tuple[TruthTrial, ...] = ()
     version: int = 1
 
     @property

@@ -1,27 +1,62 @@
-"""The verdict on each step: a pure function of a trial's sealed evidence."""
+"""The truth check's verdict on each command and each step, from a trial's sealed evidence."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import msgspec
 
 from decorbench.errors import InputError, last_lines
-from decorbench.kinds.truth.evidence import OBSERVATION, Answer, MisplacedTables, Ran, Seen, Serving
-from decorbench.kinds.truth.result import Check, Tried, said
-from decorbench.kinds.truth.typed import Typed, example_runs, guide_runs, in_doubt, read_typed
-from decorbench.ledger.events import Event
-from decorbench.plan.truth import Request
+from decorbench.kinds.truth.commands import Command
+from decorbench.kinds.truth.evidence import (
+    OBSERVATION,
+    Answer,
+    Exercise,
+    MisplacedTables,
+    Serving,
+    StepRun,
+    TruthObservation,
+)
+from decorbench.kinds.truth.result import Check, TruthTrial, check_from_message
+from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.calls import Call
+from decorbench.ledger.events import Asked, CallStarted, CommandEnded, CommandStarted, Event
+from decorbench.plan.truth import RUNS, Request
 from decorbench.probes.suite import Suite
+from decorbench.sandbox.sandbox import Result
 from decorbench.text import counted, some
 from decorbench.trials.evidence import SealedTrial, TrialFolder
 
 _NOT_FOUND = 127
-#: SQLite takes any word for a type, so it builds these without a murmur, and numbers no row.
+#: SQLite takes any word for a type, so it accepts these with no error, and numbers no row.
 _NOT_SQLITES = re.compile(r"\b((small|big)?serial[248]?|auto_increment)\b", re.IGNORECASE)
 
 
-def judge_again(tried: Tried, folder: TrialFolder) -> Tried:
+_OUT_OF_TIME = "was not run: the trial had used its `[budget] seconds`"
+
+
+@dataclass(frozen=True)
+class CommandRun:
+    """How one command ended, and the generator calls that it made."""
+
+    result: Result
+    calls: tuple[Call, ...] = ()
+
+    @property
+    def fault(self) -> str | None:
+        """What went wrong and its last lines, to follow the command in a message."""
+        if self.result.ending == "question":
+            return f"asked a question. Pass the answer as a flag:\n{last_lines(self.result.output)}"
+        if not self.result.ok:
+            return self.result.describe()
+        for call in self.calls:
+            if call.outcome in ("empty", "failed"):
+                how = "exited 0 and wrote nothing" if call.outcome == "empty" else "failed"
+                return f'ran the generator "{call.name}", which {how}:\n{last_lines(call.output)}'
+        return None
+
+
+def judge_again(tried: TruthTrial, folder: TrialFolder) -> TruthTrial:
     """The trial with the checks that its evidence gives today."""
     if not folder.is_sealed:
         raise InputError(f"the evidence in {folder.path} is gone.")
@@ -31,18 +66,20 @@ def judge_again(tried: Tried, folder: TrialFolder) -> Tried:
 
 def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[Check, ...]:
     if sealed.record is None:
-        return (said("trial", "skip", f"it could not be judged: {sealed.cause}"),)
-    seen = msgspec.convert(sealed.record.observations[OBSERVATION].value, Seen)
+        return (check_from_message("trial", "skip", f"it could not be judged: {sealed.cause}"),)
+    seen = msgspec.convert(sealed.record.observations[OBSERVATION].value, TruthObservation)
     attribution = sealed.record.attribution
     corrected = sum(edit.size for edit in attribution.edits if edit.kind == "corrected")
-    return tuple(judge(seen, list(read_typed(events, attribution)), corrected))
+    return tuple(judge(seen, list(command_runs(events, attribution)), corrected))
 
 
-def judge(seen: Seen, typed: Sequence[Typed], corrected_lines: int = 0) -> Iterator[Check]:
+def judge(
+    seen: TruthObservation, typed: Sequence[CommandRun], corrected_lines: int = 0
+) -> Iterator[Check]:
     exercise = seen.exercise
     first = example_runs(exercise, typed, corrected_lines) if exercise.generator else None
     yield from [first] if first else guide_runs(exercise, typed)
-    hole = next((command for command in exercise.commands if command.placeholder), None)
+    unfilled = next((command for command in exercise.commands if command.placeholder), None)
     checks = {
         "compiles": _succeeds("compiles", seen.compiled, "[subject.truth] has no `compile`"),
         "lints": _succeeds("lints", seen.linted, "[subject.truth] has no `lint`"),
@@ -58,30 +95,30 @@ def judge(seen: Seen, typed: Sequence[Typed], corrected_lines: int = 0) -> Itera
             # The untouched app would pass most steps, and that would say nothing of the generator.
             yield Check(step, first.verdict, "the example left no output to try")
         else:
-            yield in_doubt(checks[step], hole)
+            yield in_doubt(checks[step], unfilled)
 
 
 def _undeclared(step: str, lack: str) -> Check:
     return Check(step, "skip", f"{lack}. Add it, or give the reason in `does_not_apply`")
 
 
-def _succeeds(step: str, ran: Ran | None, lack: str) -> Check:
+def _succeeds(step: str, ran: StepRun | None, lack: str) -> Check:
     if ran is None:
         return _undeclared(step, lack)
     if ran.result.ok:
         return Check(step, "pass")
     if ran.result.exit_code == _NOT_FOUND:
         reason = f"`{ran.command}` needs a program that the decor lacks. Add it to `requires`:"
-        return said(step, "skip", f"{reason}\n{last_lines(ran.result.output)}")
-    return said(step, "fail", f"`{ran.command}` {ran.result.describe()}")
+        return check_from_message(step, "skip", f"{reason}\n{last_lines(ran.result.output)}")
+    return check_from_message(step, "fail", f"`{ran.command}` {ran.result.describe()}")
 
 
-def _migrates(seen: Seen) -> Check:
+def _migrates(seen: TruthObservation) -> Check:
     migration, wanted = seen.migration, seen.exercise.tables
     if migration is None:
         return _undeclared("migrates", "[subject] has no `materialise`")
     if migration.error:
-        return said("migrates", "fail", migration.error)
+        return check_from_message("migrates", "fail", migration.error)
     where = f"the {seen.database} database at $DATABASE_URL"
     own = [
         name
@@ -117,7 +154,9 @@ def _tests(suite: Suite | None) -> Check:
     if suite is None:
         return _undeclared("tests", "[subject] has no `test`")
     if suite.error:
-        return said("tests", "skip" if suite.exit_code == _NOT_FOUND else "fail", suite.error)
+        return check_from_message(
+            "tests", "skip" if suite.exit_code == _NOT_FOUND else "fail", suite.error
+        )
     if suite.failing:
         reason = f"{len(suite.failing)} of {counted(len(suite.cases), 'test')} failed"
         details = (f"{case.id}: {case.message.partition(chr(10))[0]}" for case in suite.failing)
@@ -126,17 +165,21 @@ def _tests(suite: Suite | None) -> Check:
         return _undeclared("tests", "the app has no test that ran, and the example writes none")
     if not suite.passed:
         reason = f"no test failed, but their runner exited {suite.exit_code}:"
-        return said("tests", "fail", f"{reason}\n{last_lines(suite.output)}")
+        return check_from_message("tests", "fail", f"{reason}\n{last_lines(suite.output)}")
     return Check("tests", "pass")
 
 
 def _boots(serving: Serving | None) -> Check:
     if serving is None:
         return _undeclared("boots", "[subject] has no `serve`")
-    return said("boots", "fail", serving.error) if serving.error else Check("boots", "pass")
+    return (
+        check_from_message("boots", "fail", serving.error)
+        if serving.error
+        else Check("boots", "pass")
+    )
 
 
-def _answers(seen: Seen) -> Check:
+def _answers(seen: TruthObservation) -> Check:
     serving, requests = seen.serving, seen.exercise.requests
     if serving is None:
         return _undeclared("answers", "[subject] has no `serve`")
@@ -146,11 +189,11 @@ def _answers(seen: Seen) -> Check:
         return _undeclared("answers", "the example has no `requests`")
     for request, answer in zip(requests, serving.answers, strict=False):
         if fault := _wrong_answer(request, answer):
-            return said("answers", "fail", fault)
+            return check_from_message("answers", "fail", fault)
     tables = seen.migration.tables if seen.migration else {}
-    if rivals := [stray for stray in serving.strays if tables.keys() & stray.tables]:
+    if elsewhere := [stray for stray in serving.strays if tables.keys() & stray.tables]:
         reason = "the served app keeps its tables elsewhere than at $DATABASE_URL"
-        return Check("answers", "fail", reason, _strays(rivals))
+        return Check("answers", "fail", reason, _strays(elsewhere))
     return Check("answers", "pass")
 
 
@@ -163,3 +206,73 @@ def _wrong_answer(request: Request, answer: Answer) -> str | None:
     if request.contains not in answer.body:
         return f"the answer to {asked} lacks {request.contains!r}:\n{start}"
     return None
+
+
+def command_runs(events: Sequence[Event], attribution: Attribution) -> Iterator[CommandRun]:
+    generator_calls = {call.id: call for call in attribution.generator_calls}
+    calls: list[Call] = []
+    asked = ""
+    for event in events:
+        if isinstance(event, CommandStarted):
+            calls, asked = [], ""
+        elif isinstance(event, CallStarted) and event.call in generator_calls:
+            calls.append(generator_calls[event.call])
+        elif isinstance(event, Asked):
+            asked += event.text
+        elif isinstance(event, CommandEnded):
+            yield CommandRun(
+                Result(event.ending, event.exit_code, asked + event.output), tuple(calls)
+            )
+
+
+def example_runs(
+    exercise: Exercise, typed: Sequence[CommandRun], corrected_lines: int = 0
+) -> Check:
+    for command, ran in zip(exercise.commands, typed, strict=False):
+        if ran.fault:
+            return check_from_message(RUNS, "fail", f"{command.headline} {ran.fault}")
+    if unrun := exercise.commands[len(typed) :]:
+        return Check(RUNS, "skip", f"{unrun[0].headline} {_OUT_OF_TIME}")
+    calls = (call for ran in typed for call in ran.calls)
+    if not any((call.name, call.outcome) == (exercise.generator, "ok") for call in calls):
+        reason = f'the example never had the generator "{exercise.generator}" write anything'
+        return Check(RUNS, "fail", reason)
+    if corrected_lines:
+        lines = counted(corrected_lines, "line")
+        return Check(RUNS, "pass", f"the example then changed {lines} of the output by hand")
+    return Check(RUNS, "pass")
+
+
+def guide_runs(exercise: Exercise, typed: Sequence[CommandRun]) -> Iterator[Check]:
+    """One check for each thing that the guide shows, whether or not it was run."""
+    results, unfilled = iter(typed), None
+    for command in exercise.commands:
+        check = _shown(command, next(results, None) if command.is_run else None)
+        yield in_doubt(check, unfilled)
+        unfilled = unfilled or (command if command.placeholder else None)
+    if all(command.left_out for command in exercise.commands):
+        reason = "the guide shows no command to run. If it needs none, say so in `does_not_apply`"
+        yield Check(RUNS, "skip", reason)
+
+
+def in_doubt(check: Check, unfilled: Command | None) -> Check:
+    """A failure is no finding where a command before it could not be run."""
+    if unfilled is None or check.verdict != "fail":
+        return check
+    reason = f"line {unfilled.line} was not run, which may be why {check.reason}"
+    return replace(check, verdict="skip", reason=reason)
+
+
+def _shown(command: Command, ran: CommandRun | None) -> Check:
+    if command.left_out:
+        check = Check(RUNS, "not_applicable", f"{command.headline}: {command.left_out}")
+    elif command.placeholder:
+        reason = f"holds the placeholder {command.placeholder}. Give it a value in `fill`"
+        check = Check(RUNS, "skip", f"{command.headline} {reason}")
+    elif ran is None:
+        check = Check(RUNS, "skip", f"{command.headline} {_OUT_OF_TIME}")
+    elif ran.fault:
+        check = check_from_message(RUNS, "fail", f"{command.headline} {ran.fault}")
+    else:
+        check = Check(RUNS, "pass")
+    return replace(check, line=command.line)

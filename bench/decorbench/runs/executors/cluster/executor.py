@@ -15,12 +15,12 @@ from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, TrialId, TrialOutcome
 from decorbench.runs.executors.cluster.bundle import release
 from decorbench.runs.executors.cluster.client import SchedulerClient
-from decorbench.runs.executors.cluster.evidence import unpack_evidence
 from decorbench.runs.executors.cluster.messages import (
     HostReady,
     TrialFiles,
     TrialRequest,
     read,
+    unpack_evidence,
     write,
 )
 from decorbench.text import counted

@@ -20,8 +20,13 @@ from decorbench.paths import remove, scratch
 from decorbench.progress import Silent
 from decorbench.runs.cell import Cell, CellSpec
 from decorbench.runs.executors.cluster.bundle import AgentFlags, RunBundle, unpack
-from decorbench.runs.executors.cluster.evidence import pack_evidence
-from decorbench.runs.executors.cluster.messages import HostReady, TrialRequest, read, write
+from decorbench.runs.executors.cluster.messages import (
+    HostReady,
+    TrialRequest,
+    pack_evidence,
+    read,
+    write,
+)
 from decorbench.runs.executors.local import GRACE_SECONDS
 from decorbench.runs.folder import RunFolder
 from decorbench.trials.budget import Spending
