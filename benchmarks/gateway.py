@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing.connection import Connection
 
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.models.gateway.server import open_gateway
 from decorbench.paths import scratch

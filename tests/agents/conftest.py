@@ -123,7 +123,7 @@ class Office:
         self.app, self._folder, self._stack = folder / "app", folder, stack
         self.app.mkdir()
 
-    def shell(self, budget=None, price=None):
+    def open_shell(self, budget=None, price=None):
         budget, store = budget or Budget(), Store(self._folder / "objects")
         sandbox_spec = SandboxSpec(
             mounts=(Mount(self.app, APP, writable=True),), cwd=APP, path=(f"{APP}/bin",)
@@ -135,7 +135,7 @@ class Office:
         )
         self.events, self.meter = log.events, BudgetTracker(budget, price, Spending(budget.run))
         self.shell = SandboxShell(log, store, budget, self.meter)
-        self.shell.sit(sandbox, recorder)
+        self._stack.enter_context(self.shell.attached_to(sandbox, recorder))
         return self.shell
 
     def _dependencies(self, store, log):
@@ -148,7 +148,9 @@ class Office:
     def work(self, *flags, model="openai:m", parts=("TABLE a", "TABLE b"), **terms):
         agent = BuiltinAgent(choose_model(model, Silent()), Harness().with_flags(flags))
         with agent.ready():
-            agent.work(AgentTask("task", Prompt("The request.", parts), 0), self.shell(**terms))
+            agent.work(
+                AgentTask("task", Prompt("The request.", parts), 0), self.open_shell(**terms)
+            )
 
     @property
     def acts(self):

@@ -9,6 +9,7 @@ from decorbench.agents.builtin import REVISION, BuiltinAgent
 from decorbench.agents.paced import Pacing
 from decorbench.agents.wording import Wording
 from decorbench.errors import DecorError
+from decorbench.ledger.events import ModelTurn
 from decorbench.models.model import ContextFullError, Reply
 from decorbench.records import digest
 from decorbench.sandbox.sandbox import Result
@@ -41,11 +42,19 @@ class ScriptedSeat:
 
     def __init__(self, files, budget):
         self.files, self.budget, self.commands, self.typed, self.turns = files, budget, [], [], []
-        self.read, self.note = files.get, self.turns.append
-        self.clock, self.patience, self.record, self.credit_time = (0, 1), 1, [].append, None
+        self.read_text, self.clock, self.reply_timeout, self.credit_time = (
+            files.get,
+            (0, 1),
+            1,
+            None,
+        )
+
+    def record(self, event):
+        if isinstance(event, ModelTurn):
+            self.turns.append(event)
 
     @property
-    def spent(self):
+    def limit_reached(self):
         return "commands" if len(self.commands) >= self.budget else None
 
     def run(self, command):

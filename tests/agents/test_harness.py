@@ -188,7 +188,7 @@ def test_a_stale_tag_is_refused_with_the_fresh_lines(endpoint, office):
 def test_an_edit_keeps_a_files_mark_and_endings_and_never_guesses(office):
     (office.app / "a").write_bytes(b"\xef\xbb\xbfx\r\ny\r\nx\r\n")
     (office.app / "latin").write_bytes(b"x\xe9")
-    editor = Editor(office.shell(), "replace")
+    editor = Editor(office.open_shell(), "replace")
 
     def edit(path, old):
         return editor.edit(editor.action.call(f"{path}\n<<<\n{old}\n===\n1\n2\n>>>")).account
@@ -204,7 +204,7 @@ def test_an_edit_keeps_a_files_mark_and_endings_and_never_guesses(office):
 @pytest.mark.parametrize("path", ["../home/x", "/tmp/x", "link/x", "a\\ntouch x"])
 def test_an_edit_cannot_leave_the_app(path, office):
     (office.app / "link").symlink_to("/tmp")
-    shell = office.shell()
+    shell = office.open_shell()
     call = ToolCall("id", "write", f'{{"path": "{path}", "content": "x"}}')
     assert "the app" in Editor(shell, "whole").edit(call).account
     assert shell.run("test -e /tmp/x -o -e ~/x -o -e x").result.exit_code == 1

@@ -196,7 +196,7 @@ def test_a_budget_stops_the_next_turn_and_not_the_one_paid_for(limit, told, endp
     office.work(budget=Budget(**limit), price=Price(1000, 10_000))
     assert sorted(path.name for path in office.app.iterdir()) == ["a", "b"]
     assert office.shell.stopped_by == f"its budget of {told}"
-    office.meter.require_fair_end()
+    office.meter.require_not_cut_short()
 
 
 def test_a_budget_of_tokens_that_nobody_counts_is_not_pretended(endpoint, office):
@@ -204,7 +204,7 @@ def test_a_budget_of_tokens_that_nobody_counts_is_not_pretended(endpoint, office
     office.work(budget=Budget(tokens=10**6))
     assert len(endpoint.requests) == 1
     with pytest.raises(InstrumentError, match="does not report its tokens"):
-        office.meter.require_fair_end()
+        office.meter.require_not_cut_short()
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ def shown_to_a_gguf_model(office, replies, *flags):
 
     model.reply = reply
     brief = AgentTask("task", Prompt("The request.", ("TABLE a", "TABLE b")), 0)
-    BuiltinAgent(model, Harness().with_flags(flags)).work(brief, office.shell())
+    BuiltinAgent(model, Harness().with_flags(flags)).work(brief, office.open_shell())
     return seen
 
 

@@ -3,8 +3,9 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from decorbench.agents.agent import AgentInfo, Turn
+from decorbench.agents.agent import AgentInfo
 from decorbench.judging.running import Check
+from decorbench.ledger.events import ModelTurn
 from decorbench.ledger.sources import Copied, SourceUse
 from decorbench.scoring.report import Gate, GateFinding, TrialReport
 
@@ -24,10 +25,10 @@ class Typist:
     def ready(self):
         return nullcontext()
 
-    def work(self, brief, shell):
+    def work(self, task, shell):
         for turn in self.turns:
             command, *answers = turn if isinstance(turn, tuple) else (turn,)
-            shell.note(Turn("", command, 1, 1, 0.0))
+            shell.record(ModelTurn("", command, 1, 1, 0.0))
             shell.run(command)
             for keys in answers:
                 shell.answer(keys)

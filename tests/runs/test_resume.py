@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from decorbench.agents.agent import AgentInfo, Turn
+from decorbench.agents.agent import AgentInfo
 from decorbench.errors import DecorError
+from decorbench.ledger.events import ModelTurn
 from decorbench.runs.folder import RunFolder
 from decorbench.scoring.matrix import find_matrix
 from decorbench.scoring.report import load_report
@@ -33,10 +34,10 @@ class StandIn:
     def ready(self):
         yield
 
-    def work(self, brief, shell):
-        self.seeds.append(brief.seed)
-        shell.note(Turn("", "", 100, 10, 0.0))
-        if brief.seed in self.failing:
+    def work(self, task, shell):
+        self.seeds.append(task.seed)
+        shell.record(ModelTurn("", "", 100, 10, 0.0))
+        if task.seed in self.failing:
             raise DecorError("the endpoint answered 500.")
         shell.run_script(self.script)
 

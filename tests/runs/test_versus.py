@@ -23,9 +23,9 @@ class StandIn:
         self.seen.append("loaded")
         yield
 
-    def work(self, brief, shell):
-        guided = shell.read("AGENTS.md") is not None
-        self.seen.append((guided, brief.seed))
+    def work(self, task, shell):
+        guided = shell.read_text("AGENTS.md") is not None
+        self.seen.append((guided, task.seed))
         if self.fault:
             raise DecorError(self.fault)
         shell.run_script(self.script if guided else "acme make entity item id:varchar")

@@ -54,10 +54,6 @@ class Outcome:
     changed: tuple[str, ...]
 
 
-#: As an agent notes it, with no price yet.
-Turn = ModelTurn
-
-
 @dataclass(frozen=True)
 class Layout:
     files: tuple[str, ...]
@@ -66,25 +62,44 @@ class Layout:
 
 
 class AgentShell(Protocol):
-    """An agent's place in a trial. All that is done through it goes into the ledger."""
+    """How an agent acts on the app. The ledger records all that is done through it."""
 
     @property
-    def spent(self) -> str | None:
-        """Which budget has run out, if any. Ask before each turn: nothing runs after that."""
+    def limit_reached(self) -> str | None:
+        """The limit that forbids another turn, if any does. An agent asks before each turn."""
 
     @property
     def clock(self) -> tuple[float, float]:
-        """The seconds that the agent has used, and those that it is allowed."""
+        """The seconds that the agent has used, and the seconds that it is allowed."""
 
     @property
-    def patience(self) -> float:
-        """The seconds after which an endpoint that has not replied has hung."""
+    def reply_timeout(self) -> float:
+        """How many seconds a model may take over one reply."""
 
     def run(self, command: str) -> Outcome:
-        """Run bash text. If it ends on a question, `answer` it; another `run` abandons it."""
+        """Run bash text. If it stops at a question, `answer` it; another `run` abandons it."""
 
     def answer(self, keys: str) -> Outcome:
-        """Type at the waiting command's terminal. Enter is a carriage return."""
+        """Type at the terminal of the command that is waiting. Enter is a carriage return."""
+
+    def read_text(self, path: str) -> str | None:
+        """A file of the app as text with Unix line endings, or None if there is no such file."""
+
+    def read_bytes(self, path: str) -> bytes | None:
+        """A file of the app exactly as it is, or None if there is no such file."""
+
+    def layout(self) -> Layout:
+        """List the app's files and programs. This does not count as a command."""
+
+    def record(self, event: ModelTurn | ToolUsed | HarnessActed) -> None:
+        """Add an event to the trial's log. A model's turn is also charged to the budget."""
+
+    def credit_time(self, seconds: float) -> None:
+        """Give back time that the agent lost through no fault of its own, as to a rate limit."""
+
+
+class ProgramShell(AgentShell, Protocol):
+    """Adds what a script, an agent CLI or a person needs: each runs as one long program."""
 
     def run_script(self, script: str) -> Outcome:
         """Run a whole bash file, with nobody to answer its questions."""
@@ -92,35 +107,14 @@ class AgentShell(Protocol):
     def run_program(self, command: str) -> Outcome:
         """Run an agent CLI with no input, for as long as the trial's budget lasts."""
 
+    def run_interactive(self, greeting: str) -> None:
+        """Give the person at the bench's terminal a shell, with no limits, until they exit."""
+
     def provide(self, name: str, content: str) -> str:
         """Show a read-only file to the sandbox, and return its path there."""
 
     def socket_path(self, name: str) -> tuple[Path, str]:
-        """Where a socket can be made on the host, and the sandbox's path to it."""
-
-    def credit_time(self, seconds: float) -> None:
-        """Add to the time budget a wait that is not the agent's, such as a rate limit's."""
-
-    def hand_in(self, report: str) -> None:
-        """Give the stage's report. One that was written to its file counts instead."""
-
-    def hand_over(self, greeting: str) -> None:
-        """Give the person at the bench's own terminal a shell, with no limits, until they exit."""
-
-    def read(self, path: str) -> str | None:
-        """A text file of the app, or None if there is none."""
-
-    def read_bytes(self, path: str) -> bytes | None:
-        """The same file, exactly as it is."""
-
-    def survey(self) -> Layout:
-        """Look around, at no cost to the budget."""
-
-    def record(self, event: HarnessActed | ToolUsed) -> None:
-        """Add to the trial's log."""
-
-    def note(self, turn: Turn) -> None:
-        """Record a model's turn."""
+        """A path on the host at which to make a socket, and the same path in the sandbox."""
 
 
 @dataclass(frozen=True)
@@ -157,5 +151,9 @@ class Agent(Protocol):
     def ready(self) -> AbstractContextManager[None]:
         """Hold what all of a run's trials share, such as a loaded model."""
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> None:
-        """Do one trial, or one round of it. Raises DecorError if the instrument itself fails."""
+    def work(self, task: AgentTask, shell: ProgramShell) -> str | None:
+        """Do one trial, or one round of a workflow's stage.
+
+        Returns the stage's report, if the agent gives it as a reply and not as a file.
+        Raises DecorError if the agent itself or its model fails.
+        """

@@ -60,11 +60,11 @@ class BuiltinAgent:
     def ready(self) -> AbstractContextManager[None]:
         return self.model.ready()
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+    def work(self, brief: AgentTask, shell: AgentShell) -> str | None:
         say, harness = self.wording, self.harness
         hints = HarnessHints(shell, harness, self.coaching)
         editor = Editor(shell, harness.edit) if harness.edit != "shell" else None
-        guide = (shell.read(GUIDE) or "").removeprefix("\ufeff").replace("\r\n", "\n").strip()
+        guide = (shell.read_text(GUIDE) or "").removeprefix("\ufeff").replace("\r\n", "\n").strip()
         setting = paragraphs(hints.layout(), guide and say.guide.format(name=GUIDE, text=guide))
         if not self._is_paced:
             task = paragraphs(setting, say.task.format(request=brief.prompt.text.strip()))
@@ -74,9 +74,7 @@ class BuiltinAgent:
             last = UnpacedLoop(self.model, shell, self.unpaced, hints, editor).work(
                 task, brief.seed
             )
-            if stage and stage.report:
-                shell.hand_in(last)
-            return
+            return last if stage and stage.report else None
         if brief.stage:
             setting = paragraphs(setting, stage_setting(brief.stage, say.elision))
         system = paragraphs(say.role, say.task.format(request=brief.prompt.request.strip()))
@@ -84,7 +82,7 @@ class BuiltinAgent:
         talk = Conversation(self.model, shell, hints, brief.seed, standing, say.forgotten)
         cue = say.guided_cue.format(name=GUIDE) if guide else say.cue
         loop = PacedLoop(talk, shell, say, self.pacing, cue, hints, editor, harness.must_correct)
-        loop.work(brief, self.model.name)
+        return loop.work(brief, self.model.name)
 
     @property
     def _is_paced(self) -> bool:

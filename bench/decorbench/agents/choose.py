@@ -1,5 +1,7 @@
 """Turns `--agent` and `--model` into an agent."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +13,22 @@ from decorbench.plan.plan import Plan
 from decorbench.progress import Progress
 
 
-def choose_agent(name: str, model: str | None, plan: Plan, progress: Progress) -> Agent:
+def choose_agent(
+    name: str,
+    model: str | None,
+    plan: Plan,
+    progress: Progress,
+    environment: Mapping[str, str] = os.environ,
+) -> Agent:
     if name == "builtin":
         from decorbench.agents.builtin import BuiltinAgent
         from decorbench.models.choose import choose_model
 
-        agent: Agent = BuiltinAgent(choose_model(model or "embedded", progress), plan.harness)
+        agent: Agent = BuiltinAgent(
+            choose_model(model or "embedded", progress, environment), plan.harness
+        )
     else:
-        agent = _ready_made(name, model, plan, progress)
+        agent = _ready_made(name, model, plan, progress, environment)
         # No such agent is paced, so pacing=off asks nothing of it.
         if options := replace(plan.harness, pacing=plan.harness.pacing or None).chosen:
             plain = (f"--harness {o}={'shell' if o == 'edit' else 'off'}" for o in options)
@@ -30,12 +40,14 @@ def choose_agent(name: str, model: str | None, plan: Plan, progress: Progress) -
     return agent
 
 
-def _ready_made(name: str, model: str | None, plan: Plan, progress: Progress) -> Agent:
+def _ready_made(
+    name: str, model: str | None, plan: Plan, progress: Progress, environment: Mapping[str, str]
+) -> Agent:
     recipes = find_recipes(plan.decor_folders)
     if name in recipes:
         from decorbench.agents.cli.agent import cli_agent
 
-        return cli_agent(recipes[name], model, progress)
+        return cli_agent(recipes[name], model, progress, environment)
     if name != "reference" and not name.startswith("script:"):
         known = ("builtin", "reference", "script:FILE", *recipes)
         hint = f'Did you mean "script:{name}"?' if Path(name).is_file() else suggestion(name, known)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from decorbench.agents.agent import AgentShell, Turn
+from decorbench.agents.agent import AgentShell
 from decorbench.agents.hints import HarnessHints
-from decorbench.ledger.events import HarnessActed
+from decorbench.ledger.events import HarnessActed, ModelTurn
 from decorbench.models.model import ContextFullError, Message, Model, Reply, ReplyFormat
 from decorbench.records import digest
 
@@ -53,7 +53,7 @@ class Conversation:
         self._turns += 1
         seconds = round(max(self._shell.clock[0] - began, 0), 3)
         tokens = reply.input_tokens, reply.output_tokens
-        self._shell.note(Turn(told, said, *tokens, seconds, reply.cached_tokens))
+        self._shell.record(ModelTurn(told, said, *tokens, seconds, reply.cached_tokens))
         return replace(reply, text=reply.text.strip())
 
     @property

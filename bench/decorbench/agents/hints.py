@@ -24,7 +24,7 @@ class HarnessHints:
     def layout(self) -> str:
         if not self._harness.layout:
             return ""
-        found = self._shell.survey()
+        found = self._shell.layout()
         files = sorted(found.files, key=lambda path: (path.count("/"), path))
         more = [f"and {len(files) - _MOST_FILES} more"] if files[_MOST_FILES:] else []
         self._shell.record(HarnessActed("layout"))
@@ -68,7 +68,7 @@ class HarnessHints:
     def terms(self, tools: tuple[Tool, ...] = ()) -> RequestOptions:
         efforts = dict(zip(PHASES, self._harness.effort, strict=False))
         return RequestOptions(
-            tools, efforts.get(self._phase), self._shell.patience, self._shell.credit_time
+            tools, efforts.get(self._phase), self._shell.reply_timeout, self._shell.credit_time
         )
 
     def answered(self, terms: RequestOptions) -> None:

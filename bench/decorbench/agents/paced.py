@@ -56,19 +56,19 @@ class PacedLoop:
     must_correct: bool
     _written: list[str] = field(default_factory=list)
 
-    def work(self, brief: AgentTask, model: str) -> None:
+    def work(self, brief: AgentTask, model: str) -> str | None:
         try:
             with suppress(_BudgetSpentError):
                 if brief.stage:
-                    self._stage(brief.prompt, brief.stage)
-                else:
-                    self._build(brief.prompt)
+                    return self._stage(brief.prompt, brief.stage)
+                self._build(brief.prompt)
         except ContextFullError as error:
             # Cutting the task short would score the model on something it was never told.
             raise DecorError(
                 f"the guide and one table of the task do not fit in {model}'s context "
                 f"({error}). Shorten the guide, or choose a larger model with --model."
             ) from None
+        return None
 
     def _build(self, prompt: Prompt) -> None:
         for part in prompt.parts:
@@ -79,7 +79,7 @@ class PacedLoop:
             latest = tuple(dict.fromkeys(reversed(self._written)))
             self._review(_Attempt(told, latest), self.pacing.corrections)
 
-    def _stage(self, prompt: Prompt, stage: Assignment) -> None:
+    def _stage(self, prompt: Prompt, stage: Assignment) -> str | None:
         """Only the first round that may write code goes through the tables one by one."""
         tables = shortened(paragraphs(*prompt.parts), SAY.room, self.say.elision)
         told = ""
@@ -94,7 +94,8 @@ class PacedLoop:
         else:
             self._build(prompt)
         if stage.report:
-            self.shell.hand_in(self._ask(paragraphs(told, SAY.report_now), ReplyFormat()).text)
+            return self._ask(paragraphs(told, SAY.report_now), ReplyFormat()).text
+        return None
 
     def _step(self, told: str, cue: str, share: int = 1) -> None:
         for _ in range(self.pacing.tries * share):
@@ -191,7 +192,7 @@ class PacedLoop:
 
     def _files(self, paths: tuple[str, ...], room: int) -> list[str]:
         first = paths[: self.pacing.files]
-        texts = {path: text for path in first if (text := self.shell.read(path)) is not None}
+        texts = {path: text for path in first if (text := self.shell.read_text(path)) is not None}
         if self.editor:
             texts = {path: self.editor.shown(path, text) for path, text in texts.items()}
         shown: list[str] = []
@@ -212,7 +213,7 @@ class PacedLoop:
         return shortened(text, room, self.say.elision)
 
     def _ask(self, told: str, form: ReplyFormat) -> Reply:
-        if self.shell.spent:
+        if self.shell.limit_reached:
             raise _BudgetSpentError
         return self.talk.ask(told, form)
 

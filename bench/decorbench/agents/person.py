@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from decorbench.agents.agent import GUIDE, AgentInfo, AgentShell, AgentTask
+from decorbench.agents.agent import GUIDE, AgentInfo, AgentTask, ProgramShell
 
 
 class Person:
@@ -11,6 +11,6 @@ class Person:
     def ready(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> None:
-        guide = f"The app has a guide, {GUIDE}. " if shell.read(GUIDE) is not None else ""
-        shell.hand_over(f"\n{brief.text}\n{guide}`task` shows this again, and `exit` ends.\n")
+    def work(self, brief: AgentTask, shell: ProgramShell) -> None:
+        guide = f"The app has a guide, {GUIDE}. " if shell.read_text(GUIDE) is not None else ""
+        shell.run_interactive(f"\n{brief.text}\n{guide}`task` shows this again, and `exit` ends.\n")

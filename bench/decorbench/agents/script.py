@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.agents.agent import AgentInfo, AgentShell, AgentTask
+from decorbench.agents.agent import AgentInfo, AgentTask, ProgramShell
 from decorbench.plan.document import read_text
 from decorbench.records import digest
 
@@ -33,5 +33,5 @@ class ScriptAgent:
     def ready(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+    def work(self, brief: AgentTask, shell: ProgramShell) -> None:
         shell.run_script(self.scripts[brief.task])

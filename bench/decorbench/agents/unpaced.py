@@ -3,14 +3,14 @@
 from dataclasses import replace
 from itertools import chain
 
-from decorbench.agents.agent import AgentShell, Outcome, Turn
+from decorbench.agents.agent import AgentShell, Outcome
 from decorbench.agents.conversation import paragraphs, turn_seed
 from decorbench.agents.editor import Editor
 from decorbench.agents.hints import HarnessHints
 from decorbench.agents.tools import ANSWER, BASH, READ, fenced_calls, keystrokes
 from decorbench.agents.wording import UnpacedWording
 from decorbench.errors import DecorError
-from decorbench.ledger.events import HarnessActed, ToolUsed
+from decorbench.ledger.events import HarnessActed, ModelTurn, ToolUsed
 from decorbench.models.model import (
     ContextFullError,
     Message,
@@ -50,7 +50,7 @@ class UnpacedLoop:
     def work(self, task: str, seed: int) -> str:
         """Returns the reply that ended the work, if one did."""
         self._task, told = task, ""
-        while not self._shell.spent:
+        while not self._shell.limit_reached:
             if self._idle_turns >= self._say.idle_turns:
                 self._shell.record(HarnessActed("stalled", str(self._idle_turns)))
                 break
@@ -85,7 +85,7 @@ class UnpacedLoop:
         self._turns += 1
         self._idle_turns += 1
         tokens = reply.input_tokens, reply.output_tokens
-        self._shell.note(Turn(told, reply.text, *tokens, seconds, reply.cached_tokens))
+        self._shell.record(ModelTurn(told, reply.text, *tokens, seconds, reply.cached_tokens))
         if reply.cut:
             raise DecorError(f"{self._model.name}'s reply was cut off at its limit on length.")
         if self._editor:

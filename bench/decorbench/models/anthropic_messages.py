@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.model import ContextFullError, Message, Reply, RequestOptions, ToolCall
 from decorbench.models.remote import Create
 

@@ -1,11 +1,13 @@
 """Turns `--model` into a model, without fetching or loading anything."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from decorbench.errors import InputError, suggestion
 from decorbench.models.anthropic_messages import AnthropicMessages
 from decorbench.models.embedded import EmbeddedWeights
-from decorbench.models.gateway.endpoint import Endpoint, Provider
+from decorbench.models.endpoint import Endpoint, Provider
 from decorbench.models.local import GgufFile, LocalModel
 from decorbench.models.model import Model
 from decorbench.models.openai_chat import OpenAIChat
@@ -19,7 +21,9 @@ _DIALECTS: dict[Provider, ProviderApi] = {
 _FORMS = ("embedded", "gguf:PATH", "openai:NAME", "anthropic:NAME")
 
 
-def choose_model(spec: str, progress: Progress) -> Model:
+def choose_model(
+    spec: str, progress: Progress, environment: Mapping[str, str] = os.environ
+) -> Model:
     kind, _, rest = spec.partition(":")
     if spec == "embedded":
         return LocalModel(EmbeddedWeights(), progress, needs_pacing=True)
@@ -27,7 +31,9 @@ def choose_model(spec: str, progress: Progress) -> Model:
         return LocalModel(GgufFile(_gguf_path(rest)), progress)
     for provider, dialect in _DIALECTS.items():
         if kind.lower() == provider and rest.strip():
-            return RemoteModel(dialect, Endpoint.from_environment(provider, rest.strip()))
+            return RemoteModel(
+                dialect, Endpoint.from_environment(provider, rest.strip(), environment)
+            )
     if spec.lower().endswith(".gguf"):
         raise InputError(f'--model {spec} is no model. Did you mean "gguf:{spec}"?')
     raise InputError(f"--model {spec} is no model. {suggestion(kind, _FORMS)}")

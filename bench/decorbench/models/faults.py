@@ -3,7 +3,7 @@
 import re
 
 from decorbench.errors import DecorError, InstrumentError
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.gateway.failures import Failure
 from decorbench.models.model import ContextFullError, RequestOptions, ToolsRefusedError
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.model import Message, Reply, RequestOptions, ToolCall
 from decorbench.models.remote import Create
 

@@ -12,10 +12,9 @@ from typing import Any, Protocol
 import msgspec
 
 from decorbench.errors import DecorError
+from decorbench.models.endpoint import Endpoint, Scrubber
 from decorbench.models.faults import require_passing
-from decorbench.models.gateway.endpoint import Endpoint
 from decorbench.models.gateway.failures import Failure
-from decorbench.models.gateway.scrubbing import Scrubber
 from decorbench.models.model import PLAIN, Message, Reply, ReplyFormat, RequestOptions
 from decorbench.records import digest
 

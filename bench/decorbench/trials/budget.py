@@ -109,7 +109,7 @@ class BudgetTracker:
             return f"the run's budget of {limit}"
         return None
 
-    def require_fair_end(self) -> None:
+    def require_not_cut_short(self) -> None:
         """A trial that got less than the others, through no fault of the agent, is no measure."""
         if self._fault:
             raise InstrumentError(self._fault)

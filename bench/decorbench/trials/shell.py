@@ -6,12 +6,12 @@ import shlex
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from decorbench.agents.agent import Layout, Outcome, Turn
+from decorbench.agents.agent import Layout, Outcome
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -19,6 +19,7 @@ from decorbench.ledger.events import (
     CommandStarted,
     HarnessActed,
     Log,
+    ModelTurn,
     ToolUsed,
     Waited,
 )
@@ -58,15 +59,17 @@ class SandboxShell:
         #: The limit that cut the agent's work short, if any did.
         self.stopped_by: str | None = None
 
-    def sit(self, sandbox: Sandbox, recorder: Recorder) -> None:
+    @contextmanager
+    def attached_to(self, sandbox: Sandbox, recorder: Recorder) -> Iterator[None]:
         self._sandbox = sandbox
         self._ended_by = lambda: sandbox.ended_by
         self._recorder = recorder
         self._seen: Tree = recorder.snapshot()
-        self.handed_in = ""
+        yield
+        self._abandon_question()
 
     @property
-    def spent(self) -> str | None:
+    def limit_reached(self) -> str | None:
         if not self._halted():
             self.stopped_by = self._budget_tracker.spent()
         return self.stopped_by
@@ -76,7 +79,7 @@ class SandboxShell:
         return self._log.seconds - self._excused, self._budget.seconds
 
     @property
-    def patience(self) -> float:
+    def reply_timeout(self) -> float:
         return min(self._budget.reply_seconds, self._budget.seconds)
 
     def _halted(self) -> str | None:
@@ -122,7 +125,7 @@ class SandboxShell:
             else:
                 result = self._sandbox.kill("question")
                 break
-        if result.ending != "exited" and not self.spent:
+        if result.ending != "exited" and not self.limit_reached:
             self.stopped_by = _LIMITS[result.ending].format(self._budget)
         self._waiting = False
         return self._outcome(replace(result, output=heard + result.output))
@@ -140,16 +143,13 @@ class SandboxShell:
         return self._sandbox.socket_path(name)
 
     def credit_time(self, seconds: float) -> None:
-        self.discount(seconds)
+        self.exclude_time(seconds)
         self._log.add(Waited(round(seconds, 3)))
 
-    def discount(self, seconds: float) -> None:
+    def exclude_time(self, seconds: float) -> None:
         self._excused += seconds
 
-    def hand_in(self, report: str) -> None:
-        self.handed_in = report
-
-    def hand_over(self, greeting: str) -> None:
+    def run_interactive(self, greeting: str) -> None:
         if not sys.stdin.isatty():
             print(greeting, self.run_script(sys.stdin.read()).result.output, sep="\n")
             return
@@ -160,7 +160,7 @@ class SandboxShell:
         term = shlex.quote(os.environ.get("TERM", "dumb"))
         relay(self._sandbox, f"TERM={term} bash --rcfile {start_up} -i")
 
-    def read(self, path: str) -> str | None:
+    def read_text(self, path: str) -> str | None:
         content = self.read_bytes(path)
         return None if content is None else content.decode("utf-8-sig", errors="replace")
 
@@ -170,7 +170,7 @@ class SandboxShell:
             return None
         return self._store.get(entry)
 
-    def survey(self) -> Layout:
+    def layout(self) -> Layout:
         files = (
             path for path, entry in self._recorder.snapshot().items() if entry.kind != "folder"
         )
@@ -178,20 +178,17 @@ class SandboxShell:
         programs = self._sandbox.run(listing, seconds=30).output.split()
         return Layout(tuple(files), tuple(sorted(set(programs))))
 
-    def record(self, event: HarnessActed | ToolUsed) -> None:
-        self._log.add(event)
+    def record(self, event: ModelTurn | ToolUsed | HarnessActed) -> None:
+        self._log.add(self._budget_tracker.charge(event) if isinstance(event, ModelTurn) else event)
 
-    def note(self, turn: Turn) -> None:
-        self._log.add(self._budget_tracker.charge(turn))
-
-    def leave(self) -> None:
+    def _abandon_question(self) -> None:
         """Abandon a command that is still waiting for its answer."""
         if self._waiting:
             self._waiting = False
             self._outcome(self._sandbox.kill("question"))
 
     def _begin(self, event: CommandStarted) -> Outcome | None:
-        self.leave()
+        self._abandon_question()
         if refusal := self._refusal():
             return refusal
         # An agent CLI is the agent itself, and none of its commands.

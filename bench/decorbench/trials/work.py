@@ -44,12 +44,11 @@ def run_agent(trial: TrialSpec, copy: Copy) -> AgentWork:
         else:
             own = (agent.sandbox_spec,) if isinstance(agent, SandboxedAgent) else ()
             with ledger.open(copy.sandbox_spec.plus(*own), database.open) as watched:
-                shell.sit(watched.sandbox, watched.recorder)
-                agent.work(AgentTask(trial.task.name, trial.task.prompt, trial.seed), shell)
-                shell.leave()
+                with shell.attached_to(watched.sandbox, watched.recorder):
+                    agent.work(AgentTask(trial.task.name, trial.task.prompt, trial.seed), shell)
                 watched.observer.look_for_generators()
         ledger.dependencies.put_back()
-        budget_tracker.require_fair_end()
+        budget_tracker.require_not_cut_short()
         ledger.missing_generators.require_none()
     attribution = attribute(log.events, store, plan.subject.inputs, declared_by(plan.subject))
     rebuilder = AppRebuilder(plan, trial.task, copy, store)

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.gateway.forwarding import RetryPolicy
 from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.models.gateway.server import open_gateway

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from decorbench.errors import InputError
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint, Scrubber
 from decorbench.models.gateway.requests import NotAllowedError, admit
-from decorbench.models.gateway.scrubbing import Scrubber
 
 PATHS = {
     "openai": "/v1/responses",

@@ -1,17 +1,19 @@
 """An agent CLI as the instrument: started in the sandbox, with the gateway for its endpoint."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from decorbench.agents.agent import GUIDE, Agent, AgentInfo, AgentShell, AgentTask, Turn
+from decorbench.agents.agent import GUIDE, Agent, AgentInfo, AgentTask, ProgramShell
 from decorbench.agents.cli.install import Installed, install
 from decorbench.agents.cli.recipe import Recipe, read_recipe
 from decorbench.errors import DecorError, InputError
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.ledger.events import ModelTurn
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.progress import Progress
 from decorbench.records import digest
@@ -30,7 +32,12 @@ exec &>~/.output"""
 _MODEL_NAME = re.compile(r"\w[\w.:/@+-]*", re.ASCII)
 
 
-def cli_agent(recipe: Path, model_spec: str | None, progress: Progress) -> Agent:
+def cli_agent(
+    recipe: Path,
+    model_spec: str | None,
+    progress: Progress,
+    environment: Mapping[str, str] = os.environ,
+) -> Agent:
     name, read = recipe.stem, read_recipe(recipe)
     wanted, _, model = (part.strip() for part in (model_spec or "").partition(":"))
     provider = next((known for known in read.providers if known == wanted.lower()), None)
@@ -40,7 +47,7 @@ def cli_agent(recipe: Path, model_spec: str | None, progress: Progress) -> Agent
         raise InputError(f"--agent {name} {fault}. Give {forms}.")
     if not _MODEL_NAME.fullmatch(model):
         raise InputError(f'"{model}" is not a model\'s name: use letters, digits and . : / @ + -')
-    return CliAgent(name, read, Endpoint.from_environment(provider, model), progress)
+    return CliAgent(name, read, Endpoint.from_environment(provider, model, environment), progress)
 
 
 class CliAgent:
@@ -77,7 +84,7 @@ class CliAgent:
         self._installed = install(self._recipe, self._progress)
         yield
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+    def work(self, brief: AgentTask, shell: ProgramShell) -> None:
         from decorbench.models.gateway.forwarding import RetryPolicy
         from decorbench.models.gateway.server import PORT_HANDOFF, open_gateway
 
@@ -91,28 +98,30 @@ class CliAgent:
         ]
         script = shell.provide(self._recipe.program + ".sh", self._script(door, brief, shell))
         account = TrialCallbacks(
-            lambda: shell.spent, lambda e: shell.note(Turn(**asdict(e))), shell.credit_time
+            lambda: shell.limit_reached,
+            lambda e: shell.record(ModelTurn(**asdict(e))),
+            shell.credit_time,
         )
         with open_gateway(
-            self._endpoint, outside, account, RetryPolicy(silence=shell.patience)
+            self._endpoint, outside, account, RetryPolicy(silence=shell.reply_timeout)
         ) as meter:
             result = shell.run_program(f"bash {script}").result
         meter.require_served()
         if result.is_over_limit:  # through its own doing
             return
         # An earlier stage may have left too little of the budget for one reply.
-        if not meter.replies and not (brief.stage and shell.spent):
+        if not meter.replies and not (brief.stage and shell.limit_reached):
             raise DecorError(
                 f"{self._name} never had a reply from the model. It {result.describe()}"
             )
         # A crash is the instrument's fault, and the work that it cut short is no result.
-        if not result.ok and not shell.spent:
+        if not result.ok and not shell.limit_reached:
             raise DecorError(f"{self._name} {result.describe()}")
 
-    def _script(self, door: list[str], brief: AgentTask, shell: AgentShell) -> str:
+    def _script(self, door: list[str], brief: AgentTask, shell: ProgramShell) -> str:
         assert self._installed
         prompt = brief.text
-        if GUIDE not in self._recipe.guides and (guide := shell.read(GUIDE)):
+        if GUIDE not in self._recipe.guides and (guide := shell.read_text(GUIDE)):
             prompt = _GUIDED.format(name=GUIDE, guide=guide.strip(), prompt=prompt)
         variables = {
             "provider": self._endpoint.provider,

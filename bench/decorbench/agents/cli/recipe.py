@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from decorbench.models.gateway.endpoint import Provider
+from decorbench.models.endpoint import Provider
 from decorbench.plan.document import Document
 
 _PINNED = {

@@ -43,7 +43,7 @@ class ExampleAgent:
     def ready(self) -> Iterator[None]:
         yield
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> None:
+    def work(self, task: AgentTask, shell: AgentShell) -> None:
         for command in self.exercise.commands:
             # An example stops at its first failure. A guide goes on, to find each stale command.
             if command.is_run and not shell.run(command.text).result.ok and self.exercise.generator:

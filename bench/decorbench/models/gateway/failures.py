@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 
 # Gemini and some proxies answer 400 for these, and OpenAI 429 for an empty account.
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key")

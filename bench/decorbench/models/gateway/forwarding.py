@@ -10,11 +10,10 @@ from typing import Protocol
 import httpx2
 
 from decorbench.errors import DecorError, InstrumentError
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint, Scrubber
 from decorbench.models.gateway.failures import Failure
 from decorbench.models.gateway.meter import ExchangeTracker, PendingRequest
 from decorbench.models.gateway.requests import NotAllowedError, admit
-from decorbench.models.gateway.scrubbing import Scrubber
 
 _SENT_ON = {
     *("accept", "user-agent", "anthropic-version", "anthropic-beta", "openai-beta"),

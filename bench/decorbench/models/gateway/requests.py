@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from decorbench.models.gateway.endpoint import Endpoint, Provider
+from decorbench.models.endpoint import Endpoint, Provider
 
 Wire = Literal["chat", "responses", "messages", "gemini"]
 Json = dict[str, Any]

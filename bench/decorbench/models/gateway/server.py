@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from decorbench.models.gateway.endpoint import Endpoint
+from decorbench.models.endpoint import Endpoint
 from decorbench.models.gateway.forwarding import Forwarder, RetryPolicy
 from decorbench.models.gateway.meter import ExchangeTracker, TrialCallbacks
 from decorbench.models.gateway.requests import NotAllowedError

@@ -13,7 +13,7 @@ from typing import get_args
 
 from decorbench.agents.agent import AgentInfo
 from decorbench.forks import Fork, stop
-from decorbench.models.gateway.endpoint import Provider
+from decorbench.models.endpoint import Provider
 from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, TrialId, TrialOutcome
 from decorbench.runs.executors.base import Executor

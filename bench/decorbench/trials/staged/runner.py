@@ -144,12 +144,12 @@ class WorkflowRunner:
                 self._work, brief, sandbox_spec, leaves_no_trace=stage.writes == "nothing"
             )
             try:
-                work()
+                reply = work()
             except DatabaseError:  # an earlier round wrecked it, unless an empty one fails too
                 self._database.empty()
                 trial_ledger.log.add(HarnessActed("database_replaced"))
-                work()
-            report = outbox.report or tidy(self._shell.handed_in)
+                reply = work()
+            report = outbox.report or tidy(reply or "")
             justifications = outbox.justifications
         undone = rights.trespasses(before, trial_ledger.tree)
         changed = len(changed_files(before, trial_ledger.tree)) - len(undone)
@@ -163,18 +163,20 @@ class WorkflowRunner:
             self._reports[stage.name] = report
             _keep(self._trial.folder.path / "stages" / f"{serial:02}-{stage.name}.md", report)
 
-    def _work(self, brief: AgentTask, sandbox_spec: SandboxSpec, *, leaves_no_trace: bool) -> None:
+    def _work(
+        self, brief: AgentTask, sandbox_spec: SandboxSpec, *, leaves_no_trace: bool
+    ) -> str | None:
         database, spare, shell = self._database, self._spare, self._shell
         if leaves_no_trace:
             spare.refresh()
             database = replace(database, folder=spare.folder)
         with self._trial_ledger.open(sandbox_spec, database.open) as ledger:
-            shell.sit(ledger.sandbox, ledger.recorder)
-            self._agent.work(brief, shell)
-            shell.leave()
+            with shell.attached_to(ledger.sandbox, ledger.recorder):
+                reply = self._agent.work(brief, shell)
             ledger.observer.look_for_generators()
             if not leaves_no_trace:
                 database.stop(ledger.sandbox)
+        return reply
 
     def _brief(self, assignment: Assignment, serial: int) -> AgentTask:
         task = self._trial.task
@@ -208,7 +210,7 @@ class WorkflowRunner:
 
     def _discount(self, began: float) -> float:
         seconds = round(self._trial_ledger.log.seconds - began, 3)
-        self._shell.discount(seconds)
+        self._shell.exclude_time(seconds)
         return seconds
 
     def _inspect(self, suite: Suite | None) -> None:
@@ -216,7 +218,7 @@ class WorkflowRunner:
             self._trial_ledger.log.add(weakened)
 
     def _spent(self) -> str | None:
-        return (limit := self._shell.spent) and f"the trial reached {limit}"
+        return (limit := self._shell.limit_reached) and f"the trial reached {limit}"
 
 
 def _keep(file: Path, report: str) -> None:

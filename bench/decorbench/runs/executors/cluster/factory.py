@@ -6,14 +6,13 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from decorbench.agents.agent import Agent
 from decorbench.agents.choose import choose_agent
 from decorbench.agents.script import ScriptAgent
 from decorbench.errors import InputError
-from decorbench.models.gateway.endpoint import Provider
+from decorbench.models.endpoint import Provider
 from decorbench.plan.plan import Plan
 from decorbench.progress import Progress, Silent
 from decorbench.runs.cell import Cell
@@ -44,8 +43,9 @@ class ClusterExecutorFactory:
                 f'the decor "{plan.decor_name}" shows the checkout, which no worker is sent. '
                 "Leave --scheduler out, or split the run with --shard."
             )
-        with _stand_in_keys():
-            return choose_agent(name, model, plan, progress)
+        # Only the workers need keys, so the client's own are not read.
+        keys = {f"{provider.upper()}_API_KEY": "on-the-workers" for provider in get_args(Provider)}
+        return choose_agent(name, model, plan, progress, {**os.environ, **keys})
 
     @contextmanager
     def __call__(self, cells: Sequence[Cell], spending: Spending, left: int) -> Iterator[Executor]:
@@ -81,11 +81,3 @@ def _checked(address: str) -> str:
         if url.scheme in ("tcp", "tls", "ws", "wss") and url.hostname and url.port:
             return f"{url.scheme}://{url.netloc}"
     raise InputError(f'--scheduler takes an address such as tcp://10.0.0.5:8786, not "{address}".')
-
-
-@contextmanager
-def _stand_in_keys() -> Iterator[None]:
-    """The client's own keys are neither needed nor read."""
-    names = (f"{provider.upper()}_API_KEY" for provider in get_args(Provider))
-    with patch.dict(os.environ, dict.fromkeys(names, "on-the-workers")):
-        yield

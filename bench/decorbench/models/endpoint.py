@@ -1,6 +1,8 @@
 """Where a provider's models are, and with which key, from the variables that its SDK reads."""
 
+import json
 import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
@@ -44,11 +46,16 @@ class Endpoint:
     key: str = field(repr=False)
 
     @classmethod
-    def from_environment(cls, provider: Provider, model: str) -> "Endpoint":
+    def from_environment(
+        cls, provider: Provider, model: str, environment: Mapping[str, str] = os.environ
+    ) -> "Endpoint":
+        def variable(name: str) -> str:
+            return environment.get(name, "").strip()
+
         usual = _CONVENTIONS[provider]
-        chosen = _variable(usual.url_variable)
-        key_variable = next(filter(_variable, usual.keys), next(iter(usual.keys)))
-        key = _variable(key_variable)
+        chosen = variable(usual.url_variable)
+        key_variable = next(filter(variable, usual.keys), next(iter(usual.keys)))
+        key = variable(key_variable)
         # A server of one's own often takes no key.
         if not key and not chosen:
             raise InputError(
@@ -72,10 +79,6 @@ class Endpoint:
         return {header: scheme + self.key} if self.key else {}
 
 
-def _variable(name: str) -> str:
-    return os.environ.get(name, "").strip()
-
-
 def _is_url(text: str) -> bool:
     try:
         parts = urlsplit(text)
@@ -83,3 +86,43 @@ def _is_url(text: str) -> bool:
     except ValueError:
         return False
     return is_web and bool(parts.hostname) and not parts.query and text.isprintable()
+
+
+MASK = "***"
+# Local servers take a word such as "EMPTY" or "ollama". Masking that would corrupt replies.
+_SHORTEST_SECRET = 8
+
+
+class Scrubber:
+    def __init__(self, key: str) -> None:
+        in_json = json.dumps(key)[1:-1]
+        spellings = dict.fromkeys((in_json.replace("/", "\\/"), in_json, key))
+        self._secrets = [s.encode() for s in spellings] if len(key) >= _SHORTEST_SECRET else []
+
+    def text(self, text: str) -> str:
+        return self.whole(text.encode(errors="replace")).decode()
+
+    def whole(self, data: bytes) -> bytes:
+        for secret in self._secrets:
+            data = data.replace(secret, MASK.encode())
+        return data
+
+    def stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Holds back only an ending that could begin the key, which no whole event has."""
+        held = b""
+        for chunk in chunks:
+            data = self.whole(held + chunk)
+            cut = min((_opening(secret, data) for secret in self._secrets), default=len(data))
+            held = data[cut:]
+            if cut:
+                yield data[:cut]
+        if held:
+            yield held
+
+
+def _opening(secret: bytes, data: bytes) -> int:
+    """Where the longest ending of `data` that begins `secret` starts."""
+    start = data.find(secret[0], -len(secret))
+    while start >= 0 and not secret.startswith(data[start:]):
+        start = data.find(secret[0], start + 1)
+    return start if start >= 0 else len(data)
