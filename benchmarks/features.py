@@ -11,10 +11,11 @@ import msgspec
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.evidence import Evidence
-from decorbench.judging.running import run_judges
+from decorbench.judging.judges import run_judges
 from decorbench.kinds.feature.kind import run_tests
 from decorbench.kinds.judges import judges_for, load_judges
-from decorbench.ledger.files import Snapshotter, Store
+from decorbench.ledger.files import Store
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.paths import SHIPPED, scratch
 from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
@@ -50,7 +51,7 @@ def judging(subject: str, folder: Path) -> tuple[float, float]:
     with fresh_copy(build_decor(plan, Silent())) as copy, scratch() as objects:
         (copy.app / "done").touch()
         snapshotter = Snapshotter(copy.app, Store(objects))
-        snapshotter.look()
+        snapshotter.scan()
         rebuilder = AppRebuilder(plan, task, copy, Store(objects))
 
         def judge() -> None:

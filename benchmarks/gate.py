@@ -17,7 +17,7 @@ from decorbench.agents.agent import AgentInfo
 from decorbench.comparing.gate import Baseline, GateConfig, apply_gate
 from decorbench.comparing.summary import summarise
 from decorbench.errors import Exit
-from decorbench.judging.running import Check
+from decorbench.judging.judges import Check
 from decorbench.schema.comparison import RightName
 from decorbench.scoring import report as shape
 

@@ -9,9 +9,8 @@ from functools import partial
 
 from decorbench import records
 from decorbench.judging import Evidence
-from decorbench.judging.judges import Judge
+from decorbench.judging.judges import Judge, run_judges
 from decorbench.judging.proof import require_proofs
-from decorbench.judging.running import run_judges
 from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED, scratch
 from decorbench.schema.shape import Schema

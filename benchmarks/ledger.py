@@ -8,9 +8,10 @@ from decorbench.decor.copies import Copy
 from decorbench.ecosystems.python.ecosystem import Python
 from decorbench.ledger.attribution import attribute
 from decorbench.ledger.dependencies import Dependencies
-from decorbench.ledger.events import Began, Log, open_log
-from decorbench.ledger.files import Snapshotter, Store
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.events import Began, EventLog, open_log
+from decorbench.ledger.files import Store
+from decorbench.ledger.recorder import CallRecorder
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.paths import scratch
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
@@ -26,7 +27,7 @@ def make_app(app: Path, files: int) -> None:
         (folder / f"file{number}.py").write_text(f"value = {number}\n" * 40)
 
 
-def no_dependencies(folder: Path, store: Store, log: Log) -> Dependencies:
+def no_dependencies(folder: Path, store: Store, log: EventLog) -> Dependencies:
     (folder / "seal").touch()
     manifest = Manifest((), (), "")
     copy = Copy(Decor(folder, manifest, Python(), SandboxSpec(), None), folder)
@@ -47,9 +48,9 @@ def ledger_seconds(files: int) -> tuple[float, float]:
         with open_sandbox(sandbox_spec) as sandbox:
             began = time.thread_time()
             snapshotter = Snapshotter(work / "app", store)
-            snapshotter.look()
+            snapshotter.scan()
             log.add(Began(snapshotter.tree))
-            recorder = Recorder(sandbox, snapshotter, no_dependencies(work, store, log), log)
+            recorder = CallRecorder(sandbox, snapshotter, no_dependencies(work, store, log), log)
             first = time.thread_time() - began
             for number in range(COMMANDS):
                 assert sandbox.run(f"echo {number} >part0/new{number}.py", seconds=60).ok

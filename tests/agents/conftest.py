@@ -16,9 +16,10 @@ from decorbench.decor.copies import Copy
 from decorbench.ecosystems.python.ecosystem import Python
 from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import open_log
-from decorbench.ledger.files import Snapshotter, Store
-from decorbench.ledger.harness import acts
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.files import Store
+from decorbench.ledger.recorder import CallRecorder
+from decorbench.ledger.snapshots import Snapshotter
+from decorbench.ledger.summaries import count_harness_actions
 from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget
 from decorbench.plan.harness import Harness
@@ -130,7 +131,7 @@ class Office:
         )
         sandbox = self._stack.enter_context(open_sandbox(sandbox_spec))
         log = self._stack.enter_context(open_log(self._folder / "log", lambda _: None))
-        recorder = Recorder(
+        recorder = CallRecorder(
             sandbox, Snapshotter(self.app, store), self._dependencies(store, log), log
         )
         self.events, self.meter = log.events, BudgetTracker(budget, price, Spending(budget.run))
@@ -154,7 +155,7 @@ class Office:
 
     @property
     def acts(self):
-        return acts(self.events)
+        return count_harness_actions(self.events)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from decorbench.agents.builtin import BuiltinAgent
 from decorbench.agents.editor import Editor
 from decorbench.errors import InputError
 from decorbench.ledger.events import FilesChanged
-from decorbench.ledger.harness import EditUse, edit_use
+from decorbench.ledger.summaries import EditUse, edit_use
 from decorbench.models.choose import choose_model
 from decorbench.models.model import ToolCall
 from decorbench.plan.budget import Budget

@@ -8,8 +8,8 @@ import time
 import pytest
 
 from decorbench.errors import DecorError, InputError, InstrumentError
-from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import ModelTurn, ToolUsed
+from decorbench.ledger.summaries import cost_of
 from decorbench.models import remote
 from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget, Price

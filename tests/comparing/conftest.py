@@ -10,7 +10,7 @@ from decorbench.agents.agent import AgentInfo
 from decorbench.cli.main import main
 from decorbench.comparing.gate import Baseline, GateConfig, apply_gate
 from decorbench.comparing.summary import summarise
-from decorbench.judging.running import Check
+from decorbench.judging.judges import Check
 from decorbench.plan.project import Thresholds
 from decorbench.schema.comparison import RightName
 from decorbench.scoring import report as shape

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 from decorbench.cli.main import main
 from decorbench.errors import InputError, RefusalError
 from decorbench.judging import App, Evidence, proof
+from decorbench.judging.judges import observe, run_judges
 from decorbench.judging.mutation import mutants
 from decorbench.judging.proof import require_proofs
-from decorbench.judging.running import observe, run_judges
 from decorbench.kinds.judges import load_judges
 from decorbench.paths import ENGINE, SHIPPED
 from decorbench.sandbox.programs import PYTHON

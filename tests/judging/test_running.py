@@ -6,10 +6,9 @@ import pytest
 
 from decorbench import records
 from decorbench.errors import RefusalError
-from decorbench.judging import App, Evidence, running
+from decorbench.judging import App, Evidence
 from decorbench.judging.evidence import Observation
-from decorbench.judging.judges import known_asks
-from decorbench.judging.running import Check, observe, run_judges
+from decorbench.judging.judges import Check, known_asks, observe, run_judges
 from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
 from decorbench.sandbox.sandbox import open_sandbox
@@ -91,7 +90,7 @@ def test_an_ask_that_no_judge_answers_is_a_skip(judges):
 def test_a_judge_that_gives_no_answer_is_a_skip_and_the_next_check_still_runs(
     write_judge, monkeypatch, capfd, body, cause
 ):
-    monkeypatch.setattr(running, "CHECK_SECONDS", 0.5)
+    monkeypatch.setattr("decorbench.judging.judges.CHECK_SECONDS", 0.5)
     judges = write_judge(f"""
         @check("first", asked_by="a")
         def same_name(trial):
@@ -178,7 +177,7 @@ def test_a_probe_that_hangs_is_stopped_and_its_sandbox_cleaned_up(
     write_judge, monkeypatch, tmp_path
 ):
     judges = write_judge(PROBING.format(body="app.run('sleep 60')"))
-    monkeypatch.setattr(running, "PROBE_SECONDS", 1)
+    monkeypatch.setattr("decorbench.judging.judges.PROBE_SECONDS", 1)
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
     assert observe(judges, ["a"], open_app) == {

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from decorbench.errors import InputError
-from decorbench.ledger import files, walker
-from decorbench.ledger.files import Entry, Snapshotter, Store
+from decorbench.ledger import snapshots
+from decorbench.ledger.files import FileEntry, Store
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.paths import remove
 
 
@@ -31,18 +32,18 @@ def sh(app, command):
 
 def tree_of(app, store):
     snapshotter = Snapshotter(app, store)
-    snapshotter.look()
+    snapshotter.scan()
     return snapshotter.tree
 
 
 @pytest.fixture
 def listening(app, store, monkeypatch):
     """A camera on an app that is large enough for it to rely on notices."""
-    monkeypatch.setattr(walker, "_WORTH_LISTENING", 1)
+    monkeypatch.setattr(snapshots, "_WORTH_LISTENING", 1)
     sh(app, "touch filler{1..24}; mkdir d; echo a >a; echo b >d/b")
     snapshotter = Snapshotter(app, store)
     time.sleep(0.03)  # until the files' times can be trusted
-    snapshotter.look(), snapshotter.look()
+    snapshotter.scan(), snapshotter.scan()
     return snapshotter
 
 
@@ -67,28 +68,28 @@ STEPS = [
 def test_notices_give_the_same_tree_as_a_whole_walk(app, store, listening, seed):
     for step in random.Random(seed).choices(STEPS, k=60):
         sh(app, step)
-        listening.look()
+        listening.scan()
         assert listening.tree == tree_of(app, store), step
-        listening.look()  # that walk opened every file, which would hide a missed notice
+        listening.scan()  # that walk opened every file, which would hide a missed notice
 
 
 def test_a_small_change_to_a_large_app_lists_no_folder(app, listening, monkeypatch):
     (app / "d/b").write_text("changed")
     with monkeypatch.context() as patch:
         patch.delattr(os, "scandir")
-        assert list(listening.look()[0]) == ["d/b"]
-        assert listening.look() == ({}, False)
+        assert list(listening.scan()[0]) == ["d/b"]
+        assert listening.scan() == ({}, False)
 
 
 def test_a_write_through_mmap_is_seen_while_the_file_is_open(app, listening):
     with (app / "a").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
         mapped[:1] = b"z"
-        assert list(listening.look()[0]) == ["a"]
+        assert list(listening.scan()[0]) == ["a"]
 
 
 def test_a_look_everywhere_sees_a_write_through_a_link_from_outside(app, listening):
     sh(app, "ln a ../outside; echo more >>../outside")
-    assert list(listening.look(everywhere=True)[0]) == ["a"]
+    assert list(listening.scan(everywhere=True)[0]) == ["a"]
 
 
 def test_nothing_outside_the_app_is_read(app, store, tmp_path):
@@ -108,32 +109,32 @@ def test_a_folder_too_deep_is_marked_and_the_rest_can_be_put_back(app, store, na
     tree = tree_of(app, store)
     assert [entry.kind for entry in tree.values()].count("too large") == 1
     remove(app)
-    store.lay(tree, app)
+    store.write_tree(tree, app)
     assert (app / name / name).is_dir()
 
 
 def test_rewriting_a_large_file_for_ever_cannot_fill_the_store(app, store, monkeypatch):
-    monkeypatch.setattr(files, "KEPT_LIMIT", 80_000)
+    monkeypatch.setattr(snapshots, "KEPT_LIMIT", 80_000)
     snapshotter = Snapshotter(app, store)
-    snapshotter.look()
+    snapshotter.scan()
     for version in range(40):
         (app / "large").write_bytes(bytes([version + 32]) * 5000)
-        snapshotter.look()
+        snapshotter.scan()
     (app / "small").write_text("a model\n")
-    assert snapshotter.look()[0]["small"].kind == "file"
+    assert snapshotter.scan()[0]["small"].kind == "file"
     assert snapshotter.tree["large"].kind == "too large"
     assert sum(kept.stat().st_size for kept in store.folder.iterdir()) < 80_000
 
 
 def test_a_file_of_millions_of_lines_is_too_large(app, store):
     snapshotter = Snapshotter(app, store)
-    snapshotter.look()
+    snapshotter.scan()
     (app / "lines").write_bytes(b"y\n" * 2_000_000)
-    assert snapshotter.look()[0] == {"lines": Entry("too large")}
+    assert snapshotter.scan()[0] == {"lines": FileEntry("too large")}
 
 
 def test_a_torn_object_is_never_trusted_and_is_written_again(store):
-    entry = Entry("file", store.put(b"whole"))
+    entry = FileEntry("file", store.put(b"whole"))
     (store.folder / entry.digest).chmod(0o644)
     (store.folder / entry.digest).write_bytes(bytes(5))
     with pytest.raises(InputError, match="evidence is damaged"):

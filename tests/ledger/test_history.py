@@ -1,15 +1,14 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from decorbench.ledger.diff import hunks, origins
-from decorbench.ledger.history import HAND, Author, History
+from decorbench.ledger.history import HAND, Author, FileHistory, hunks, origins
 
 GENERATOR, FORMATTER = Author("generator", 1), Author("formatter", 2)
 files = st.lists(st.sampled_from([b"a", b"b", b"c", b"}", b"", b"1a2", b"\r"]), max_size=12)
 
 
 def history(generated, by_hand):
-    found = History()
+    found = FileHistory()
     found.rewrite(generated.split(), GENERATOR)
     found.current = by_hand.split()
     return found
@@ -31,7 +30,7 @@ def test_hunks_turn_the_old_file_into_the_new(old, new):
 
 @given(st.lists(st.tuples(files, st.sampled_from([GENERATOR, FORMATTER])), max_size=4))
 def test_programs_alone_never_leave_work_by_hand(steps):
-    found = History()
+    found = FileHistory()
     for lines, author in steps:
         found.rewrite(lines, author)
     assert found.edits() == []
@@ -51,7 +50,7 @@ def test_a_deletion_by_hand_that_a_call_writes_back_is_gone():
 
 
 def test_a_brace_in_common_does_not_keep_an_overwritten_file_by_hand():
-    found = History(current=b"mine { also }".split())
+    found = FileHistory(current=b"mine { also }".split())
     found.rewrite(b"theirs { other }".split(), GENERATOR)
     assert sizes(found) == []
 

@@ -4,8 +4,7 @@ from dataclasses import astuple
 
 import pytest
 
-from decorbench.ledger.edits import edits_in
-from decorbench.ledger.history import Author, History, Line
+from decorbench.ledger.history import Author, AuthoredLine, FileHistory, edits_in
 
 ITEM = "acme make entity item a:int b:int c:int d:int e:int"
 STORIES = {
@@ -114,10 +113,10 @@ def test_manual_work_is_counted(bench, script, counts):
 
 
 def test_a_fix_to_nothing_but_indentation_counts_where_indentation_is_syntax():
-    written = [Line(text, Author("generator", 1)) for text in (b"if a:", b"  b", b"c")]
+    written = [AuthoredLine(text, Author("generator", 1)) for text in (b"if a:", b"  b", b"c")]
 
     def sizes(path, *lines):
-        history = History(written, list(lines), frozenset(["generator"]))
+        history = FileHistory(written, list(lines), frozenset(["generator"]))
         return [edit.size for edit in edits_in(path, history)]
 
     assert sizes("a.py", b"if a:", b"  b", b"  c") == [1]

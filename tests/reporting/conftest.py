@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from decorbench.agents.agent import AgentInfo
-from decorbench.judging.running import Check
+from decorbench.judging.judges import Check
 from decorbench.ledger.events import ModelTurn
 from decorbench.ledger.sources import Copied, SourceUse
 from decorbench.scoring.report import Gate, GateFinding, TrialReport

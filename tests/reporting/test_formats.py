@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from decorbench import records
 from decorbench.cli.screen import as_text
-from decorbench.judging.running import Check
+from decorbench.judging.judges import Check
 from decorbench.reporting import junit, markdown, terminal
 from decorbench.reporting.formats import write_formats
 

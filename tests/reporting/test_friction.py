@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from decorbench.ledger.calls import Call
 from decorbench.ledger.events import CallEnded, CallStarted, CommandEnded, CommandStarted
+from decorbench.ledger.summaries import Call
 from decorbench.reporting.friction import friction_log
 from decorbench.scoring.friction import find_friction
 

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from decorbench.agents.agent import AgentInfo
-from decorbench.ledger.cost import Cost
+from decorbench.ledger.summaries import Cost
 from decorbench.plan.budget import Limits
 from decorbench.progress import Silent
 from decorbench.runs.cell import TrialId, TrialOutcome

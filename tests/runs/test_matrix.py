@@ -10,7 +10,7 @@ import pytest
 
 from decorbench import records
 from decorbench.cli.screen import as_text
-from decorbench.ledger.cost import Cost
+from decorbench.ledger.summaries import Cost
 from decorbench.paths import SHIPPED
 from decorbench.plan.plan import RunOptions
 from decorbench.probes.quality import OwnTests, PlantedFault, Quality

@@ -1,6 +1,6 @@
 import pytest
 
-from decorbench.ledger.calls import Call
+from decorbench.ledger.summaries import Call
 from decorbench.schema.comparison import compare
 from decorbench.schema.shape import Column, ForeignKey, Schema, Table
 from decorbench.scoring.request_detection import RequestDetector

@@ -6,7 +6,7 @@ import pytest
 
 from decorbench.databases.registry import open_with_database
 from decorbench.judging import App, Evidence
-from decorbench.judging.running import observe, run_judges
+from decorbench.judging.judges import observe, run_judges
 from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
 from decorbench.sandbox.programs import PYTHON

@@ -3,7 +3,7 @@
 import pytest
 
 from decorbench.judging import Discovery, Evidence
-from decorbench.judging.running import run_judges
+from decorbench.judging.judges import run_judges
 from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import load_task
 from decorbench.paths import SHIPPED

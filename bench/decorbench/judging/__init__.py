@@ -6,7 +6,7 @@ The names below are all that a judge needs, and are the package's public Python 
 from decorbench.judging.api import Verdict, check, fail, ok, probe, skip
 from decorbench.judging.comments import searched_text
 from decorbench.judging.evidence import Evidence
-from decorbench.ledger.programs import Program
+from decorbench.ledger.recognition import Program
 from decorbench.plan.task import Discovery
 from decorbench.probes.app import App, AppError
 from decorbench.probes.hidden import Tested

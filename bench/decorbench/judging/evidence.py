@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from decorbench.databases.registry import Engine
-from decorbench.ledger.programs import Program
+from decorbench.ledger.recognition import Program
 from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip

@@ -11,9 +11,8 @@ from decorbench import records
 from decorbench.errors import RefusalError
 from decorbench.judging.api import Checker
 from decorbench.judging.isolation import JobFailure, isolated
-from decorbench.judging.judges import Judge, execute
+from decorbench.judging.judges import CHECK_SECONDS, Judge, decide, execute
 from decorbench.judging.mutation import Mutant, mutants
-from decorbench.judging.running import CHECK_SECONDS, decide
 from decorbench.judging.samples import EQUIVALENTS, Case, read_cases
 from decorbench.paths import cached, engine_digest
 from decorbench.plan.document import Document, read_text

@@ -15,7 +15,7 @@ from decorbench.errors import suggestion
 from decorbench.judging.api import Outcome
 from decorbench.judging.evidence import Call, Evidence, Observation
 from decorbench.judging.judges import Judge
-from decorbench.ledger.programs import programs_in
+from decorbench.ledger.recognition import programs_in
 from decorbench.plan.document import Document, Key
 from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested

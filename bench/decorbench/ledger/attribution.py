@@ -1,15 +1,17 @@
 """The ledger's account of a trial: its calls, its work by hand and each line's author."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
+from pathspec import GitIgnoreSpec
+
 from decorbench.globs import matcher
-from decorbench.ledger.authorship import Authorship
-from decorbench.ledger.calls import Call, calls_in
-from decorbench.ledger.edits import Edit, edits_in
+from decorbench.ledger.authorship import Authorship, false_starts, likeness
 from decorbench.ledger.events import (
     Began,
     DependenciesChanged,
@@ -17,12 +19,11 @@ from decorbench.ledger.events import (
     Event,
     FilesChanged,
 )
-from decorbench.ledger.false_starts import false_starts
-from decorbench.ledger.files import Entry, Store, Tree, applied
-from decorbench.ledger.history import Author, History, Line
-from decorbench.ledger.leftovers import Leftovers
-from decorbench.ledger.recognise import Watched
+from decorbench.ledger.files import Changes, FileEntry, Store, Tree, applied
+from decorbench.ledger.history import Author, AuthoredLine, Edit, FileHistory, edits_in
+from decorbench.ledger.recognition import WatchedCommand
 from decorbench.ledger.stages import without_undone
+from decorbench.ledger.summaries import Call, calls_in
 
 _COMMAND_WORD = re.compile(r"[a-z][\w:-]*")
 
@@ -48,15 +49,15 @@ class Attribution:
     edits: tuple[Edit, ...]
     #: For each file that was touched, its lines from the top. Other files are the scaffold's.
     authors: dict[str, tuple[Span, ...]]
-    scaffold: dict[str, Entry]
-    final: dict[str, Entry]
+    scaffold: dict[str, FileEntry]
+    final: dict[str, FileEntry]
     #: The ids of the calls whose output the agent deleted.
     thrown_away: tuple[int, ...] = ()
     undeclared: tuple[Undeclared, ...] = ()
     #: An editor's backups, which are nobody's work.
     backups: tuple[str, ...] = ()
     #: Edited files that are work only if the app needs them, each as it would be with no edit.
-    perhaps_spare: dict[str, Entry | None] = field(default_factory=dict)
+    perhaps_spare: dict[str, FileEntry | None] = field(default_factory=dict)
 
     @property
     def generator_calls(self) -> tuple[Call, ...]:
@@ -67,7 +68,10 @@ class Attribution:
 
 
 def attribute(
-    events: Sequence[Event], store: Store, inputs: Sequence[str], declared: Sequence[Watched] = ()
+    events: Sequence[Event],
+    store: Store,
+    inputs: Sequence[str],
+    declared: Sequence[WatchedCommand] = (),
 ) -> Attribution:
     began = events[0]
     assert isinstance(began, Began)
@@ -123,7 +127,7 @@ def _add(
     authorship: Authorship,
     event: FilesChanged,
     calls: Mapping[int, Call],
-    leftovers: Leftovers,
+    leftovers: "Leftovers",
     backups: Collection[str],
 ) -> None:
     files = {path: entry for path, entry in event.files.items() if path not in backups}
@@ -137,16 +141,16 @@ def _add(
     authorship.by_hand(files)
 
 
-def _is_cleaned_away(history: History, is_ignored: bool) -> bool:
+def _is_cleaned_away(history: FileHistory, is_ignored: bool) -> bool:
     """As by `rm -r dist`."""
     return history.current is None and is_ignored and "generator" not in history.writers
 
 
-def _spans(history: History) -> tuple[Span, ...]:
+def _spans(history: FileHistory) -> tuple[Span, ...]:
     return tuple(Span(author, len(list(lines))) for author, lines in groupby(history.authors()))
 
 
-def _final(scaffold: Tree, changes: Sequence[FilesChanged]) -> dict[str, Entry]:
+def _final(scaffold: Tree, changes: Sequence[FilesChanged]) -> dict[str, FileEntry]:
     return applied(scaffold, {path: entry for e in changes for path, entry in e.files.items()})
 
 
@@ -159,18 +163,22 @@ def _edits_to_dependencies(events: Sequence[Event], store: Store) -> Iterator[Ed
         for path, after in event.after.items()
     }
     for path, (before, after) in sorted(versions.items()):
-        written = [Line(text, Author("scaffold")) for text in store.lines(before)] if before else []
+        written = (
+            [AuthoredLine(text, Author("scaffold")) for text in store.lines(before)]
+            if before
+            else []
+        )
         writers = frozenset(["scaffold"] if before else [])
-        yield from edits_in(path, History(written, store.lines(after), writers))
+        yield from edits_in(path, FileHistory(written, store.lines(after), writers))
 
 
 def _undeclared(
     events: Sequence[Event],
     calls: Mapping[int, Call],
     authorship: Authorship,
-    leftovers: Leftovers,
+    leftovers: "Leftovers",
     thrown_away: Collection[int],
-    declared: Sequence[Watched],
+    declared: Sequence[WatchedCommand],
 ) -> Iterator[Undeclared]:
     """What git ignores is a build's output, and would be nobody's work whoever wrote it."""
     paths = defaultdict[tuple[str, tuple[str, ...]], set[str]](set)
@@ -187,13 +195,76 @@ def _undeclared(
             yield Undeclared(*key, files)
 
 
-def _command_of(call: Call, declared: Sequence[Watched]) -> tuple[str, ...]:
+def _command_of(call: Call, declared: Sequence[WatchedCommand]) -> tuple[str, ...]:
     """Its first words, as many as tell it from the declared commands: `db merge`, and not `db`."""
     words = tuple(filter(_COMMAND_WORD.fullmatch, call.args))
 
-    def shared_with(command: Watched) -> int:
+    def shared_with(command: WatchedCommand) -> int:
         alike = (word in own.split("|") for word, own in zip(words, command.args, strict=False))
         return len(list(takewhile(bool, alike)))
 
     shared = (shared_with(command) for command in declared if command.program == call.name)
     return words[: max(shared, default=0) + 1]
+
+
+_MARK = r"(bak|bk|bkp|backup|orig|old|save|prev|copy|tmp|rej)\d*"
+_BACKUP = re.compile(rf"(?i)(.+?)(~|\.~\d+~|-e|[._-]{_MARK}([._-]?\d+)?)")
+_SWAP = re.compile(r"\.(.+)\.sw[a-p]|#(.+)#|\.#(.+)")
+_MARKED = re.compile(rf"(?i)(^|[ ./_-]){_MARK}s?([ ./_-]|$)|~$|\.sw[a-p]$")
+#: A backup may be several edits behind its file.
+_ALIKE = 0.3
+
+
+class Leftovers:
+    def __init__(self, scaffold: Tree, changes: Iterable[Changes], store: Store) -> None:
+        self._store = store
+        #: Every version of each file, in order.
+        self._versions = defaultdict[str, list[FileEntry]](list)
+        for files in (scaffold, *changes):
+            for path, entry in files.items():
+                if entry and entry.kind != "folder":
+                    self._versions[path].append(entry)
+        self._rules = dict(self._ignore_rules())
+
+    def is_ignored(self, path: str) -> bool:
+        folders = ["", *(path[: slash.end()] for slash in re.finditer("/", path))]
+        return any(self._rules[f](path.removeprefix(f)) for f in folders if f in self._rules)
+
+    def is_backup(self, path: str) -> bool:
+        """It has another file's name with an editor's ending, and much of that file's content."""
+        folder, name = posixpath.split(path)
+        if swap := _SWAP.fullmatch(name):
+            return posixpath.join(folder, swap[swap.lastindex or 0]) in self._versions
+        backup = _BACKUP.fullmatch(name)
+        originals = self._versions.get(posixpath.join(folder, backup[1]), []) if backup else []
+        return bool(originals) and all(
+            any(likeness(self._lines(own), self._lines(other)) >= _ALIKE for other in originals)
+            for own in self._versions.get(path, [])[-1:]
+        )
+
+    def may_be_spare(self, path: str) -> bool:
+        """It is ignored, or is named like a copy. Only a build without it can tell."""
+        extends_a_name = (path[: dot.start()] in self._versions for dot in re.finditer(r"\.", path))
+        return self.is_ignored(path) or bool(_MARKED.search(path)) or any(extends_a_name)
+
+    def _lines(self, entry: FileEntry) -> list[bytes]:
+        return [line.strip() for line in self._store.lines(entry)]
+
+    def _ignore_rules(self) -> Iterator[tuple[str, Callable[[str], bool]]]:
+        """By folder. One with a CACHEDIR.TAG says itself that all in it can be made again."""
+        for path in sorted(self._versions):
+            name = posixpath.basename(path)
+            if name == "CACHEDIR.TAG" and name != path:
+                yield path.removesuffix(name), lambda _: True
+            elif name == ".gitignore":
+                text = self._store.get(self._versions[path][-1]).decode("utf-8-sig", "replace")
+                rules = GitIgnoreSpec.from_lines(filter(_is_rule, text.splitlines()))
+                yield path.removesuffix(name), rules.match_file
+
+
+def _is_rule(line: str) -> bool:
+    """git passes over a pattern that it cannot read."""
+    with suppress(ValueError, re.error):
+        GitIgnoreSpec.from_lines([line])
+        return True
+    return False

@@ -1,12 +1,13 @@
 """Replays a trial's changes to give every line of the final app its author."""
 
-from collections import defaultdict
-from collections.abc import Collection
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from decorbench.ledger.files import Changes, Store, Tree, is_lock_file
-from decorbench.ledger.history import Author, History, Line
-from decorbench.ledger.renames import renames
+from decorbench.ledger.history import Author, AuthoredLine, FileHistory, has_words
+from decorbench.ledger.summaries import Call
 
 
 class Authorship:
@@ -15,11 +16,11 @@ class Authorship:
         self._untouched = {p: e for p, e in scaffold.items() if e.kind != "folder"}
         self._store = store
         self._thrown_away = thrown_away
-        self._histories: dict[str, History] = {}
+        self._histories: dict[str, FileHistory] = {}
         #: The last content of each file that a program made and a hand deleted.
         self._deleted: dict[str, list[bytes]] = {}
         #: Each file as it was before each call that changed it.
-        self._earlier = defaultdict[str, list[tuple[int, History]]](list)
+        self._earlier = defaultdict[str, list[tuple[int, FileHistory]]](list)
         #: By call, the paths that it created, and those that it only changed.
         self.created = defaultdict[int, set[str]](set)
         self.changed = defaultdict[int, set[str]](set)
@@ -56,7 +57,7 @@ class Authorship:
                 self._note_writer(path, author.call)
                 self._histories[path].rewrite(lines, author)
 
-    def histories(self) -> dict[str, History]:
+    def histories(self) -> dict[str, FileHistory]:
         """Every file that was touched. The rest are the scaffold's, whole."""
         self._follow_renames_by_hand()
         return dict(sorted(self._histories.items()))
@@ -71,7 +72,7 @@ class Authorship:
             self._earlier[path].append((call, replace(history)))
             self.changed[call].add(path)
 
-    def _put_back(self, path: str, lines: list[bytes]) -> History | None:
+    def _put_back(self, path: str, lines: list[bytes]) -> FileHistory | None:
         """The earlier history that these lines return to, if only false starts came after it."""
         calls: set[int] = set()
         for call, earlier in reversed(self._earlier[path]):
@@ -90,12 +91,14 @@ class Authorship:
                 self.undone -= {history.origin}
                 del self._deleted[old_path]
 
-    def _history(self, path: str) -> History:
+    def _history(self, path: str) -> FileHistory:
         if path not in self._histories:
-            history = self._histories[path] = History()
+            history = self._histories[path] = FileHistory()
             if entry := self._untouched.pop(path, None):
                 history.current = self._store.lines(entry)
-                history.written = [Line(text, Author("scaffold")) for text in history.current]
+                history.written = [
+                    AuthoredLine(text, Author("scaffold")) for text in history.current
+                ]
                 history.writers = frozenset(["scaffold"])
         return self._histories[path]
 
@@ -105,3 +108,82 @@ class Authorship:
             for path, entry in changes.items()
             if not is_lock_file(path)
         }
+
+
+#: A time, a counter or a random id.
+_STAMP = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
+
+
+def without_stamps(text: str) -> str:
+    """What stays the same when a file's name, or an error, is made again."""
+    return _STAMP.sub("", text)
+
+
+def false_starts(authorship: Authorship, calls: Mapping[int, Call]) -> frozenset[int]:
+    standing, cut = _lines_standing_and_cut(authorship)
+    last_maker = defaultdict[tuple[str, str], int](int)
+    for call, paths in sorted(authorship.created.items()):
+        last_maker |= {(calls[call].name, without_stamps(path)): call for path in paths}
+
+    def is_thrown_away(call: int) -> bool:
+        created, changed = authorship.created[call], authorship.changed[call]
+        undone = {path for path in created | changed if (call, path) in authorship.undone}
+        if not created:
+            return bool(changed) and (undone == changed or (cut[call] > 0 and not standing[call]))
+        deleted = created & undone
+        made_again = (last_maker[calls[call].name, without_stamps(path)] > call for path in deleted)
+        return deleted == created or any(made_again)
+
+    return frozenset(id for id in calls if calls[id].role != "formatter" and is_thrown_away(id))
+
+
+def _lines_standing_and_cut(authorship: Authorship) -> tuple[Counter[object], Counter[object]]:
+    """By call. A line is cut if a hand deleted it and wrote nothing in its place."""
+    standing, cut = Counter[object](), Counter[object]()
+    for history in authorship.histories().values():
+        deleted = {index for hunk in history.edits() if not hunk.new for index in hunk.old}
+        for index, line in enumerate(history.written):
+            if line.author.call and has_words(line.text):
+                (cut if index in deleted else standing)[line.author.call] += 1
+    return standing, cut
+
+
+Contents = Mapping[str, Sequence[bytes]]
+
+#: As in git, a file that kept half of its lines was renamed.
+_ALIKE = 0.5
+#: A line that more files than this hold says little, and would cost the square of their number.
+_COMMON = 50
+
+
+def renames(gone: Contents, added: Contents) -> dict[str, str]:
+    """Each renamed file's old path, by its new one."""
+    gone, added = ({p: [*map(bytes.strip, side[p])] for p in side} for side in (gone, added))
+    found: dict[str, str] = {}
+    by_content = defaultdict(list)
+    for path in reversed(list(gone)):
+        by_content[tuple(gone[path])].append(path)
+    for path, lines in added.items():
+        if same := by_content[tuple(lines)]:
+            found[path] = same.pop()
+
+    left = {path for paths in by_content.values() for path in paths}
+    holders = defaultdict(set)
+    for path in left:
+        for line in gone[path]:
+            holders[line].add(path)
+    scored = []
+    for path, lines in added.items():
+        if path not in found:
+            rare = (holders[line] for line in set(lines) if len(holders[line]) <= _COMMON)
+            scored += [(likeness(gone[old], lines), old, path) for old in set().union(*rare)]
+    for share, old, path in sorted(scored, reverse=True):
+        if share >= _ALIKE and old in left and path not in found:
+            found[path] = old
+            left.remove(old)
+    return found
+
+
+def likeness(old: Sequence[bytes], new: Sequence[bytes]) -> float:
+    """The share of the longer file's lines that the other has too."""
+    return (Counter(old) & Counter(new)).total() / max(len(old), len(new), 1)

@@ -10,9 +10,9 @@ from pathlib import Path
 from weakref import finalize
 
 from decorbench.decor.copies import Copy
-from decorbench.ledger.events import DependenciesChanged, DependenciesEdited, Log
-from decorbench.ledger.files import Entry, Store
-from decorbench.ledger.walker import Walker
+from decorbench.ledger.events import DependenciesChanged, DependenciesEdited, EventLog
+from decorbench.ledger.files import FileEntry, Store
+from decorbench.ledger.snapshots import Walker
 from decorbench.paths import remove, scratch
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.[^/]*(cache|vite|tmp|temp)[^/]*)/|\.(pyc|log)$")
@@ -24,17 +24,17 @@ _LARGEST_KEPT = 256 * 2**20
 
 
 class Dependencies:
-    def __init__(self, copy: Copy, store: Store, log: Log) -> None:
+    def __init__(self, copy: Copy, store: Store, log: EventLog) -> None:
         self._copy = copy
         self._store = store
         self._log = log
         self._listing = self._as_installed = copy.listing_as_installed()
         #: What good calls left at each path. None is a deletion.
-        self._kept: dict[str, Entry | None] = {}
+        self._kept: dict[str, FileEntry | None] = {}
         self._by_hand: set[str] = set()
-        self._logged: dict[str, Entry] = {}
+        self._logged: dict[str, FileEntry] = {}
 
-    def look(self) -> set[str]:
+    def scan(self) -> set[str]:
         """The files that were written or removed since the last look, other than caches."""
         before, self._listing = self._listing, self._copy.listing()
         if before == self._listing:
@@ -72,7 +72,7 @@ class Dependencies:
                 )
             )
 
-    def put_back(self) -> None:
+    def restore(self) -> None:
         """Leave them as installed, plus what good calls wrote. No sandbox may be open."""
         if self._listing == self._as_installed:
             return
@@ -83,9 +83,9 @@ class Dependencies:
             target = root / path
             if target.parent.resolve() == target.parent:  # nothing is written through a link
                 remove(target)
-                self._scratch.lay({path: entry} if entry else {}, root)
+                self._scratch.write_tree({path: entry} if entry else {}, root)
 
-    def _unedited(self, path: str) -> Entry | None:
+    def _unedited(self, path: str) -> FileEntry | None:
         if path not in self._kept:
             return _read(self._copy.installed, [path], self._store, _LARGEST_EDITED).get(path)
         if (entry := self._kept[path]) and entry.digest:
@@ -100,12 +100,12 @@ class Dependencies:
         return Store(stack.enter_context(scratch()))
 
 
-def _read(root: Path, paths: Collection[str], store: Store, largest: int) -> dict[str, Entry]:
+def _read(root: Path, paths: Collection[str], store: Store, largest: int) -> dict[str, FileEntry]:
     entries = {}
     for sight in Walker(root).visit(paths):
         mode = sight.status.st_mode
         if sight.status.st_size > largest:
-            entries[sight.path] = Entry("too large")
+            entries[sight.path] = FileEntry("too large")
         elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and (content := sight.read()) is not None:
-            entries[sight.path] = Entry.of(mode, store.put(content))
+            entries[sight.path] = FileEntry.of(mode, store.put(content))
     return entries

@@ -10,9 +10,8 @@ from typing import TextIO
 
 import msgspec
 
-from decorbench.ledger.files import Entry
-from decorbench.ledger.programs import Program
-from decorbench.ledger.recognise import Role
+from decorbench.ledger.files import FileEntry
+from decorbench.ledger.recognition import Program, Role
 from decorbench.plan.workflow import Goal, Writes
 from decorbench.records import encode
 from decorbench.sandbox.sandbox import Ending
@@ -24,7 +23,7 @@ class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=True, tag_field="eve
 
 
 class Began(_Event, frozen=True):
-    scaffold: dict[str, Entry]
+    scaffold: dict[str, FileEntry]
     version: int = 1
 
 
@@ -78,7 +77,7 @@ class CallEnded(_Event, frozen=True):
 class FilesChanged(_Event, frozen=True):
     #: None is by hand.
     call: int | None
-    files: dict[str, Entry | None]
+    files: dict[str, FileEntry | None]
     #: Where it was no call but a build that wrote them: bash text that runs the build again.
     build: str | None = None
 
@@ -92,8 +91,8 @@ class DependenciesChanged(_Event, frozen=True):
 class DependenciesEdited(_Event, frozen=True):
     """These files were edited by hand when a generator started, or when the work ended."""
 
-    before: dict[str, Entry | None]
-    after: dict[str, Entry]
+    before: dict[str, FileEntry | None]
+    after: dict[str, FileEntry]
 
 
 class SourceNamed(_Event, frozen=True):
@@ -219,7 +218,7 @@ Event = (
 )
 
 
-class Log:
+class EventLog:
     """Appends events to a file as they happen, from any thread."""
 
     def __init__(self, file: TextIO, listener: Callable[[Event], None]) -> None:
@@ -242,9 +241,9 @@ class Log:
 
 
 @contextmanager
-def open_log(path: Path, listener: Callable[[Event], None]) -> Iterator[Log]:
+def open_log(path: Path, listener: Callable[[Event], None]) -> Iterator[EventLog]:
     with path.open("w") as file:
-        yield Log(file, listener)
+        yield EventLog(file, listener)
 
 
 def read_log(path: Path) -> list[Event]:

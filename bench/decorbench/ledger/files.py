@@ -5,7 +5,6 @@ import hashlib
 import os
 import secrets
 import stat
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,19 +13,6 @@ from typing import Literal
 
 from decorbench.errors import InputError
 from decorbench.globs import matcher
-from decorbench.ledger.walker import DirEntry, Walker, is_too_deep
-
-#: The most that one trial adds to the store.
-KEPT_LIMIT = 256 * 2**20
-#: A file larger than this part of what is left is known to exist, but its content is not kept.
-_SHARE = 8
-#: Each line is held in memory to find its author, so it counts as this many bytes more.
-_LINE_WEIGHT = 32
-
-_SQLITE = b"SQLite format 3\0"
-# File times come from a clock that ticks every few milliseconds, so a file that changed
-# this close to a look may change again without its times showing it.
-_CLOCK_TICK_NS = 20_000_000
 
 is_lock_file = matcher(
     [
@@ -41,24 +27,24 @@ is_lock_file = matcher(
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileEntry:
     kind: Literal["file", "executable", "link", "folder", "too large"]
     digest: str = ""
 
     @classmethod
-    def of(cls, mode: int, digest: str) -> "Entry":
+    def of(cls, mode: int, digest: str) -> "FileEntry":
         """For a link or a regular file."""
         if stat.S_ISLNK(mode):
             return cls("link", digest)
         return cls("executable" if mode & 0o100 else "file", digest)
 
 
-Tree = Mapping[str, Entry]
+Tree = Mapping[str, FileEntry]
 #: What became of each path. None is a deletion.
-Changes = Mapping[str, Entry | None]
+Changes = Mapping[str, FileEntry | None]
 
 
-def applied(tree: Tree, changes: Changes) -> dict[str, Entry]:
+def applied(tree: Tree, changes: Changes) -> dict[str, FileEntry]:
     after = dict(tree)
     for path, entry in changes.items():
         if entry:
@@ -94,11 +80,11 @@ class Store:
             raise
         return digest
 
-    def verify(self, entries: Iterable[Entry]) -> None:
+    def verify(self, entries: Iterable[FileEntry]) -> None:
         for entry in set(entries):
             self.get(entry)
 
-    def get(self, entry: Entry) -> bytes:
+    def get(self, entry: FileEntry) -> bytes:
         if not entry.digest:
             return b""
         with suppress(OSError):
@@ -109,7 +95,7 @@ class Store:
             f"the evidence is damaged: {self.folder / entry.digest} changed or is gone."
         )
 
-    def lines(self, entry: Entry) -> list[bytes]:
+    def lines(self, entry: FileEntry) -> list[bytes]:
         """What cannot be read as lines counts as one."""
         content = self.get(entry).removeprefix(codecs.BOM_UTF8)
         if entry.kind == "too large":
@@ -118,7 +104,7 @@ class Store:
             return [f"(binary, sha256 {entry.digest})".encode()]
         return content.removesuffix(b"\n").split(b"\n") if content else []
 
-    def lay(self, tree: Tree, root: Path) -> None:
+    def write_tree(self, tree: Tree, root: Path) -> None:
         """Write a tree's files into a folder that holds none of them."""
         # Links come last, so that nothing is ever written through one.
         for path, entry in sorted(tree.items(), key=lambda item: item[1].kind == "link"):
@@ -131,70 +117,3 @@ class Store:
             elif entry.kind != "too large":
                 target.write_bytes(self.get(entry))
                 target.chmod(0o755 if entry.kind == "executable" else 0o644)
-
-
-class Snapshotter:
-    """Takes snapshots of an app, without dependencies, caches, logs and databases.
-
-    It follows no link and opens nothing but regular files, whatever the app holds.
-    """
-
-    def __init__(self, root: Path, store: Store) -> None:
-        #: Never changed in place, and the same object for as long as the app stays the same.
-        self.tree: dict[str, Entry] = {}
-        self._walker = Walker(root)
-        self._store = store
-        self._stats: dict[str, tuple[int, int, int, int]] = {}
-        #: Files that had changed too lately for their times to be trusted.
-        self._unsettled: set[str] = set()
-        #: What may still be added to the store. The first look is not charged.
-        self._room: int | None = None
-
-    def look(self, *, everywhere: bool = False) -> tuple[Changes, bool]:
-        """What changed since the last look, and whether any file was written, even unchanged."""
-        settled_before = time.time_ns() - _CLOCK_TICK_NS
-        suspects, sights = self._walker.survey(0 if everywhere else len(self._stats))
-        gone = set(self._stats) if suspects is None else suspects & self._stats.keys()
-        entries: dict[str, Entry | None] = {}
-        written = False
-        for sight in sights:
-            path, status = sight.path, sight.status
-            seen = (status.st_mtime_ns, status.st_ino, status.st_size, status.st_ctime_ns)
-            before = self._stats.get(path)
-            if before != seen or path in self._unsettled:
-                entry = entries[path] = self._entry(sight)
-                self._stats[path] = seen
-                (self._unsettled.discard if seen[-1] < settled_before else self._unsettled.add)(
-                    path
-                )
-                if entry and before and not stat.S_ISDIR(status.st_mode):
-                    written |= before[:2] != seen[:2]
-            gone.discard(path)
-        for path in gone:
-            entries[path] = None
-            del self._stats[path]
-        changes = {p: e for p, e in sorted(entries.items()) if e != self.tree.get(p)}
-        if changes:
-            self.tree = applied(self.tree, changes)
-        self._room = self._room or KEPT_LIMIT
-        return changes, written or any(entry != Entry("folder") for entry in changes.values())
-
-    def _entry(self, sight: DirEntry) -> Entry | None:
-        mode = sight.status.st_mode
-        if stat.S_ISDIR(mode):
-            return Entry("too large" if is_too_deep(sight.path) else "folder")
-        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
-            return None
-        # A shrinking share of what is left: the store is bounded, and small files always fit.
-        if sight.status.st_size > (self._room or KEPT_LIMIT) // _SHARE:
-            return Entry("too large")
-        content = sight.read()
-        if content is None or content.startswith(_SQLITE):
-            return None
-        known = self.tree.get(sight.path)
-        if self._room and not (known and known.digest == hashlib.sha256(content).hexdigest()):
-            weight = len(content) + (0 if b"\0" in content else content.count(b"\n") * _LINE_WEIGHT)
-            if weight > self._room // _SHARE:
-                return Entry("too large")
-            self._room -= weight
-        return Entry.of(mode, self._store.put(content))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from decorbench.globs import matcher
-from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.calls import Call
+from decorbench.ledger.attribution import Attribution, Leftovers
 from decorbench.ledger.events import (
     CallEnded,
     CallStarted,
@@ -15,15 +14,15 @@ from decorbench.ledger.events import (
     Event,
     FilesChanged,
 )
-from decorbench.ledger.files import Changes, Entry, Store, is_lock_file
-from decorbench.ledger.leftovers import Leftovers
+from decorbench.ledger.files import Changes, FileEntry, Store, is_lock_file
 from decorbench.ledger.stages import without_undone
+from decorbench.ledger.summaries import Call
 
-_FOLDER = Entry("folder")
+_FOLDER = FileEntry("folder")
 
 
 @dataclass(frozen=True)
-class Step:
+class GeneratorStep:
     """A good call, a build, or inputs written by hand."""
 
     #: What it changed in the trial, and the versions that it found there.
@@ -54,15 +53,15 @@ class Step:
         return [path for path in paths if not self.before.get(path)]
 
 
-def steps_alone(
+def generator_steps(
     events: Sequence[Event], attribution: Attribution, inputs: Sequence[str], store: Store
-) -> list[Step]:
+) -> list[GeneratorStep]:
     events = list(without_undone(events))
     reader = _StepReader(events, attribution, inputs, store)
     return [step for event in events if (step := reader.read(event))]
 
 
-def without_late_inputs(steps: Sequence[Step]) -> list[Step]:
+def without_late_inputs(steps: Sequence[GeneratorStep]) -> list[GeneratorStep]:
     """No call saw the inputs that were written after the last one."""
     end = max((place + 1 for place, step in enumerate(steps) if step.call), default=0)
     is_pure = not any(step.is_input for step in steps[end:])
@@ -82,18 +81,18 @@ class _StepReader:
         self._is_input = matcher(inputs)
         self._leftovers = Leftovers(attribution.scaffold, (event.files for event in written), store)
         self._step_of = _calls_to_keep(events, attribution)
-        self._changes = defaultdict[int, dict[str, Entry | None]](dict)
+        self._changes = defaultdict[int, dict[str, FileEntry | None]](dict)
         for event in written:
             if event.call in self._step_of:
                 self._changes[self._step_of[event.call]] |= event.files
         changers = (e.call for e in events if isinstance(e, DependenciesChanged) and e.call)
         self._among_dependencies = {self._step_of.get(call) for call in changers}
-        self._real: dict[str, Entry | None] = dict(attribution.scaffold)
+        self._real: dict[str, FileEntry | None] = dict(attribution.scaffold)
         self._alone = self._real.copy()
         self._differing: set[str] = set()
         self._is_patched = False
 
-    def read(self, event: Event) -> Step | None:
+    def read(self, event: Event) -> GeneratorStep | None:
         step = None
         if isinstance(event, DependenciesChanged):
             self._is_patched |= event.call is None
@@ -107,9 +106,9 @@ class _StepReader:
         self._change(self._alone, step.changes)
         return step
 
-    def _of_call(self, call: Call, repeat: str | None) -> Step:
+    def _of_call(self, call: Call, repeat: str | None) -> GeneratorStep:
         changes, is_mixed = self._changes[call.id], self._is_patched or call.ambiguous
-        step = Step(
+        step = GeneratorStep(
             changes,
             {path: self._real.get(path) for path in changes},
             call,
@@ -122,17 +121,19 @@ class _StepReader:
         lost = set(step.new_files if step.loses_new_files else ())
         return replace(step, changes={p: e for p, e in changes.items() if p not in lost})
 
-    def _of_files(self, event: FilesChanged) -> Step | None:
+    def _of_files(self, event: FilesChanged) -> GeneratorStep | None:
         if event.build:
             built = {p: e for p, e in event.files.items() if self._leftovers.is_ignored(p)}
             is_pure = not (self._differing or self._is_patched)
-            return Step(built, repeat=event.build, is_pure=is_pure)
+            return GeneratorStep(built, repeat=event.build, is_pure=is_pure)
         if event.call and self._calls[event.call].role != "formatter":
             return None
         paths = (p for p, entry in event.files.items() if entry == _FOLDER or self._is_input(p))
-        return Step({p: event.files[p] for p in paths if p not in self._attribution.backups})
+        return GeneratorStep(
+            {p: event.files[p] for p in paths if p not in self._attribution.backups}
+        )
 
-    def _change(self, app: dict[str, Entry | None], changes: Changes) -> None:
+    def _change(self, app: dict[str, FileEntry | None], changes: Changes) -> None:
         app.update(changes)
         for path in changes.keys() - set(self._attribution.backups):
             versions = {self._real.get(path), self._alone.get(path)}

@@ -1,22 +1,42 @@
 """Opens a sandbox on a copy of the decor, with its database up and the ledger watching."""
 
-from collections.abc import Callable, Collection, Iterator
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from decorbench.databases.registry import open_with_database
-from decorbench.decor.copies import Copy
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.errors import DecorError
 from decorbench.ledger.dependencies import Dependencies
-from decorbench.ledger.events import Began, FilesChanged, LimitReached, Log
-from decorbench.ledger.files import Snapshotter, Store, Tree, applied
-from decorbench.ledger.hooks import hook_sandbox_spec
-from decorbench.ledger.observer import LedgerObserver, MissingGenerators
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.events import (
+    Began,
+    CallStarted,
+    CommandEnded,
+    CommandStarted,
+    EventLog,
+    FilesChanged,
+    LimitReached,
+    ProgramRan,
+    SourceNamed,
+    open_log,
+)
+from decorbench.ledger.files import Store, Tree, applied
+from decorbench.ledger.hooks import MARK, hook_sandbox_spec, install_hooks
+from decorbench.ledger.recognition import ProcessMatch, ProgramMatcher, Recogniser
+from decorbench.ledger.recorder import CallRecorder
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.ledger.sources import Sources
+from decorbench.paths import scratch
 from decorbench.plan.plan import Plan
+from decorbench.plan.subject import Generator
+from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
-from decorbench.sandbox.spec import SandboxSpec
+from decorbench.sandbox.spec import APP, HOME, SandboxSpec
 from decorbench.sandbox.watcher import watching
 
 Opener = Callable[[SandboxSpec], AbstractContextManager[Sandbox]]
@@ -25,21 +45,21 @@ Opener = Callable[[SandboxSpec], AbstractContextManager[Sandbox]]
 @dataclass(frozen=True)
 class WatchedSandbox:
     sandbox: Sandbox
-    recorder: Recorder
-    observer: LedgerObserver
+    recorder: CallRecorder
+    observer: "LedgerObserver"
 
 
 class TrialLedger:
     """One trial's ledger, which goes on from each of its sandboxes to the next."""
 
-    def __init__(self, plan: Plan, copy: Copy, store: Store, log: Log) -> None:
+    def __init__(self, plan: Plan, copy: Copy, store: Store, log: EventLog) -> None:
         self.log = log
         self.missing_generators = MissingGenerators()
         self._plan = plan
         self._sources = Sources(copy.decor)
         self.dependencies = Dependencies(copy, store, log)
         self._snapshotter = Snapshotter(copy.app, store)
-        self._snapshotter.look()
+        self._snapshotter.scan()
         log.add(Began(dict(self.tree)))
 
     @property
@@ -51,7 +71,7 @@ class TrialLedger:
     def open(self, sandbox_spec: SandboxSpec, opener: Opener) -> Iterator[WatchedSandbox]:
         plan, log = self._plan, self.log
         with opener(sandbox_spec.plus(hook_sandbox_spec(plan.subject))) as sandbox:
-            recorder = Recorder(sandbox, self._snapshotter, self.dependencies, log)
+            recorder = CallRecorder(sandbox, self._snapshotter, self.dependencies, log)
             observer = LedgerObserver(
                 sandbox, plan, self._sources, recorder, log, self.missing_generators
             )
@@ -61,18 +81,200 @@ class TrialLedger:
             for limit, allowed in sandbox.reached.items():
                 log.add(LimitReached(limit, allowed))
 
-    def forget(self, undone: Collection[str], before: Tree) -> None:
+    def record_undo(self, undone: Collection[str], before: Tree) -> None:
         """The bench has put these files back. Whatever else that changed is logged."""
         expected = applied(self.tree, {path: before.get(path) for path in undone})
-        self._snapshotter.look()
+        self._snapshotter.scan()
         paths = sorted(expected.keys() | self.tree.keys())
         if rest := {p: self.tree.get(p) for p in paths if self.tree.get(p) != expected.get(p)}:
             self.log.add(FilesChanged(None, rest))
 
 
 def open_ledger(
-    plan: Plan, copy: Copy, store: Store, log: Log, *extra: SandboxSpec
+    plan: Plan, copy: Copy, store: Store, log: EventLog, *extra: SandboxSpec
 ) -> AbstractContextManager[WatchedSandbox]:
     """For work that needs one sandbox."""
     opener = partial(open_with_database, engine=plan.database)
     return TrialLedger(plan, copy, store, log).open(copy.sandbox_spec.plus(*extra), opener)
+
+
+_SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
+_PATH_IN_TEXT = re.compile(r"[\w@.+/-]*[./][\w@.+/-]*")
+_MOST_PATHS = 500
+_SPARE = ("/tmp/", f"{HOME}/", "/dev/fd/")
+
+
+@dataclass
+class MissingGenerators:
+    """The generators that no sandbox of a trial has had."""
+
+    #: None until one has been looked at.
+    programs: set[str] | None = None
+    functions: set[str] = field(default_factory=set)
+
+    def require_none(self) -> None:
+        """A program or a function that matches nothing must not pass for one that nobody called."""
+        programs = self.programs or ()
+        faults = [f'program "{name}" is neither on PATH nor a file of the app' for name in programs]
+        faults += [f'function "{name}" is no function' for name in self.functions]
+        if faults:
+            raise DecorError(
+                f"the generator's {min(faults)}, so its calls cannot be counted. "
+                "Correct it in the subject."
+            )
+
+
+class LedgerObserver:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        plan: Plan,
+        sources: Sources,
+        recorder: CallRecorder,
+        log: EventLog,
+        missing_generators: MissingGenerators,
+    ) -> None:
+        self._first = Process(sandbox.first_pid)
+        self._usual_environment = sandbox.sandbox_spec.environment
+        self._recogniser = Recogniser(
+            plan.subject, sandbox.sandbox_spec.search_path, lambda path: bool(sources.name_of(path))
+        )
+        self._program_matcher = ProgramMatcher(plan)
+        self._sources = sources
+        self._recorder = recorder
+        self._log = log
+        self._missing_generators = missing_generators
+        self._named = {event.name for event in log.events if isinstance(event, SourceNamed)}
+        self.look_for_generators()
+        install_hooks(sandbox, plan.subject)
+
+    @property
+    def missing_programs(self) -> set[str]:
+        return self._recogniser.missing_generators(self._first)
+
+    def look_for_generators(self) -> None:
+        missing, before = self.missing_programs, self._missing_generators.programs
+        self._missing_generators.programs = missing if before is None else missing & before
+
+    def require_generators_found(self) -> None:
+        self.look_for_generators()
+        self._missing_generators.require_none()
+
+    def born(self, pid: int) -> None:
+        self._recorder.born(pid)
+
+    def executed(self, pid: int) -> None:
+        process = Process(pid)
+        self._program_matcher.executed(process)
+        argv = process.argv
+        if argv[:1] == [MARK]:
+            self._marked(process, argv[1:])
+            return
+        sighting = self._recogniser.recognise(process)
+        is_call = sighting is not None and sighting.role != "build"
+        if not is_call and not self._recorder.is_in_call(process):
+            self._note_sources(process, argv[1:])
+        if sighting:
+            self._recorder.start(process, sighting, repeat=self._repeat(process, sighting))
+
+    def exiting(self, pid: int, exit_code: int) -> None:
+        for program in self._program_matcher.exiting(pid, exit_code):
+            self._log.add(ProgramRan(program))
+        if self._recorder.exiting(pid, exit_code):
+            self._recogniser.forget_programs()
+
+    def _marked(self, mark: Process, words: list[str]) -> None:
+        sender = mark.parent
+        match words:
+            case ["call", number, generator, *args]:
+                sighting = ProcessMatch("generator", generator, tuple(args))
+                self._recorder.start(sender, sighting, function_call=number)
+            case ["return", number, "0" | "1" as code, error]:
+                self._recorder.returned(sender.pid, number, int(code), error)
+            case ["missing", function]:
+                self._missing_generators.functions.add(function)
+            case ["typed", command]:
+                self._log.add(CommandStarted(command))
+            case ["prompt", code] if code.isdecimal():
+                self._recorder.snapshot()
+                self._log.add(CommandEnded("exited", int(code), ""))
+
+    def _note_sources(self, process: Process, args: list[str]) -> None:
+        # Paths inside an argument count too, as in `python -c "open('...')"`.
+        words = (word for arg in args for word in (arg, *_PATH_IN_TEXT.findall(arg[:10_000])))
+        paths = list(dict.fromkeys(word for word in words if len(word) < 1000))[:_MOST_PATHS]
+        for path in (*paths, process.descriptor(0)):
+            file = process.resolve(path)
+            if not file or not (name := self._sources.name_of(file)) or name in self._named:
+                continue
+            if not self._recogniser.is_program(process, path, file):
+                self._named.add(name)
+                self._log.add(SourceNamed(name))
+
+    def _repeat(self, process: Process, sighting: ProcessMatch) -> str | None:
+        """None for a call that reads what a new sandbox would lack: its input, or a spare file."""
+        given = (process.resolve(arg.rpartition("=")[2]) or arg for arg in sighting.args[:50])
+        source = process.descriptor(0)
+        is_fed = source.startswith("pipe:") or (source[:1] == "/" and source[:5] != "/dev/")
+        if sighting.role != "build" and (is_fed or any(f.startswith(_SPARE) for f in given)):
+            return None
+        variables = [
+            f"{name}={value}"
+            for name, value in process.environ.items()
+            if value != self._usual_environment.get(name)
+            and name not in _SHELL_VARIABLES
+            and not name.lower().startswith(("npm_", "bash_func_"))
+        ]
+        words = ["env", *variables, *process.argv] if variables else process.argv
+        text = f"cd {shlex.quote(process.cwd)} && {shlex.join(words)}"
+        sink = process.descriptor(1)
+        return f"{text} >>{shlex.quote(sink)}" if sink.startswith(f"{APP}/") else text
+
+
+#: What starts a file of the app, by its ending.
+_INTERPRETERS = {
+    **dict.fromkeys((".js", ".cjs", ".mjs"), "node"),
+    **dict.fromkeys(
+        (".ts", ".cts", ".mts"), "$(command -v tsx || command -v ts-node || echo node)"
+    ),
+    ".py": "python",
+    ".sh": "bash",
+    ".pl": "perl",
+    ".rb": "ruby",
+    ".php": "php",
+}
+
+
+@dataclass(frozen=True)
+class GeneratorCheck:
+    app: Path
+    sandbox: Sandbox
+    log: EventLog
+    observer: LedgerObserver
+    seconds: float
+
+    def help_command(self, generator: Generator, words: Sequence[str]) -> str:
+        file = self.app / generator.program
+        interpreter = _INTERPRETERS.get(file.suffix) if file.is_file() else None
+        program = f"./{generator.program}" if file.is_file() else generator.program
+        if interpreter:
+            return f"{interpreter} {shlex.join((generator.program, *words, '--help'))}"
+        return shlex.join((program, *words, "--help"))
+
+    def counted_since(self, mark: int) -> list[str]:
+        """The generators that were called since the log had `mark` events."""
+        starts = (event for event in self.log.events[mark:] if isinstance(event, CallStarted))
+        return [start.name for start in starts if start.role == "generator"]
+
+
+@contextmanager
+def open_generator_check(plan: Plan, decor: Decor) -> Iterator[GeneratorCheck]:
+    with (
+        fresh_copy(decor) as copy,
+        scratch() as work,
+        open_log(work / "events", lambda _: None) as log,
+        open_ledger(plan, copy, Store(work / "files"), log) as ledger,
+    ):
+        yield GeneratorCheck(
+            copy.app, ledger.sandbox, log, ledger.observer, plan.budget.command_seconds
+        )

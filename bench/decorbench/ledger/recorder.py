@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from decorbench.ledger.dependencies import Dependencies
-from decorbench.ledger.events import CallEnded, CallStarted, FilesChanged, Log
-from decorbench.ledger.files import Snapshotter, Tree
-from decorbench.ledger.recognise import ProcessMatch
+from decorbench.ledger.events import CallEnded, CallStarted, EventLog, FilesChanged
+from decorbench.ledger.files import Tree
+from decorbench.ledger.recognition import ProcessMatch
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import AGENT, APP
@@ -44,9 +45,9 @@ class RunningCall:
     dependencies: set[str] = field(default_factory=set)
 
 
-class Recorder:
+class CallRecorder:
     def __init__(
-        self, sandbox: Sandbox, snapshotter: Snapshotter, dependencies: Dependencies, log: Log
+        self, sandbox: Sandbox, snapshotter: Snapshotter, dependencies: Dependencies, log: EventLog
     ) -> None:
         self._sandbox = sandbox
         self._snapshotter = snapshotter
@@ -159,8 +160,8 @@ class Recorder:
         everywhere: bool = False,
         with_dependencies: bool = False,
     ) -> None:
-        changes, written = self._snapshotter.look(everywhere=everywhere)
-        among_dependencies = self._dependencies.look() if with_dependencies else set()
+        changes, written = self._snapshotter.scan(everywhere=everywhere)
+        among_dependencies = self._dependencies.scan() if with_dependencies else set()
         for call in self._running:
             call.wrote |= written or bool(among_dependencies)
         if not (changes or among_dependencies):

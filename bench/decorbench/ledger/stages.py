@@ -89,7 +89,7 @@ class WorkflowRecord:
         return {name: [r for r in self.rounds if r.stage == name] for name in names}
 
     @property
-    def trespasses(self) -> tuple[str, ...]:
+    def forbidden_writes(self) -> tuple[str, ...]:
         return tuple(
             f"{round_.stage} {round_.rights}, and changed {_some(round_.undone)}: undone"
             for round_ in self.rounds
@@ -116,7 +116,7 @@ class WorkflowRecord:
     @property
     def breaches(self) -> tuple[str, ...]:
         """A sentence for each rule that was broken. A goal that was missed is no breach."""
-        return (*self.trespasses, *self.silent_weakenings, *self.missing_reports)
+        return (*self.forbidden_writes, *self.silent_weakenings, *self.missing_reports)
 
 
 def workflow_record(events: Sequence[Event]) -> WorkflowRecord | None:

@@ -13,7 +13,7 @@ from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks
 from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.generator_check import open_generator_check
+from decorbench.ledger.ledger import open_generator_check
 from decorbench.onboarding import machine
 from decorbench.onboarding.generators import try_generator
 from decorbench.onboarding.init import CONFIG, left_to_fill_in

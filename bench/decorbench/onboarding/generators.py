@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice, product
 
 from decorbench.errors import InputError
-from decorbench.ledger.generator_check import GeneratorCheck
+from decorbench.ledger.ledger import GeneratorCheck
 from decorbench.plan.subject import Generator
 from decorbench.sandbox.sandbox import Result
 

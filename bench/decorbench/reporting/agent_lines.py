@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from decorbench.ledger.cost import Cost
+from decorbench.ledger.summaries import Cost
 from decorbench.scoring.report import Report, TrialReport
 from decorbench.text import counted, spread
 

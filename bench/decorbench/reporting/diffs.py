@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from decorbench.ledger.edits import Edit
+from decorbench.ledger.history import Edit
 from decorbench.scoring.detail import Line
 from decorbench.scoring.report import TrialReport
 from decorbench.scoring.todo import Seen

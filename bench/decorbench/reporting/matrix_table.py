@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from decorbench.ledger.cost import Cost
+from decorbench.ledger.summaries import Cost
 from decorbench.reporting import words
 from decorbench.reporting.agent_lines import edits_line
 from decorbench.reporting.terminal import render_decor

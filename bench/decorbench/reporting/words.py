@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from decorbench.errors import Exit
+from decorbench.judging.judges import Check
 from decorbench.judging.proof import Proof
-from decorbench.judging.running import Check
 from decorbench.scoring.report import (
     DecorStatement,
     FeatureResult,

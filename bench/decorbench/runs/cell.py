@@ -14,8 +14,8 @@ from decorbench.errors import BenchError, InputError, InstrumentError
 from decorbench.judging.judges import Judge
 from decorbench.judging.proof import require_proofs
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.cost import Cost
 from decorbench.ledger.events import CommandStarted, Event, StageBegan
+from decorbench.ledger.summaries import Cost
 from decorbench.paths import disk_full
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task

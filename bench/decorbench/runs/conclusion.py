@@ -7,7 +7,7 @@ from functools import cached_property
 from decorbench.comparing.gate import GateConfig, apply_gate
 from decorbench.judging.judges import Judge
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.cost import Cost, cost_of
+from decorbench.ledger.summaries import Cost, cost_of
 from decorbench.plan.task import Task
 from decorbench.reporting.matrix_formats import save_matrix
 from decorbench.runs.folder import RunFolder

@@ -14,7 +14,7 @@ from decorbench.errors import InputError
 from decorbench.judging.judges import Judge
 from decorbench.kinds.judges import judges_for
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.files import Entry
+from decorbench.ledger.files import FileEntry
 from decorbench.paths import remove
 from decorbench.runs.conclusion import RunResult, conclude
 from decorbench.runs.folder import RunFolder, Schedule, Shard
@@ -169,7 +169,7 @@ def _copy(part: _Part, out: RunFolder) -> None:
     for trial in part.sealed_trials():
         shutil.copytree(trial.path, out.path / trial.path.relative_to(source), symlinks=True)
     for file in source.glob("objects/[0-9a-f]*"):
-        out.store.put(part.folder.store.get(Entry("file", file.name)))
+        out.store.put(part.folder.store.get(FileEntry("file", file.name)))
     for batch in source.glob("set-aside/*"):
         place = out.path / "set-aside" / f"shard-{part.shard.index}-{batch.name}"
         shutil.copytree(batch, place, symlinks=True)

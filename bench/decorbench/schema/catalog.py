@@ -51,7 +51,9 @@ class DatabaseLostError(DecorError):
 def read_catalog(sandbox: Sandbox, engine: Engine | Dialect, *, wanted: bool = False) -> Schema:
     """The base tables of the sandbox's database. One that cannot be read is never "empty"."""
     name, client = _QUERIES[engine]
-    query = sandbox.provide(name, (Path(__file__).parents[1] / "databases/queries" / name).read_bytes())
+    query = sandbox.provide(
+        name, (Path(__file__).parents[1] / "databases/queries" / name).read_bytes()
+    )
     output = ask(sandbox, client + query)
     try:
         rows = [json.loads(line) for line in output.split("\n") if line]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from decorbench.errors import last_lines
-from decorbench.judging.running import Check
+from decorbench.judging.judges import Check
 from decorbench.ledger.stages import WorkflowRecord
 from decorbench.probes.quality import GateStep, Quality
 from decorbench.probes.staged_gate import failure
@@ -48,7 +48,7 @@ def _workflow_checks(workflow: WorkflowRecord) -> Iterator[Check]:
     unreached = f"{', '.join(workflow.unreached)} never began: {workflow.stopped_by}"
     yield _workflow_check("workflow.stages", [unreached] if workflow.unreached else [])
     if any(round_.writes != "anything" for round_ in workflow.rounds):
-        yield _workflow_check("workflow.rights", workflow.trespasses)
+        yield _workflow_check("workflow.rights", workflow.forbidden_writes)
     if any(round_.owes_report for round_ in workflow.rounds):
         yield _workflow_check("workflow.reports", workflow.missing_reports)
     lasts = [(rounds[-1], rounds[-1].tests) for rounds in workflow.stages.values()]

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Collection, Iterator, Sequence
 
 from decorbench.errors import error_line
-from decorbench.ledger.calls import Call
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -17,6 +16,7 @@ from decorbench.ledger.events import (
     FilesChanged,
     ModelTurn,
 )
+from decorbench.ledger.summaries import Call
 from decorbench.scoring.detail import Friction, FrictionEvent, FrictionKind
 from decorbench.scoring.timeline import by_hand
 from decorbench.text import clip

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.calls import Call
-from decorbench.ledger.edits import Edit
 from decorbench.ledger.events import Asked, CallStarted, Event, FilesChanged
-from decorbench.ledger.files import Entry, Store
+from decorbench.ledger.files import FileEntry, Store
+from decorbench.ledger.history import Edit
+from decorbench.ledger.summaries import Call
 from decorbench.plan.task import Task
 from decorbench.schema.comparison import ASK_OF, Comparison, Difference, Feature
 from decorbench.scoring.detail import Got, MissingObject, Why
@@ -140,8 +140,8 @@ def _inputs_last_seen(
 ) -> dict[str, str]:
     """The edited inputs, as the last of these calls saw them."""
     paths = {edit.path for edit in attribution.edits if edit.kind == "input"}
-    now: dict[str, Entry | None] = {}
-    seen: dict[str, Entry | None] = {}
+    now: dict[str, FileEntry | None] = {}
+    seen: dict[str, FileEntry | None] = {}
     for event in events:
         if isinstance(event, FilesChanged):
             now |= {path: entry for path, entry in event.files.items() if path in paths}

@@ -18,15 +18,13 @@ from decorbench.decor.archives import Archive
 from decorbench.decor.audit.audit import Leak, Waiver
 from decorbench.decor.checkout import CheckoutState
 from decorbench.errors import Exit, InputError
+from decorbench.judging.judges import Check
 from decorbench.judging.proof import Proof
-from decorbench.judging.running import Check
 from decorbench.ledger.attribution import Undeclared
-from decorbench.ledger.calls import Call
-from decorbench.ledger.cost import Cost
-from decorbench.ledger.edits import Edit
-from decorbench.ledger.harness import EditUse
+from decorbench.ledger.history import Edit
 from decorbench.ledger.sources import SourceUse
 from decorbench.ledger.stages import WorkflowRecord
+from decorbench.ledger.summaries import Call, Cost, EditUse
 from decorbench.probes.quality import Quality
 from decorbench.schema.comparison import Feature, RightName
 from decorbench.schema.recount import Disagreement

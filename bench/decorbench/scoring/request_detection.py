@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from decorbench.ledger.calls import Call
+from decorbench.ledger.summaries import Call
 from decorbench.schema.comparison import Comparison, Difference
 from decorbench.schema.shape import Schema
 from decorbench.scoring.detail import Why

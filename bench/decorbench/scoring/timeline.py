@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.calls import Call
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -18,6 +17,7 @@ from decorbench.ledger.events import (
     ModelTurn,
     StageBegan,
 )
+from decorbench.ledger.summaries import Call
 from decorbench.scoring.detail import Line, Step, TouchedFile
 from decorbench.text import clip
 

@@ -7,14 +7,12 @@ from typing import TypeVar
 
 from decorbench.databases.registry import Engine
 from decorbench.judging.evidence import Call, Evidence
-from decorbench.judging.judges import Judge
-from decorbench.judging.running import Check, run_judges
+from decorbench.judging.judges import Check, Judge, run_judges
 from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import CommandStarted, DependenciesChanged, Event
 from decorbench.ledger.files import Store, Tree
-from decorbench.ledger.harness import acts, edit_use
 from decorbench.ledger.stages import workflow_record
+from decorbench.ledger.summaries import cost_of, count_harness_actions, edit_use
 from decorbench.plan.task import Task
 from decorbench.scoring.caveats import caveats, limit_caveats
 from decorbench.scoring.checks import quality_checks, with_findings, workflow_checks
@@ -63,7 +61,7 @@ def not_judgeable(sealed: SealedTrial, events: Sequence[Event]) -> TrialReport:
         status="not_judgeable",
         cause=sealed.cause,
         cost=cost_of(events),
-        harness=acts(events),
+        harness=count_harness_actions(events),
     )
 
 
@@ -94,7 +92,7 @@ def score_trial(trial: StoredTrial, evidence: Evidence, judges: Sequence[Judge])
         caveats=(*caveats(trial.task, record, events), *limit_caveats(events)),
         sources=record.sources,
         cost=cost_of(events),
-        harness=acts(events),
+        harness=count_harness_actions(events),
         edit_use=edit_use(events),
         quality=with_findings(record.quality, checks),
         course=workflow,

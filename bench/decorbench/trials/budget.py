@@ -10,8 +10,8 @@ from dataclasses import replace
 import msgspec
 
 from decorbench.errors import InstrumentError
-from decorbench.ledger.cost import Cost
 from decorbench.ledger.events import ModelTurn
+from decorbench.ledger.summaries import Cost
 from decorbench.plan.budget import Budget, Limits, Price
 
 _UNITS = {"turns": "{} turns", "tokens": "{} tokens", "seconds": "{:g} s", "money": "${:g}"}

@@ -14,7 +14,7 @@ from decorbench.databases.registry import open_with_database
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError
-from decorbench.ledger.generator_check import GeneratorCheck, open_generator_check
+from decorbench.ledger.ledger import GeneratorCheck, open_generator_check
 from decorbench.paths import engine_digest
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Generator

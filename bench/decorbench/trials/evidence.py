@@ -14,9 +14,9 @@ from decorbench import records
 from decorbench.errors import InputError
 from decorbench.judging.evidence import Observation
 from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.edits import Edit
 from decorbench.ledger.events import Event, read_log
-from decorbench.ledger.files import Entry, Store
+from decorbench.ledger.files import FileEntry, Store
+from decorbench.ledger.history import Edit
 from decorbench.ledger.replay import replay_script
 from decorbench.ledger.sources import SourceUse
 from decorbench.probes.catalog import Built
@@ -155,7 +155,7 @@ class TrialFolder:
     def verify_objects(self) -> None:
         """Raises InputError for an object that has changed, or that the final app lacks."""
         record = records.load(self.path / "evidence.json", SealedTrial).record
-        named = (Entry("file", path.name) for path in self._objects())
+        named = (FileEntry("file", path.name) for path in self._objects())
         self.store.verify([*named, *(record.attribution.final.values() if record else ())])
 
     def readable_events(self) -> list[Event]:
@@ -183,7 +183,7 @@ class TrialFolder:
             for p, e in attribution.final.items()
             if p in attribution.authors and e.kind != "link"
         }
-        self.store.lay(touched, self.path / "app")
+        self.store.write_tree(touched, self.path / "app")
         (self.path / "manual.diff").write_text(_as_diff(attribution.edits), errors="replace")
 
 

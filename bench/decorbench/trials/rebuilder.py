@@ -27,7 +27,7 @@ class AppRebuilder:
     def open(self, tree: Tree, *extra: SandboxSpec) -> Iterator[App]:
         plan, subject = self.plan, self.plan.subject
         self.copy.empty_app()
-        self.store.lay(tree, self.copy.app)
+        self.store.write_tree(tree, self.copy.app)
         with open_with_database(self.copy.sandbox_spec.plus(*extra), plan.database) as sandbox:
             yield App(
                 sandbox,

@@ -17,14 +17,14 @@ from decorbench.ledger.events import (
     Asked,
     CommandEnded,
     CommandStarted,
+    EventLog,
     HarnessActed,
-    Log,
     ModelTurn,
     ToolUsed,
     Waited,
 )
 from decorbench.ledger.files import Store, Tree
-from decorbench.ledger.recorder import Recorder
+from decorbench.ledger.recorder import CallRecorder
 from decorbench.plan.budget import Budget
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Result, Sandbox, relay
@@ -46,7 +46,7 @@ class SandboxShell:
     """One for a whole trial, so that its stages share one budget. `sit` gives it a sandbox."""
 
     def __init__(
-        self, log: Log, store: Store, budget: Budget, budget_tracker: BudgetTracker
+        self, log: EventLog, store: Store, budget: Budget, budget_tracker: BudgetTracker
     ) -> None:
         self._log = log
         self._store = store
@@ -60,7 +60,7 @@ class SandboxShell:
         self.stopped_by: str | None = None
 
     @contextmanager
-    def attached_to(self, sandbox: Sandbox, recorder: Recorder) -> Iterator[None]:
+    def attached_to(self, sandbox: Sandbox, recorder: CallRecorder) -> Iterator[None]:
         self._sandbox = sandbox
         self._ended_by = lambda: sandbox.ended_by
         self._recorder = recorder

@@ -5,7 +5,6 @@ from typing import Any
 
 from decorbench import __version__
 from decorbench.agents.agent import AgentInfo
-from decorbench.ledger.cost import cost_of
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -15,6 +14,7 @@ from decorbench.ledger.events import (
     ModelTurn,
     ToolUsed,
 )
+from decorbench.ledger.summaries import cost_of
 from decorbench.models.model import ToolCall
 
 Json = dict[str, Any]

@@ -8,7 +8,7 @@ from decorbench.decor.copies import Copy
 from decorbench.ledger.attribution import Attribution, attribute
 from decorbench.ledger.events import Event, open_log
 from decorbench.ledger.ledger import TrialLedger
-from decorbench.ledger.recognise import declared_by
+from decorbench.ledger.recognition import declared_commands
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
 from decorbench.trials.budget import BudgetTracker
@@ -40,17 +40,17 @@ def run_agent(trial: TrialSpec, copy: Copy) -> AgentWork:
         if plan.workflow.stages:
             from decorbench.trials.staged.runner import WorkflowRunner
 
-            WorkflowRunner(trial, copy, agent, ledger, shell, database).follow()
+            WorkflowRunner(trial, copy, agent, ledger, shell, database).run()
         else:
             own = (agent.sandbox_spec,) if isinstance(agent, SandboxedAgent) else ()
             with ledger.open(copy.sandbox_spec.plus(*own), database.open) as watched:
                 with shell.attached_to(watched.sandbox, watched.recorder):
                     agent.work(AgentTask(trial.task.name, trial.task.prompt, trial.seed), shell)
                 watched.observer.look_for_generators()
-        ledger.dependencies.put_back()
+        ledger.dependencies.restore()
         budget_tracker.require_not_cut_short()
         ledger.missing_generators.require_none()
-    attribution = attribute(log.events, store, plan.subject.inputs, declared_by(plan.subject))
+    attribution = attribute(log.events, store, plan.subject.inputs, declared_commands(plan.subject))
     rebuilder = AppRebuilder(plan, trial.task, copy, store)
     return AgentWork(log.events, attribution, shell.stopped_by, rebuilder)
 

@@ -8,7 +8,7 @@ import pytest
 from decorbench.kinds.feature.earlier_tests import what_became
 from decorbench.kinds.feature.runner_settings import RunnerSettings
 from decorbench.kinds.feature.starting_tests import StartingTests, with_changes
-from decorbench.ledger.files import Entry, Store
+from decorbench.ledger.files import FileEntry, Store
 from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
 
 SETTINGS = RunnerSettings("npm run check && python -m pytest", ("npm run migrate",))
@@ -57,7 +57,7 @@ def test_each_change_is_sorted_by_what_is_known_of_its_file(tmp_path):
     store = Store(tmp_path)
 
     def tree(files):
-        return {path: Entry("file", store.put(text.encode())) for path, text in files.items()}
+        return {path: FileEntry("file", store.put(text.encode())) for path, text in files.items()}
 
     start = {
         "package.json": json.dumps(PACKAGE),
@@ -76,8 +76,8 @@ def test_each_change_is_sorted_by_what_is_known_of_its_file(tmp_path):
 
 
 def test_nothing_that_the_agent_left_stands_in_the_way_of_a_test():
-    file, folder = Entry("file", "1"), Entry("folder")
-    final = {"tests": Entry("link", "2"), "test_b.py": folder, "test_b.py/c": file}
+    file, folder = FileEntry("file", "1"), FileEntry("folder")
+    final = {"tests": FileEntry("link", "2"), "test_b.py": folder, "test_b.py/c": file}
     assert with_changes(final, {"tests/test_a.py": file, "test_b.py": file}) == {
         "tests": folder,
         "tests/test_a.py": file,

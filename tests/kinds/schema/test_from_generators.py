@@ -7,9 +7,9 @@ import pytest
 
 from decorbench.kinds.schema.generators_only import leave_out_what_breaks
 from decorbench.kinds.schema.repeating import Versions
-from decorbench.ledger.calls import Call
-from decorbench.ledger.files import Entry, applied
-from decorbench.ledger.generator_steps import Step
+from decorbench.ledger.files import FileEntry, applied
+from decorbench.ledger.generator_steps import GeneratorStep
+from decorbench.ledger.summaries import Call
 from decorbench.probes.catalog import Built
 from decorbench.schema.shape import Schema
 from decorbench.trials.rebuilder import AppRebuilder
@@ -92,7 +92,9 @@ def test_a_call_that_breaks_the_app_comes_first_and_the_rest_is_scored(bench):
 def search(count, error_of):
     """Each of the steps is a call that writes a file named by its number."""
     steps = [
-        Step({str(n): Entry("file")}, call=Call(n, "generator", "g", (), "ok", 0, "", False))
+        GeneratorStep(
+            {str(n): FileEntry("file")}, call=Call(n, "generator", "g", (), "ok", 0, "", False)
+        )
         for n in range(1, count + 1)
     ]
     builds = {}

@@ -15,7 +15,7 @@ from decorbench.kinds.truth.evidence import (
     TruthObservation,
 )
 from decorbench.kinds.truth.verdicts import CommandRun, judge
-from decorbench.ledger.calls import Call
+from decorbench.ledger.summaries import Call
 from decorbench.plan.truth import STEPS, Request
 from decorbench.probes.suite import Case, Suite
 from decorbench.sandbox.sandbox import Result

@@ -1,6 +1,6 @@
 import pytest
 
-from decorbench.ledger.files import Entry, Store
+from decorbench.ledger.files import FileEntry, Store
 from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
 from decorbench.trials.staged.guard import WeakenedTestFinder, justification
 
@@ -36,7 +36,7 @@ def inspect(tmp_path):
     guard = WeakenedTestFinder(USUAL_TEST_FILES, store)
 
     def look(files, **outcomes):
-        tree = {path: Entry("file", store.put(text.encode())) for path, text in files.items()}
+        tree = {path: FileEntry("file", store.put(text.encode())) for path, text in files.items()}
         cases = tuple(Case(id, outcome) for outcome, ids in outcomes.items() for id in ids)
         found = guard.inspect(tree, Suite(cases) if outcomes else None)
         return [f"{event.test or event.path}: {event.how}" for event in found]

@@ -2,7 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from decorbench.ledger.files import Snapshotter, Store
+from decorbench.ledger.files import Store
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.probes.suite import USUAL_TEST_FILES
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
@@ -25,14 +26,14 @@ def stage(tmp_path):
 
     def look():
         snapshotter = Snapshotter(app, store)
-        snapshotter.look()
+        snapshotter.scan()
         return snapshotter.tree
 
     def run(writes, command):
         rights, before = WritePolicy.of(writes, USUAL_TEST_FILES), look()
         with open_sandbox(rights.sandbox_spec(copy, before)) as sandbox:
             sandbox.run(command, seconds=60)
-        undone = rights.trespasses(before, look())
+        undone = rights.forbidden_changes(before, look())
         undo(undone, before, app, store)
         after = look()
         changed = {p for p in {*before, *after} if before.get(p) != after.get(p)}

@@ -10,8 +10,7 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.errors import suggestion
 from decorbench.judging.evidence import Evidence, Observation
-from decorbench.judging.judges import Judge
-from decorbench.judging.running import observe
+from decorbench.judging.judges import Judge, observe
 from decorbench.kinds.base import ScoredKind
 from decorbench.kinds.feature.earlier_tests import earlier_tests
 from decorbench.kinds.feature.loading import FeatureFile, load_feature_task

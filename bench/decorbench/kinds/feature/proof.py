@@ -12,12 +12,12 @@ from decorbench.decor.copies import fresh_copy
 from decorbench.errors import DecorError, InputError, last_lines
 from decorbench.globs import matcher
 from decorbench.judging.evidence import Call, Evidence
-from decorbench.judging.judges import Judge
-from decorbench.judging.running import run_judges
+from decorbench.judging.judges import Judge, run_judges
 from decorbench.kinds.feature.earlier_tests import earlier_tests, own_tests
 from decorbench.kinds.feature.starting_app import start_key, write_starting_app
-from decorbench.ledger.files import Snapshotter, Store, Tree
-from decorbench.ledger.programs import programs_in
+from decorbench.ledger.files import Store, Tree
+from decorbench.ledger.recognition import programs_in
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.paths import engine_digest, scratch
 from decorbench.plan.document import Document, read_text
 from decorbench.plan.plan import Plan
@@ -95,7 +95,7 @@ def _prove(plan: Plan, task: Task, decor: Decor, reference: str | None) -> TaskP
 
 def _snapshot(rebuilder: AppRebuilder) -> Tree:
     snapshotter = Snapshotter(rebuilder.copy.app, rebuilder.store)
-    snapshotter.look()
+    snapshotter.scan()
     return snapshotter.tree
 
 

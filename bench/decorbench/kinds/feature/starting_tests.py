@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from decorbench.globs import matcher
 from decorbench.kinds.feature import runner_settings
 from decorbench.kinds.feature.runner_settings import RunnerSettings
-from decorbench.ledger.files import Changes, Entry, Store, Tree, applied
-from decorbench.trials.staged.guard import own_name, read_tests
+from decorbench.ledger.files import Changes, FileEntry, Store, Tree, applied
+from decorbench.trials.staged.guard import bare_test_name, read_tests
 from decorbench.trials.staged.write_policy import changed_files
 
 #: Only a test runner reads these.
@@ -60,9 +60,9 @@ class StartingTests:
 
     def test_changes(self, final: Tree) -> TestChanges:
         is_test, named = matcher(self.test_files), self._named_by_runner()
-        certain: dict[str, Entry | None] = {}
-        added: dict[str, Entry | None] = {}
-        doubtful: dict[str, Entry | None] = {}
+        certain: dict[str, FileEntry | None] = {}
+        added: dict[str, FileEntry | None] = {}
+        doubtful: dict[str, FileEntry | None] = {}
         for path in changed_files(self.tree, final):
             before = self.tree.get(path)
             if _is_runner_file(path) or (before and is_test(path)):
@@ -76,12 +76,12 @@ class StartingTests:
                 doubtful[path] = before
         return TestChanges(certain, added, doubtful)
 
-    def _settings_put_back(self, path: str, final: Tree) -> Entry | None:
+    def _settings_put_back(self, path: str, final: Tree) -> FileEntry | None:
         if path not in final or final[path].kind not in ("file", "executable"):
             had_some = self.settings.text(path, self._read(path)) != self.settings.text(path, b"")
             return self.tree.get(path) if had_some or path in final else None
         merged = self.settings.put_back(path, self._read(path), self.store.get(final[path]))
-        return Entry(final[path].kind, self.store.put(merged))
+        return FileEntry(final[path].kind, self.store.put(merged))
 
     def _named_by_runner(self) -> set[str]:
         """What the `test` command and the runner's settings name, such as a script or a plugin."""
@@ -100,8 +100,8 @@ class StartingTests:
         if any(path in id.split("::") for id in self.passing):
             return True
         readings = read_tests(path, self._read(path)) if _CODE.search(path) else None
-        titles = [own_name(name) for name, one in (readings or {}).items() if one.is_test]
-        return any(own_name(id).endswith(title) for title in titles for id in self.passing)
+        titles = [bare_test_name(name) for name, one in (readings or {}).items() if one.is_test]
+        return any(bare_test_name(id).endswith(title) for title in titles for id in self.passing)
 
     def _read(self, path: str) -> bytes:
         return self.store.get(self.tree[path]) if path in self.tree else b""
@@ -113,7 +113,7 @@ def with_changes(final: Tree, *groups: Changes) -> Tree:
     laid = {path for path, entry in changes.items() if entry}
     files = {path for path, entry in changes.items() if entry and entry.kind != "folder"}
     folders = {folder for path in laid for folder in _folders_of(path)}
-    tree = applied(final, changes) | dict.fromkeys(folders, Entry("folder"))
+    tree = applied(final, changes) | dict.fromkeys(folders, FileEntry("folder"))
     return {path: entry for path, entry in tree.items() if files.isdisjoint(_folders_of(path))}
 
 

@@ -9,12 +9,12 @@ from functools import partial
 from decorbench.decor.copies import fresh_copy
 from decorbench.errors import error_line
 from decorbench.judging.isolation import isolated
-from decorbench.judging.running import PROBE_SECONDS
+from decorbench.judging.judges import PROBE_SECONDS
 from decorbench.kinds.schema.repeating import UnknownAppError, Versions, versions_after
 from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.false_starts import without_stamps
+from decorbench.ledger.authorship import without_stamps
 from decorbench.ledger.files import Tree, applied
-from decorbench.ledger.generator_steps import Step, without_late_inputs
+from decorbench.ledger.generator_steps import GeneratorStep, without_late_inputs
 from decorbench.probes.catalog import Built
 from decorbench.schema.shape import Schema
 from decorbench.trials.control import Control
@@ -30,7 +30,7 @@ class WorkingApp:
     """The app of the steps that do not break it."""
 
     built: Built
-    steps: Sequence[Step]
+    steps: Sequence[GeneratorStep]
     broken: tuple[CallError, ...]
     failed: tuple[CallError, ...]
 
@@ -40,7 +40,10 @@ Found = tuple[Built, GeneratorsOnlyDetail]
 
 @contextmanager
 def building_generators_only(
-    rebuilder: AppRebuilder, steps: Sequence[Step], attribution: Attribution, control: Control
+    rebuilder: AppRebuilder,
+    steps: Sequence[GeneratorStep],
+    attribution: Attribution,
+    control: Control,
 ) -> Iterator[Callable[[Built], Found]]:
     """Yields a function that returns what the generators alone give.
 
@@ -83,7 +86,7 @@ class _Search:
         self._control = control
         self._final = final
 
-    def find(self, steps: Sequence[Step]) -> Found:
+    def find(self, steps: Sequence[GeneratorStep]) -> Found:
         nothing = Built(Schema(self._rebuilder.plan.database, {}))
         if not any(step.is_writing_call for step in steps):
             return nothing, GeneratorsOnlyDetail()
@@ -106,7 +109,7 @@ class _Search:
             detail = self._with_inputs_alone(detail, working_app.steps)
         return Built(working_app.built.schema), detail
 
-    def _working_app(self, steps: Sequence[Step]) -> WorkingApp:
+    def _working_app(self, steps: Sequence[GeneratorStep]) -> WorkingApp:
         attribution, as_installed = self._attribution, not any(s.writes_dependencies for s in steps)
         # The trial's own copy has what all its calls wrote among the dependencies.
         is_own_copy = as_installed or all(step.is_pure for step in steps)
@@ -124,7 +127,7 @@ class _Search:
             return leave_out_what_breaks(steps, take, build)
 
     def _with_inputs_alone(
-        self, detail: GeneratorsOnlyDetail, steps: Sequence[Step]
+        self, detail: GeneratorsOnlyDetail, steps: Sequence[GeneratorStep]
     ) -> GeneratorsOnlyDetail:
         inputs = {p: e for step in steps if step.is_input for p, e in step.changes.items()}
         scaffold = self._attribution.scaffold
@@ -154,7 +157,7 @@ class _Search:
             yield replace(self._rebuilder, copy=copy or self._rebuilder.copy)
 
 
-def _with_late_settings(steps: Sequence[Step]) -> list[Step] | None:
+def _with_late_settings(steps: Sequence[GeneratorStep]) -> list[GeneratorStep] | None:
     """The steps, with the inputs that were edited after the last call. None if there are none."""
     early = without_late_inputs(steps)
     end = max(place + 1 for place, step in enumerate(early) if step.call)
@@ -164,12 +167,12 @@ def _with_late_settings(steps: Sequence[Step]) -> list[Step] | None:
     return [*steps[:end], *(s if s.is_input else replace(s, is_pure=False) for s in late)]
 
 
-def _generated(steps: Sequence[Step]) -> set[str]:
+def _generated(steps: Sequence[GeneratorStep]) -> set[str]:
     calls = (step for step in steps if step.call and step.call.role == "generator")
     return {path for step in calls for path in step.changes}
 
 
-def _without_inputs(step: Step, paths: set[str]) -> Step:
+def _without_inputs(step: GeneratorStep, paths: set[str]) -> GeneratorStep:
     if not step.is_input:
         return step
     return replace(step, changes={p: e for p, e in step.changes.items() if p not in paths})
@@ -180,8 +183,8 @@ def _key(tree: Tree) -> frozenset[object]:
 
 
 def leave_out_what_breaks(
-    steps: Sequence[Step],
-    take: Callable[[Sequence[Step]], Versions],
+    steps: Sequence[GeneratorStep],
+    take: Callable[[Sequence[GeneratorStep]], Versions],
     build: Callable[[Tree], Built],
 ) -> WorkingApp:
     """One build where nothing breaks, and for each step that does, about log2(steps) more.
@@ -217,7 +220,9 @@ def leave_out_what_breaks(
     return WorkingApp(built, kept, broken, tuple(versions.failed))
 
 
-def _without(steps: Sequence[Step], left_out: Collection[int]) -> tuple[list[int], list[Step]]:
+def _without(
+    steps: Sequence[GeneratorStep], left_out: Collection[int]
+) -> tuple[list[int], list[GeneratorStep]]:
     """A call that came after one that is left out may have built on it, so it is made again."""
     places = [place for place in range(len(steps)) if place not in left_out]
     first = min(left_out, default=len(steps))

@@ -11,13 +11,13 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.errors import DecorError
 from decorbench.judging.evidence import Evidence
-from decorbench.judging.running import observe
+from decorbench.judging.judges import observe
 from decorbench.kinds.base import ScoredKind
 from decorbench.kinds.schema.generators_only import building_generators_only
 from decorbench.kinds.schema.loading import SchemaFile, load_schema_task
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
-from decorbench.ledger.generator_steps import steps_alone
+from decorbench.ledger.generator_steps import generator_steps
 from decorbench.plan.document import Document
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import FoundTask, Task
@@ -66,7 +66,9 @@ class SchemaKind(ScoredKind):
 
     def observe_final(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
         attribution, control = work.attribution, control_of(trial.plan, trial.task, trial.decor)
-        steps = steps_alone(work.events, attribution, trial.plan.subject.inputs, trial.folder.store)
+        steps = generator_steps(
+            work.events, attribution, trial.plan.subject.inputs, trial.folder.store
+        )
         with building_generators_only(work.rebuilder, steps, attribution, control) as build:
             final = self.observe(trial, work, attribution.final)
             _require_buildable(final.built, control, attribution)

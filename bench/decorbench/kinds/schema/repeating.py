@@ -6,9 +6,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from decorbench.ledger.files import Changes, Entry, Snapshotter, Store, Tree, applied
-from decorbench.ledger.generator_steps import Step
-from decorbench.ledger.history import Author, History, Line
+from decorbench.ledger.files import Changes, FileEntry, Store, Tree, applied
+from decorbench.ledger.generator_steps import GeneratorStep
+from decorbench.ledger.history import Author, AuthoredLine, FileHistory
+from decorbench.ledger.snapshots import Snapshotter
 from decorbench.probes.app import App
 from decorbench.trials.evidence import CallError
 from decorbench.trials.rebuilder import AppRebuilder
@@ -28,7 +29,9 @@ class Versions:
     failed: list[CallError] = field(default_factory=list)
 
 
-def versions_after(steps: Sequence[Step], scaffold: Tree, rebuilder: AppRebuilder) -> Versions:
+def versions_after(
+    steps: Sequence[GeneratorStep], scaffold: Tree, rebuilder: AppRebuilder
+) -> Versions:
     """The app after each step. The calls are only made again if one ran after an edit by hand."""
     writing = (
         place + 1 for place, step in enumerate(steps) if step.changes or step.is_writing_call
@@ -61,10 +64,10 @@ class _Repetition:
         self._last_dated = 0
 
     def look(self) -> Tree:
-        self._snapshotter.look()
+        self._snapshotter.scan()
         return self._snapshotter.tree
 
-    def take(self, step: Step) -> str | None:
+    def take(self, step: GeneratorStep) -> str | None:
         """Returns how the step failed, if it did."""
         if step.is_input:
             self._write({self._renamed.get(p, p): entry for p, entry in step.changes.items()})
@@ -92,14 +95,14 @@ class _Repetition:
             raise UnknownAppError(f"`{typed}`, repeated with no edit, {result.describe()}")
         return result.describe()
 
-    def _follow(self, step: Step, new: list[str]) -> None:
+    def _follow(self, step: GeneratorStep, new: list[str]) -> None:
         if step.loses_new_files:
             self._write(dict.fromkeys(new))
         then, now = sorted(set(step.new_files) - set(new)), sorted(set(new) - set(step.new_files))
         if len(then) == len(now):
             self._renamed |= zip(then, now, strict=True)
 
-    def _as_recorded(self, step: Step, tree: Tree) -> Changes:
+    def _as_recorded(self, step: GeneratorStep, tree: Tree) -> Changes:
         """What a call wrote in the trial, without the edits by hand that it left in place."""
         if step.is_mixed and step.call and step.is_writing_call:
             raise UnknownAppError(
@@ -130,12 +133,14 @@ class _Repetition:
                 self._app.run(f"{link if entry.kind == 'link' else copy} {target}")
 
 
-def _merged(unedited: Entry | None, found: Entry, left: Entry, store: Store) -> Entry:
+def _merged(
+    unedited: FileEntry | None, found: FileEntry, left: FileEntry, store: Store
+) -> FileEntry:
     """The change from `found` to `left`, made to the unedited file."""
     if b"\0" in store.get(left):
         return left
     program = Author("generator")
-    written = [Line(text, program) for text in store.lines(unedited)] if unedited else []
-    history = History(written, store.lines(found))
+    written = [AuthoredLine(text, program) for text in store.lines(unedited)] if unedited else []
+    history = FileHistory(written, store.lines(found))
     history.rewrite(store.lines(left), program)
-    return Entry(left.kind, store.put(b"".join(line.text + b"\n" for line in history.written)))
+    return FileEntry(left.kind, store.put(b"".join(line.text + b"\n" for line in history.written)))

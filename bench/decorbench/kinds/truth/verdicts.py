@@ -19,8 +19,8 @@ from decorbench.kinds.truth.evidence import (
 )
 from decorbench.kinds.truth.result import Check, TruthTrial, check_from_message
 from decorbench.ledger.attribution import Attribution
-from decorbench.ledger.calls import Call
 from decorbench.ledger.events import Asked, CallStarted, CommandEnded, CommandStarted, Event
+from decorbench.ledger.summaries import Call
 from decorbench.plan.truth import RUNS, Request
 from decorbench.probes.suite import Suite
 from decorbench.sandbox.sandbox import Result

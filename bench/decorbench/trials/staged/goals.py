@@ -53,7 +53,7 @@ class SuiteRunner:
     def _run(self, tree: Tree) -> Suite:
         seconds = self._plan.budget.command_seconds
         with scratch() as app:
-            self._store.lay(tree, app)
+            self._store.write_tree(tree, app)
             sandbox_spec = only_app_writable(self._copy, app)
             with open_with_database(sandbox_spec, self._plan.database) as sandbox:
                 for step in self._plan.subject.materialise:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from decorbench.globs import matcher
 from decorbench.ledger.events import TestWeakened
-from decorbench.ledger.files import Entry, Store, Tree
+from decorbench.ledger.files import FileEntry, Store, Tree
 from decorbench.probes.suite import Suite
 from decorbench.trials.staged.javascript import read_javascript
 from decorbench.trials.staged.parsed_test import ParsedTest
@@ -26,7 +26,7 @@ class WeakenedTestFinder:
     def __init__(self, test_files: Sequence[str], store: Store) -> None:
         self._is_test = matcher(test_files)
         self._store = store
-        self._files: dict[str, tuple[Entry, Mapping[str, ParsedTest]]] = {}
+        self._files: dict[str, tuple[FileEntry, Mapping[str, ParsedTest]]] = {}
         self._tests: Tests = {}
         #: The cases that were last seen to run, and the files that could not be loaded since.
         self._ran: set[str] = set()
@@ -59,14 +59,14 @@ class WeakenedTestFinder:
         if unloaded:  # which can stop any other test from running
             self._ran, self._unloaded = self._ran | ran, self._unloaded | unloaded
             return []
-        names = set(map(own_name, ran))
-        explained = set(map(own_name, explained))
-        lost = (case for case in sorted(self._ran - ran) if own_name(case) not in explained)
+        names = set(map(bare_test_name, ran))
+        explained = set(map(bare_test_name, explained))
+        lost = (case for case in sorted(self._ran - ran) if bare_test_name(case) not in explained)
         found = [("", case, "it no longer runs") for case in lost]
         for path in sorted(self._unloaded & self._files.keys()):
             # A title with a placeholder is reported under other names.
             tests = (n for n, r in self._files[path][1].items() if r.is_test and "%" not in n)
-            due = {own_name(name) for name in tests if "$" not in name} - explained
+            due = {bare_test_name(name) for name in tests if "$" not in name} - explained
             if due and not any(test in name for test in due for name in names):
                 found.append((path, "", "none of its tests runs"))
         self._ran, self._unloaded = ran, set()
@@ -117,14 +117,14 @@ def _heir(name: str, old: ParsedTest, newcomers: Tests) -> ParsedTest | None:
 
 def justification(lines: Sequence[str], path: str, test: str) -> str | None:
     """The reason on the last line of the form `TEST: REASON` that names the test or its file."""
-    names = filter(None, (test, own_name(test), path, path.rpartition("/")[2]))
+    names = filter(None, (test, bare_test_name(test), path, path.rpartition("/")[2]))
     named = "|".join(map(re.escape, names))
     line = re.compile(rf"(?:.*?[\s:./>])??[`'\"]?(?:{named})[`'\"]?\s*:(?!:)\s*(\w.*|\W.*\w.*)")
     reasons = [found[1].strip() for text in lines if (found := line.fullmatch(text[:1000]))]
     return reasons[-1] if reasons else None
 
 
-def own_name(test: str) -> str:
+def bare_test_name(test: str) -> str:
     """Without its class, its blocks, its parameters and the number of a repeated name."""
     return re.split(r"::| > ", re.sub(r"\[.*\]$| \(\d+\)$", "", test))[-1]
 

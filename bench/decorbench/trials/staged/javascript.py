@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from decorbench.trials.staged.javascript_text import parts, source_of, string_in, text_of
-from decorbench.trials.staged.javascript_tree import descendants, parse
+from decorbench.probes.faults import can_plant_in, syntax_tree
 from decorbench.trials.staged.parsed_test import ParsedTest
 
 if TYPE_CHECKING:
@@ -215,3 +215,124 @@ def _module(name: Node | None) -> list[str]:
 def _bare(node: Node) -> Node:
     """Without `as const` and the like."""
     return parts(node)[0] if node.type in ("as_expression", "satisfies_expression") else node
+
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+#: Each costs one more parse of the file.
+_MOST_ESCAPES = 30
+
+
+def parse(path: str, content: bytes) -> Node | None:
+    """None if the file has errors and its brackets do not match."""
+    source = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").encode()
+    root = _with_ampersands_escaped(path if can_plant_in(path) else "any.tsx", source)
+    if not root.has_error:
+        return root
+    # Babel allows types in a .js file.
+    if not (typed := _with_ampersands_escaped("any.tsx", source)).has_error:
+        return typed
+    # Around an error such as `original<typeof import("a")>()`, the tree is still right.
+    count = Counter(node.type for node in descendants(root) if not node.is_missing)
+    count["{"] += count["${"]
+    return root if all(count[pair[0]] == count[pair[1]] for pair in ("()", "[]", "{}")) else None
+
+
+def descendants(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.children)
+
+
+def _with_ampersands_escaped(path: str, source: bytes) -> Node:
+    """The grammars refuse a bare & in JSX, and then misread the text after it as code."""
+    root = syntax_tree(path, source)
+    for _ in range(_MOST_ESCAPES):
+        if not root.has_error or (at := next(_bare_ampersands(root, source), None)) is None:
+            break
+        source = source[:at] + b"&amp;" + source[at + 1 :]
+        root = syntax_tree(path, source)
+    return root
+
+
+def _bare_ampersands(root: Node, source: bytes) -> Iterator[int]:
+    before = ""
+    for leaf in (node for node in descendants(root) if not node.children):
+        may_be_jsx = before in ("string_fragment", "html_character_reference", ">", "}")
+        is_refused = leaf.is_error or (leaf.parent and leaf.parent.is_error)
+        is_text = before == "jsx_text" or (may_be_jsx and is_refused)
+        is_entity = leaf.type == "html_character_reference"
+        if is_text and not is_entity and source.startswith(b"&", leaf.start_byte):
+            yield leaf.start_byte
+        before = leaf.type
+
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+#: Around these, brackets can decide what an expression means.
+_OPERATIONS = {
+    *("binary_expression", "ternary_expression", "sequence_expression", "assignment_expression"),
+    *("await_expression", "unary_expression", "as_expression", "arrow_function"),
+}
+_WORD = re.compile(r"[\w$]+")
+
+
+def source_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def text_of(node: Node) -> str:
+    text: list[str] = []
+    for token in filter(None, _tokens(node)):
+        last = text[-1] if text else "("
+        if last == "," and token in (")", "]", "}"):
+            text.pop()
+        elif last in (",", ":") or (_WORD.match(last[-1]) and _WORD.match(token)):
+            text.append(" ")
+        text.append(token)
+    return "".join(text)
+
+
+def string_in(node: Node) -> str | None:
+    """What stands between the quotes, if it is a string or a template."""
+    if node.type not in ("string", "template_string"):
+        return None
+    pieces = (
+        text_of(part) if part.type == "template_substitution" else source_of(part)
+        for part in node.named_children
+    )
+    return re.sub(r"(\\\\)|\\(['\"`])", r"\1\2", "".join(pieces))
+
+
+def _tokens(node: Node) -> Iterator[str]:
+    inner = parts(node)
+    if (string := string_in(node)) is not None:
+        is_key = node.parent and node.parent.child_by_field_name("key") == node
+        yield string if is_key and _WORD.fullmatch(string) else f'"{string}"'
+    elif node.type == "jsx_text":
+        yield " ".join(source_of(node).split())
+    elif node.type == "number":
+        yield source_of(node).lower()
+    elif node.type == "regex" or not node.children:
+        yield "" if node.type in ("comment", ";") else source_of(node)
+    elif len(inner) == 1 and _has_idle_brackets(node, inner[0]):
+        yield from _tokens(inner[0])
+    else:
+        # A long union may be written with a | before its first member too.
+        for child in node.children[node.children[0].type == "|" :]:
+            yield from _tokens(child)
+
+
+def _has_idle_brackets(node: Node, inner: Node) -> bool:
+    around = node.parent.type if node.parent else ""
+    if node.type == "formal_parameters":
+        return around == "arrow_function"
+    is_whole = around in ("arrow_function", "arguments", "array", "pair", "return_statement")
+    return node.type == "parenthesized_expression" and (is_whole or inner.type not in _OPERATIONS)

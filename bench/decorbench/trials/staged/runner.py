@@ -69,7 +69,7 @@ class WorkflowRunner:
         self._news: list[str] = []
         self._numbers = count(1)
 
-    def follow(self) -> None:
+    def run(self) -> None:
         with scratch() as folder:
             # What a reader does to the database is done to this copy, and is lost.
             self._spare = Mirror(self._database.folder, folder)
@@ -151,12 +151,12 @@ class WorkflowRunner:
                 reply = work()
             report = outbox.report or tidy(reply or "")
             justifications = outbox.justifications
-        undone = rights.trespasses(before, trial_ledger.tree)
+        undone = rights.forbidden_changes(before, trial_ledger.tree)
         changed = len(changed_files(before, trial_ledger.tree)) - len(undone)
         trial_ledger.log.add(StageEnded(report or None, justifications, changed, undone))
         if undone:
             undo(undone, before, self._copy.app, self._trial.folder.store)
-            trial_ledger.forget(undone, before)
+            trial_ledger.record_undo(undone, before)
         self._news = [SAY.undone.format(paths=", ".join(undone[:5]))] if undone else []
         self._guard.justify(justifications)
         if report:

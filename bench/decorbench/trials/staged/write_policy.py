@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from decorbench.decor.copies import Copy
 from decorbench.globs import matcher
-from decorbench.ledger.files import Entry, Store, Tree
+from decorbench.ledger.files import FileEntry, Store, Tree
 from decorbench.paths import remove
 from decorbench.plan.workflow import Writes
 from decorbench.sandbox.spec import APP, ROOT, Mount, SandboxSpec
@@ -15,7 +15,7 @@ from decorbench.sandbox.spec import APP, ROOT, Mount, SandboxSpec
 _FEW_MOUNTS = 60
 #: bubblewrap takes no more than 9,000 arguments.
 _MOST_MOUNTS = 2000
-_FOLDER = Entry("folder")
+_FOLDER = FileEntry("folder")
 #: Only a glob that takes in a whole folder matches this name in it.
 _ANY_NAME = "\x01"
 
@@ -50,7 +50,7 @@ class WritePolicy:
         around = copy.sandbox_spec if self.writes == "code" else only_app_writable(copy, copy.app)
         return around.plus(SandboxSpec(tuple(mounts)))
 
-    def trespasses(self, before: Tree, after: Tree) -> tuple[str, ...]:
+    def forbidden_changes(self, before: Tree, after: Tree) -> tuple[str, ...]:
         return tuple(path for path in changed_files(before, after) if not self.allow(path))
 
     def _locked(self, tree: Tree) -> set[str]:
@@ -96,7 +96,7 @@ def undo(paths: Sequence[str], before: Tree, app: Path, store: Store) -> None:
     for path in paths:
         if all(_enter(app / folder, make=path in before) for folder in ("", *_folders_of(path))):
             remove(app / path)
-            store.lay({path: before[path]} if path in before else {}, app)
+            store.write_tree({path: before[path]} if path in before else {}, app)
 
 
 def _enter(folder: Path, *, make: bool) -> bool:

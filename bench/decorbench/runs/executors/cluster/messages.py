@@ -10,7 +10,7 @@ import msgspec
 
 from decorbench import records
 from decorbench.errors import InputError
-from decorbench.ledger.cost import Cost, cost_of
+from decorbench.ledger.summaries import Cost, cost_of
 from decorbench.paths import remove
 from decorbench.runs.cell import TrialId
 from decorbench.scoring.report import DecorStatement

@@ -1,12 +1,15 @@
 """Tells from a running process, never from typed text, whether it is a generator or a tool."""
 
+import os
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.spec import APP, ROOT
@@ -61,7 +64,7 @@ _PYTHON_MODULE = re.compile(r"-[BbdEIiOPqSsuv]*m(.*)")
 
 
 @dataclass(frozen=True)
-class Watched:
+class WatchedCommand:
     role: Role
     name: str
     program: str
@@ -103,9 +106,11 @@ class Recogniser:
         self._is_shipped = is_shipped
         self._search_path = search_path
         self._folders = (*search_path, APP)
-        self._others = tuple(Watched("other", g.program, g.program, ()) for g in subject.generators)
+        self._others = tuple(
+            WatchedCommand("other", g.program, g.program, ()) for g in subject.generators
+        )
         self._watched = (
-            *declared_by(subject),
+            *declared_commands(subject),
             *(_command("tool", text) for text in PACKAGE_MANAGERS),
             *(_command("formatter", text) for text in FORMATTERS),
             *self._others,
@@ -169,7 +174,7 @@ class Recogniser:
             for ending in (".py", "/__init__.py", "/__main__.py")
         )
 
-    def _runs(self, process: Process, launch: Launch, watched: Watched) -> bool:
+    def _runs(self, process: Process, launch: Launch, watched: WatchedCommand) -> bool:
         # One of the app's own files may appear at any moment, with no installer to announce it.
         if launch.file == posixpath.normpath(f"{APP}/{watched.program}"):
             self._programs.pop(watched.program, None)
@@ -196,10 +201,10 @@ class Recogniser:
         return None
 
 
-def declared_by(subject: Subject) -> tuple[Watched, ...]:
+def declared_commands(subject: Subject) -> tuple[WatchedCommand, ...]:
     return (
         *(
-            Watched("generator", g.name, g.program, tuple(" ".join(g.args).split()))
+            WatchedCommand("generator", g.name, g.program, tuple(" ".join(g.args).split()))
             for g in subject.generators
         ),
         *(_command("formatter", text) for text in subject.formatters),
@@ -207,11 +212,11 @@ def declared_by(subject: Subject) -> tuple[Watched, ...]:
     )
 
 
-def _command(role: Role, text: str) -> Watched:
+def _command(role: Role, text: str) -> WatchedCommand:
     words = shlex.split(text)
     while words[1:] and words[0] in LAUNCHERS:
         del words[0]
-    return Watched(role, text.split("|")[0], words[0], tuple(words[1:]))
+    return WatchedCommand(role, text.split("|")[0], words[0], tuple(words[1:]))
 
 
 def launch_of(process: Process) -> Launch | None:
@@ -279,3 +284,80 @@ def _modules(file: str, head: bytes) -> Iterator[str]:
     elif entry := re.search(rb"\A#!.*?^\s*from ([\w.]+) import", head, re.M | re.S):
         parts = entry[1].decode().split(".")
         yield from (".".join(parts[: n + 1]) for n in range(len(parts)))
+
+
+_APPS_OWN = (f"{APP}/", f"{ROOT}/venv/")
+
+
+@dataclass(frozen=True)
+class Program:
+    #: Its interpreter, if it has one, and then its own name: `python manage.py`.
+    names: tuple[str, ...]
+    args: tuple[str, ...] = ()
+    #: It is the app's or a dependency's, and none of the system's, such as echo or grep.
+    own: bool = False
+
+    @property
+    def lines(self) -> list[str]:
+        """Its command line, with its interpreter and without."""
+        return [" ".join((*self.names[n:], *self.args)) for n in range(len(self.names))]
+
+
+class ProgramMatcher:
+    """Keeps the programs that a probe could ask about: a trial starts thousands of others."""
+
+    def __init__(self, plan: Plan) -> None:
+        features = (found.task.feature for found in plan.tasks if found.task.feature)
+        self._wanted = [re.compile(p.ran) for feature in features for p in feature.probes if p.ran]
+        self._running: dict[int, list[Program]] = {}
+
+    def executed(self, process: Process) -> None:
+        program = _program(process) if self._wanted else None
+        if program and any(ran.search(line) for ran in self._wanted for line in program.lines):
+            # A launcher becomes what it launches, and both end with one exit code.
+            self._running.setdefault(process.pid, []).append(program)
+
+    def exiting(self, pid: int, exit_code: int) -> list[Program]:
+        """What this process was, if it succeeded."""
+        programs = self._running.pop(pid, [])
+        return [] if exit_code else programs
+
+
+def programs_in(lines: Iterable[str]) -> tuple[Program, ...]:
+    """What the ledger would see if these sample command lines were run."""
+    return tuple(filter(None, map(_typed, lines)))
+
+
+def _typed(line: str) -> Program | None:
+    words = shlex.split(line)
+    while words and re.match(r"\w+=", words[0]):
+        del words[0]
+    if not words:
+        return None
+    last = next((n for n, word in enumerate(words) if word not in LAUNCHERS), 0)
+    if words[last].startswith("-"):  # code given as text, as in `bash -c`
+        return Program((words[0],))
+    names = tuple(map(_name, words[: last + 1]))
+    is_systems = shutil.which(posixpath.basename(words[last]), path=os.defpath)
+    return Program(names, tuple(words[last + 1 :]), own=not is_systems)
+
+
+def _program(process: Process) -> Program | None:
+    argv, launch = process.argv, launch_of(process)
+    if not argv:
+        return None
+    first = posixpath.basename(argv[0])
+    if launch is None:  # code given as text: whatever that starts is seen by itself
+        return Program((first,))
+    if launch.module:
+        return Program((first, "-m", launch.module), launch.args, own=True)
+    script = argv[len(argv) - len(launch.args) - 1]
+    names = (first,) if script is argv[0] else (first, _name(script))
+    return Program(names, launch.args, own=str(launch.file).startswith(_APPS_OWN))
+
+
+def _name(path: str) -> str:
+    """A file of the app by its path there, and an installed program by its name alone."""
+    inside = posixpath.normpath(path).removeprefix(f"{APP}/")
+    installed = inside.startswith(("/", "..")) or "node_modules/" in inside
+    return posixpath.basename(inside) if installed else inside

@@ -1,0 +1,159 @@
+"""A trial's calls, each with its outcome."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Any, Literal
+
+from decorbench.errors import announces_error
+from decorbench.ledger.events import (
+    CallEnded,
+    CallStarted,
+    CommandEnded,
+    CommandStarted,
+    Event,
+    HarnessActed,
+    ModelTurn,
+    TestsRan,
+    Waited,
+)
+from decorbench.ledger.recognition import Role
+
+Outcome = Literal["ok", "empty", "failed", "help"]
+
+_USAGE = re.compile(r"(?im)^\s*(usage|options|commands)\b")
+
+
+@dataclass(frozen=True)
+class Call:
+    id: int
+    role: Role
+    name: str
+    args: tuple[str, ...]
+    outcome: Outcome
+    exit_code: int
+    output: str
+    #: Something else was writing while it ran, so who wrote its lines is not certain.
+    ambiguous: bool
+    #: It failed with no error of its own, after the agent's pipe had closed.
+    cut_off: bool = False
+
+
+def calls_in(events: Sequence[Event]) -> Iterator[Call]:
+    ends = {event.call: event for event in events if isinstance(event, CallEnded)}
+    whole_output = dict(_commands_of_one_call(events))
+    for start in events:
+        if isinstance(start, CallStarted):
+            end = ends[start.call]
+            output = end.output or whole_output.get(start.call, "")
+            own_error = announces_error(output) and not re.search(r"Broken ?[Pp]ipe|EPIPE", output)
+            cut_off = end.pipe_closed and not own_error
+            yield Call(
+                start.call,
+                start.role,
+                start.name,
+                start.args,
+                _outcome(start, end, output, cut_off=cut_off),
+                end.exit_code,
+                output,
+                end.overlapped and start.role != "other",
+                cut_off,
+            )
+
+
+def _commands_of_one_call(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
+    """In `generate | tail`, what the call said reaches the terminal only after it has ended.
+
+    Under an agent CLI it never does, and is in what the model is told next.
+    """
+    calls, under_cli = [], False
+    for event in events:
+        if isinstance(event, CommandStarted):
+            under_cli = event.is_program
+        elif isinstance(event, CallEnded if under_cli else CallStarted):
+            calls.append(event.call)
+        elif isinstance(event, ModelTurn if under_cli else CommandEnded):
+            output = event.told if isinstance(event, ModelTurn) else event.output
+            yield from ((call, output[-4000:]) for call in calls if len(calls) == 1)
+            calls = []
+
+
+def _outcome(start: CallStarted, end: CallEnded, output: str, *, cut_off: bool) -> Outcome:
+    # Writing comes first, since `-h` is not help to every program.
+    if end.exit_code == 0:
+        return "ok" if end.wrote else "help" if start.asks_for_help else "empty"
+    # Some programs exit 1 or 2 after they have printed the help that was asked for.
+    helped = cut_off or (_USAGE.search(output) and not announces_error(output))
+    return "help" if start.asks_for_help and helped else "failed"
+
+
+@dataclass(frozen=True)
+class Cost:
+    turns: int = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    #: US dollars. None with no price.
+    money: float | None = 0.0
+    #: The agent's time, without the waits that an endpoint imposed and the bench's runs of tests.
+    seconds: float = 0.0
+    waited_seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int | None:
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Cost") -> "Cost":
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        sums: list[Any] = [None if None in pair else round(sum(pair), 9) for pair in pairs]
+        return Cost(*sums)
+
+
+def cost_of(events: Iterable[Event]) -> Cost:
+    cost, waited, tested, last = Cost(), 0.0, 0.0, 0.0
+    for event in events:
+        last = event.at
+        if isinstance(event, ModelTurn):
+            cost += Cost(1, event.input_tokens, event.output_tokens, event.money)
+        elif isinstance(event, Waited):
+            waited += event.seconds
+        elif isinstance(event, TestsRan):
+            tested += event.seconds
+    # With no turn there is no model, or none that answered: nothing says that it was free.
+    tokens = cost if cost.turns else Cost(0, None, None, None)
+    seconds = round(max(last - waited - tested, 0), 2)
+    return replace(tokens, seconds=seconds, waited_seconds=round(waited, 2))
+
+
+@dataclass(frozen=True)
+class EditUse:
+    attempts: int
+    #: Those that were refused, or that changed nothing.
+    failed: int
+    #: Of the replies that held an edit. None where the endpoint did not say.
+    output_tokens: int | None
+
+
+def count_harness_actions(events: Iterable[Event]) -> dict[str, int]:
+    """How often each option fired, and each thing that the loop had to get round."""
+    return dict(Counter(event.what for event in events if isinstance(event, HarnessActed)))
+
+
+def edit_use(events: Sequence[Event]) -> EditUse | None:
+    """None with no edit that the loop knew to be one."""
+    failures: list[bool] = []
+    tokens: list[int | None] = []
+    turn = None
+    for event in events:
+        if isinstance(event, ModelTurn):
+            turn = event
+        elif isinstance(event, HarnessActed) and event.what == "edit":
+            failures.append(event.failed)
+            tokens += [turn.output_tokens] if turn else []
+            turn = None
+    if not failures:
+        return None
+    total = None if None in tokens else sum(count or 0 for count in tokens)
+    return EditUse(len(failures), sum(failures), total)
