@@ -16,7 +16,7 @@ from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
 from decorbench.runs.planning import make_plan
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 # The command, which says its own peak memory as it ends.
 BENCH = """

@@ -16,7 +16,7 @@ from hypothesis import settings
 
 from decorbench.cli.main import main
 from decorbench.paths import cache_root
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 SUBJECTS = Path(__file__).parent / "subjects"
 

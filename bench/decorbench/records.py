@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import textwrap
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from pathlib import Path
@@ -77,10 +77,16 @@ def _flush_file_system(descriptor: int) -> bool:
     return not ctypes.CDLL(None).syncfs(descriptor)
 
 
-def load(path: Path, kind: type[T], *, version: int = 1) -> T:
+def load(
+    path: Path,
+    kind: type[T],
+    *,
+    version: int = 1,
+    object_hook: Callable[[dict[str, Any]], object] | None = None,
+) -> T:
     """Read a record whose `version` field is at most the one that this release writes."""
     try:
-        data = json.loads(path.read_bytes())
+        data = json.loads(path.read_text("utf-8-sig"), object_hook=object_hook)
         found = data.get("version") if isinstance(data, dict) else None
         if isinstance(found, int) and found > version:
             raise InputError(

@@ -22,7 +22,7 @@ from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
 from decorbench.progress import Silent
 from decorbench.runs.planning import make_plan
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 _SHOP = """\
 acme make entity item id:int title:string note:text

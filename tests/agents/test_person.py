@@ -5,7 +5,7 @@ import pexpect
 import pytest
 
 from decorbench.ledger.events import CommandEnded, CommandStarted, read_log
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 pytestmark = pytest.mark.slow
 SHELL = ["-m", "decorbench", "shell", "--out", "out"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 pytestmark = pytest.mark.slow
 

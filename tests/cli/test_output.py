@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from decorbench.cli.main import main
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 pytestmark = pytest.mark.slow
 

@@ -5,8 +5,7 @@ import pytest
 
 from decorbench.ledger.events import CallEnded, CallStarted, CommandEnded, CommandStarted
 from decorbench.ledger.summaries import Call
-from decorbench.reporting.friction import friction_log
-from decorbench.scoring.friction import find_friction
+from decorbench.scoring.friction import find_friction, friction_log
 
 
 def failure(output, *args):

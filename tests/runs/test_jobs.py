@@ -16,7 +16,7 @@ from decorbench.progress import Silent
 from decorbench.runs.cell import TrialId, TrialOutcome
 from decorbench.runs.executors.local import ForkExecutor, LocalExecutorFactory, machine_jobs
 from decorbench.runs.trial import run_trial
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 from decorbench.trials.budget import SharedSpending, Spending
 
 SCRIPT = AgentInfo("script:a.sh", scripted=True)

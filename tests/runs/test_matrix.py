@@ -18,8 +18,8 @@ from decorbench.reporting.matrix_formats import MATRIX_FORMATS
 from decorbench.reporting.matrix_table import matrix_tables, render_lineup
 from decorbench.runs.matrix import options_by_subject
 from decorbench.runs.queue import time_left
-from decorbench.scoring.matrix import find_matrix, gather
-from decorbench.scoring.report import load_report
+from decorbench.scoring.matrix import gather
+from decorbench.scoring.stored import find_matrix, load_report
 
 STORED = SHIPPED / "tests/stored/version-1/run"
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from decorbench.reporting.formats import FORMATS
 from decorbench.runs.folder import RunFolder
 from decorbench.runs.result_store import TrialResultStore
 from decorbench.scoring.detail import Step
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 STORED = RunFolder(SHIPPED / "tests/stored/version-1/run")
 

@@ -15,8 +15,7 @@ from decorbench.agents.agent import AgentInfo
 from decorbench.errors import DecorError
 from decorbench.ledger.events import ModelTurn
 from decorbench.runs.folder import RunFolder
-from decorbench.scoring.matrix import find_matrix
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import find_matrix, load_report
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ import pytest
 from decorbench import __version__
 from decorbench.paths import SHIPPED
 from decorbench.records import file_digest
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 
 def validate(ran):

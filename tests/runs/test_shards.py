@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from decorbench.errors import InputError
 from decorbench.paths import SHIPPED
 from decorbench.runs.folder import Shard
-from decorbench.scoring.matrix import find_matrix
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import find_matrix, load_report
 
 slow = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import pytest
 
 from decorbench.agents.agent import AgentInfo
 from decorbench.errors import DecorError
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 
 @dataclass

@@ -17,8 +17,8 @@ from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
 from decorbench.runs.conclusion import conclude
 from decorbench.runs.folder import RunFolder
-from decorbench.scoring.report import load_report
 from decorbench.scoring.revision import SCORING_REVISION, judges_fingerprint
+from decorbench.scoring.stored import load_report
 
 HERE = Path(__file__).parent
 RUNS = sorted((HERE / "stored").iterdir())

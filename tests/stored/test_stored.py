@@ -10,7 +10,7 @@ from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
 from decorbench.records import digest
 from decorbench.runs.planning import make_plan
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("version-*")), ids=lambda path: path.name)

@@ -7,7 +7,8 @@ from decorbench.comparing.changes import WATCHED, Change, changes_between, drift
 from decorbench.comparing.summary import Summary, summarise
 from decorbench.errors import Exit, InputError
 from decorbench.reporting import words
-from decorbench.scoring.report import Report, load_report
+from decorbench.scoring.report import Report
+from decorbench.scoring.stored import load_report
 from decorbench.text import counted
 
 

@@ -16,7 +16,8 @@ from decorbench.scoring.measures import (
     Measure,
     measure_trial,
 )
-from decorbench.scoring.report import Fingerprint, Report, TrialReport, load_report
+from decorbench.scoring.report import Fingerprint, Report, TrialReport
+from decorbench.scoring.stored import load_report
 
 #: One number for each trial that shows it, sorted so that equal results give equal files.
 Values = tuple[int, ...]

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from decorbench.reporting import words
 from decorbench.reporting.diffs import corrections
-from decorbench.reporting.friction import friction_log
 from decorbench.reporting.outline import Section, sections
+from decorbench.scoring.friction import friction_log
 from decorbench.scoring.report import Report
 from decorbench.scoring.todo import briefly, todo_list, unattributed
 from decorbench.text import clip, counted, escape_controls, some

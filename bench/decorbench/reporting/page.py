@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from decorbench.reporting import diffs, grid, templates
+from decorbench.reporting import diffs, templates
 from decorbench.reporting.figures import figures
-from decorbench.reporting.friction import friction_log
 from decorbench.reporting.outline import sections
-from decorbench.scoring import todo
+from decorbench.scoring import grid, todo
+from decorbench.scoring.friction import friction_log
 from decorbench.scoring.report import Report, TrialReport
 from decorbench.text import clip
 

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from decorbench.errors import Exit
 from decorbench.reporting import words
-from decorbench.reporting.friction import friction_log
 from decorbench.reporting.outline import Section, sections
+from decorbench.scoring.friction import friction_log
 from decorbench.scoring.report import DecorStatement, Report, TrialReport
 from decorbench.scoring.todo import briefly, todo_list
 from decorbench.text import clip, escape_controls, some

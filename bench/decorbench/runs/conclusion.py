@@ -12,8 +12,9 @@ from decorbench.plan.task import Task
 from decorbench.reporting.matrix_formats import save_matrix
 from decorbench.runs.folder import RunFolder
 from decorbench.scoring.caveats import model_warnings
-from decorbench.scoring.matrix import Matrix, find_matrix, gather
-from decorbench.scoring.report import Report, TrialReport, load_report
+from decorbench.scoring.matrix import Matrix, gather
+from decorbench.scoring.report import Report, TrialReport
+from decorbench.scoring.stored import find_matrix, load_report
 from decorbench.scoring.todo import todo_entries
 from decorbench.text import counted
 from decorbench.trials.evidence import TrialFolder

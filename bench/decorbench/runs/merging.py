@@ -18,8 +18,9 @@ from decorbench.ledger.files import FileEntry
 from decorbench.paths import remove
 from decorbench.runs.conclusion import RunResult, conclude
 from decorbench.runs.folder import RunFolder, Schedule, Shard
-from decorbench.scoring.report import Report, load_report
+from decorbench.scoring.report import Report
 from decorbench.scoring.revision import judges_fingerprint
+from decorbench.scoring.stored import load_report
 from decorbench.text import some
 from decorbench.trials.evidence import TrialFolder, require_evidence_of
 

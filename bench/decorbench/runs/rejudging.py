@@ -11,8 +11,9 @@ from decorbench.judging.proof import require_proofs
 from decorbench.kinds.judges import judges_for
 from decorbench.runs.conclusion import RunResult, conclude
 from decorbench.runs.folder import RunFolder, Schedule
-from decorbench.scoring.report import Report, load_report
+from decorbench.scoring.report import Report
 from decorbench.scoring.revision import judges_fingerprint
+from decorbench.scoring.stored import load_report
 
 
 def rejudge(

@@ -8,7 +8,8 @@ from decorbench.comparing.changes import drift
 from decorbench.comparing.summary import summarise
 from decorbench.errors import InputError
 from decorbench.runs.folder import RunFolder, Schedule, Shard
-from decorbench.scoring.report import Report, load_report
+from decorbench.scoring.report import Report
+from decorbench.scoring.stored import load_report
 
 _ANEW = "Go on with the flags and files that it had, or start a new run without --resume."
 

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 from decorbench.errors import error_line
 from decorbench.ledger.events import (
@@ -18,8 +20,9 @@ from decorbench.ledger.events import (
 )
 from decorbench.ledger.summaries import Call
 from decorbench.scoring.detail import Friction, FrictionEvent, FrictionKind
+from decorbench.scoring.report import TrialReport
 from decorbench.scoring.timeline import by_hand
-from decorbench.text import clip
+from decorbench.text import clip, counted, often, spread
 
 _OFFLINE = re.compile(
     r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Temporary failure in name resolution|Could not resolve host"
@@ -128,3 +131,70 @@ def _next_moves(events: Sequence[Event]) -> list[str | None]:
             case FilesChanged() if paths := by_hand(event):
                 move = f"(wrote {', '.join(paths)} by hand)"
     return moves[::-1]
+
+
+#: The label of each kind of event, for a generator and for another command, in the log's order.
+_LABELS: dict[tuple[FrictionKind, bool], str] = {
+    ("failed", True): "failed",
+    ("empty", True): "exited 0 and wrote nothing",
+    ("question", True): "asked a question",
+    ("failed", False): "another command failed",
+    ("question", False): "another command asked a question",
+    ("repeat", True): "repeated a call",
+    ("help", True): "read a generator's help",
+    ("help", False): "read other help",
+}
+
+
+@dataclass(frozen=True)
+class FrictionGroup:
+    """The events of all trials that have the same error."""
+
+    label: str
+    cases: tuple[tuple[TrialReport, FrictionEvent], ...]
+    of_trials: int
+
+    @property
+    def first(self) -> FrictionEvent:
+        return self.cases[0][1]
+
+    @property
+    def headline(self) -> str:
+        trials = len({(trial.task, trial.number) for trial, _ in self.cases})
+        return f"{self.label}, {counted(len(self.cases), 'time')}{often(trials, self.of_trials)}"
+
+
+@dataclass(frozen=True)
+class FrictionLog:
+    groups: tuple[FrictionGroup, ...]
+    #: Sentences on the turns before the first good call, and on calls that wanted the network.
+    notes: tuple[str, ...]
+
+
+def friction_log(trials: Sequence[TrialReport]) -> FrictionLog:
+    judged = [trial for trial in trials if trial.status == "judged"]
+    by_error = defaultdict[tuple[str, str], list[tuple[TrialReport, FrictionEvent]]](list)
+    offline = 0
+    for trial in judged:
+        for event in trial.friction.stumbles:
+            if label := _LABELS.get((event.kind, event.generator)):
+                by_error[label, event.pattern].append((trial, event))
+            offline += event.kind == "offline"
+    order = list(_LABELS.values())
+    groups = [
+        FrictionGroup(label, tuple(cases), len(judged)) for (label, _), cases in by_error.items()
+    ]
+    groups.sort(key=lambda group: (order.index(group.label), -len(group.cases)))
+    notes = [_turns_before_good_call(judged)]
+    if offline:
+        notes += [f"{counted(offline, 'call')} wanted the network: the decor's limit, not friction"]
+    return FrictionLog(tuple(groups), tuple(filter(None, notes)))
+
+
+def _turns_before_good_call(trials: Sequence[TrialReport]) -> str:
+    turns = [t.friction.turns_before_good_call for t in trials if t.friction.turns is not None]
+    reached = [count for count in turns if count is not None]
+    parts = [f"{counted(spread(reached), 'turn')} before the first good call"] if reached else []
+    if never := len(turns) - len(reached):
+        parts.append(f"no good call{often(never, len(turns))}")
+    return "; ".join(parts)

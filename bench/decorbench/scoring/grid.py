@@ -1,7 +1,8 @@
 """Every wanted table and column, beside what the generators alone and the final app have."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from decorbench.plan.task import Task
 from decorbench.schema.comparison import ASK_OF, Comparison, Feature
@@ -64,3 +65,45 @@ def _describe(column: Column, table: Table) -> str:
         **{f"→ {key.table}": True for key in table.foreign_keys if column.name in key.columns},
     }
     return " ".join((column.type or "(no type)", *(mark for mark, has in marks.items() if has)))
+
+
+@dataclass(frozen=True)
+class OverviewCell:
+    """What was most often built in one place, over a task's trials."""
+
+    text: str
+    differs: tuple[Feature, ...]
+    right: int
+    of: int
+
+
+@dataclass(frozen=True)
+class OverviewRow:
+    column: str | None
+    wanted: str
+    #: None if no trial shows what the generators alone gave.
+    alone: OverviewCell | None
+    final: OverviewCell | None
+
+
+def overview(grids: Sequence[Sequence[GridRow]]) -> dict[str, list[OverviewRow]]:
+    places = defaultdict[Place, list[GridRow]](list)
+    for grid in grids:
+        for row in grid:
+            places[row.table, row.column].append(row)
+    tables = defaultdict(list)
+    for (table, column), rows in places.items():
+        wanted = rows[0].wanted
+        alone = [(row.alone, row.alone_differs) for row in rows if row.alone is not None]
+        final = [(row.final, row.final_differs) for row in rows]
+        tables[table].append(
+            OverviewRow(column, wanted, _cell(alone, wanted), _cell(final, wanted))
+        )
+    return tables
+
+
+def _cell(seen: list[tuple[str, tuple[Feature, ...]]], wanted: str) -> OverviewCell | None:
+    if not seen:
+        return None
+    right = sum(not differs and bool(text or not wanted) for text, differs in seen)
+    return OverviewCell(*Counter(seen).most_common(1)[0][0], right, len(seen))

@@ -1,14 +1,9 @@
 """The shape of the report.json that stands above several runs of one command."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
-import msgspec
-
-from decorbench import records
 from decorbench.errors import Exit
 from decorbench.scoring.report import DecorStatement, Report, Status, TrialReport
 
@@ -124,17 +119,3 @@ def _joint_decor(reports: Sequence[Report]) -> DecorStatement:
         leaks=tuple(leak for decor in decors for leak in decor.leaks),
         checkout_readable=any(decor.checkout_readable for decor in decors),
     )
-
-
-def find_matrix(run: Path) -> Matrix | None:
-    """The report of a folder, or a report.json itself, if it is a matrix's."""
-    file = run / "report.json" if run.is_dir() else run
-    with suppress(OSError, msgspec.MsgspecError):
-        if msgspec.json.decode(file.read_bytes(), type=_Heading).kind == "matrix":
-            return records.load(file, Matrix)
-    return None
-
-
-@dataclass(frozen=True)
-class _Heading:
-    kind: str = "report"

@@ -4,20 +4,15 @@ reports/report.schema.json is generated from these classes. A new field needs a 
 stored reports keep opening.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
-import msgspec
-
-from decorbench import records
 from decorbench.agents.agent import AgentInfo
 from decorbench.databases.registry import Engine
 from decorbench.decor.archives import Archive
 from decorbench.decor.audit.audit import Leak, Waiver
 from decorbench.decor.checkout import CheckoutState
-from decorbench.errors import Exit, InputError
+from decorbench.errors import Exit
 from decorbench.judging.judges import Check
 from decorbench.judging.proof import Proof
 from decorbench.ledger.attribution import Undeclared
@@ -291,25 +286,3 @@ class Report:
             return Exit.GATE_FAILED
         whole = self.status == "complete" and "undecided" not in verdicts
         return Exit.COMPLETE if whole else Exit.INCOMPLETE
-
-
-@dataclass(frozen=True)
-class _Heading:
-    kind: str = "report"
-
-
-def load_report(run: Path) -> Report:
-    """The report of a run's folder, or a report.json itself."""
-    file = run / "report.json" if run.is_dir() else run
-    # Straight into the records, a large report takes a third of the time and memory. The slower
-    # reader keeps names that are not UTF-8, and says what is wrong with a file.
-    with suppress(OSError, ValueError, msgspec.MsgspecError):
-        if (report := msgspec.json.decode(file.read_bytes(), type=Report)).version == 1:
-            return report
-    if not file.exists() and (run / "truth.json").exists():
-        raise InputError(f"{run} holds a truth check. Show it with `bench truth --from {run}`.")
-    if records.load(file, _Heading).kind == "matrix":
-        raise InputError(
-            f"{run} holds several runs side by side. Name one of them, such as {file.parent / 'a'}."
-        )
-    return records.load(file, Report)

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from decorbench.paths import ENGINE
-from decorbench.scoring.report import load_report
+from decorbench.scoring.stored import load_report
 
 KEY = "sk-dummy-0123456789"
 #: Shows what of the task an agent can find, and lasts long enough to be interrupted.

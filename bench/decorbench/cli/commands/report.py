@@ -27,8 +27,7 @@ def command(run: Path, name: str | None, out: Path | None) -> None:
     from decorbench.reporting.formats import FORMATS
     from decorbench.reporting.matrix_formats import MATRIX_FORMATS
     from decorbench.reporting.matrix_table import render_lineup
-    from decorbench.scoring.matrix import find_matrix
-    from decorbench.scoring.report import load_report
+    from decorbench.scoring.stored import find_matrix, load_report
 
     by_ending = {Path(file).suffix: format for format, (file, _) in FORMATS.items()}
     name = name or by_ending.get(out.suffix.lower() if out else "")

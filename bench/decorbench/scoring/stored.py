@@ -1,0 +1,57 @@
+"""Loads a stored report.json, which holds either one run's report or a matrix."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from decorbench import records
+from decorbench.errors import InputError
+from decorbench.scoring.matrix import CellTrial, Matrix
+from decorbench.scoring.report import Report, TrialReport
+
+
+def load_result(run: Path) -> Report | Matrix:
+    """`run` is a run's folder, or the report.json itself."""
+    file = _report_file(run)
+    if not file.exists() and (run / "truth.json").exists():
+        raise InputError(f"{run} holds a truth check. Show it with `bench truth --from {run}`.")
+    data = records.load(file, dict[str, Any], object_hook=_convert_trial)
+    try:
+        if data.get("kind") == "matrix":
+            return msgspec.convert(data, Matrix)
+        return msgspec.convert(data, Report)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{file} is damaged: {error}.") from None
+
+
+def load_report(run: Path) -> Report:
+    """Load the report of a single run. A matrix is refused."""
+    if isinstance(result := load_result(run), Matrix):
+        cell = _report_file(run).parent / result.cells[0].name
+        raise InputError(
+            f"{run} holds several runs side by side. Name one of them, such as {cell}."
+        )
+    return result
+
+
+def find_matrix(run: Path) -> Matrix | None:
+    """Load a matrix. Return None if `run` holds a single run, or nothing that can be read."""
+    with suppress(InputError):
+        if isinstance(result := load_result(run), Matrix):
+            return result
+    return None
+
+
+def _report_file(run: Path) -> Path:
+    return run / "report.json" if run.is_dir() else run
+
+
+def _convert_trial(data: dict[str, Any]) -> object:
+    """Convert each trial as soon as it is parsed, since its dicts need far more memory."""
+    if "status" in data and "number" in data:
+        # A damaged trial stays a dict. Converting the whole file then says where it is.
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(data, CellTrial if "cell" in data else TrialReport)
+    return data
