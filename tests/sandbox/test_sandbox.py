@@ -4,7 +4,6 @@ import uuid
 
 import pytest
 
-from decorbench.databases.registry import open_with_database
 from decorbench.ecosystems.node.ecosystem import Node
 from decorbench.errors import RefusalError
 from decorbench.paths import SHIPPED
@@ -113,13 +112,6 @@ def test_a_sandbox_that_cannot_start_is_a_refusal_with_the_fix(tmp_path):
         open_sandbox(sandbox_spec),
     ):
         pass
-
-
-def test_each_sandbox_has_an_empty_postgresql_of_its_own():
-    create = 'psql "$DATABASE_URL" -c "create table t (a int)"'
-    for _ in range(2):
-        with open_with_database(SandboxSpec(), "postgres") as sandbox:
-            assert output(sandbox, create) == "CREATE TABLE\n"
 
 
 @pytest.mark.parametrize("mode", ["", "process.stdin.setRawMode(true);"])

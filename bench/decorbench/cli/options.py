@@ -1,10 +1,26 @@
 """The options that several commands share."""
 
+from functools import cached_property
 from pathlib import Path
 
 import click
 
 from decorbench.cli import completion
+
+
+class DatabaseChoice(click.Choice[str]):
+    """The registered engines. They are imported late, so that `bench --help` stays fast."""
+
+    def __init__(self, *, for_trials: bool = True) -> None:
+        self.case_sensitive = False
+        self._for_trials = for_trials
+
+    @cached_property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from decorbench.databases.registry import DATABASES, TRIAL_ENGINES
+
+        return TRIAL_ENGINES if self._for_trials else tuple(DATABASES)
+
 
 config = click.option(
     "--config",
@@ -34,7 +50,7 @@ tasks = click.option(
 )
 database = click.option(
     "--database",
-    type=click.Choice(["postgres", "sqlite"], case_sensitive=False),
+    type=DatabaseChoice(),
     help="Each trial has one of its own.  [default: postgres]",
 )
 no_guide = click.option("--no-guide", is_flag=True, help="Leave the subject's AGENTS.md out.")

@@ -1,1 +1,1 @@
-"""How each database engine is started and read inside a sandbox."""
+"""The database engines that apps are built on, and that SQL schemas are loaded into."""

@@ -1,69 +1,122 @@
-"""A sandbox with a scratch MariaDB server, in which MySQL schemas are loaded to be read."""
+"""MySQL, served by MariaDB. It is used to read MySQL schemas, and runs no trials."""
 
+import json
 import os
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from decorbench.databases.registry import DATA
+from decorbench.databases.base import (
+    DATA,
+    END_OF_SCRIPT,
+    Address,
+    DatabaseServer,
+    Row,
+    Script,
+    ScriptStatement,
+    quoted,
+)
 from decorbench.errors import DecorError
-from decorbench.paths import cached
-from decorbench.records import digest
 from decorbench.sandbox.programs import install_hint
-from decorbench.sandbox.sandbox import Sandbox, open_sandbox
+from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import Mount, SandboxSpec, same_place
 
 _SOCKET = "/tmp/mariadb.socket"
-CLIENT = f"mariadb --no-defaults --socket={_SOCKET} --batch --default-character-set=utf8mb4"
+_CLIENT = f"mariadb --no-defaults --socket={_SOCKET} --batch --default-character-set=utf8mb4"
+_RAW_CLIENT = f"{_CLIENT} --raw --skip-column-names"
 
-# Nothing here outlives the sandbox, so the files are small and never synced.
+# Nothing that the server writes outlives the sandbox, so its files are small and never synced.
 _SETTINGS = (
     "--innodb-log-file-size=8M --innodb-buffer-pool-size=32M "
     "--innodb-file-per-table=0 --innodb-doublewrite=0 --innodb-flush-method=nosync "
     "--innodb-flush-log-at-trx-commit=0 --innodb-use-native-aio=0 --innodb-stats-persistent=0 "
     "--innodb-strict-mode=0 --debug-no-sync --character-set-server=utf8mb4"
 )
-_INSTALL = f"""\
+_CREATE = f"""\
 mariadb-install-db --no-defaults --datadir={DATA} {_SETTINGS} --skip-test-db --skip-name-resolve &&
   rm -rf {DATA}/sys
 """
-# The sandbox's /tmp is in memory, where tables are made four times as fast as on a disk.
+# The sandbox's /tmp is in memory, where tables are created four times as fast as on a disk.
 _START = f"""\
 cp -r {DATA} /tmp/data
 setsid mariadbd --no-defaults --datadir=/tmp/data {_SETTINGS} --socket={_SOCKET} \\
   --skip-networking --skip-grant-tables --max-allowed-packet=256M >/tmp/server.log 2>&1 &
-until [[ -S {_SOCKET} ]] && {CLIENT} -e 'CREATE DATABASE app' 2>/dev/null; do
+until [[ -S {_SOCKET} ]] && {_CLIENT} -e 'CREATE DATABASE app' 2>/dev/null; do
   kill -0 $! 2>/dev/null || {{ cat /tmp/server.log; exit 1; }}
   sleep 0.01
 done
 """
+_SHOW_TABLES = """\
+SELECT CONCAT('SHOW CREATE TABLE `', REPLACE(table_name, '`', '``'), '`;')
+FROM information_schema.tables WHERE table_schema = 'app' AND table_type = 'BASE TABLE'"""
+# No function turns a whole row into JSON, so the query is put together from the columns' names.
+_SELECT = """\
+SELECT GROUP_CONCAT(QUOTE(column_name), ', `', REPLACE(column_name, '`', '``'), '`') INTO @pairs
+FROM information_schema.columns WHERE table_schema = 'app' AND table_name = {name};
+EXECUTE IMMEDIATE CONCAT(
+  'SELECT COALESCE(JSON_ARRAYAGG(JSON_OBJECT(', @pairs, ')), JSON_ARRAY()) FROM ', {quoted_name})"""
 
 
-@contextmanager
-def open_with_mariadb() -> Iterator[Sandbox]:
-    """A sandbox in which `CLIENT` reaches a server with one empty database, `app`."""
-    server = _program("mariadbd")
-    folders = {_program(name).parent for name in ("mariadbd", "mariadb", "mariadb-install-db")}
-    programs = SandboxSpec(
-        mounts=tuple({same_place(folder.parent) for folder in folders}),
-        path=tuple(map(str, folders)),
+class MySQL(DatabaseServer):
+    name = dialect = "mysql"
+    title = "MariaDB"
+    address = Address(name, f"mysql://app@localhost/app?socket={_SOCKET}", "app", user="app")
+    # The server listens on no port, and works on a copy of its files that ends with the sandbox.
+    runs_trials = False
+
+    cache_kind = "mariadb"
+    cache_description = "an empty MariaDB"
+    create_script = _CREATE
+    start_script = _START
+
+    catalog_query = "mysql.sql"
+    catalog_client = _RAW_CLIENT
+    # mariadb-dump is in a package that is not otherwise needed.
+    dump_command = (
+        f"set -o pipefail; {_RAW_CLIENT} -e {shlex.quote(_SHOW_TABLES)} | {_RAW_CLIENT} app "
+        r"| sed 's/^[^\t]*\tCREATE TABLE/;CREATE TABLE/'"
     )
+    lost_pattern = "Can't connect to (local )?server|Lost connection to server"
+    timeout_pattern = "max_statement_time exceeded"
+    refusal_pattern = r"^ERROR \d+ \(\w+\) at line \d+: (.*\S)"
 
-    def install(data: Path) -> None:
-        with open_sandbox(
-            programs.plus(SandboxSpec((Mount(data, DATA, writable=True),)))
-        ) as sandbox:
-            _require(sandbox, _INSTALL)
+    def server_program(self) -> Path:
+        return _program("mariadbd")
 
-    empty = cached("mariadb", digest(str(server), server.stat().st_mtime, _INSTALL)[:16], install)
-    with open_sandbox(programs.plus(SandboxSpec((Mount(empty, DATA),)))) as sandbox:
-        _require(sandbox, _START)
-        yield sandbox
+    def programs(self) -> SandboxSpec:
+        folders = {_program(name).parent for name in ("mariadbd", "mariadb", "mariadb-install-db")}
+        mounts = {same_place(folder.parent) for folder in folders}
+        return SandboxSpec(tuple(mounts), path=tuple(map(str, folders)))
+
+    @contextmanager
+    def open_empty(self, spec: SandboxSpec) -> Iterator[Sandbox]:
+        # The start script copies the files, so the cache's own can be mounted.
+        with self.cached_files() as empty, self.open(spec, Mount(empty, DATA)) as sandbox:
+            yield sandbox
+
+    def script(self, statements: Sequence[ScriptStatement], statement_seconds: float) -> Script:
+        delimiter = "~~next~~"
+        return Script(
+            f"{_CLIENT} --force --binary-mode --skip-print-query-on-error "
+            f"--init-command='SET max_statement_time = {statement_seconds}' app <",
+            [f"{statement.sql}\n{delimiter}" for statement in statements],
+            error_pattern=r"ERROR(?: \d+ \(\w+\))? at line (\d+): (.*)",
+            header=f"DELIMITER {delimiter}",
+            footer=f"SELECT '{END_OF_SCRIPT}'",
+        )
+
+    def insert_command(self, table: str, row: Row) -> str:
+        columns, values = ", ".join(map(_name, row)), ", ".join(map(_literal, row.values()))
+        return _command(f"INSERT INTO {_name(table)} ({columns}) VALUES ({values})")
+
+    def select_command(self, table: str) -> str:
+        return _command(_SELECT.format(name=_literal(table), quoted_name=_literal(_name(table))))
 
 
 def _program(name: str) -> Path:
-    # Debian keeps the server in /usr/sbin, which is not on a plain user's PATH.
+    # Debian keeps the server in /usr/sbin, which is not on an ordinary user's PATH.
     if found := shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])):
         return Path(found).resolve()
     raise DecorError(
@@ -72,7 +125,16 @@ def _program(name: str) -> Path:
     )
 
 
-def _require(sandbox: Sandbox, command: str) -> None:
-    result = sandbox.run(command, seconds=120)
-    if not result.ok:
-        raise DecorError(f"MariaDB did not start. It {result.describe()}")
+def _command(sql: str) -> str:
+    return f"{_RAW_CLIENT} app -e {shlex.quote(sql)}"
+
+
+def _name(name: str) -> str:
+    return quoted(name, "`")
+
+
+def _literal(value: object) -> str:
+    if not isinstance(value, str | dict | list):
+        return json.dumps(value)  # numbers, true, false and null are spelled alike in SQL
+    text = value if isinstance(value, str) else json.dumps(value)
+    return quoted(text.replace("\\", "\\\\"), "'")

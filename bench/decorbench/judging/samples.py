@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, Literal
 
 from decorbench.databases.queries.sqlite import rows
-from decorbench.databases.registry import Engine
+from decorbench.databases.registry import Dialect, Engine
 from decorbench.errors import suggestion
 from decorbench.judging.api import Outcome
 from decorbench.judging.evidence import Call, Evidence, Observation
@@ -21,7 +21,7 @@ from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
 from decorbench.schema.catalog import schema_of
-from decorbench.schema.shape import Dialect, Schema
+from decorbench.schema.shape import Schema
 
 EQUIVALENTS = "equivalent.toml"
 

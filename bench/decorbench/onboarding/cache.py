@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from decorbench.databases.registry import SERVERS
 from decorbench.errors import InputError
 from decorbench.paths import cache_root, locked, remove
 
@@ -21,8 +22,7 @@ KINDS = {
     "copies": "their copies for trials",
     "controls": "their untouched schemas",
     "sightings": "whether their generators can be counted",
-    "postgres": "an empty PostgreSQL cluster",
-    "mariadb": "an empty MariaDB",
+    **{server.cache_kind: server.cache_description for server in SERVERS.values()},
     "proofs": "judges' proofs",
     "templates": "the compiled pages of a report",
     "starts": "feature tasks' starting apps",

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from decorbench.databases.registry import DEFAULT_ENGINES, SERVERS
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
 from decorbench.errors import BenchError, Exit, InputError
@@ -46,11 +47,12 @@ class Doctor:
         """The exit code is the one that a run would have met first."""
         can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
         plan, judges = self._configuration(config, options, can_run=can_run) or (None, ())
+        server = SERVERS.get(plan.database if plan else DEFAULT_ENGINES[0])
         needs: list[object] = [
             can_run and self._try("ptrace", machine.ptrace),
             self._try("git", machine.git),
-            (plan is not None and plan.database != "postgres")
-            or (can_run and self._try("postgres", machine.postgres)),
+            server is None
+            or (can_run and self._try(server.name, partial(machine.database_server, server))),
             (plan is not None and plan.subject.ecosystem != "node")
             or self._try("node", machine.node_js),
         ]

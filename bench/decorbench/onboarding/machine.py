@@ -4,11 +4,11 @@ import shutil
 import subprocess
 import tempfile
 
-from decorbench.databases.registry import open_with_database
+from decorbench.databases.base import DatabaseServer
 from decorbench.errors import DecorError, RefusalError
 from decorbench.models.embedded import GGUF, EmbeddedWeights
 from decorbench.paths import cache_root
-from decorbench.sandbox.programs import bubblewrap, install_hint, node, postgres_folder
+from decorbench.sandbox.programs import bubblewrap, install_hint, node
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.sandbox.watcher import watching
@@ -39,9 +39,9 @@ def ptrace() -> str:
     return "programs are seen as they start"
 
 
-def postgres() -> str:
-    with open_with_database(SandboxSpec(), "postgres"):
-        return f"{_version(postgres_folder() / 'postgres')} starts in the sandbox"
+def database_server(server: DatabaseServer) -> str:
+    with server.open_empty(SandboxSpec()):
+        return f"{_version(server.server_program())} starts in the sandbox"
 
 
 def node_js() -> str:

@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from decorbench.databases.registry import ADDRESSES, Engine
+from decorbench.databases.base import Address
+from decorbench.databases.registry import DATABASES, DEFAULT_ENGINES, Engine
 from decorbench.errors import suggestion
 from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
@@ -54,7 +55,7 @@ class Subject:
     write_and_read: Word | None = None
     test: str | None = None
     env: dict[str, str] = field(default_factory=dict)
-    databases: tuple[Engine, ...] = ("postgres", "sqlite")
+    databases: tuple[Engine, ...] = DEFAULT_ENGINES
     ignore_tables: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     allow_sources: tuple[str, ...] = ()
@@ -75,7 +76,7 @@ class Subject:
 
     def environment(self, database: Engine) -> dict[str, str]:
         """The app's variables, with the parts of the database's address filled in."""
-        parts = asdict(ADDRESSES[database])
+        parts = asdict(DATABASES[database].address)
         own = {name: _PLACEHOLDER.sub(lambda m: parts[m[1]], v) for name, v in self.env.items()}
         return {"DATABASE_URL": parts["url"], **own}
 
@@ -123,7 +124,7 @@ def _check_paths(subject: Subject, document: Document) -> None:
 
 
 def _check_environment(subject: Subject, document: Document) -> None:
-    parts = asdict(ADDRESSES["postgres"])
+    parts = [part.name for part in fields(Address)]
     for name, value in subject.env.items():
         if not name.isidentifier():
             raise document.error(("subject", "env", name), "not a variable's name.")

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from decorbench.databases.registry import Engine
+from decorbench.databases.base import Database
+from decorbench.databases.registry import DATABASES, Engine
 from decorbench.errors import DecorError, last_lines
-from decorbench.sandbox.programs import PYTHON
+from decorbench.sandbox.programs import ISOLATED_PYTHON
 from decorbench.sandbox.sandbox import Result, Sandbox
 from decorbench.schema.shape import Schema
 
@@ -19,7 +20,7 @@ BODY_LIMIT = 2**20
 
 _HEADER = re.compile(r"^([\w-]+): +([ -~]*[!-~])\s*$", re.ASCII | re.MULTILINE)
 _ports = itertools.count(8642)
-# A session of its own lets the server be ended with all its workers.
+# The server gets its own process session, so that it can be killed with all its workers.
 _START = """\
 PORT={port} setsid bash -c 'echo $$ >$0.pid; bash -c "$1"; echo $? >$0.exit' {files} {serve} \
   >{files}.log 2>&1 &
@@ -46,14 +47,14 @@ except (OSError, http.client.HTTPException) as error:
 
 
 class AppError(Exception):
-    """The app did not start or did not answer: the agent's fault, so the probe's checks fail."""
+    """The app did not start or did not answer. This is the agent's fault, so checks fail."""
 
 
 @dataclass(frozen=True)
 class Response:
     status: int
     body: str
-    #: By lower-case name.
+    #: The names are in lower case.
     headers: Mapping[str, str]
 
     def json(self) -> Any:
@@ -86,7 +87,7 @@ class Server:
         sent |= {name.lower(): value for name, value in (headers or {}).items()}
         request = json_text.dumps([self.port, method.upper(), path, body, sent])
         files = self._sandbox.provide("client.py", _CLIENT), self._sandbox.provide("sent", request)
-        command = shlex.join((str(PYTHON), "-I", "-S", *files))
+        command = f"{ISOLATED_PYTHON} {shlex.join(files)}"
         result = self._sandbox.run(command, seconds=seconds, keep=16 * BODY_LIMIT)
         if result.ending == "time limit":
             raise AppError(f"the app did not answer {method} {path} within {seconds:g} s")
@@ -113,6 +114,10 @@ class App:
     #: The task's schema, for a probe whose requests depend on it.
     wanted: Schema | None = None
     sign_in: str | None = None
+
+    @property
+    def database(self) -> Database:
+        return DATABASES[self.engine]
 
     def run(self, command: str, *, seconds: float = 120, keep: int = 64_000) -> Result:
         """Run bash text in the app's root. No `cd` or `export` carries over to the next."""

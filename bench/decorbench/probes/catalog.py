@@ -4,21 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from decorbench.databases.base import DatabaseLostError
 from decorbench.probes.app import App
 from decorbench.probes.round_trip import RoundTrip
-from decorbench.schema.catalog import DatabaseLostError, read_catalog
+from decorbench.schema.catalog import read_catalog
 from decorbench.schema.recount import Disagreement, recount_database
 from decorbench.schema.shape import Schema
 
 
 @dataclass(frozen=True)
 class Built:
-    """A schema without its bookkeeping tables, or why the app gave none."""
+    """The schema that an app built, without its ignored tables, or the error that prevented it."""
 
     schema: Schema | None
     error: str | None = None
     disagreements: tuple[Disagreement, ...] = ()
-    #: Those of the final app, where the subject declares `write_and_read`.
+    #: Recorded only for the final app, and only if the subject declares `write_and_read`.
     round_trips: tuple[RoundTrip, ...] | None = None
 
 
@@ -28,7 +29,7 @@ def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> 
     try:
         schema = read_catalog(app.sandbox, app.engine)
         disagreements = recount_database(app.sandbox, app.engine, schema)
-    except DatabaseLostError as lost:  # the app wrecked its own database
+    except DatabaseLostError as lost:  # the app killed or corrupted its own database
         return Built(None, str(lost))
     tables = {n: table for n, table in schema.tables.items() if not is_ignored(n, ignore_tables)}
     return Built(

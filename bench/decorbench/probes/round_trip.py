@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from decorbench.databases.base import Row
 from decorbench.probes.app import App, AppError
 from decorbench.probes.rows import (
     ROWS_LIMIT,
     AnySpelling,
-    Row,
     holds_row,
     insert_row,
     parents_first,
@@ -19,9 +19,10 @@ from decorbench.probes.rows import (
     stored_rows,
 )
 from decorbench.schema.comparison import TablePair, compare
+from decorbench.schema.dialects import dialect_of
 from decorbench.schema.shape import Schema, Table
 
-#: What a trial asks of the judges where its subject declares `write_and_read`.
+#: The ask that a trial gains if its subject declares `write_and_read`.
 WRITE_AND_READ = "write-and-read"
 _NOT_FOUND = 127
 _BINARY = re.compile(r"bytea|\w*blob|(var)?binary.*", re.IGNORECASE)
@@ -29,7 +30,7 @@ _BINARY = re.compile(r"bytea|\w*blob|(var)?binary.*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class RoundTrip:
-    """What became of one row. Its table and columns bear the names that the app gave them."""
+    """The result for one row. Its table and columns go by their built names."""
 
     table: str
     #: Why the models could not be tried, through no fault of the app.
@@ -49,7 +50,7 @@ class _NoRowError(Exception):
 def probe_round_trips(
     app: App, command: str, built: Schema | None, *, seconds: float
 ) -> tuple[RoundTrip, ...]:
-    """Try each table that stands for a wanted one. The app is built, and `built` is its catalog."""
+    """Try each table that is paired with a wanted one. `built` is the catalog of the built app."""
     if built is None or app.wanted is None:
         return ()
     pairs = {pair.built: pair for pair in compare(app.wanted, built).tables}
@@ -63,7 +64,7 @@ class _Prober:
     app: App
     command: str
     seconds: float
-    #: A row of each table so far, for foreign keys to refer to.
+    #: One row of each table that has been tried, for foreign keys to refer to.
     parents: dict[str, Row]
 
     def round_trip(self, pair: TablePair, table: Table) -> RoundTrip:
@@ -83,10 +84,11 @@ class _Prober:
     def _types(self, pair: TablePair, table: Table) -> dict[str, str]:
         """The type of each column that is to be given a value."""
         types = {c.name: c.type for c in table.columns if not (c.nullable or c.has_default)}
+        enforces_types = dialect_of(self.app.engine).enforces_types
         for column in pair.columns:
             # SQLite's catalog says char(32) of a UUID, and may say integer of a boolean.
-            stands_in = self.app.engine == "sqlite" and column.relation == "same"
-            types[column.built.name] = (stands_in and column.wanted.type) or column.built.type
+            is_substitute = not enforces_types and column.relation == "same"
+            types[column.built.name] = (is_substitute and column.wanted.type) or column.built.type
         return types
 
     def _try_rows(self, table: str, rows: list[Row], before: list[Row]) -> RoundTrip:
@@ -102,7 +104,7 @@ class _Prober:
                     return RoundTrip(table, error=error)
                 return _compared(table, row, stored, _printed_rows(result.output))
             errors.append(error or "`write_and_read` exited 0, and the table has no new row")
-        # The models are at fault only if the table takes the row. Its children need one too.
+        # The models are at fault only if the table takes the row. Child tables need the row too.
         for row in rows:
             if not (refusal := insert_row(self.app, table, row)):
                 self._new_row(table, row, before)
@@ -138,7 +140,7 @@ def _make_row(table: Table, types: Mapping[str, str], name: str, parents: Mappin
 
 def _value(type: str, place: int) -> object:
     if _BINARY.fullmatch(type):
-        return AnySpelling("abcd")  # it is bytes both as ASCII and as Base64
+        return AnySpelling("abcd")  # it is valid both as ASCII and as Base64
     value = sample_value(type, 1, place)
     # A string is JSON too, and it suits a model that keeps its JSON as text.
     return str(place) if isinstance(value, dict) else value

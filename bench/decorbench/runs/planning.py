@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.databases.registry import Engine
+from decorbench.databases.registry import SERVERLESS_ENGINE, Engine
 from decorbench.errors import InputError, suggestion
 from decorbench.judging.judges import Judge, has_check, known_asks
 from decorbench.kinds.judges import judges_for, load_judges
@@ -75,7 +75,7 @@ def make_plan(project: Project, options: RunOptions, known_asks: Collection[str]
 def _usual_database(subject: Subject) -> Engine:
     """A subject that builds no tables, and names no database, needs no server."""
     indifferent = not subject.materialise and subject.databases == Subject.databases
-    return "sqlite" if indifferent or not subject.databases else subject.databases[0]
+    return SERVERLESS_ENGINE if indifferent or not subject.databases else subject.databases[0]
 
 
 def _require_fit(found: FoundTask, subject: Subject) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from decorbench.databases.registry import Dialect
+from decorbench.schema.dialects import dialect_of
 from decorbench.schema.pairing import pair_columns, pair_tables
-from decorbench.schema.shape import Column, Dialect, ForeignKey, Schema, Table
+from decorbench.schema.shape import Column, ForeignKey, Schema, Table
 from decorbench.schema.types import Relation, read_type, relate, sizes_differ
 
 Feature = Literal[
@@ -41,7 +43,7 @@ _NOTHING = "nothing"
 @dataclass(frozen=True)
 class Difference:
     feature: Feature
-    #: Wanted names, but for an extra column, which has only a built one.
+    #: These are the wanted names. Only an extra column goes by its built name.
     table: str
     columns: tuple[str, ...]
     wanted: str
@@ -60,7 +62,7 @@ class Difference:
 class ColumnPair:
     wanted: Column
     built: Column
-    #: How the built type stands to the wanted one.
+    #: How the built type compares with the wanted one.
     relation: Relation
 
 
@@ -73,7 +75,7 @@ class TablePair:
 
 @dataclass(frozen=True)
 class Ambiguity:
-    """A wanted table, or one of its columns, that is left unpaired because there was a choice."""
+    """A wanted table or column that is left unpaired, because it had several candidates."""
 
     table: str
     column: str | None
@@ -99,14 +101,14 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _Match:
-    """A wanted table and what stands for it. One that was not built has an empty `built`."""
+    """A wanted table and its built table, which is empty if none was found."""
 
     name: str
     wanted: Table
     built_name: str | None
     built: Table
     columns: dict[str, ColumnPair]
-    #: By column, and under None for the table itself.
+    #: The built names that were ambiguous, by column. The table's own are under None.
     candidates: dict[str | None, tuple[str, ...]]
 
     def as_built(self, names: Iterable[str]) -> tuple[str | None, ...]:
@@ -152,23 +154,25 @@ def compare(wanted: Schema, built: Schema) -> Comparison:
 
 
 class Fact(NamedTuple):
+    """One thing that a task asks of a built schema, such as the type of one column."""
+
     feature: Feature
     table: str
     columns: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
-        """What tells it from its table's other facts."""
+        """The words that distinguish this fact from the others of its table."""
         return " ".join((self.feature, *self.columns))
 
     @classmethod
     def of(cls, feature: Feature, table: str, columns: tuple[str, ...]) -> "Fact":
-        """That a table has no other columns is one fact, however many it has."""
+        """The absence of extra columns is one fact, however many extra ones were built."""
         return cls(feature, table, () if feature == "extra_column" else columns)
 
 
 def facts_asked(wanted: Schema, asks: Collection[str], engine: Dialect) -> list[Fact]:
-    """An empty database lacks each of them, but for those that its engine cannot show."""
+    """The facts that are asked and that the engine can show: all that an empty database lacks."""
     facts = [*map(_broken_by, compare(wanted, Schema(engine, {})).differences)]
     facts += (Fact("extra_column", table) for table in wanted.tables)
     return [fact for fact in dict.fromkeys(facts) if ASK_OF[fact.feature] in asks]
@@ -197,9 +201,9 @@ def _match(
     columns = {}
     for column in table.columns:
         if column.name in pairing.pairs:
-            twin = built_columns[pairing.pairs[column.name]]
-            types = read_type(column.type, wanted.dialect), read_type(twin.type, built.dialect)
-            columns[column.name] = ColumnPair(column, twin, relate(*types))
+            paired = built_columns[pairing.pairs[column.name]]
+            types = read_type(column.type, wanted.dialect), read_type(paired.type, built.dialect)
+            columns[column.name] = ColumnPair(column, paired, relate(*types))
     return _Match(name, table, found, other, columns, dict(pairing.ambiguous.items()))
 
 
@@ -230,8 +234,8 @@ def _column(
     match: _Match, wanted: Column, dialect: Dialect, engine: Dialect
 ) -> Iterator[Difference]:
     place, wanted_type = (wanted.name,), read_type(wanted.type, dialect)
-    # SQLite enforces no length, so frameworks leave lengths out there and are right to.
-    shows_lengths = engine != "sqlite"
+    # Frameworks are right to leave lengths out on an engine that does not enforce them.
+    shows_lengths = dialect_of(engine).enforces_types
     pair = match.columns.get(wanted.name)
     if pair is None:
         yield match.differs("type", place, _type(wanted))
@@ -256,7 +260,7 @@ def _column(
 
 def _primary_key(match: _Match) -> Iterator[Difference]:
     wanted, built = match.wanted.primary_key, match.built.primary_key
-    # A key on a column of the generator's own constrains nothing wanted: that column is the fault.
+    # A key on an extra column constrains no wanted column. The extra column is reported instead.
     harmless = not wanted and set(built).isdisjoint(match.as_built(match.columns))
     if set(match.as_built(wanted)) != set(built) and not harmless:
         yield match.differs("primary_key", wanted, _key(wanted), _key(built))
@@ -269,14 +273,16 @@ def _foreign_keys(match: _Match, matches: Mapping[str, _Match]) -> Iterator[Diff
             continue
         columns = match.as_built(key.columns)
         links = set(zip(columns, target.as_built(key.references), strict=False))
-        rivals = [built for built in match.built.foreign_keys if set(built.columns) == set(columns)]
+        candidates = [
+            built for built in match.built.foreign_keys if set(built.columns) == set(columns)
+        ]
         if not any(
             built.table == target.built_name
             and set(zip(built.columns, built.references, strict=False)) == links
-            for built in rivals
+            for built in candidates
         ):
             absent = None in columns or None in target.as_built(key.references)
-            found = " and ".join(map(_reference, rivals)) or _NOTHING
+            found = " and ".join(map(_reference, candidates)) or _NOTHING
             yield Difference("foreign_key", match.name, key.columns, _reference(key), found, absent)
 
 

@@ -1,7 +1,7 @@
-"""Finds the built table or column that stands for a wanted one, under whatever name.
+"""Pairs each wanted table and column with a built one, even if its name differs.
 
-Rules are tried from the surest to the loosest, each on the names that the earlier ones left.
-Where a rule leaves a choice, the names are set aside as ambiguous.
+The rules are tried from the strictest to the loosest, each on the names that are still unpaired.
+If a rule finds several candidates, the names are set aside as ambiguous.
 """
 
 import re
@@ -24,7 +24,7 @@ _PLURAL_AND_SINGULAR = """
 _ENDINGS = [pair.split(":") for pair in _PLURAL_AND_SINGULAR.split()]
 # Generators add these to every table, so they say nothing about which table it is.
 _BOILERPLATE = frozenset(("", "createdat", "updatedat", "insertedat"))
-# A column that more tables than this share identifies none, and would make the search quadratic.
+# A column that is in more tables than this identifies none, and would make the search quadratic.
 _TOO_COMMON = 50
 
 
@@ -108,37 +108,39 @@ def _prefixed(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Rule:
     wanted_called = _sharing(wanted, _singulars)
 
     def rule(name: str) -> Collection[str]:
-        words, columns = _words(name), _telling_columns(built[name])
+        words, columns = _words(name), _distinctive_columns(built[name])
         for start in range(len(words)):
             # The longest ending decides, even where its table is already paired.
             if found := wanted_called("".join(words[start:])):
                 before = words[start - 1] if start else ""
-                names_a_thing = wanted_called(before) or columns & _singulars(before)
-                fits = _mostly_in if names_a_thing else _not_at_odds
-                return [one for one in found if fits(columns, _telling_columns(wanted[one]))]
+                prefix_is_an_entity = wanted_called(before) or columns & _singulars(before)
+                fits = _mostly_in if prefix_is_an_entity else _overlaps
+                return [one for one in found if fits(columns, _distinctive_columns(wanted[one]))]
         return ()
 
     return rule
 
 
 def _same_columns(wanted: Mapping[str, Table], built: Mapping[str, Table]) -> Rule:
-    """Under any name, a table is the one with which it shares two thirds of their columns."""
-    columns = {name: _telling_columns(table) for name, table in wanted.items()}
-    holders = defaultdict(list)
+    """The rule that two tables go together if they share two thirds of their columns."""
+    columns = {name: _distinctive_columns(table) for name, table in wanted.items()}
+    tables_with = defaultdict(list)
     for name, own in columns.items():
         for column in own:
-            holders[column].append(name)
+            tables_with[column].append(name)
 
     def rule(name: str) -> Collection[str]:
-        own = _telling_columns(built[name])
-        near = {one for key in own if len(holders[key]) <= _TOO_COMMON for one in holders[key]}
-        likeness = {
+        own = _distinctive_columns(built[name])
+        near = {
+            one for key in own if len(tables_with[key]) <= _TOO_COMMON for one in tables_with[key]
+        }
+        similarity = {
             one: len(shared) / len(own | columns[one])
             for one in near
             if len(shared := own & columns[one]) >= 2
         }
-        best = max([2 / 3, *likeness.values()])
-        return [one for one in likeness if likeness[one] == best]
+        best = max([2 / 3, *similarity.values()])
+        return [one for one in similarity if similarity[one] == best]
 
     return rule
 
@@ -147,11 +149,11 @@ def _mostly_in(columns: frozenset[str], others: frozenset[str]) -> bool:
     return len(columns & others) > len(columns - others)
 
 
-def _not_at_odds(columns: frozenset[str], others: frozenset[str]) -> bool:
+def _overlaps(columns: frozenset[str], others: frozenset[str]) -> bool:
     return len(columns) < 2 or not columns.isdisjoint(others)
 
 
-def _telling_columns(table: Table) -> frozenset[str]:
+def _distinctive_columns(table: Table) -> frozenset[str]:
     return frozenset(_without_id(column.name) for column in table.columns) - _BOILERPLATE
 
 

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from decorbench.schema.shape import Column, Dialect, Schema, Table
+from decorbench.databases.registry import Dialect
+from decorbench.schema.dialects import dialect_of
+from decorbench.schema.shape import Column, Schema, Table
 from decorbench.schema.types import stated_type
 
 _OPENING = (
@@ -28,14 +30,13 @@ _WORDING = {
     "auth": "Over HTTP, reading is open to all, and writing without credentials is refused "
     "with 401 or 403.",
 }
-#: A comparison lets the columns of a primary key off these two rules.
+#: The comparison exempts the columns of a primary key from these two rules.
 _KEY_EXCEPTIONS = {
     "nullability": " A column of a primary key may always refuse it.",
     "defaults": " A column of a primary key may always have one.",
 }
 #: The asks that a rendered prompt can state.
 WORDED_ASKS = frozenset(_WORDING)
-_DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _PLAIN_NAME = re.compile(r"(?!(?i:primary|foreign|unique|index)\Z)[A-Za-z_]\w*", re.ASCII)
 _PLAIN_TYPE = re.compile(r"[\w .\[\]]*(\([\w ,']*\)[\w \[\]]*)?", re.ASCII)
 
@@ -55,12 +56,12 @@ class Prompt:
 def render_prompt(schema: Schema, asks: Sequence[str]) -> Prompt:
     """State what is asked, and show nothing of the schema that is not."""
     wanted = [f"- {_wording(ask, schema)}" for ask in _WORDING if ask in asks]
-    request = "\n".join((_OPENING, *wanted)).format(dialect=_DIALECTS[schema.dialect])
+    request = "\n".join((_OPENING, *wanted)).format(dialect=dialect_of(schema.dialect).title)
     return Prompt(request, tuple(_part(name, schema, asks) for name in _referenced_first(schema)))
 
 
 def _wording(ask: str, schema: Schema) -> str:
-    """What is asked, with its exception for keys where the schema has a key that it applies to."""
+    """The sentence for an ask, with the exception for keys if it applies to this schema."""
     keys = [c for t in schema.tables.values() for c in t.columns if c.name in t.primary_key]
     applies = {
         "nullability": any(column.nullable for column in keys),
@@ -118,7 +119,7 @@ def _text(text: str, plain: re.Pattern[str] = _PLAIN_NAME) -> str:
 
 
 def _referenced_first(schema: Schema) -> list[str]:
-    """The tables in their own order, each after those it refers to unless they form a cycle."""
+    """The tables in order, but each after the tables that it refers to, cycles aside."""
     ordered: dict[str, None] = {}
     opened: set[str] = set()
     stack = [(name, False) for name in reversed(schema.tables)]

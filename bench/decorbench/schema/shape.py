@@ -1,16 +1,15 @@
-"""A schema, as a database's catalog holds it."""
+"""A schema as a database's catalog describes it, and its JSON form, which tasks can ship."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
+from decorbench.databases.registry import Dialect
 from decorbench.errors import InputError, suggestion
-
-Dialect = Literal["sqlite", "postgres", "mysql"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Schema:
 
 
 def to_json(schema: Schema) -> str:
-    """One table a line, so that a change to a shipped schema gives a readable diff."""
+    """Writes one table a line, so that a change to a shipped schema gives a readable diff."""
     tables = ",\n".join(
         f"{json.dumps(name)}: {json.dumps(msgspec.to_builtins(table))}"
         for name, table in schema.tables.items()

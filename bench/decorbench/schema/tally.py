@@ -1,7 +1,7 @@
-"""The recount's own route: follows CREATE, ALTER and DROP TABLE through sqlglot's tokens.
+"""Follows CREATE, ALTER and DROP TABLE through sqlglot's tokens, for the recount.
 
-sqlglot's parser gives up on much real DDL, and a recount that often cries wolf is not read.
-Names need only the tokens. Nothing is run here, so what a DO block or a query makes is not seen.
+sqlglot's parser fails on much real DDL, which would give false warnings, and names need only the
+tokens. Nothing is run here, so a table that a DO block or a query creates is not seen.
 """
 
 import re
@@ -14,11 +14,11 @@ import sqlglot
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import TokenType
 
-from decorbench.schema.shape import Dialect
+from decorbench.schema.dialects import SqlDialect
 
 _CONSTRAINTS = {"CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK"}
-_MYSQL_CONSTRAINTS = {"KEY", "INDEX", "FULLTEXT", "SPATIAL", "PARTITION"}
 _QUOTED = {TokenType.IDENTIFIER, TokenType.STRING, TokenType.HEREDOC_STRING}
+#: The tables that SQLite creates for a virtual table.
 _SHADOW = re.compile(
     r"(.*)_(content|segments|segdir|docsize|stat|data|idx|config|node|parent|rowid)"
 )
@@ -26,12 +26,12 @@ _SHADOW = re.compile(
 
 class Word(NamedTuple):
     name: str
-    #: In capitals, or empty where the word was quoted.
+    #: The word in capitals. It is empty if the word was quoted.
     keyword: str
 
 
 class Words(deque[Word]):
-    """The rest of a statement."""
+    """The words of a statement that have not been read yet."""
 
     def at(self, *keywords: str) -> bool:
         return len(self) >= len(keywords) and all(
@@ -52,7 +52,7 @@ class Words(deque[Word]):
         return self.popleft().name
 
     def items(self) -> Iterator["Words"]:
-        """Take a list with commas, up to the end or to the bracket that closes it."""
+        """Take a comma-separated list, up to the end or to the bracket that closes it."""
         item, depth = Words(), 0
         while self:
             word = self.popleft()
@@ -71,10 +71,10 @@ class Words(deque[Word]):
 class Tally:
     """The names of the tables and their columns, after the SQL that it has followed."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: SqlDialect) -> None:
         self.tables: dict[str, set[str]] = {}
         self._dialect = dialect
-        self._tokenizer = sqlglot.Dialect.get_or_raise(dialect).tokenizer()
+        self._tokenizer = sqlglot.Dialect.get_or_raise(dialect.name).tokenizer()
         self._virtual: set[str] = set()
         self._children: dict[str, list[set[str]]] = {}
         self._namespace = "public"
@@ -95,7 +95,7 @@ class Tally:
                 yield words
                 words = Words()
             elif token.token_type in _QUOTED:
-                exact = self._dialect == "postgres"
+                exact = self._dialect.is_case_sensitive
                 words.append(Word(token.text if exact else token.text.lower(), ""))
             else:
                 words.extend(Word(part.lower(), part.upper()) for part in token.text.split())
@@ -131,14 +131,12 @@ class Tally:
         namespace, name = self._namespace, words.name()
         while words.take("."):
             namespace, name = name, words.name()
-        shown = self._dialect == "postgres" and namespace != "public"
-        return f"{namespace}.{name}" if shown else name
+        is_qualified = self._dialect.has_namespaces and namespace != "public"
+        return f"{namespace}.{name}" if is_qualified else name
 
     def _create(self, words: Words) -> None:
         table = self._table(words)
-        shadow = _SHADOW.fullmatch(table)
-        internal = table.startswith("sqlite_") or (shadow and shadow[1] in self._virtual)
-        if table in self.tables or (internal and self._dialect == "sqlite"):
+        if table in self.tables or self._is_internal(table):
             return
         if words.at("LIKE"):
             self.tables[table] = set(self._defined([words]))
@@ -148,6 +146,12 @@ class Tally:
                 for parent in map(self._table, words.items()):
                     columns |= self.tables[parent]
                     self._children.setdefault(parent, []).append(columns)
+
+    def _is_internal(self, table: str) -> bool:
+        if not (prefix := self._dialect.internal_table_prefix):
+            return False
+        shadow = _SHADOW.fullmatch(table)
+        return table.startswith(prefix) or bool(shadow and shadow[1] in self._virtual)
 
     def _defined(self, definitions: Iterable[Words]) -> Iterator[str]:
         for words in definitions:
@@ -159,7 +163,7 @@ class Tally:
     def _is_constraint(self, words: Words) -> bool:
         return (
             words[0].keyword in _CONSTRAINTS
-            or (self._dialect == "mysql" and words[0].keyword in _MYSQL_CONSTRAINTS)
+            or words[0].keyword in self._dialect.constraint_keywords
             or words.at("EXCLUDE", "USING")
             or words.at("EXCLUDE", "(")
         )
@@ -184,13 +188,13 @@ class Tally:
     def _rename(self, table: str, words: Words) -> str:
         words.skip("TO", "AS")
         name = self._table(words)
-        if self._dialect == "postgres":  # it stays in its own namespace
+        if self._dialect.has_namespaces:  # a renamed table stays in its namespace
             name = "".join(table.rpartition(".")[:2]) + name.rpartition(".")[2]
         self.tables[name] = self.tables.pop(table)
         return name
 
     def _column_change(self, words: Words) -> tuple[set[str], set[str]]:
-        """The columns that an action takes away, and those that it brings."""
+        """The columns that an action removes, and the columns that it adds."""
         verb = words.popleft().keyword
         words.skip("COLUMN", "IF NOT EXISTS", "IF EXISTS")
         if verb == "ADD":

@@ -1,13 +1,14 @@
-"""Says how a built column's type stands to the wanted one, whatever dialect each is written in."""
+"""Compares a built column's type with the wanted one, whatever dialect each is written in."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from decorbench.schema.shape import Dialect
+from decorbench.databases.registry import Dialect
+from decorbench.schema.dialects import SqlDialect, dialect_of
 
-#: "unknown": nothing but its name is known of one of the types, such as an enum or a domain.
+#: It is "unknown" if one of the types is known only by its name, as an enum or a domain is.
 Relation = Literal["same", "wider", "narrower", "different", "unknown"]
 
 # Each family's spellings, from its narrowest rank to its widest.
@@ -44,30 +45,19 @@ _SPELLINGS = {
     for rank, spellings in enumerate(ranks)
     for spelling in spellings.split(", ")
 }
-_MYSQL_SPELLINGS = {"float": "real", "year": "smallint"}
-# SQLite takes any words for a type, and reads them by these rules, in this order.
-_AFFINITIES = {"int": "integer", "char|clob|text": "text", "blob": "blob", "real|floa|doub": "real"}
-_OTHER_POSTGRES_TYPES = re.compile(
+#: Each of these types is a family of its own.
+_STANDALONE_TYPES = re.compile(
     r"interval( .*)?|money|xml|inet|cidr|macaddr8?|tsvector|tsquery|oid"
     r"|(int4|int8|num|ts|tstz|date)(multi)?range|point|line|lseg|box|path|polygon|circle"
 )
 _WITH_SECONDS = ("time", "timestamp", "interval")
 _SIZED = ("text", "decimal", "bit", "custom", *_WITH_SECONDS)
-#: The digits after the second that an engine keeps where a type names none.
-_USUAL_DIGITS = {"postgres": (6,), "mysql": (0,)}
 _SIGN = r"\b(unsigned|signed|zerofill)\b"
-# What frameworks write on SQLite for the types that it lacks.
-_SQLITE_STAND_INS = {
-    "boolean": ("integer",),
-    "uuid": ("text", "binary"),
-    "json": ("text",),
-    "array": ("text", "json"),
-}
 
 
 @dataclass(frozen=True)
 class Type:
-    dialect: Dialect
+    dialect: SqlDialect
     family: str
     rank: int = 0
     #: A length, a decimal's precision and scale, or a time's digits after the second, as written.
@@ -79,14 +69,14 @@ class Type:
 
 
 @cache
-def read_type(text: str, dialect: Dialect) -> Type:
-    """The meaning of a type as a catalog spells it."""
-    text = text.strip().lower()
+def read_type(text: str, engine: Dialect) -> Type:
+    """Parse a type as the engine's catalog spells it."""
+    text, dialect = text.strip().lower(), dialect_of(engine)
     if text.endswith("[]"):
-        element = read_type(text[:-2], dialect)
+        element = read_type(text[:-2], engine)
         return Type(dialect, "array", size=element.size, element=element)
     name = " ".join(re.sub(rf"\(.*\)|{_SIGN}", " ", text, flags=re.S).split())
-    if dialect != "postgres" and text.startswith(("tinyint(1)", "bit(1)")):
+    if text.startswith(dialect.boolean_types):
         return Type(dialect, "boolean", name=name)
     family, rank = _family(name, dialect)
     size = tuple(map(int, re.findall(r"-?\d+", text.partition("(")[2]))) if family in _SIZED else ()
@@ -99,7 +89,7 @@ def read_type(text: str, dialect: Dialect) -> Type:
 
 
 def stated_type(text: str, dialect: Dialect) -> str:
-    """A type as a prompt states it: without the parts that no comparison looks at."""
+    """A type as a prompt states it, without the parts that are not compared."""
     if text.endswith("[]"):
         return stated_type(text[:-2], dialect) + "[]"
     type = read_type(text, dialect)
@@ -120,34 +110,32 @@ def sizes_differ(wanted: Type, built: Type) -> bool:
         return bool(wanted.size)
     if wanted.family not in _WITH_SECONDS:
         return wanted.size != built.size
-    # SQLite's DATETIME names no precision, and whatever is built holds MySQL's whole seconds.
-    if not wanted.size and wanted.dialect != "postgres":
+    # SQLite's DATETIME asks for no precision, and any precision can hold MySQL's whole seconds.
+    if not wanted.size and not wanted.dialect.has_exact_time_types:
         return False
     return _digits(wanted) != _digits(built)
 
 
 def _digits(type: Type) -> tuple[int, ...]:
-    return type.size or _USUAL_DIGITS.get(type.dialect, ())
+    return type.size or type.dialect.default_time_precision
 
 
-def _family(name: str, dialect: Dialect) -> tuple[str, int]:
-    if dialect == "mysql":
-        name = _MYSQL_SPELLINGS.get(name, name)
+def _family(name: str, dialect: SqlDialect) -> tuple[str, int]:
+    name = dialect.type_aliases.get(name, name)
     if name in _SPELLINGS:
         return _SPELLINGS[name]
-    if _OTHER_POSTGRES_TYPES.fullmatch(name):
+    if _STANDALONE_TYPES.fullmatch(name):
         return name.split()[0], 0
-    if dialect == "postgres":
+    if dialect.has_custom_types:
         return "custom", 0
-    if dialect == "sqlite":
-        for pattern, spelling in _AFFINITIES.items():
-            if re.search(pattern, name):
-                return _SPELLINGS[spelling]
+    for pattern, spelling in dialect.type_affinities.items():
+        if re.search(pattern, name):
+            return _SPELLINGS[spelling]
     return "unlisted" if name else "any", 0
 
 
 def relate(wanted: Type, built: Type) -> Relation:
-    """Sizes play no part here: a length that differs is a fault of its own."""
+    """Sizes are ignored here, because a length that differs is reported separately."""
     if wanted.element and built.element:
         return relate(wanted.element, built.element)
     if wanted.family == "any":
@@ -158,17 +146,14 @@ def relate(wanted: Type, built: Type) -> Relation:
         return _across_families(wanted, built)
     if wanted.family == "interval" and wanted.name != built.name:
         return "wider" if built.name == "interval" else "narrower"
-    if wanted.rank == built.rank or _ranks_mean_nothing(wanted, built):
+    if wanted.rank == built.rank or _ignores_ranks(wanted, built):
         return "same"
     return "wider" if built.rank > wanted.rank else "narrower"
 
 
-def _ranks_mean_nothing(wanted: Type, built: Type) -> bool:
-    if built.dialect == "sqlite":
-        # It keeps every integer and float in up to 8 bytes, pads no text and knows no time zone.
-        return True
-    # Only PostgreSQL can say that it wants no time zone.
-    return wanted.family in ("time", "timestamp") and wanted.dialect != "postgres"
+def _ignores_ranks(wanted: Type, built: Type) -> bool:
+    is_time = wanted.family in ("time", "timestamp")
+    return not built.dialect.enforces_types or (is_time and not wanted.dialect.has_exact_time_types)
 
 
 def _across_families(wanted: Type, built: Type) -> Relation:
@@ -176,9 +161,8 @@ def _across_families(wanted: Type, built: Type) -> Relation:
         return "wider"
     if (wanted.name, built.family) == ("tinyint", "integer"):
         return "wider"
-    # MariaDB's catalog says longtext where the script said JSON.
-    if (wanted.dialect, wanted.name, built.family) == ("mysql", "longtext", "json"):
+    if wanted.name == wanted.dialect.json_catalog_type and built.family == "json":
         return "same"
-    if built.dialect == "sqlite" and built.family in _SQLITE_STAND_INS.get(wanted.family, ()):
+    if built.family in built.dialect.type_substitutes.get(wanted.family, ()):
         return "same"
     return "different"

@@ -2,8 +2,8 @@ import pytest
 
 from decorbench.databases import mysql
 from decorbench.errors import DecorError, InputError
-from decorbench.schema.reading import engines, read_schema
-from decorbench.schema.reading.files import SIZE_LIMIT
+from decorbench.schema.reading import loading, read_schema
+from decorbench.schema.reading.script import SIZE_LIMIT
 
 FIRST = "-- on top\nCREATE TABLE a (\n  id int\n);\n"
 
@@ -89,13 +89,13 @@ def test_a_file_past_the_size_limit_is_refused_unread(read):
     ],
 )
 def test_a_statement_that_never_ends_is_stopped_and_named(read, monkeypatch, dialect, endless):
-    monkeypatch.setattr(engines, "STATEMENT_SECONDS", 3)
+    monkeypatch.setattr(loading, "STATEMENT_SECONDS", 3)
     assert "schema.sql:5: this statement was stopped" in read.refusal(FIRST + endless, dialect)
 
 
 @pytest.mark.slow
 def test_sql_that_lifts_the_engine_s_limit_is_stopped_all_the_same(read, monkeypatch):
-    monkeypatch.setattr(engines, "STATEMENT_SECONDS", 1)
+    monkeypatch.setattr(loading, "STATEMENT_SECONDS", 1)
     sql = f"{FIRST}SET max_statement_time = 0; SELECT SLEEP(1000);"
     assert "hit its time limit" in read.refusal(sql, "mysql")
 

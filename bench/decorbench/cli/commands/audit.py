@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Literal
 
 import click
 
@@ -18,7 +17,7 @@ def command(
     config: Path | None,
     subject: str | None,
     tasks: tuple[str, ...],
-    database: Literal["postgres", "sqlite"] | None,
+    database: str | None,
     name_all: bool,
 ) -> None:
     """Build the decor and prove its sources unreachable, with no agent."""

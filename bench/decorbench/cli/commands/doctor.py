@@ -1,6 +1,5 @@
 import sys
 from pathlib import Path
-from typing import Literal
 
 import click
 
@@ -21,7 +20,7 @@ def command(
     config: Path | None,
     subject: str | None,
     tasks: tuple[str, ...],
-    database: Literal["postgres", "sqlite"] | None,
+    database: str | None,
 ) -> None:
     """Try the machine and the configuration, and give the fix for each fault."""
     # Before the imports, which need Linux themselves.

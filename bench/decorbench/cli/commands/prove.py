@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
@@ -36,7 +36,7 @@ def command(
     config: Path | None,
     subject: str | None,
     tasks: tuple[str, ...],
-    database: Literal["postgres", "sqlite"] | None,
+    database: str | None,
 ) -> None:
     """Mutation-test the judges, and prove the feature tasks.
 

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Literal
 
 import click
 
@@ -91,7 +90,7 @@ def command(
     harness: tuple[str, ...],
     workflows: tuple[str, ...],
     no_guide: bool,
-    database: Literal["postgres", "sqlite"] | None,
+    database: str | None,
     trials: int | None,
     jobs: int | None,
     scheduler: str | None,

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING
 
 import click
 
-from decorbench.schema.shape import Dialect, Schema, Table
+from decorbench.cli import options
+
+if TYPE_CHECKING:
+    from decorbench.schema.shape import Schema, Table
 
 
 @click.command("schema")
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option(
     "--dialect",
-    type=click.Choice(get_args(Dialect), case_sensitive=False),
+    type=options.DatabaseChoice(for_trials=False),
     help="The SQL's dialect. JSON needs none.",
 )
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON that a task can use as its schema."
 )
-def command(path: Path, dialect: Dialect | None, as_json: bool) -> None:
+def command(path: Path, dialect: str | None, as_json: bool) -> None:
     """Show what the bench reads in a schema file or a migrations folder."""
     from decorbench.schema.reading import read_schema
     from decorbench.schema.shape import to_json
@@ -32,7 +35,7 @@ def command(path: Path, dialect: Dialect | None, as_json: bool) -> None:
         click.echo(_printable(warning), err=True)
 
 
-def _describe(schema: Schema) -> Iterator[str]:
+def _describe(schema: "Schema") -> Iterator[str]:
     from decorbench.schema.shape import counts
 
     for name, table in schema.tables.items():
@@ -46,7 +49,7 @@ def _describe(schema: Schema) -> Iterator[str]:
     yield f"{', '.join(totals)} ({schema.dialect})"
 
 
-def _describe_table(table: Table) -> Iterator[str]:
+def _describe_table(table: "Table") -> Iterator[str]:
     name_width = max((len(column.name) for column in table.columns), default=0)
     type_width = min(30, max((len(column.type) for column in table.columns), default=0))
     for column in table.columns:

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Literal
 
 import click
 
@@ -20,7 +19,7 @@ def command(
     subject: str | None,
     tasks: tuple[str, ...],
     no_guide: bool,
-    database: Literal["postgres", "sqlite"] | None,
+    database: str | None,
     out: Path | None,
 ) -> None:
     """Do a task yourself, in the sandbox and under the same ledger."""

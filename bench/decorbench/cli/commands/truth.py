@@ -1,7 +1,6 @@
 import signal
 import sys
 from pathlib import Path
-from typing import Literal
 
 import click
 
@@ -14,7 +13,7 @@ from decorbench.cli import options
 @options.subject
 @click.option(
     "--database",
-    type=click.Choice(["postgres", "sqlite"], case_sensitive=False),
+    type=options.DatabaseChoice(),
     help="[default: each that the subject claims]",
 )
 @options.out
@@ -29,7 +28,7 @@ def command(
     decor: str | None,
     config: Path | None,
     subject: str | None,
-    database: Literal["postgres", "sqlite"] | None,
+    database: str | None,
     out: Path | None,
     stored: Path | None,
 ) -> None:

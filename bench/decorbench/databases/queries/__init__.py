@@ -1,1 +1,1 @@
-"""Programs that run in a sandbox, one for each engine, and print its catalog."""
+"""One program for each engine, which prints its catalog as the rows that base.py describes."""

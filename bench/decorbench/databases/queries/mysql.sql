@@ -1,4 +1,4 @@
--- Prints the rows that catalog.py describes, one JSON array a line.
+-- Prints the rows that `Database.catalog_rows` describes, one JSON array a line.
 -- There are no joins, because information_schema has no indexes to make them linear.
 SELECT JSON_ARRAY('table', table_name, table_schema)
 FROM information_schema.tables

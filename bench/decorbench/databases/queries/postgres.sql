@@ -1,4 +1,4 @@
--- Prints the rows that catalog.py describes, one JSON array a line.
+-- Prints the rows that `Database.catalog_rows` describes, one JSON array a line.
 SET search_path = public;
 WITH RECURSIVE base AS (
     SELECT c.oid, CASE n.nspname WHEN 'public' THEN '' ELSE n.nspname || '.' END || c.relname AS name,

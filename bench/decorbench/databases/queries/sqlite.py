@@ -1,4 +1,4 @@
-"""Runs in a sandbox: prints the rows that catalog.py describes, for the database file given."""
+"""Runs in a sandbox, and prints the catalog rows of the SQLite file that it is given."""
 
 import json
 import re
@@ -23,7 +23,7 @@ def rows(database: sqlite3.Connection) -> Iterator[Row]:
 
 
 def _columns(database: sqlite3.Connection, table: str) -> Iterator[Row]:
-    # Every primary key has an index, but for the one that is the rowid.
+    # Every primary key has an index, unless the key is the rowid.
     indexed = "SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'"
     key_is_rowid = not database.execute(indexed, [table]).fetchall()
     for place, name, kind, not_null, default, key, generated in database.execute(

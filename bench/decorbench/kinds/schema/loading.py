@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from decorbench.databases.registry import DATABASES, Dialect
 from decorbench.errors import InputError, suggestion
 from decorbench.plan.document import Document, read_text
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 from decorbench.plan.task import FoundTask, Task
 from decorbench.schema.prompt import WORDED_ASKS, Prompt, render_prompt
 from decorbench.schema.reading import read_schema, subset
-from decorbench.schema.shape import Dialect
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def load_schema_task(
     if not answer.exists():
         raise document.error(("schema",), f"{answer} does not exist.")
     if file.dialect is None and answer.suffix.lower() != ".json":
-        raise document.error(("schema",), 'SQL needs a dialect: "sqlite", "postgres" or "mysql".')
+        raise document.error(("schema",), f"SQL needs a dialect: {', '.join(DATABASES)}.")
     reading = read_schema(answer, file.dialect)
     try:
         wanted = subset(reading.schema, file.tables) if file.tables else reading.schema

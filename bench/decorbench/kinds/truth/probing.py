@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import to_builtins
 
-from decorbench.databases.registry import ADDRESSES, DATA
+from decorbench.databases.base import DATA
 from decorbench.kinds.truth.evidence import (
     Answer,
     Exercise,
@@ -20,8 +20,9 @@ from decorbench.plan.truth import Request
 from decorbench.probes.app import App, AppError, Server
 from decorbench.probes.catalog import Built, is_ignored
 from decorbench.probes.suite import run_suite
+from decorbench.sandbox.programs import ISOLATED_PYTHON
 from decorbench.sandbox.spec import APP, HOME
-from decorbench.schema.catalog import ISOLATED_PYTHON, ask, read_catalog
+from decorbench.schema.catalog import read_catalog
 
 
 def probe_steps(
@@ -102,8 +103,10 @@ for root in roots:
 def find_strays(app: App) -> tuple[MisplacedTables, ...]:
     """Everywhere that the app can write, but among its dependencies."""
     script = app.sandbox.provide("strays.py", _SEARCH)
-    named = ADDRESSES[app.engine].name
-    output = ask(app.sandbox, f"{ISOLATED_PYTHON} {script} {named} {APP} {HOME} /tmp {DATA}")
+    named = app.database.address.name
+    output = app.database.read_output(
+        app.sandbox, f"{ISOLATED_PYTHON} {script} {named} {APP} {HOME} /tmp {DATA}"
+    )
     found = sorted(json.loads(line) for line in output.split("\n") if line)
     return tuple(
         MisplacedTables(path.removeprefix(f"{APP}/"), tuple(tables)) for path, tables in found

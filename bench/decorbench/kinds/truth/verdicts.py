@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from decorbench.databases.registry import DATABASES
 from decorbench.errors import InputError, last_lines
 from decorbench.kinds.truth.commands import Command
 from decorbench.kinds.truth.evidence import (
@@ -28,8 +29,6 @@ from decorbench.text import counted, some
 from decorbench.trials.evidence import SealedTrial, TrialFolder
 
 _NOT_FOUND = 127
-#: SQLite takes any word for a type, so it accepts these with no error, and numbers no row.
-_NOT_SQLITES = re.compile(r"\b((small|big)?serial[248]?|auto_increment)\b", re.IGNORECASE)
 
 
 _OUT_OF_TIME = "was not run: the trial had used its `[budget] seconds`"
@@ -134,14 +133,18 @@ def _migrates(seen: TruthObservation) -> Check:
     if unchanged := [name for name in wanted or () if name in migration.untouched]:
         reason = f"the untouched app has {some(unchanged, 5)} already, and nothing changed there"
         return Check("migrates", "fail", reason)
+    database = DATABASES[seen.database]
     foreign = tuple(
         f"{table}.{column} is {kind}"
-        for table in (own if seen.database == "sqlite" else ())
+        for table in own
         for column, kind in migration.tables[table].items()
-        if _NOT_SQLITES.search(kind)
+        if database.unnumbered_types and re.search(database.unnumbered_types, kind)
     )
     if foreign:
-        reason = "the SQL is for another database: SQLite accepts these types, and numbers no row"
+        reason = (
+            "the SQL is for another database: "
+            f"{database.title} accepts these types, and numbers no row"
+        )
         return Check("migrates", "fail", reason, foreign)
     return Check("migrates", "pass")
 

@@ -1,23 +1,22 @@
-"""What each statement can do to the shape of tables. One that is not known here shapes them."""
+"""Classifies statements by what they can do to tables. An unknown one is taken to shape them."""
 
 import re
 from enum import IntEnum
 
-from decorbench.schema.reading.quoting import masked, without_comments
+from decorbench.schema.dialects import SqlDialect
 from decorbench.schema.reading.statements import MODIFIERS, Statement
-from decorbench.schema.shape import Dialect
 
 
 class Effect(IntEnum):
-    #: Never run.
+    #: The statement is never run.
     NONE = 0
-    #: Run only before code that could read the rows, and may fail.
+    #: It changes rows. It is run only if later code could read them, and it may fail.
     ROWS = 1
-    #: Run, since a table may need it, and may fail: the table's own statement then fails too.
+    #: It is run because a table may need it. It may fail, since that table would then fail too.
     SUPPORTS = 2
-    #: Must succeed.
+    #: It creates, alters or drops tables, and it must succeed.
     SHAPES = 3
-    #: Must succeed, and what it does may depend on rows.
+    #: It runs code that may shape tables and may read rows, and it must succeed.
     COMPUTES = 4
 
 
@@ -35,7 +34,7 @@ _CAN_SHAPE = _pattern(
     r"""\b(CREATE|ALTER|DROP) (\w+ )?(TABLE|INDEX|TYPE|DOMAIN|SCHEMA|OWNED)\b
     |\b(EXECUTE|PERFORM|CALL)\b(?! (ON|FUNCTION|PROCEDURE)\b)|(:=|\bSELECT\b)[^;]*\w\("""
 )
-# A query shapes tables only through INTO or a function. These ones are known not to.
+# A query shapes tables only through INTO or a function. The functions listed here are harmless.
 _CALL = _pattern(
     r"""\bINTO\b|\b(?!(
     select|from|where|and|or|not|in|exists|as|on|any|cast|coalesce|concat|count|max|min|now|version
@@ -81,28 +80,28 @@ _CHANGES_ROWS = _pattern(r"WITH\b.*\b(INSERT INTO|UPDATE|DELETE FROM)\b")
 _DYNAMIC = _pattern(r"(CALL|EXECUTE|BEGIN NOT ATOMIC)\b|\\(gexec|if)")
 
 
-def effect(statement: Statement, dialect: Dialect) -> Effect:
+def effect(statement: Statement, dialect: SqlDialect) -> Effect:
     sql = statement.sql
     found = next((found for found, pattern in _COMPILED if pattern.match(sql)), None)
     if found is None:
         return _effect_of_code(sql, dialect)
     # With a semicolon missing, a table would vanish along with the harmless statement before it.
-    has_bare_body = dialect == "mysql" and _ROUTINE.match(sql)
+    has_bare_body = dialect.has_bare_routine_bodies and _ROUTINE.match(sql)
     if found < Effect.SHAPES and _LOST_SEMICOLON.search(sql) and not has_bare_body:
-        keywords = masked(without_comments(sql, dialect), dialect)
+        keywords = dialect.masked(dialect.without_comments(sql))
         return Effect.SHAPES if _LOST_SEMICOLON.search(keywords) else found
     return found
 
 
-def _effect_of_code(sql: str, dialect: Dialect) -> Effect:
+def _effect_of_code(sql: str, dialect: SqlDialect) -> Effect:
     if _BLOCK.match(sql):
         return Effect.COMPUTES if _CAN_SHAPE.search(sql) else Effect.SUPPORTS
     if not _QUERY.match(sql):
         return Effect.COMPUTES if _DYNAMIC.match(sql) else Effect.SHAPES
-    keywords = masked(sql, dialect)
+    keywords = dialect.masked(sql)
     if _LOST_SEMICOLON.search(keywords):
         return Effect.SHAPES
     if _CHANGES_ROWS.match(keywords):
         return Effect.ROWS
-    # Only PostgreSQL lets a query make or alter a table.
-    return Effect.COMPUTES if dialect == "postgres" and _CALL.search(keywords) else Effect.SUPPORTS
+    can_shape = dialect.queries_can_shape_tables and _CALL.search(keywords)
+    return Effect.COMPUTES if can_shape else Effect.SUPPORTS

@@ -1,108 +1,146 @@
-"""Loads SQL in a scratch engine, and accounts for every statement: applied, harmless or refused."""
+"""Loads SQL into a scratch database. Each statement is applied, harmless or refused."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from decorbench.errors import InputError
+from decorbench.databases.base import Database
+from decorbench.errors import DecorError, InputError
+from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.catalog import read_catalog
-from decorbench.schema.reading.dialects import likely_dialect, stated_dialect
+from decorbench.schema.dialects import SqlDialect, dialect_of, likely_dialect, stated_dialect
 from decorbench.schema.reading.effects import CREATES_TABLE, Effect, effect
-from decorbench.schema.reading.engines import Failures, apply, open_engine
-from decorbench.schema.reading.files import Files
 from decorbench.schema.reading.migrations import migrations
-from decorbench.schema.reading.portable import portable
-from decorbench.schema.reading.script import gather
+from decorbench.schema.reading.script import SchemaFiles, read_statements
 from decorbench.schema.reading.statements import Statement, split
 from decorbench.schema.recount import Disagreement, recount
-from decorbench.schema.shape import Dialect, Schema
+from decorbench.schema.shape import Schema
 
-Steps = list[tuple[Statement, Effect]]
+#: The engine stops a statement after this long. The sandbox stops a script that lifts this limit.
+STATEMENT_SECONDS = 20.0
 
-_ENGINES = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MariaDB"}
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
-_REMARK = re.compile(r"(?i)\bCOMMENT\s*=?\s*'(?:[^'\\]|\\.|'')*'")
+_COMMENT_CLAUSE = re.compile(r"(?i)\bCOMMENT\s*=?\s*'(?:[^'\\]|\\.|'')*'")
 _CLEANS_UP = re.compile(r"(?is)DROP\b|ALTER\b.*\bDROP\b")
 _SETS = re.compile(r"(?i)(SET|DISCARD)\s")
 _VIRTUAL = re.compile(r"(?i)CREATE\s+VIRTUAL\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?\W?(\w+)")
 
 
-def load(path: Path, dialect: Dialect) -> tuple[Schema, tuple[Disagreement, ...]]:
+class _Step(NamedTuple):
+    statement: Statement
+    effect: Effect
+
+
+def load(path: Path, database: Database) -> tuple[Schema, tuple[Disagreement, ...]]:
+    """Read a SQL file or a migrations folder. An error says so if the dialect seems wrong."""
+    dialect = dialect_of(database.name)
     first_file = migrations(path)[0][0] if path.is_dir() else path
-    Files(path).admit(first_file)
-    with first_file.open(encoding="utf-8-sig", errors="replace") as file:
-        opening = file.read(100_000)
-    # SQLite takes nearly any type, so it could load another engine's dump and give wrong facts.
-    if (stated := stated_dialect(opening)) not in (None, dialect):
-        raise InputError(f"{first_file}:1: this is a {stated} dump. Use the dialect {stated}.")
+    files = SchemaFiles(path)
+    files.add(first_file)
+    opening = files.text(first_file, 100_000)
+    # SQLite accepts nearly any type, so it could load another engine's dump and misread it.
+    if (stated := stated_dialect(opening)) and stated is not dialect:
+        message = f"this is a {stated.name} dump. Use the dialect {stated.name}."
+        raise InputError(f"{first_file}:1: {message}")
     try:
-        return _load(path, dialect)
+        return _load(path, database, dialect)
     except InputError as error:
-        likely = likely_dialect(opening)
-        if likely not in (None, dialect):
-            hint = f"This looks like {likely}, and was read as {dialect}: try --dialect {likely}."
+        likely, name = likely_dialect(opening), database.name
+        if likely and likely is not dialect:
+            other = likely.name
+            hint = f"This looks like {other}, and was read as {name}: try --dialect {other}."
         elif likely is None and "syntax" in str(error):
-            hint = f"It was read as {dialect}. Is that its dialect?"
+            hint = f"It was read as {name}. Is that its dialect?"
         else:
             raise
         raise InputError(f"{error}\n{hint}") from None
 
 
-def _load(path: Path, dialect: Dialect) -> tuple[Schema, tuple[Disagreement, ...]]:
-    steps = _worth_running(gather(path, Files(path), dialect), dialect)
-    shaping = [statement for statement, does in steps if does >= Effect.SHAPES]
+def _load(
+    path: Path, database: Database, dialect: SqlDialect
+) -> tuple[Schema, tuple[Disagreement, ...]]:
+    steps = _steps_to_run(read_statements(path, SchemaFiles(path), dialect), dialect)
+    shaping = [step.statement for step in steps if step.effect >= Effect.SHAPES]
     for statement in shaping:
-        if _RAW_BYTE.search(statement.sql) and _RAW_BYTE.search(_REMARK.sub("", statement.sql)):
+        sql = statement.sql
+        if _RAW_BYTE.search(sql) and _RAW_BYTE.search(_COMMENT_CLAUSE.sub("", sql)):
             raise statement.refusal("this statement is not UTF-8. Save the file as UTF-8.")
-    schema = Schema(dialect, {})
+    schema = Schema(database.name, {})
     if shaping:
-        sent = [
-            one if does == Effect.ROWS else replace(one, sql=portable(one.sql, dialect))
-            for one, does in steps
+        portable = [
+            one if kind == Effect.ROWS else replace(one, sql=dialect.portable(one.sql))
+            for one, kind in steps
         ]
-        with open_engine(dialect) as sandbox:
-            _refuse_failures(steps, apply(sandbox, sent, dialect), dialect)
-            schema = read_catalog(sandbox, dialect, wanted=True)
+        with database.open_empty(SandboxSpec()) as sandbox:
+            _refuse_failures(steps, _run(database, sandbox, portable), database)
+            schema = read_catalog(sandbox, database.name, wanted=True)
     if not schema.tables:
         raise InputError(f"the schema is empty: {path} leaves no tables.")
-    followed = (one.sql for one, does in steps if does == Effect.SHAPES or _SETS.match(one.sql))
-    return schema, recount(followed, schema)
+    recounted = (one.sql for one, kind in steps if kind == Effect.SHAPES or _SETS.match(one.sql))
+    return schema, recount(recounted, schema)
 
 
-def _worth_running(statements: list[Statement], dialect: Dialect) -> Steps:
-    steps = [(statement, effect(statement, dialect)) for statement in statements]
+def _steps_to_run(statements: list[Statement], dialect: SqlDialect) -> list[_Step]:
+    steps = [_Step(statement, effect(statement, dialect)) for statement in statements]
     last_to_read_rows = max(
-        (place for place, (_, does) in enumerate(steps) if does == Effect.COMPUTES), default=-1
+        (index for index, step in enumerate(steps) if step.effect == Effect.COMPUTES), default=-1
     )
-    kept: Steps = []
-    for place, (one, does) in enumerate(steps):
-        if does == Effect.NONE or (does == Effect.ROWS and place > last_to_read_rows):
+    kept: list[_Step] = []
+    for index, step in enumerate(steps):
+        if step.effect == Effect.NONE or (step.effect == Effect.ROWS and index > last_to_read_rows):
             continue
-        if one.sql[:6].upper() == "INSERT" and ";" in one.sql:
-            parts = split(one.sql, one.path, dialect, line=one.line, joined=False)
-            kept += ((part, effect(part, dialect)) for part in parts)
+        statement = step.statement
+        if statement.sql[:6].upper() == "INSERT" and ";" in statement.sql:
+            parts = split(statement.sql, statement.path, dialect, line=statement.line, joined=False)
+            kept += (_Step(part, effect(part, dialect)) for part in parts)
         else:
-            kept.append((one, does))
+            kept.append(step)
     return kept
 
 
-def _refuse_failures(steps: Steps, failures: Failures, dialect: Dialect) -> None:
-    statements = [statement for statement, _ in steps]
+def _run(database: Database, sandbox: Sandbox, statements: list[Statement]) -> dict[int, str]:
+    """Returns the failures by index. Raises if the script did not run to its end."""
+    seconds = 1.5 * STATEMENT_SECONDS + 0.02 * len(statements)
+    run = database.run_script(
+        sandbox, statements, statement_seconds=STATEMENT_SECONDS, seconds=seconds
+    )
+    for index, message in run.failures.items():
+        if re.search(database.timeout_pattern, message):
+            limit = f"time limit of {STATEMENT_SECONDS:g} s"
+            raise statements[index].refusal(f"this statement was stopped at its {limit}.")
+    if run.result.ending != "exited":
+        raise InputError(
+            f"{statements[0].path}: the SQL hit its {run.result.ending} and was stopped "
+            f"(it has {seconds:.0f} s). Look for a loop or a wait in it."
+        )
+    if not run.reached_end:
+        if run.failures:
+            last = max(run.failures)
+            raise statements[last].refusal(f"the engine stopped here: {run.failures[last]}")
+        raise DecorError(f"the scratch database did not load the SQL. It {run.result.describe()}")
+    return run.failures
+
+
+def _refuse_failures(steps: list[_Step], failures: dict[int, str], database: Database) -> None:
+    """Raise InputError for the first failure that could have left a table in the wrong shape."""
+    statements = [step.statement for step in steps]
     first_table = next((n for n, one in enumerate(statements) if CREATES_TABLE.match(one.sql)), 0)
     virtual = [match[1] for one in statements if (match := _VIRTUAL.match(one.sql))]
     earlier = ""
-    for place, message in sorted(failures.items()):
-        statement, does = steps[place]
+    for index, message in sorted(failures.items()):
+        statement = statements[index]
         message = re.sub(
             r"You have an error in your SQL syntax.*? near", "syntax error near", message
         )
         # A dump may begin by dropping what an earlier load left, and may list the tables that
-        # a virtual table has already made for itself.
-        expected = (place < first_table and _CLEANS_UP.match(statement.sql)) or any(
+        # a virtual table has already created for itself.
+        is_expected = (index < first_table and _CLEANS_UP.match(statement.sql)) or any(
             re.fullmatch(rf"table \W?{name}_\w+\W? already exists", message) for name in virtual
         )
-        if does >= Effect.SHAPES and not expected:
-            cause = f"{_ENGINES[dialect]} cannot apply this statement: {message[:300]}"
+        if steps[index].effect >= Effect.SHAPES and not is_expected:
+            cause = f"{database.title} cannot apply this statement: {message[:300]}"
             raise InputError(f"{statement.refusal(cause)}{earlier}")
-        if re.match(r"(?i)CREATE\s+(?!DATABASE)", statement.sql) and not (earlier or expected):
+        if re.match(r"(?i)CREATE\s+(?!DATABASE)", statement.sql) and not (earlier or is_expected):
             earlier = f"\nAn earlier failure may be the cause: {statement.refusal(message[:300])}"

@@ -19,30 +19,30 @@ _CODE = {".go", ".java", ".js", ".cjs", ".mjs", ".kt", ".php", ".py", ".rb", ".t
 
 
 def migrations(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files to apply in order, and the strays: those that have no place in that order."""
+    """The files to apply, in order, and then the files whose names give them no place in it."""
     names = _forward_files(folder)
     if versioned := [name for name in names if _FLYWAY.match(name.name)]:
         numbered = _flyway_order(folder, versioned)
     else:
-        numbered = versioned = sorted(filter(_is_numbered, names), key=_place)
-    rest = sorted(set(names) - set(versioned), key=_place)
+        numbered = versioned = sorted(filter(_is_numbered, names), key=_sort_key)
+    rest = sorted(set(names) - set(versioned), key=_sort_key)
     if not numbered:
         return [folder / name for name in rest], []
     first = [name for name in rest if _FIRST.fullmatch(name.name)]
     last = [name for name in rest if _LAST.fullmatch(name.name)]
     last.sort(key=lambda name: name.name)
-    strays = [name for name in rest if name not in first + last]
-    return [folder / name for name in first + numbered + last], [folder / name for name in strays]
+    others = [name for name in rest if name not in first + last]
+    return [folder / name for name in first + numbered + last], [folder / name for name in others]
 
 
 def _forward_files(folder: Path) -> list[Path]:
     found = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    shown = {name for name in found if not any(part.startswith(".") for part in name.parts)}
+    visible = {name for name in found if not any(part.startswith(".") for part in name.parts)}
     names = []
-    for name in sorted(shown):
+    for name in sorted(visible):
         # "3_down.sql" undoes "3_up.sql", but "3_scale_down.sql" on its own is a migration.
-        twin = name.with_name(re.sub(r"(?i)(?<=[_-])down(?=\.sql$)", "up", name.name))
-        if _UNDO.search(str(name)) or (twin != name and twin in shown):
+        up_name = name.with_name(re.sub(r"(?i)(?<=[_-])down(?=\.sql$)", "up", name.name))
+        if _UNDO.search(str(name)) or (up_name != name and up_name in visible):
             continue
         if name.suffix.lower() == ".sql":
             names.append(name)
@@ -57,7 +57,7 @@ def _forward_files(folder: Path) -> list[Path]:
 
 
 def _flyway_order(folder: Path, names: list[Path]) -> list[Path]:
-    """By version alone, whatever the subfolder, from the last baseline on."""
+    """Flyway starts at the last baseline, and orders by version whatever the subfolder."""
     kinds: dict[str, list[tuple[Version, Path]]] = {"V": [], "B": []}
     for name in names:
         if match := _FLYWAY.match(name.name):
@@ -75,12 +75,12 @@ def _is_numbered(name: Path) -> bool:
     return any(map(_version, name.parts))
 
 
-def _place(name: Path) -> list[tuple[Version, str]]:
+def _sort_key(name: Path) -> list[tuple[Version, str]]:
     return [(_version(part), re.sub(r"\d+", lambda n: n[0].zfill(20), part)) for part in name.parts]
 
 
 def _version(name: str) -> Version:
-    # Dates are written with dashes or without, and with a time or without, in one folder.
+    # One folder may have dates with and without dashes, and with and without a time.
     if date := re.match(r"(20\d\d)[-_]?([01]\d)[-_]?([0-3]\d)(?:[-_T]?(\d{4,}))?(?!\d)", name):
         moment = "".join(date.groups("")).ljust(14, "0")
         return (int(moment),)

@@ -1,4 +1,4 @@
-"""Gathers a schema's statements from its files, doing what the client's own commands ask."""
+"""Collects a schema's statements from its files, and follows the client commands among them."""
 
 import re
 from collections.abc import Iterator
@@ -7,18 +7,18 @@ from pathlib import Path
 
 from decorbench.errors import InputError
 from decorbench.schema.catalog import several_databases
+from decorbench.schema.dialects import SqlDialect
 from decorbench.schema.reading.effects import CREATES_TABLE, Effect, effect
-from decorbench.schema.reading.files import Files, up_sections
 from decorbench.schema.reading.migrations import migrations
-from decorbench.schema.reading.quoting import unquoted
 from decorbench.schema.reading.statements import Statement, split
-from decorbench.schema.shape import Dialect
+
+SIZE_LIMIT = 256 * 10**6
 
 _INCLUDE = re.compile(r"(?i)(?:\\(?:i|ir|include|include_relative|\.)|\.read|source)\s+(.+?);?")
 _QUIT = re.compile(r"(?:\\q|\\quit|\.quit|\.exit);?")
 _CONNECT = re.compile(r"\\c(?:onnect)?\b\s*(?:-reuse-previous=\w+\s+)?(?:\"dbname=)?([^\s;]*).*")
 _USE = re.compile(r"(?i)use\s*(.+)")
-# These decide what psql sends, so psql gets them. A backquote would run a shell command.
+# These commands decide what psql sends, so they are passed on. A backquote would run a program.
 _FOR_PSQL = re.compile(r"\\(?:(?:un)?set\s+(?![A-Z_]+\b)|if|elif|else|endif|gset|gexec)\b[^`\\]*")
 _COSMETIC = re.compile(
     r"""\\(?:(?:un)?restrict|(?:un)?set|q?echo|warn|encoding|timing|pset|copy|conninfo|[dl]\w*
@@ -30,51 +30,97 @@ _COSMETIC = re.compile(
 _DUMPED_VIRTUAL_TABLE = re.compile(
     r"(?s)INSERT INTO sqlite_(?:master|schema)\(.*?,'(CREATE VIRTUAL TABLE .*)'\)"
 )
+_MARK = re.compile(
+    r"""^(?:[ \t]*(?=--[ \t]*(?:\+|migrate:)))?(?:--|\#\ ---)[ \t]*(?:
+        (?P<up> (?:\+goose|\+migrate)[ \t]+up\b.* | migrate:up\b.* | !ups | up\ migration | up )
+      | (?P<down> (?:\+goose|\+migrate)[ \t]+down\b.* | migrate:down\b.* | !downs
+          | down\ migration | //[ ]?@undo | --\ create\ above\ /\ drop\ below\ ---- )
+      | (?P<plain_down> down )
+    )[ \t]*$""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_BREAK = re.compile(r"--(?:> statement-breakpoint| \+(?:goose|migrate) StatementEnd)[ \t]*$", re.M)
 _DEEPEST_INCLUDE = 16
-#: The line of a statement that stands in no file.
-END_OF_FILE = 0
+#: The line number of a statement that the bench adds.
+_NO_LINE = 0
 
 
-def gather(path: Path, files: Files, dialect: Dialect) -> list[Statement]:
-    """The statements of a file or a migrations folder, in the order that they are applied."""
-    ordered, strays = migrations(path) if path.is_dir() else ([path], [])
-    for file in ordered + strays:
-        files.admit(file)
-    for stray in strays:
-        if any(effect(one, dialect) >= Effect.SHAPES for one in _read(stray, files, dialect)):
+class SchemaFiles:
+    """Reads the files of one schema, which share one size limit."""
+
+    def __init__(self, root: Path) -> None:
+        self._folder = (root if root.is_dir() else root.parent).resolve()
+        self._size = 0
+
+    def add(self, path: Path) -> None:
+        """Count a file against the limit before anything is read."""
+        if not path.is_file():
+            cause = "is not a file or a folder" if path.exists() else "does not exist"
+            raise InputError(f"{path} {cause}.")
+        self._size += path.stat().st_size
+        if self._size > SIZE_LIMIT:
             raise InputError(
-                f"{stray}:1: this file shapes tables, but its name gives it no place among the "
+                f"{path} takes the schema past the size limit of {SIZE_LIMIT // 10**6} MB. "
+                "Dump it without its rows (pg_dump --schema-only, mysqldump --no-data)."
+            )
+
+    def is_in_folder(self, path: Path) -> bool:
+        """Whether the file is in the schema's folder. An untrusted schema may include no other."""
+        return path.is_file() and path.resolve().is_relative_to(self._folder)
+
+    def text(self, path: Path, characters: int = -1) -> str:
+        """The text of a file, or only its first `characters`."""
+        # Rows may hold raw bytes, so invalid UTF-8 is refused later, and only outside rows.
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            text = file.read(characters)
+        if "\0" in text[:64]:
+            raise InputError(
+                f"{path}:1: this is not UTF-8 text. Save UTF-16 as UTF-8, unpack an archive, or "
+                "dump a database as plain SQL (pg_restore -f, sqlite3 FILE .schema)."
+            )
+        return text
+
+
+def read_statements(path: Path, files: SchemaFiles, dialect: SqlDialect) -> list[Statement]:
+    """The statements of a file or a migrations folder, in the order that they are applied."""
+    ordered, unordered = migrations(path) if path.is_dir() else ([path], [])
+    for file in ordered + unordered:
+        files.add(file)
+    for file in unordered:
+        if any(effect(one, dialect) >= Effect.SHAPES for one in _read(file, files, dialect)):
+            raise InputError(
+                f"{file}:1: this file shapes tables, but its name gives it no place among the "
                 "migrations. Number it, move it, or give it alone."
             )
     statements: list[Statement] = []
     for file in ordered:
         statements += _read(file, files, dialect)
-        if dialect == "postgres":
-            # Migration tools commit what a file leaves open. Its settings end with it.
-            statements += [Statement(file, END_OF_FILE, sql) for sql in ("COMMIT", "DISCARD ALL")]
+        statements += [Statement(file, _NO_LINE, sql) for sql in dialect.after_each_file]
     _require_one_database(statements)
     return statements
 
 
-def _read(path: Path, files: Files, dialect: Dialect, depth: int = 0) -> Iterator[Statement]:
-    for statement in split(up_sections(files.text(path)), path, dialect):
+def _read(
+    path: Path, files: SchemaFiles, dialect: SqlDialect, depth: int = 0
+) -> Iterator[Statement]:
+    for statement in split(_up_sections(files.text(path)), path, dialect):
         command = statement.sql
         if dumped := _DUMPED_VIRTUAL_TABLE.fullmatch(command):
-            # Only the real statement tells SQLite which of the next tables are its shadows.
+            # Only the real statement tells SQLite that the next tables are its shadow tables.
             yield replace(statement, sql=dumped[1].replace("''", "'"))
         elif not statement.is_command or _FOR_PSQL.fullmatch(command) or _CONNECT.match(command):
             yield statement
         elif use := _USE.fullmatch(command):
-            name = f"`{unquoted(use[1])}`"
+            name = f"`{_unquoted(use[1])}`"
             yield Statement(path, statement.line, f"CREATE DATABASE IF NOT EXISTS {name}")
             yield replace(statement, sql=f"USE {name}", is_command=False)
         elif include := _INCLUDE.fullmatch(command):
-            included = path.parent / unquoted(include[1])
-            if not files.is_near(included):
+            included = path.parent / _unquoted(include[1])
+            if not files.is_in_folder(included):
                 raise statement.refusal("this includes no file in the schema's own folder.")
             if depth == _DEEPEST_INCLUDE:
                 raise statement.refusal("files include each other without end.")
-            files.admit(included)
+            files.add(included)
             yield from _read(included, files, dialect, depth + 1)
         elif _QUIT.fullmatch(command):
             return
@@ -83,12 +129,35 @@ def _read(path: Path, files: Files, dialect: Dialect, depth: int = 0) -> Iterato
 
 
 def _require_one_database(statements: list[Statement]) -> None:
-    """Every \\connect leads to the one scratch database, which is exact for one name only."""
+    """Every \\connect leads to the same scratch database, where several would be merged."""
     current, used = "the first", set()
     for statement in statements:
         if statement.is_command and (connect := _CONNECT.match(statement.sql)):
-            current = current if connect[1] in ("", "-") else unquoted(connect[1])
+            current = current if connect[1] in ("", "-") else _unquoted(connect[1])
         elif CREATES_TABLE.match(statement.sql):
             used.add(current)
             if len(used) > 1:
                 raise statement.refusal(str(several_databases(used)))
+
+
+def _up_sections(text: str) -> str:
+    """The parts of a migration that are applied going forward, with their line numbers kept."""
+
+    def sections() -> Iterator[str]:
+        start, applied, marked = 0, True, False
+        for mark in _MARK.finditer(text):
+            # A bare "-- Down" is an ordinary comment, unless an Up mark came first.
+            if mark["plain_down"] and not marked:
+                continue
+            yield text[start : mark.start()] if applied else blank(start, mark.start())
+            start, applied, marked = mark.end(), bool(mark["up"]), True
+        yield text[start:] if applied else ""
+
+    def blank(start: int, end: int) -> str:
+        return "\n" * text.count("\n", start, end)
+
+    return _BREAK.sub(";", "".join(sections()))
+
+
+def _unquoted(name: str) -> str:
+    return name.strip("\"'`[]")

@@ -1,4 +1,4 @@
-"""Cuts SQL text into statements as the dialect's own client would, each with its line."""
+"""Splits SQL text into statements, as the dialect's own client would."""
 
 import re
 from collections.abc import Iterator
@@ -7,25 +7,18 @@ from functools import cache
 from pathlib import Path
 
 from decorbench.errors import InputError
-from decorbench.schema.reading.quoting import (
-    COMMENT,
-    DOLLAR_QUOTE,
-    QUOTED,
-    masked,
-    without_comments,
-)
-from decorbench.schema.shape import Dialect
+from decorbench.schema.dialects import SqlDialect
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
     path: Path
     line: int
-    #: With no comments and no final delimiter. INSERTs are kept as written.
+    #: The text without its final delimiter. Comments are removed, except from an INSERT.
     sql: str
-    #: A line for the client, not for the server: `\connect`, `.read` or `source`.
+    #: It is a line for the client, such as `\connect`, `.read` or `source`.
     is_command: bool = False
-    #: What follows COPY ... FROM stdin.
+    #: The data that follows COPY ... FROM stdin.
     rows: str | None = None
 
     def refusal(self, cause: str) -> InputError:
@@ -36,16 +29,11 @@ class Statement:
         )
 
 
-#: What may stand between CREATE and the kind of object.
+#: The words that may stand between CREATE and the kind of object.
 MODIFIERS = (
     r"(?:(?:OR\s+REPLACE|TEMP|TEMPORARY|CONSTRAINT|RECURSIVE|MATERIALIZED|AGGREGATE|TRUSTED"
     r"|PROCEDURAL|(?:ALGORITHM|DEFINER)\s*=\s*\S+(?:\s*@\s*\S+)?|SQL\s+SECURITY\s+\w+)\s+)*"
 )
-_COMMAND: dict[Dialect, str] = {
-    "sqlite": r"\.[a-z][^\n]*",
-    "postgres": r"\\[^\n]*",
-    "mysql": r"(?i:delimiter[ \t]+\S+|(?:source[ \t]|\\)[^\n]*|use\b[ \t]*(?:`[^`]*`|[\w$-]+))",
-}
 _ROWS = re.compile(r"(?i)(INSERT|REPLACE)\s")
 _PLAIN_INSERT = re.compile(r"(?i:INSERT\s+INTO\s++(?!\W?(?:sqlite|pg)_))")
 _COPY = re.compile(r"(?is)\\?COPY\b.*\bFROM\s+STDIN\b")
@@ -53,28 +41,19 @@ _END_OF_ROWS = re.compile(r"\n\\\.[ \t]*$", re.MULTILINE)
 _HAS_BODY = re.compile(
     rf"CREATE\s+{MODIFIERS}(TRIGGER|FUNCTION|PROCEDURE|EVENT|RULE)\b|BEGIN\s+NOT\s+ATOMIC"
 )
-# What opens a block and what closes one, in the text between two semicolons.
-_BLOCKS: dict[Dialect, tuple[str, str]] = {
-    "sqlite": (r"(?s)^CREATE\b.*\bBEGIN\b", r"^END$"),
-    "postgres": (r"\(|\bBEGIN\s+ATOMIC\b", r"\)|(?:^|\bATOMIC\s+)END$"),
-    "mysql": (
-        r"(?<![.@])\bBEGIN\b",
-        r"(?:^|\bBEGIN\s+)END(?:\s+(?!(?:IF|CASE|LOOP|WHILE|REPEAT)$)\S+)?$",
-    ),
-}
 
 
 def split(
-    text: str, path: Path, dialect: Dialect, *, line: int = 1, joined: bool = True
+    text: str, path: Path, dialect: SqlDialect, *, line: int = 1, joined: bool = True
 ) -> Iterator[Statement]:
-    """Where `joined`, INSERTs in a row come as one statement: a dump may hold millions."""
-    gap = re.compile(rf"(?:[\s;\ufeff]+|{COMMENT[dialect]}){{0,200}}", re.DOTALL)
-    command = re.compile(_COMMAND[dialect])
-    delimiter, counted, place = ";", 0, 0
-    while (start := _past(gap, text, place)) < len(text):
+    """If `joined`, consecutive INSERTs come as one statement, because a dump may hold millions."""
+    gap = re.compile(rf"(?:[\s;\ufeff]+|{dialect.comment_pattern}){{0,200}}", re.DOTALL)
+    command = re.compile(dialect.command_pattern)
+    delimiter, counted, position = ";", 0, 0
+    while (start := _skip(gap, text, position)) < len(text):
         line, counted = line + text.count("\n", counted, start), start
-        if is_command := command.match(text, start):
-            sql, place = is_command[0].strip(), is_command.end()
+        if client_line := command.match(text, start):
+            sql, position = client_line[0].strip(), client_line.end()
             if sql.lower().startswith("delimiter"):
                 delimiter = sql.split()[1]
                 continue
@@ -84,57 +63,50 @@ def split(
             except ValueError as fault:
                 raise Statement(path, line, text[start : start + 400]).refusal(str(fault)) from None
             sql = text[start:end]
-            sql = sql if _ROWS.match(sql) else without_comments(sql, dialect)
-            place = end + len(delimiter) * text.startswith(delimiter, end)
+            sql = sql if _ROWS.match(sql) else dialect.without_comments(sql)
+            position = end + len(delimiter) * text.startswith(delimiter, end)
         rows = None
-        if dialect == "postgres" and _COPY.match(sql):
-            if not (last := _END_OF_ROWS.search(text, place)):
+        if dialect.has_copy and _COPY.match(sql):
+            if not (last := _END_OF_ROWS.search(text, position)):
                 raise Statement(path, line, sql).refusal(r"these rows have no closing \. line.")
-            rows, place = text[text.index("\n", place) : last.end()], last.end()
+            rows, position = text[text.index("\n", position) : last.end()], last.end()
         if sql:
-            yield Statement(path, line, sql, bool(is_command), rows)
+            yield Statement(path, line, sql, bool(client_line), rows)
 
 
-def _past(pattern: re.Pattern[str], text: str, place: int) -> int:
-    """Patterns repeat a bounded number of times, because `re` keeps a record of each repeat."""
-    while (match := pattern.match(text, place)) and match.end() > place:
-        place = match.end()
-    return place
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """Skip all matches. One unbounded pattern would not do: `re` uses memory for each repeat."""
+    while (match := pattern.match(text, position)) and match.end() > position:
+        position = match.end()
+    return position
 
 
 @cache
-def _up_to(delimiter: str, dialect: Dialect, across_inserts: bool) -> re.Pattern[str]:
-    """Text that stops at the delimiter, at a psql command, or at what opens and never closes."""
-    stop = (
-        re.escape(delimiter)
-        + {
-            "sqlite": r"""|/\*|['"`\[]""",
-            "postgres": r"""|/\*|['"\\]|""" + DOLLAR_QUOTE.replace("?P<tag>", "?:"),
-            "mysql": r"""|/\*(?!M?!)|['"`]""",
-        }[dialect]
-    )
+def _up_to(delimiter: str, dialect: SqlDialect, across_inserts: bool) -> re.Pattern[str]:
+    """Matches text up to the delimiter, a psql command, or a quote that is never closed."""
+    stop = f"{re.escape(delimiter)}|{dialect.special_pattern}"
     ordinary = rf"""[^'"`\[$/\\\#\-{re.escape(delimiter[0])}]++"""
-    pieces = f"{ordinary}|{QUOTED[dialect]}|{COMMENT[dialect]}|(?!{stop})."
+    pieces = f"{ordinary}|{dialect.quoted_pattern}|{dialect.comment_pattern}|(?!{stop})."
     if across_inserts:
         pieces += rf"|;(?=\s*{_PLAIN_INSERT.pattern})"
     return re.compile(f"(?:{pieces}){{1,200}}", re.DOTALL)
 
 
-def _end(text: str, start: int, dialect: Dialect, delimiter: str, joined: bool) -> int:
+def _end(text: str, start: int, dialect: SqlDialect, delimiter: str, joined: bool) -> int:
     """Where a statement ends. The semicolons in a trigger, a routine or a rule do not end it."""
     across_inserts = joined and delimiter == ";" and bool(_PLAIN_INSERT.match(text, start))
     depth = 0
     while True:
-        end = _past(_up_to(delimiter, dialect, across_inserts), text, start)
+        end = _skip(_up_to(delimiter, dialect, across_inserts), text, start)
         if end < len(text) and not text.startswith((delimiter, "\\"), end):
             opened = text.count("\n", 0, end) + 1
             raise ValueError(f"a quote or a comment opens on line {opened} and is never closed.")
         if not depth and (delimiter != ";" or _ROWS.match(text, start)):
             return end
-        piece = masked(without_comments(text[start:end], dialect), dialect).upper()
+        piece = dialect.masked(dialect.without_comments(text[start:end])).upper()
         if depth or _HAS_BODY.match(piece):
-            opens, closes = _BLOCKS[dialect]
-            depth += len(re.findall(opens, piece)) - len(re.findall(closes, piece))
+            depth += len(re.findall(dialect.block_start_pattern, piece))
+            depth -= len(re.findall(dialect.block_end_pattern, piece))
         if depth <= 0:
             return end
         if end == len(text):

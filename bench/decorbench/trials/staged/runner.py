@@ -8,7 +8,7 @@ from pathlib import Path
 
 from decorbench.agents.agent import Agent, AgentTask, Assignment, SandboxedAgent
 from decorbench.agents.conversation import turn_seed
-from decorbench.databases.registry import DatabaseError, DatabaseFiles
+from decorbench.databases.base import DatabaseError, DatabaseFiles
 from decorbench.decor.copies import Copy
 from decorbench.ledger.events import HarnessActed, StageBegan, StageEnded, TestsRan, WorkflowEnded
 from decorbench.ledger.files import Tree

@@ -1,0 +1,126 @@
+"""What every registered database engine must do."""
+
+import logging
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import sqlglot
+
+from decorbench.databases.base import DatabaseLostError, DatabaseServer
+from decorbench.databases.registry import DATABASES, TRIAL_ENGINES
+from decorbench.probes.app import App
+from decorbench.probes.rows import holds_row, insert_row, stored_rows
+from decorbench.sandbox.spec import SandboxSpec
+from decorbench.schema.catalog import read_catalog
+from decorbench.schema.dialects import dialect_of
+from decorbench.schema.reading.statements import split
+from decorbench.schema.recount import recount_database
+from decorbench.schema.shape import ForeignKey
+
+MUSIC = """
+CREATE TABLE "Album" (id integer PRIMARY KEY, "Title; é" varchar(160) DEFAULT 'a,
+b', "check" int, exclude int, CHECK (id > 0));
+CREATE TABLE track (
+  id integer NOT NULL, album integer, UNIQUE (id), FOREIGN KEY (album) REFERENCES "Album" (id));
+CREATE INDEX by_album ON track (album);
+"""
+
+
+@pytest.fixture(scope="module", params=DATABASES)
+def database(request):
+    return DATABASES[request.param]
+
+
+@pytest.fixture(scope="module")
+def music(database):
+    """A sandbox whose database has the tables of MUSIC. The tests share it."""
+    with database.open_empty(SandboxSpec()) as sandbox:
+        assert run(database, sandbox, MUSIC) == {}
+        yield sandbox
+
+
+def run(database, sandbox, sql):
+    """Run SQL whose names are in double quotes, and return the failures by statement."""
+    dialect = dialect_of(database.name)
+    quote = sqlglot.Dialect.get_or_raise(dialect.name).IDENTIFIER_START
+    statements = list(split(sql.replace('"', quote), Path("test.sql"), dialect))
+    ran = database.run_script(sandbox, statements, statement_seconds=20, seconds=60)
+    assert ran.reached_end, ran.result.output
+    return ran.failures
+
+
+def test_a_new_database_is_empty_whatever_another_holds(database, music, caplog):
+    caplog.set_level(logging.DEBUG, "decorbench")
+    with database.open_empty(SandboxSpec()) as sandbox:
+        schema = read_catalog(sandbox, database.name)
+        assert (schema.tables, recount_database(sandbox, database.name, schema)) == ({}, ())
+    start_is_logged = f"starting {database.title} took" in caplog.text
+    assert start_is_logged == isinstance(database, DatabaseServer)
+
+
+def test_the_app_is_given_its_address(database, music):
+    assert database.address.engine == database.name
+    assert music.run('printf %s "$DATABASE_URL"', seconds=20).output == database.address.url
+
+
+def test_the_catalog_has_columns_keys_and_indexes(database, music):
+    tables = read_catalog(music, database.name).tables
+    album, track = tables["Album"], tables["track"]
+    assert [column.name for column in album.columns] == ["id", "Title; é", "check", "exclude"]
+    assert [column.has_default for column in album.columns[1:]] == [True, False, False]
+    assert [column.nullable for column in track.columns] == [False, True]
+    assert "(160)" in album.columns[1].type
+    assert (album.primary_key, track.unique, track.indexes) == (("id",), (("id",),), (("album",),))
+    assert track.foreign_keys == (ForeignKey(("album",), "Album", ("id",)),)
+
+
+def test_the_recount_agrees_with_the_catalog_and_notices_what_a_reader_loses(database, music):
+    schema = read_catalog(music, database.name)
+    assert recount_database(music, database.name, schema) == ()
+
+    album = schema.tables["Album"]
+    lossy = replace(schema, tables={"Album": replace(album, columns=album.columns[:3])})
+    column, table = recount_database(music, database.name, lossy)
+    assert (column.table, table.table) == ("Album", "track")
+    assert "3 columns in the catalog and 4 in the recount, which differ on exclude" in column.detail
+
+
+def test_a_script_goes_on_after_a_failure_and_names_each_failed_statement(database, music):
+    failures = run(database, music, "SELECT\n1; DROP TABLE\nabsent; SELECT 2; DROP TABLE missing;")
+    assert list(failures) == [1, 3]
+    assert "absent" in failures[1]
+
+
+def test_a_row_is_inserted_read_back_and_refused_the_second_time(database, music):
+    app, row = App(music, database.name, (), None), {"id": 7, "Title; é": 'it\'s \\ "$HOME"'}
+    assert stored_rows(app, "Album") == []
+    assert insert_row(app, "Album", row) == ""
+    [stored] = stored_rows(app, "Album")
+    assert holds_row(stored, row)
+    assert stored["check"] is None
+    assert re.search("(?i)refused a row.*(unique|duplicate)", insert_row(app, "Album", row))
+
+
+def test_a_destroyed_database_is_reported_as_lost_and_never_as_empty(database):
+    with database.open_empty(SandboxSpec()) as sandbox:
+        kill_servers = "kill -9 -1; sleep 0.2"  # it reaches only this sandbox's processes
+        corrupt_file = f"cd /tmp; echo 'this is no database' >{database.address.name}"
+        sandbox.run(f"{kill_servers}; {corrupt_file}", seconds=20)
+        with pytest.raises(DatabaseLostError, match="could not be read"):
+            read_catalog(sandbox, database.name)
+
+
+@pytest.mark.parametrize("engine", TRIAL_ENGINES)
+def test_the_files_last_from_one_sandbox_to_the_next_until_they_are_emptied(engine):
+    database = DATABASES[engine]
+    with database.new_files() as files:
+        with files.open(SandboxSpec()) as sandbox:
+            assert run(database, sandbox, MUSIC) == {}
+            files.stop(sandbox)
+        with files.open(SandboxSpec()) as sandbox:
+            assert list(read_catalog(sandbox, engine).tables) == ["Album", "track"]
+        files.empty()
+        with files.open(SandboxSpec()) as sandbox:
+            assert read_catalog(sandbox, engine).tables == {}
