@@ -3,10 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
-from pathlib import Path
-from typing import Any
 
-from decorbench.databases.mysql import CLIENT
 from decorbench.databases.base import CatalogRow
 from decorbench.databases.registry import DATABASES, Dialect
 from decorbench.errors import InputError
@@ -84,7 +81,8 @@ def _with_exact_references(tables: dict[str, Table]) -> dict[str, Table]:
 
     return {
         name: replace(
-            table, foreign_keys=tuple(sorted(map(with_exact_names, table.foreign_keys), key=astuple))
+            table,
+            foreign_keys=tuple(sorted(map(with_exact_names, table.foreign_keys), key=astuple)),
         )
         for name, table in tables.items()
     }

@@ -14,7 +14,7 @@ class Disagreement:
     """A table that the two counts see differently. The catalog's count is the one used."""
 
     table: str
-    #: The rest of a sentence about it, such as "is in the catalog, but the recount did not find it".
+    #: Ends a sentence about it, such as "is in the catalog, but the recount did not find it".
     detail: str
 
 
