@@ -1,12 +1,24 @@
-"""Every link of the manual leads to a file, and to a heading where it names one."""
+"""The manual has no dead link, and names all that a user's scripts and files can rely on."""
 
 import re
 
+import click
 import pytest
+from decorbench.plan.plan import DecorFile
+from msgspec import inspect
 
+from decorbench import judging
+from decorbench.agents.cli.recipe import Recipe
+from decorbench.cli.main import main
+from decorbench.kinds.feature.loading import FeatureFile
+from decorbench.kinds.schema.loading import SchemaFile
 from decorbench.paths import SHIPPED
+from decorbench.plan.project import Config
+from decorbench.plan.workflow import WorkflowFile
 
-PAGES = [SHIPPED / "README.md", *sorted((SHIPPED / "docs").glob("*.md"))]
+DOCS = SHIPPED / "docs"
+README = SHIPPED / "README.md"
+PAGES = sorted(DOCS.glob("*.md"))
 
 
 def prose(page):
@@ -23,7 +35,31 @@ def links(page):
         yield (page.parent / name).resolve() if name else page, anchor
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def section(page, heading):
+    """The text under a heading, with its subsections."""
+    return re.search(rf"(?ms)^(#+) {re.escape(heading)}$.*?(?=^(?!\1#)#|\Z)", prose(page))[0]
+
+
+def words_set_as_code(text):
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", text))))
+
+
+def keys(kind):
+    """The keys of a TOML table of this type, and of the tables inside it."""
+    for field in getattr(kind, "fields", ()):
+        yield field.encode_name
+        yield from keys(field.type)
+    for inner in getattr(kind, "types", ()):
+        yield from keys(inner)
+    for attribute in ("item_type", "value_type"):
+        yield from keys(getattr(kind, attribute)) if hasattr(kind, attribute) else ()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [README, SHIPPED / "reports/sample/README.md", *PAGES],
+    ids=lambda page: str(page.relative_to(SHIPPED)),
+)
 def test_no_link_is_dead(page):
     dead = [
         (target.name, anchor)
@@ -34,4 +70,39 @@ def test_no_link_is_dead(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert set(PAGES[1:]) - {target for target, _ in links(PAGES[0])} == set()
+    assert set(PAGES) - {target for target, _ in links(README)} == set()
+
+
+def test_every_page_that_a_message_names_exists():
+    code = "".join(file.read_text() for file in (SHIPPED / "bench").rglob("*.py"))
+    assert set(re.findall(r"\bdocs/([a-z-]+\.md)", code)) <= {page.name for page in PAGES}
+
+
+def test_the_reference_has_every_command_and_flag():
+    text, context = section(DOCS / "reference.md", "Commands"), click.Context(main)
+    for name in main.list_commands(context):
+        assert re.search(rf"(?m)^\| `bench {name}\b", text), name
+        options = [p for p in main.get_command(context, name).params if isinstance(p, click.Option)]
+        assert {flag for option in options for flag in option.opts} <= words_set_as_code(text)
+
+
+@pytest.mark.parametrize(
+    ("file", "heading"),
+    [
+        (Config, "bench.toml"),
+        (SchemaFile, "task.toml"),
+        (FeatureFile, "task.toml"),
+        (DecorFile, "Decor files"),
+        (WorkflowFile, "Workflow files"),
+        (Recipe, "Agent recipes"),
+    ],
+)
+def test_the_reference_has_every_configuration_key(file, heading):
+    text = section(DOCS / "reference.md", heading)
+    if heading == "task.toml":  # its quality checks are described once, under bench.toml
+        text += section(DOCS / "reference.md", "Quality checks")
+    assert set(keys(inspect.type_info(file))) - words_set_as_code(text) <= {"version"}
+
+
+def test_every_public_python_name_is_documented():
+    assert set(judging.__all__) <= words_set_as_code(section(DOCS / "judges.md", "The public API"))

@@ -14,8 +14,8 @@ def squeezed(text):
 
 
 @pytest.mark.slow
-def test_the_walkthrough_prints_what_its_page_shows(tmp_path):
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text(), re.S)
+def test_the_tutorial_prints_what_its_page_shows(tmp_path):
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
     steps = [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", "".join(blocks))[1:]]
     script = "".join(f"{{ {command}; }} || exit; printf '\\0'\n" for command, _ in steps)
     path = os.pathsep.join((sysconfig.get_path("scripts"), os.environ["PATH"]))

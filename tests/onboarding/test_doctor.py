@@ -66,4 +66,4 @@ sys.platform = "darwin"
 main(["doctor"])
 """
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (ran.returncode, "docs/machines.md" in ran.stderr) == (4, True)
+    assert (ran.returncode, "docs/tutorial.md" in ran.stderr) == (4, True)

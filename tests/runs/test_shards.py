@@ -140,7 +140,7 @@ def test_actionlint_accepts_the_documented_matrix_and_would_catch_a_slip():
     def lint(text):
         return subprocess.run(["actionlint", "-"], input=text, text=True, capture_output=True)
 
-    page = (SHIPPED / "docs" / "nightly.md").read_text()
+    page = (SHIPPED / "docs" / "ci.md").read_text()
     workflow = page.partition("### A matrix of shards")[2].split("```")[1].removeprefix("yaml")
     accepted = lint(workflow)
     assert accepted.returncode == 0, accepted.stdout + accepted.stderr

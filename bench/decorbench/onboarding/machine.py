@@ -35,7 +35,7 @@ def ptrace() -> str:
     with open_sandbox(SandboxSpec()) as box, watching(box, counter):
         box.run("env true", seconds=60)
     if not counter.programs:
-        raise RefusalError("ptrace saw no program start. See docs/machines.md.")
+        raise RefusalError("ptrace saw no program start. See docs/tutorial.md.")
     return "programs are seen as they start"
 
 

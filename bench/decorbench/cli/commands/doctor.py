@@ -27,7 +27,7 @@ def command(
     if sys.platform != "linux":
         raise RefusalError(
             f"the sandbox needs Linux, and this is {sys.platform}. "
-            "docs/machines.md has a container recipe for macOS and Windows."
+            "docs/tutorial.md has a container recipe for macOS and Windows."
         )
     from decorbench.cli.screen import LiveProgress
     from decorbench.onboarding.doctor import Doctor, Finding
