@@ -10,8 +10,8 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing.connection import Connection
 
+from decorbench.ledger.events import ModelTurn
 from decorbench.models.endpoint import Endpoint
-from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.models.gateway.server import open_gateway
 from decorbench.paths import scratch
 
@@ -45,15 +45,25 @@ class Model(BaseHTTPRequestHandler):
         pass
 
 
+class UnlimitedTrial:
+    limit_reached = None
+    reply_timeout = 60.0
+
+    def record(self, event: ModelTurn) -> None:
+        pass
+
+    def credit_time(self, seconds: float) -> None:
+        pass
+
+
 def serve_gateway(model_port: int, port: socket.socket, parent: Connection) -> None:
     """Answers each message from the parent with its CPU time so far."""
     url = f"http://127.0.0.1:{model_port}/v1"
     endpoint = Endpoint("openai", "scripted", url, "OPENAI_API_KEY", "sk-a-dummy-key")
-    account = TrialCallbacks(lambda: None, lambda _: None, lambda _: None)
-    with scratch() as folder, open_gateway(endpoint, folder / "gateway", account):
-        line = socket.socket(socket.AF_UNIX)
-        line.connect(str(folder / "gateway"))
-        socket.send_fds(line, [b"."], [port.fileno()])
+    with scratch() as folder, open_gateway(endpoint, folder / "gateway", UnlimitedTrial()):
+        handoff = socket.socket(socket.AF_UNIX)
+        handoff.connect(str(folder / "gateway"))
+        socket.send_fds(handoff, [b"."], [port.fileno()])
         while parent.recv():
             parent.send(time.process_time())
 
@@ -90,8 +100,8 @@ def main() -> None:
     direct = HTTPConnection("127.0.0.1", model.server_port)
     through = HTTPConnection(*port.getsockname())
     for kilobytes in (10, 100, 500):
-        said = {"content": 'a "line" of output\n' * 45}
-        turns = [said | {"role": role} for role in ("assistant", "user") * (kilobytes // 2)]
+        message = {"content": 'a "line" of output\n' * 45}
+        turns = [message | {"role": role} for role in ("assistant", "user") * (kilobytes // 2)]
         body = json.dumps({"stream": True, "messages": turns}).encode()
         round_trip(through, body)
         before = cpu()

@@ -1,4 +1,4 @@
-"""`endpoint`: a scripted stand-in for a paid model, on loopback. `office`: a real seat."""
+"""`endpoint` is a scripted stand-in for a paid model. `workspace` is an app in a real sandbox."""
 
 import json
 import threading
@@ -20,6 +20,7 @@ from decorbench.ledger.files import Store
 from decorbench.ledger.recorder import CallRecorder
 from decorbench.ledger.snapshots import Snapshotter
 from decorbench.ledger.summaries import count_harness_actions
+from decorbench.models import failures
 from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget
 from decorbench.plan.harness import Harness
@@ -33,13 +34,13 @@ from decorbench.trials.shell import SandboxShell
 
 @dataclass
 class Raw:
-    """A response as it is. `promised` is a length that it does not keep."""
+    """An HTTP response. `content_length` overrides the body's true length."""
 
     status: int
     body: object
     headers: dict = field(default_factory=dict)
     delay: float = 0
-    promised: int | None = None
+    content_length: int | None = None
 
 
 class ScriptedEndpoint(ThreadingHTTPServer):
@@ -52,7 +53,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.replies, self.requests, self.headers, self.counts = [], [], [], True
 
-    def told(self, number):
+    def last_message(self, number):
         """The last message of a request, as text."""
         content = self.requests[number]["messages"][-1]["content"]
         return content if isinstance(content, str) else json.dumps(content)
@@ -96,13 +97,22 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(raw.delay)
         with suppress(ConnectionError):
             self.send_response(raw.status)
-            for name, value in {"Content-Length": raw.promised or len(body), **raw.headers}.items():
+            for name, value in {
+                "Content-Length": raw.content_length or len(body),
+                **raw.headers,
+            }.items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture(autouse=True)
+def short_retry_waits(monkeypatch):
+    """With the real waits, each request to a mock that has failed would take half a minute."""
+    monkeypatch.setattr(failures, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture
@@ -117,8 +127,8 @@ def endpoint(no_real_endpoint, monkeypatch):
         server.shutdown()
 
 
-class Office:
-    """An app with a real sandbox and a real desk, but with no subject."""
+class Workspace:
+    """An app with a real sandbox, shell and ledger, but with no subject."""
 
     def __init__(self, folder, stack):
         self.app, self._folder, self._stack = folder / "app", folder, stack
@@ -134,23 +144,24 @@ class Office:
         recorder = CallRecorder(
             sandbox, Snapshotter(self.app, store), self._dependencies(store, log), log
         )
-        self.events, self.meter = log.events, BudgetTracker(budget, price, Spending(budget.run))
-        self.shell = SandboxShell(log, store, budget, self.meter)
+        self.events = log.events
+        self.budget_tracker = BudgetTracker(budget, price, Spending(budget.run))
+        self.shell = SandboxShell(log, store, budget, self.budget_tracker)
         self._stack.enter_context(self.shell.attached_to(sandbox, recorder))
         return self.shell
 
     def _dependencies(self, store, log):
-        """An empty set of them, as a decor would have installed it."""
+        """An empty set of dependencies, as a decor would have installed it."""
         (self._folder / "seal").touch()
         copy = Copy(Decor(self._folder, None, Python(), SandboxSpec(), None), self._folder)
         copy.reinstall()
         return Dependencies(copy, store, log)
 
-    def work(self, *flags, model="openai:m", parts=("TABLE a", "TABLE b"), **terms):
+    def work(self, *flags, model="openai:m", parts=("TABLE a", "TABLE b"), **options):
         agent = BuiltinAgent(choose_model(model, Silent()), Harness().with_flags(flags))
         with agent.ready():
             agent.work(
-                AgentTask("task", Prompt("The request.", parts), 0), self.open_shell(**terms)
+                AgentTask("task", Prompt("The request.", parts), 0), self.open_shell(**options)
             )
 
     @property
@@ -159,6 +170,6 @@ class Office:
 
 
 @pytest.fixture
-def office(tmp_path):
+def workspace(tmp_path):
     with ExitStack() as stack:
-        yield Office(tmp_path, stack)
+        yield Workspace(tmp_path, stack)

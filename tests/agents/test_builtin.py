@@ -1,4 +1,4 @@
-"""The loop's logic, on a scripted model and seat. The real model is tried in tests/models."""
+"""The paced loop, with a scripted model and shell. The real model is tried in tests/models."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from decorbench.schema.prompt import Prompt
 
 
 class ScriptedModel:
-    """No model: it gives the replies that it was handed, and counts characters as tokens."""
+    """Gives the replies that it was handed, and counts characters as tokens."""
 
     name = digest = "scripted"
     needs_pacing = True
@@ -25,7 +25,7 @@ class ScriptedModel:
     def __init__(self, replies, context):
         self.replies, self.context, self.seen, self.seeds = list(replies), context, [], []
 
-    def reply(self, messages, form, seed, terms):
+    def reply(self, messages, reply_format, seed, options):
         shown = "\n".join(message.text for message in messages)
         if len(shown) > self.context:
             raise ContextFullError(f"{len(shown)} tokens")
@@ -37,7 +37,7 @@ class ScriptedModel:
         return Reply(text, len(shown), len(text), cut=text.endswith("..."))
 
 
-class ScriptedSeat:
+class ScriptedShell:
     """Knows `make FILE...`, `ask`, `nag`, `look` and `hang`. Any other command fails."""
 
     def __init__(self, files, budget):
@@ -48,6 +48,9 @@ class ScriptedSeat:
             1,
             None,
         )
+
+    def read_bytes(self, path):
+        return self.files[path].encode()
 
     def record(self, event):
         if isinstance(event, ModelTurn):
@@ -78,7 +81,7 @@ class ScriptedSeat:
 
 
 def trial(*replies, parts=("TABLE a",), files=(), budget=10**6, context=10**6, seed=0):
-    model, shell = ScriptedModel(replies, context), ScriptedSeat(dict(files), budget)
+    model, shell = ScriptedModel(replies, context), ScriptedShell(dict(files), budget)
     BuiltinAgent(model).work(AgentTask("task", Prompt("The request.", parts), seed), shell)
     assert model.replies == []
     return model, shell
@@ -100,12 +103,9 @@ def test_every_turn_is_recorded_with_all_that_was_newly_told():
     assert "Use make." not in shell.turns[1].told
 
 
-def test_a_guide_reads_the_same_however_it_was_saved_and_none_is_never_mentioned():
-    def seen(**files):
-        return trial("make a", "No", files=files)[0].seen
-
-    assert seen(**{GUIDE: "\ufeffOne\r\nTwo\r\n\r\n"}) == seen(**{GUIDE: "One\nTwo"})
-    assert GUIDE not in seen()[0]
+def test_a_missing_guide_is_never_mentioned():
+    model, _ = trial("make a", "No")
+    assert GUIDE not in model.seen[0]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_a_try_that_fails_is_explained_briefly_and_tried_again(first, told, ran)
     assert len(shell.commands) == ran
 
 
-def test_a_table_is_given_up_after_two_tries_and_does_not_haunt_the_next():
+def test_a_table_is_given_up_after_two_tries_and_is_not_shown_with_the_next():
     model, _ = trial("wrong", "wrong", "make b", "No", parts=("TABLE a", "TABLE b"))
     assert "wrong" not in model.seen[2]
 

@@ -1,3 +1,5 @@
+"""`bench shell`, in which a person is the agent."""
+
 import subprocess
 import sys
 
@@ -9,17 +11,20 @@ from decorbench.scoring.stored import load_report
 
 pytestmark = pytest.mark.slow
 SHELL = ["-m", "decorbench", "shell", "--out", "out"]
+# Ctrl-C is sent only once this has printed, so that it cannot land on a prompt instead.
+SLEEP = "sh -c 'echo asleep $((6 * 7)); exec sleep 600'"
 
 
 def test_a_person_gets_the_prompt_a_shell_and_the_same_report(bench):
     commands = [line.strip() for line in bench.RIGHT.strip().splitlines()]
-    shell = pexpect.spawn(sys.executable, SHELL, timeout=120, encoding="utf-8")
+    shell = pexpect.spawn(sys.executable, SHELL, timeout=60, encoding="utf-8")
     shell.expect_exact("TABLE shelf")
-    for line in (*commands, "", "sleep 600"):
+    for line in (*commands, "", SLEEP):
         shell.expect_exact("decor:/decor/app$ ")
         shell.sendline(line)
-    while shell.expect_exact(["decor:/decor/app$ ", pexpect.TIMEOUT], timeout=1):
-        shell.sendintr()
+    shell.expect_exact("asleep 42")
+    shell.sendintr()
+    shell.expect_exact("decor:/decor/app$ ")
     shell.sendeof()
     shell.expect("2 good")
     shell.expect(pexpect.EOF)
@@ -28,7 +33,7 @@ def test_a_person_gets_the_prompt_a_shell_and_the_same_report(bench):
     [trial] = load_report(bench.root / "out").trials
     assert (trial.finished, trial.manual.corrections) == (True, 1)
     events = read_log(bench.root / "out/trials/shop-1/events.jsonl")
-    assert [e.text for e in events if isinstance(e, CommandStarted)] == [*commands, "sleep 600"]
+    assert [e.text for e in events if isinstance(e, CommandStarted)] == [*commands, SLEEP]
     assert [e.exit_code for e in events if isinstance(e, CommandEnded)] == [0, 0, 0, 130]
 
 

@@ -7,10 +7,11 @@ import time
 
 import pytest
 
+from decorbench.agents.tools import BASH, fenced_calls
 from decorbench.errors import DecorError, InputError, InstrumentError
 from decorbench.ledger.events import ModelTurn, ToolUsed
 from decorbench.ledger.summaries import cost_of
-from decorbench.models import remote
+from decorbench.log import verbose
 from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget, Price
 from decorbench.progress import Silent
@@ -30,38 +31,63 @@ def error(message):
 
 
 @both
-def test_a_model_gets_the_whole_task_and_works_until_it_has_no_command(model, endpoint, office):
-    (office.app / "AGENTS.md").write_text("Use make.")
+def test_a_model_gets_the_whole_task_and_works_until_it_has_no_command(model, endpoint, workspace):
+    (workspace.app / "AGENTS.md").write_text("Use make.")
     endpoint.replies = [[bash("echo one | tee a"), bash("cat a a; exit 3")], "Done.", bash("never")]
-    office.work(model=model)
+    workspace.work(model=model)
     first, second = endpoint.requests
-    assert all(text in endpoint.told(0) for text in ("Use make.", "request", "TABLE a", "TABLE b"))
+    assert all(
+        text in endpoint.last_message(0) for text in ("Use make.", "request", "TABLE a", "TABLE b")
+    )
     assert '"name": "bash"' in json.dumps(first["tools"][0])
     assert all(text in json.dumps(second) for text in (r"one\none", "status 3", "id1_0", "id1_1"))
-    cost = cost_of(office.events)
+    cost = cost_of(workspace.events)
     assert (cost.turns, cost.input_tokens, cost.output_tokens, cost.money) == (2, 200, 20, None)
 
 
 @pytest.mark.slow
-def test_anthropic_gets_its_reasoning_back_and_its_results_in_one_message(endpoint, office):
+def test_anthropic_gets_its_reasoning_back_and_its_results_in_one_message(endpoint, workspace):
     endpoint.replies = [[bash("true"), bash("true")]]
-    office.work(model="anthropic:m")
-    _, said, results = endpoint.requests[1]["messages"]
-    assert said["content"][0] == {"type": "thinking", "thinking": "Hm.", "signature": "signed"}
+    workspace.work(model="anthropic:m")
+    _, reply, results = endpoint.requests[1]["messages"]
+    assert reply["content"][0] == {"type": "thinking", "thinking": "Hm.", "signature": "signed"}
     assert [block["tool_use_id"] for block in results["content"]] == ["id1_0", "id1_1"]
 
 
-def test_a_fenced_command_runs_and_other_blocks_do_not(endpoint, office):
+def test_a_fenced_command_runs_and_other_blocks_do_not(endpoint, workspace):
     endpoint.replies = ["So:\n```sql\ntouch no\n```\n1. Then\n   ```sh\n   touch yes\n   ```"]
-    office.work()
-    assert [path.name for path in office.app.iterdir()] == ["yes"]
-    assert "status 0" in endpoint.told(1)
+    workspace.work()
+    assert [path.name for path in workspace.app.iterdir()] == ["yes"]
+    assert "status 0" in endpoint.last_message(1)
 
 
-def test_a_summary_from_a_model_that_calls_tools_is_not_run(endpoint, office):
+@pytest.mark.parametrize(
+    ("reply", "runs"),
+    [
+        ("```bash\ntouch a", False),
+        ("> ```bash\n> touch a\n> ```", False),
+        ("</think>\n```bash\ntouch a\n```", True),
+        ("    ```bash\n    touch a\n    ```", True),
+    ],
+)
+def test_a_block_runs_if_it_is_closed_and_not_quoted(reply, runs):
+    assert bool(list(fenced_calls(reply, [BASH]))) == runs
+
+
+def test_the_log_shows_each_request_and_wait_but_no_key_and_no_body(endpoint, workspace, capsys):
+    endpoint.replies = [endpoint.raw(503, error(f"busy for {endpoint.KEY}")), "Finished."]
+    with verbose():
+        workspace.work()
+    log = capsys.readouterr().err
+    assert log.count("request to openai:m took") == 2
+    assert "wait to retry openai:m (status 503)" in log
+    assert not any(text in log for text in (endpoint.KEY, "busy", "TABLE a", "Finished"))
+
+
+def test_a_summary_from_a_model_that_calls_tools_is_not_run(endpoint, workspace):
     endpoint.replies = [bash("echo x >> a"), "I ran:\n```bash\necho x >> a\n```"]
-    office.work()
-    assert (office.app / "a").read_text() == "x\n"
+    workspace.work()
+    assert (workspace.app / "a").read_text() == "x\n"
 
 
 @pytest.mark.parametrize(
@@ -73,57 +99,59 @@ def test_a_summary_from_a_model_that_calls_tools_is_not_run(endpoint, office):
         (404, "No endpoints found that support tool use."),
     ],
 )
-def test_an_endpoint_that_refuses_tools_gets_fenced_commands(status, message, endpoint, office):
+def test_an_endpoint_that_refuses_tools_gets_fenced_commands(status, message, endpoint, workspace):
     endpoint.replies = [endpoint.raw(status, error(message)), "```bash\ntouch a\n```"]
-    office.work()
+    workspace.work()
     assert ["tools" in request for request in endpoint.requests] == [True, False, False]
-    assert (office.app / "a").exists()
-    assert office.acts == {"tools_refused": 1}
+    assert (workspace.app / "a").exists()
+    assert workspace.acts == {"tools_refused": 1}
 
 
-def test_malformed_calls_go_back_to_the_model_but_not_for_ever(endpoint, office):
+def test_malformed_calls_go_back_to_the_model_but_not_for_ever(endpoint, workspace):
     endpoint.replies = [("bash", '{"command": "tou'), ("zsh", {}), *[("bash", {"command": 1})] * 99]
-    office.work()
-    assert '{"command": "..."}' in endpoint.told(1)
+    workspace.work()
+    assert '{"command": "..."}' in endpoint.last_message(1)
     assert endpoint.requests[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
-    assert 'no tool "zsh"' in endpoint.told(2)
-    assert office.acts == {"malformed_call": 25, "stalled": 1}
+    assert 'no tool "zsh"' in endpoint.last_message(2)
+    assert workspace.acts == {"malformed_call": 25, "stalled": 1}
 
 
-def test_the_model_answers_a_question(endpoint, office):
+def test_the_model_answers_a_question(endpoint, workspace):
     endpoint.replies = [bash("read -p 'Name? ' n; touch $n"), ("answer", {"keys": "bob"})]
-    office.work()
-    assert "Name?" in endpoint.told(1)
-    assert (office.app / "bob").exists()
+    workspace.work()
+    assert "Name?" in endpoint.last_message(1)
+    assert (workspace.app / "bob").exists()
 
 
 @both
-def test_a_wait_is_as_long_as_asked_and_is_not_charged(model, endpoint, office):
+def test_a_wait_is_as_long_as_asked_and_is_not_charged(model, endpoint, workspace):
     limited = endpoint.raw(429, error("slow down"), {"Retry-After": "1"})
     overloaded = endpoint.raw(529, error("overloaded"), {"retry-after-ms": "10"})
     began = time.monotonic()
     endpoint.replies = [limited, overloaded, bash("touch a")]
-    office.work(model=model, budget=Budget(seconds=60))
-    cost = cost_of(office.events)
-    assert (office.app / "a").exists()
+    workspace.work(model=model, budget=Budget(seconds=60))
+    cost = cost_of(workspace.events)
+    assert (workspace.app / "a").exists()
     assert cost.waited_seconds >= 1
-    assert office.shell.clock[0] < time.monotonic() - began - 1
-    assert (cost.turns, office.shell.stopped_by) == (2, None)
+    assert workspace.shell.clock[0] < time.monotonic() - began - 1
+    assert (cost.turns, workspace.shell.stopped_by) == (2, None)
 
 
 @both
 @pytest.mark.parametrize(
-    ("status", "message", "told"),
+    ("status", "message", "expected"),
     [
         (401, "Incorrect API key provided: {key}", "key was refused"),
         (404, "model: m", "Check the model's name"),
         (429, "insufficient_quota", "no credit"),
     ],
 )
-def test_a_fault_that_would_recur_stops_at_once(model, status, message, told, endpoint, office):
+def test_a_fault_that_would_recur_stops_at_once(
+    model, status, message, expected, endpoint, workspace
+):
     endpoint.replies = [endpoint.raw(status, error(message.format(key=endpoint.KEY)))]
-    with pytest.raises(InstrumentError, match=told) as raised:
-        office.work(model=model)
+    with pytest.raises(InstrumentError, match=expected) as raised:
+        workspace.work(model=model)
     assert endpoint.KEY not in str(raised.value)
     assert len(endpoint.requests) == 1
 
@@ -132,10 +160,10 @@ CUT = {"choices": [{"message": {"content": "```bash\ntouch a\n```"}, "finish_rea
 
 
 @pytest.mark.parametrize(
-    ("response", "told"),
+    ("response", "expected"),
     [
         ({"status": 200, "body": "", "delay": 1}, "no reply within 0.3 s"),
-        ({"status": 200, "body": '{"choi', "promised": 500}, "cut off"),
+        ({"status": 200, "body": '{"choi', "content_length": 500}, "cut off"),
         ({"status": 200, "body": '{"choi'}, "is cut or is no reply"),
         ({"status": 200, "body": {"choices": []}}, "is no reply"),
         ({"status": 200, "body": CUT}, "limit on length"),
@@ -144,73 +172,74 @@ CUT = {"choices": [{"message": {"content": "```bash\ntouch a\n```"}, "finish_rea
         ({"status": 429, "body": "", "headers": {"Retry-After": 86400}}, "a wait of 86400 s"),
     ],
 )
-def test_a_broken_reply_is_the_decors_fault(response, told, endpoint, office, monkeypatch):
-    monkeypatch.setattr(remote, "sleep", lambda _: None)
+def test_a_broken_reply_is_the_decors_fault(response, expected, endpoint, workspace):
     endpoint.replies = [endpoint.raw(**response)] * 6
-    with pytest.raises(DecorError, match=told) as raised:
-        office.work(budget=Budget(reply_seconds=0.3 if "delay" in response else 60))
+    with pytest.raises(DecorError, match=expected) as raised:
+        workspace.work(budget=Budget(reply_seconds=0.3 if "delay" in response else 60))
     assert not isinstance(raised.value, InstrumentError)
-    assert not any(office.app.iterdir())
+    assert not any(workspace.app.iterdir())
 
 
-def test_a_full_context_drops_old_turns_and_keeps_the_task(endpoint, office):
+def test_a_full_context_drops_old_turns_and_keeps_the_task(endpoint, workspace):
     full = endpoint.raw(400, error("prompt is too long: 9 tokens > 8 maximum"))
     endpoint.replies = [bash("echo first"), bash("seq 1000"), full, full, bash("touch a")]
-    office.work()
+    workspace.work()
     dropped, shortened = (json.dumps(request) for request in endpoint.requests[3:5])
     assert "first" not in dropped
     assert all(text in shortened for text in ("TABLE b", "to make room", "[...]", "seq 1000"))
-    assert office.acts == {"context_full": 2}
+    assert workspace.acts == {"context_full": 2}
 
 
-def test_a_task_that_cannot_fit_is_not_judged(endpoint, office):
+def test_a_task_that_cannot_fit_is_not_judged(endpoint, workspace):
     endpoint.replies = [endpoint.raw(400, error("This model's maximum context length is 8"))]
     with pytest.raises(DecorError, match="do not fit"):
-        office.work()
+        workspace.work()
 
 
-def test_a_local_server_needs_no_key_and_no_usage(endpoint, office, monkeypatch):
+def test_a_local_server_needs_no_key_and_no_usage(endpoint, workspace, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     endpoint.counts = False
-    office.work(price=Price(1, 1))
-    cost = cost_of(office.events)
+    workspace.work(price=Price(1, 1))
+    cost = cost_of(workspace.events)
     assert (cost.turns, cost.tokens, cost.money) == (1, None, None)
 
 
 @pytest.mark.parametrize(
     ("name", "value"), [("OPENAI_BASE_URL", "localhost:1"), ("OPENAI_API_KEY", "sk-é\nsecret")]
 )
-def test_a_wrong_variable_is_named_and_not_shown(name, value, endpoint, office, monkeypatch):
+def test_a_wrong_variable_is_named_and_not_shown(name, value, endpoint, workspace, monkeypatch):
     monkeypatch.setenv(name, value)
     with pytest.raises(InputError, match=name) as raised:
-        office.work()
+        workspace.work()
     assert value not in str(raised.value)
 
 
 @pytest.mark.parametrize(
-    ("limit", "told"),
+    ("limit", "expected"),
     [({"turns": 2}, "2 turns"), ({"tokens": 200}, "200 tokens"), ({"money": 0.3}, "$0.3")],
 )
-def test_a_budget_stops_the_next_turn_and_not_the_one_paid_for(limit, told, endpoint, office):
+def test_a_budget_stops_the_next_turn_and_not_the_one_paid_for(
+    limit, expected, endpoint, workspace
+):
     endpoint.replies = [bash(f"touch {name}") for name in "abc"]
-    office.work(budget=Budget(**limit), price=Price(1000, 10_000))
-    assert sorted(path.name for path in office.app.iterdir()) == ["a", "b"]
-    assert office.shell.stopped_by == f"its budget of {told}"
-    office.meter.require_not_cut_short()
+    workspace.work(budget=Budget(**limit), price=Price(1000, 10_000))
+    assert sorted(path.name for path in workspace.app.iterdir()) == ["a", "b"]
+    assert workspace.shell.stopped_by == f"its budget of {expected}"
+    workspace.budget_tracker.require_not_cut_short()
 
 
-def test_a_budget_of_tokens_that_nobody_counts_is_not_pretended(endpoint, office):
+def test_a_budget_of_tokens_that_nobody_counts_is_not_pretended(endpoint, workspace):
     endpoint.replies, endpoint.counts = [bash("true")] * 3, False
-    office.work(budget=Budget(tokens=10**6))
+    workspace.work(budget=Budget(tokens=10**6))
     assert len(endpoint.requests) == 1
     with pytest.raises(InstrumentError, match="does not report its tokens"):
-        office.meter.require_not_cut_short()
+        workspace.budget_tracker.require_not_cut_short()
 
 
 @pytest.mark.slow
-def test_cached_input_has_its_own_price(endpoint, office):
-    office.work(model="anthropic:m", price=Price(input=3, output=15, cached_input=0.3))
-    assert cost_of(office.events).money == pytest.approx((40 * 3 + 60 * 0.3 + 10 * 15) / 1e6)
+def test_cached_input_has_its_own_price(endpoint, workspace):
+    workspace.work(model="anthropic:m", price=Price(input=3, output=15, cached_input=0.3))
+    assert cost_of(workspace.events).money == pytest.approx((40 * 3 + 60 * 0.3 + 10 * 15) / 1e6)
 
 
 def test_choosing_a_remote_model_imports_neither_its_sdk_nor_the_embedded_one(endpoint):
@@ -224,19 +253,19 @@ print({"openai", "anthropic", "numpy", "gguf", "xllamacpp"} & set(sys.modules))"
 
 
 @pytest.mark.slow
-def test_openai_works_against_a_real_llama_cpp_server(office, monkeypatch):
+def test_openai_works_against_a_real_llama_cpp_server(workspace, monkeypatch):
     embedded = choose_model("embedded", Silent())
     with embedded.ready():
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://{embedded.server.address}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "sk-not-its-key")
         with pytest.raises(InstrumentError, match="key was refused"):
-            office.work()
+            workspace.work()
         monkeypatch.setenv("OPENAI_API_KEY", embedded.server.key)
         with pytest.raises(DecorError, match="do not fit"):
-            office.work(parts=("word " * 5000,))
+            workspace.work(parts=("word " * 5000,))
         task = "Create an empty file named done.txt. Reply only with one bash code block."
-        office.work(parts=(task,), budget=Budget(turns=1))
-    [turn] = [event for event in office.events if isinstance(event, ModelTurn)]
+        workspace.work(parts=(task,), budget=Budget(turns=1))
+    [turn] = [event for event in workspace.events if isinstance(event, ModelTurn)]
     assert turn.input_tokens > 50
     assert turn.output_tokens > 0
-    assert turn.reply or any(isinstance(event, ToolUsed) for event in office.events)
+    assert turn.reply or any(isinstance(event, ToolUsed) for event in workspace.events)

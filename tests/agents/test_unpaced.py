@@ -1,4 +1,6 @@
-"""The whole-task loop on a model with no native tools, as a gguf: one is. It is scripted here."""
+"""The unpaced loop, with a scripted model that has no native tools, like a `gguf:` model."""
+
+import pytest
 
 from decorbench.agents.agent import GUIDE, AgentTask
 from decorbench.agents.builtin import REVISION, BuiltinAgent
@@ -10,31 +12,37 @@ from decorbench.records import digest
 from decorbench.schema.prompt import Prompt
 
 
-def shown_to_a_gguf_model(office, replies, *flags):
-    (office.app / GUIDE).write_text("Use make.")
-    (file := office.app.parent / "model.gguf").write_bytes(b"GGUF")
+def shown_to_a_gguf_model(workspace, replies, *flags, guide="Use make."):
+    (workspace.app / GUIDE).write_text(guide, newline="")
+    (file := workspace.app.parent / "model.gguf").write_bytes(b"GGUF")
     model, seen = choose_model(f"gguf:{file}", Silent()), []
 
-    def reply(messages, form, seed, terms):
-        assert not terms.tools
+    def reply(messages, reply_format, seed, options):
+        assert not options.tools
         seen.append([(message.role, message.text) for message in messages])
         return Reply(replies.pop(0), 1, 1)
 
     model.reply = reply
-    brief = AgentTask("task", Prompt("The request.", ("TABLE a", "TABLE b")), 0)
-    BuiltinAgent(model, Harness().with_flags(flags)).work(brief, office.open_shell())
+    task = AgentTask("task", Prompt("The request.", ("TABLE a", "TABLE b")), 0)
+    BuiltinAgent(model, Harness().with_flags(flags)).work(task, workspace.open_shell())
     return seen
 
 
-def test_a_gguf_model_gets_the_whole_task_and_is_taught_the_blocks(office):
+def test_a_gguf_model_gets_the_whole_task_and_is_taught_the_blocks(workspace):
     replies = ["````write a.md\n```\nx\n```\n````", "Done."]
-    (system, task), _ = shown_to_a_gguf_model(office, replies, "edit=whole")
+    (system, task), _ = shown_to_a_gguf_model(workspace, replies, "edit=whole")
     assert all(f"```{name}" in system[1] for name in ("bash", "answer", "read", "write"))
     assert all(text in task[1] for text in ("Use make.", "TABLE a", "TABLE b"))
-    assert (office.app / "a.md").read_text() == "```\nx\n```\n"
+    assert (workspace.app / "a.md").read_text() == "```\nx\n```\n"
 
 
-def test_a_loop_that_acts_differently_has_a_new_revision(office):
+@pytest.mark.parametrize("guide", ["One\nTwo", "\ufeffOne\r\nTwo\r\n\r\n"])
+def test_a_guide_reads_the_same_however_it_was_saved(guide, workspace):
+    [(_, (_, task))] = shown_to_a_gguf_model(workspace, ["Done."], guide=guide)
+    assert task.startswith("The app's AGENTS.md says:\n\nOne\nTwo\n\nYour task:")
+
+
+def test_a_loop_that_acts_differently_has_a_new_revision(workspace):
     """If this fails and no wording has changed, raise REVISION."""
     replies = ["```bash\necho a; exit 2\n```\n```\ntouch b\n```", "```answer\ny\n```", "Done."]
-    assert (REVISION, digest(shown_to_a_gguf_model(office, replies))[:12]) == (1, "13455b38e2f7")
+    assert (REVISION, digest(shown_to_a_gguf_model(workspace, replies))[:12]) == (1, "13455b38e2f7")

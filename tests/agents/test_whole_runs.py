@@ -34,7 +34,7 @@ def test_a_run_states_its_cost_and_harness_and_exports_and_replays(bench, endpoi
     ran = bench.run("--model", "openai:m", "--harness", "layout", "--harness", "loop-detection")
     trial = ran.trial
     assert (trial.finished, trial.generator_calls.ok, trial.manual.corrections) == (True, 2, 1)
-    assert "acme" in endpoint.told(0).partition("Its programs")[2]
+    assert "acme" in endpoint.last_message(0).partition("Its programs")[2]
     assert (trial.cost.turns, trial.cost.tokens, trial.cost.money) == (4, 440, 0.8)
     assert trial.harness == {"layout": 1, "edit": 1, "verify": 1}
     for shown in (ran.stdout, (ran.folder / "report.html").read_text()):

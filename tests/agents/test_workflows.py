@@ -66,8 +66,8 @@ def test_a_paced_model_looks_then_reports_and_then_builds_table_by_table(bench, 
     endpoint.replies += [fenced("acme make entity item"), "No", fenced("acme make e shelf"), "No"]
     trial = bench.run("--workflow", "plan", "--harness", "pacing", *MODEL).trial
     assert [(r.turns, r.report) for r in trial.course.rounds] == [(3, "Make both."), (4, None)]
-    assert "# tables" in endpoint.told(2)
-    assert all(text in endpoint.told(3) for text in ("Make both.", "Add this table"))
+    assert "# tables" in endpoint.last_message(2)
+    assert all(text in endpoint.last_message(3) for text in ("Make both.", "Add this table"))
     assert trial.right_name.tables == 2
 
 
@@ -75,7 +75,7 @@ def test_a_paced_model_is_told_why_its_tests_were_not_accepted(tested, endpoint)
     endpoint.replies = [fenced("mkdir tests; echo true >tests/item.sh"), "No", fenced(RED), "No"]
     endpoint.replies += [fenced("acme make entity item"), "No", fenced("acme make e shelf"), "No"]
     trial = tested.run("--workflow", "tests-first", "--harness", "pacing", *MODEL).trial
-    assert "The tests were just run: none fails." in endpoint.told(2)
+    assert "The tests were just run: none fails." in endpoint.last_message(2)
     assert [round_.tests.met for round_ in trial.course.rounds] == [False, True, True]
 
 

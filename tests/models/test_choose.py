@@ -1,3 +1,5 @@
+"""`--model`, and what identifies the model that it names."""
+
 import subprocess
 import sys
 from dataclasses import replace

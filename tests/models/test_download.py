@@ -53,7 +53,9 @@ def test_a_bad_download_says_why_and_leaves_no_model(tmp_path, status, body, wor
             "BENCH_CACHE": str(tmp_path),
             "PYTHONPATH": os.pathsep.join(sys.path),
         }
-        ran = subprocess.run([sys.executable, "-c", FETCH], env=env, capture_output=True, text=True)
+        ran = subprocess.run(
+            [sys.executable, "-c", FETCH], env=env, capture_output=True, text=True, timeout=60
+        )
         hub.shutdown()
     assert [word for word in ["3.4 GB", *words] if word not in ran.stdout] == [], ran
     assert [path.suffix for path in (tmp_path / "models").iterdir()] == [".lock"]

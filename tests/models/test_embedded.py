@@ -15,7 +15,7 @@ from decorbench.errors import DecorError
 from decorbench.models.choose import choose_model
 from decorbench.models.llama import LlamaServer
 from decorbench.models.local import Sampling
-from decorbench.models.model import ContextFullError, Message, ReplyFormat
+from decorbench.models.model import ContextFullError, Message, ReplyFormat, RequestOptions
 from decorbench.paths import cache_root
 from decorbench.progress import Silent
 
@@ -30,9 +30,8 @@ def model():
 
 
 def ask(model, text, seed=0, **form):
-    return model.reply(
-        (Message("system", "Be brief."), Message("user", text)), ReplyFormat(**form), seed
-    )
+    messages = Message("system", "Be brief."), Message("user", text)
+    return model.reply(messages, ReplyFormat(**form), seed, RequestOptions())
 
 
 def test_it_makes_sense_and_keeps_to_a_form(model):
@@ -50,7 +49,7 @@ def test_a_seed_reproduces_a_reply_and_others_give_other_samples(model):
     assert first.cut
 
 
-def test_an_opening_is_read_once_and_again_only_if_it_is_damaged(model, monkeypatch):
+def test_a_first_message_is_read_once_and_again_only_if_it_is_damaged(model, monkeypatch):
     brief, readings = replace(model, sampling=Sampling(n_predict=6)), []
     call = LlamaServer.call
 
@@ -88,14 +87,14 @@ def test_the_port_refuses_whoever_lacks_the_key(model):
 
 BUSY = """
 from decorbench.models.choose import choose_model
-from decorbench.models.model import Form, Message
+from decorbench.models.model import Message, ReplyFormat, RequestOptions
 from decorbench.progress import Silent
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
 model = choose_model("embedded", Silent())
 with model.ready():
     print(flush=True)
-    model.reply((Message("user", "word " * 3000),), Form(), 0)
+    model.reply((Message("user", "word " * 3000),), ReplyFormat(), 0, RequestOptions())
 """
 
 

@@ -1,1 +1,1 @@
-"""The instruments: a model in a loop, a script or a person."""
+"""The agents that can work in a trial: a model in a loop, an agent CLI, a script or a person."""

@@ -1,4 +1,4 @@
-"""The seam between an agent and a trial: what it is told, and what it can do."""
+"""The seam between an agent and a trial: what the agent is told, and what it can do."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -23,27 +23,27 @@ class Assignment:
     round: int
     writes: Writes
     rules: str
-    #: Of the earlier stages that it may see.
+    #: The reports of those earlier stages that the agent may see.
     reports: tuple[str, ...]
     instructions: str
-    #: Where its report goes, if it owes one.
+    #: The file that the agent's report goes in, if the stage asks for one.
     report: str | None
 
 
 @dataclass(frozen=True)
 class AgentTask:
-    task: str
+    name: str
     prompt: Prompt
     seed: int
     stage: Assignment | None = None
 
     @property
     def text(self) -> str:
-        """All that there is to know, for an agent that takes it at once."""
+        """The whole task as one text, for an agent that takes it all at once."""
         if (stage := self.stage) is None:
             return self.prompt.text
-        owed = stage.report and SAY.report_file.format(path=stage.report)
-        parts = (self.prompt.text.strip(), stage.rules, *stage.reports, stage.instructions, owed)
+        report = stage.report and SAY.report_file.format(path=stage.report)
+        parts = (self.prompt.text.strip(), stage.rules, *stage.reports, stage.instructions, report)
         return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -57,7 +57,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Layout:
     files: tuple[str, ...]
-    #: Those that the app has, beyond the system's.
+    #: The programs that the app has, besides the system's.
     programs: tuple[str, ...]
 
 
@@ -124,7 +124,7 @@ class AgentInfo:
     agent: str
     scripted: bool
     model: str | None = None
-    #: What identifies the agent, the model and the harness beyond their names.
+    #: These hashes identify the agent, the model and the harness beyond their names.
     agent_digest: str = ""
     model_digest: str = ""
     harness_digest: str = ""
@@ -141,7 +141,7 @@ class SandboxedAgent(Protocol):
 
     @property
     def guides(self) -> tuple[str, ...]:
-        """The files at the app's root that it loads by itself. `--no-guide` removes them."""
+        """The files at the app's root that the agent loads by itself. `--no-guide` removes them."""
 
 
 class Agent(Protocol):

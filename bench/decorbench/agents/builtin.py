@@ -1,26 +1,26 @@
-"""The built-in agent: a model, in the loop and with the options that the harness gives it.
+"""The built-in agent: a model in one of two loops, with the harness options that were chosen.
 
-It knows nothing of generators or judges. All it sees is what a command printed and changed.
+It knows nothing of generators or judges. It sees only what a command printed and changed.
 """
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from decorbench.agents.agent import GUIDE, AgentInfo, AgentShell, AgentTask
-from decorbench.agents.conversation import Conversation, PinnedMessages, paragraphs
+from decorbench.agents.conversation import Conversation, PacedHistory, paragraphs
 from decorbench.agents.editor import Editor
 from decorbench.agents.hints import HarnessHints
 from decorbench.agents.paced import PacedLoop, Pacing, stage_setting
 from decorbench.agents.tools import ANSWER, BASH, EDITS, READ
 from decorbench.agents.unpaced import UnpacedLoop
-from decorbench.agents.wording import Coaching, UnpacedWording, Wording
+from decorbench.agents.wording import HintWording, UnpacedWording, Wording
 from decorbench.errors import InputError
 from decorbench.models.model import Model
 from decorbench.plan.harness import Harness
 from decorbench.plan.workflow_wording import SAY
 from decorbench.records import digest
 
-#: Goes up when a loop acts differently with the same wording and pacing. A test holds it to that.
+#: Raise this when a loop acts differently with the same wording and pacing. Two tests check that.
 REVISION = 1
 
 
@@ -30,8 +30,8 @@ class BuiltinAgent:
     harness: Harness = field(default_factory=Harness)
     pacing: Pacing = field(default_factory=Pacing)
     wording: Wording = field(default_factory=Wording)
-    unpaced: UnpacedWording = field(default_factory=UnpacedWording)
-    coaching: Coaching = field(default_factory=Coaching)
+    unpaced_wording: UnpacedWording = field(default_factory=UnpacedWording)
+    hint_wording: HintWording = field(default_factory=HintWording)
 
     def __post_init__(self) -> None:
         if self.harness.effort and not self.model.is_remote:
@@ -43,11 +43,11 @@ class BuiltinAgent:
 
     @property
     def instrument(self) -> AgentInfo:
-        unpaced, chosen = (self.unpaced, BASH, ANSWER), self.harness.chosen
-        # The loop that a model gets by default is part of the model, so that comparing two models
-        # is one change.
+        unpaced, chosen = (self.unpaced_wording, BASH, ANSWER), self.harness.chosen
+        # The loop that a model gets by default is hashed with the model, so that two models can
+        # be compared as one change.
         own_loop = self.pacing if self.model.needs_pacing else unpaced
-        options = (chosen, self.coaching, self.pacing, unpaced, READ, EDITS) if chosen else ()
+        options = (chosen, self.hint_wording, self.pacing, unpaced, READ, EDITS) if chosen else ()
         return AgentInfo(
             agent="builtin",
             scripted=False,
@@ -60,29 +60,38 @@ class BuiltinAgent:
     def ready(self) -> AbstractContextManager[None]:
         return self.model.ready()
 
-    def work(self, brief: AgentTask, shell: AgentShell) -> str | None:
-        say, harness = self.wording, self.harness
-        hints = HarnessHints(shell, harness, self.coaching)
+    def work(self, task: AgentTask, shell: AgentShell) -> str | None:
+        wording, harness, stage = self.wording, self.harness, task.stage
+        hints = HarnessHints(shell, harness, self.hint_wording)
         editor = Editor(shell, harness.edit) if harness.edit != "shell" else None
-        guide = (shell.read_text(GUIDE) or "").removeprefix("\ufeff").replace("\r\n", "\n").strip()
-        setting = paragraphs(hints.layout(), guide and say.guide.format(name=GUIDE, text=guide))
+        conversation = Conversation(self.model, shell, hints, task.seed)
+        guide = (shell.read_text(GUIDE) or "").strip()
+        setting = paragraphs(hints.layout(), guide and wording.guide.format(name=GUIDE, text=guide))
         if not self._is_paced:
-            task = paragraphs(setting, say.task.format(request=brief.prompt.text.strip()))
-            if stage := brief.stage:
-                owed = SAY.report_reply if stage.report else ""
-                task = paragraphs(task, stage.rules, *stage.reports, stage.instructions, owed)
-            last = UnpacedLoop(self.model, shell, self.unpaced, hints, editor).work(
-                task, brief.seed
-            )
-            return last if stage and stage.report else None
-        if brief.stage:
-            setting = paragraphs(setting, stage_setting(brief.stage, say.elision))
-        system = paragraphs(say.role, say.task.format(request=brief.prompt.request.strip()))
-        standing = PinnedMessages(system, setting)
-        talk = Conversation(self.model, shell, hints, brief.seed, standing, say.forgotten)
-        cue = say.guided_cue.format(name=GUIDE) if guide else say.cue
-        loop = PacedLoop(talk, shell, say, self.pacing, cue, hints, editor, harness.must_correct)
-        return loop.work(brief, self.model.name)
+            unpaced = UnpacedLoop(conversation, shell, self.unpaced_wording, hints, editor)
+            last_reply = unpaced.work(paragraphs(setting, self._whole_task(task)))
+            return last_reply if stage and stage.report else None
+        if stage:
+            setting = paragraphs(setting, stage_setting(stage, wording.elision))
+        system = paragraphs(wording.role, wording.task.format(request=task.prompt.request.strip()))
+        return PacedLoop(
+            conversation,
+            PacedHistory(system, setting, wording),
+            shell,
+            wording,
+            self.pacing,
+            hints,
+            editor,
+            cue=wording.guided_cue.format(name=GUIDE) if guide else wording.cue,
+            must_correct=harness.must_correct,
+        ).work(task)
+
+    def _whole_task(self, task: AgentTask) -> str:
+        request = self.wording.task.format(request=task.prompt.text.strip())
+        if (stage := task.stage) is None:
+            return request
+        report = SAY.report_reply if stage.report else ""
+        return paragraphs(request, stage.rules, *stage.reports, stage.instructions, report)
 
     @property
     def _is_paced(self) -> bool:

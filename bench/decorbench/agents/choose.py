@@ -20,6 +20,7 @@ def choose_agent(
     progress: Progress,
     environment: Mapping[str, str] = os.environ,
 ) -> Agent:
+    """A remote model's address and key are read from `environment`."""
     if name == "builtin":
         from decorbench.agents.builtin import BuiltinAgent
         from decorbench.models.choose import choose_model
@@ -28,8 +29,8 @@ def choose_agent(
             choose_model(model or "embedded", progress, environment), plan.harness
         )
     else:
-        agent = _ready_made(name, model, plan, progress, environment)
-        # No such agent is paced, so pacing=off asks nothing of it.
+        agent = _cli_or_script_agent(name, model, plan, progress, environment)
+        # Only the built-in agent is ever paced, so any other can honour pacing=off.
         if options := replace(plan.harness, pacing=plan.harness.pacing or None).chosen:
             plain = (f"--harness {o}={'shell' if o == 'edit' else 'off'}" for o in options)
             raise InputError(
@@ -40,7 +41,7 @@ def choose_agent(
     return agent
 
 
-def _ready_made(
+def _cli_or_script_agent(
     name: str, model: str | None, plan: Plan, progress: Progress, environment: Mapping[str, str]
 ) -> Agent:
     recipes = find_recipes(plan.decor_folders)
@@ -54,10 +55,10 @@ def _ready_made(
         raise InputError(f'there is no agent "{name}". {hint}')
     if model is not None:
         raise InputError(f"--agent {name} is scripted, so --model would do nothing. Leave one out.")
-    return _scripted(name, plan)
+    return _script_agent(name, plan)
 
 
-def _scripted(name: str, plan: Plan) -> ScriptAgent:
+def _script_agent(name: str, plan: Plan) -> ScriptAgent:
     tasks = [found.task.name for found in plan.tasks]
     if name.startswith("script:"):
         return ScriptAgent.from_file(Path(name.removeprefix("script:")).expanduser(), tasks)

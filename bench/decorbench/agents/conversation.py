@@ -1,105 +1,178 @@
-"""What a model remembers of a trial, kept within its context."""
+"""Takes turns with a model, and keeps what the model is sent within its context."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
+from typing import Protocol
 
 from decorbench.agents.agent import AgentShell
 from decorbench.agents.hints import HarnessHints
+from decorbench.agents.wording import UnpacedWording, Wording
 from decorbench.ledger.events import HarnessActed, ModelTurn
-from decorbench.models.model import ContextFullError, Message, Model, Reply, ReplyFormat
+from decorbench.models.model import ContextFullError, Message, Model, Reply, ReplyFormat, Tool
 from decorbench.records import digest
 
-Exchange = tuple[Message, Message]
+#: A message of this many characters or fewer is never shortened.
+_SHORT_MESSAGE = 400
 
 
-@dataclass(frozen=True)
-class PinnedMessages:
-    """What is never dropped to make room."""
+class History(Protocol):
+    """The messages of a conversation so far, with a rule for which of them to drop first."""
 
-    system: str
-    #: Opens the first message. A weak model heeds it there, and not in the system's text.
-    guide: str
+    #: The text that the log records as new in the next turn.
+    new_text: str
+
+    def messages(self) -> tuple[Message, ...]:
+        """All that the model is sent in the next turn."""
+
+    def make_room(self) -> bool:
+        """Drop or shorten some messages. Returns False if nothing more can go."""
 
 
 class Conversation:
-    """The steps that are over, and the exchanges of the step in hand."""
-
-    def __init__(
-        self,
-        model: Model,
-        shell: AgentShell,
-        hints: HarnessHints,
-        seed: int,
-        standing: PinnedMessages,
-        forgotten: str,
-    ) -> None:
-        self._model = model
+    def __init__(self, model: Model, shell: AgentShell, hints: HarnessHints, seed: int) -> None:
+        self.model = model
         self._shell = shell
         self._hints = hints
         self._seed = seed
-        self._standing = standing
-        self._forgotten = forgotten
-        self._past: list[Exchange] = []
-        self._step: list[Exchange] = []
         self._turns = 0
 
-    def ask(self, text: str, form: ReplyFormat) -> Reply:
+    def ask(
+        self, history: History, reply_format: ReplyFormat, tools: tuple[Tool, ...] = ()
+    ) -> Reply:
+        """Take one turn, and record it. Raises ContextFullError if the history cannot fit."""
         began, _ = self._shell.clock
-        told, reply = self._reply(paragraphs(self._hints.remarks(), text), form)
-        said = form.opening + reply.text + ("" if reply.cut else form.closing)
-        self._step.append((Message("user", told), Message("assistant", said)))
-        if self._turns == 0:
-            told = paragraphs(self._standing.system, self._standing.guide, told)
-        self._turns += 1
+        reply = self._reply(history, reply_format, tools)
         seconds = round(max(self._shell.clock[0] - began, 0), 3)
-        tokens = reply.input_tokens, reply.output_tokens
-        self._shell.record(ModelTurn(told, said, *tokens, seconds, reply.cached_tokens))
-        return replace(reply, text=reply.text.strip())
+        new_texts = [history.new_text] if self._turns else [m.text for m in history.messages()]
+        self._turns += 1
+        self._shell.record(
+            ModelTurn(
+                paragraphs(*new_texts),
+                reply_format.whole_text(reply),
+                reply.input_tokens,
+                reply.output_tokens,
+                seconds,
+                reply.cached_tokens,
+            )
+        )
+        return reply
 
-    @property
-    def exchanges(self) -> int:
-        """How many the step in hand has had."""
-        return len(self._step)
-
-    def end_step(self, keep: int) -> None:
-        """Move on, remembering only the step's first `keep` exchanges."""
-        self._past += self._step[:keep]
-        self._step = []
-
-    def _reply(self, text: str, form: ReplyFormat) -> tuple[str, Reply]:
-        told, seed, terms = text, turn_seed(self._seed, self._turns), self._hints.terms()
+    def _reply(self, history: History, reply_format: ReplyFormat, tools: tuple[Tool, ...]) -> Reply:
+        seed, options = turn_seed(self._seed, self._turns), self._hints.request_options(tools)
         while True:
             try:
-                reply = self._model.reply(self._messages(told), form, seed, terms)
+                reply = self.model.reply(history.messages(), reply_format, seed, options)
             except ContextFullError:
-                if not self._forget():
+                if not history.make_room():
                     raise
                 self._shell.record(HarnessActed("context_full"))
-                told = f"{self._forgotten}\n{text}"
             else:
-                self._hints.answered(terms)
-                return told, reply
+                self._hints.record_effort(options)
+                return reply
 
-    def _messages(self, told: str) -> tuple[Message, ...]:
-        first, *rest = *chain(*self._past, *self._step), Message("user", told)
-        opening = Message("user", paragraphs(self._standing.guide, first.text))
-        return (Message("system", self._standing.system), opening, *rest)
 
-    def _forget(self) -> bool:
-        if self._past:
-            # All that follows a gap must be read again, so gaps are made seldom and large.
-            self._past = self._past[-1:] if self._past[1:] else []
-        elif self._step[1:]:
-            del self._step[1]  # the first states the step
+class PacedHistory:
+    """A task that is given in steps. Finished steps are dropped before the current one."""
+
+    def __init__(self, system: str, setting: str, wording: Wording) -> None:
+        self.new_text = self._question = ""
+        self._system = system
+        # This opens the first user message, since a weak model ignores it in the system message.
+        self._setting = setting
+        self._wording = wording
+        self._finished: list[tuple[Message, Message]] = []
+        self._current: list[tuple[Message, Message]] = []
+
+    @property
+    def turns_in_step(self) -> int:
+        return len(self._current)
+
+    def add_question(self, text: str) -> None:
+        self.new_text = self._question = text
+
+    def add_reply(self, text: str) -> None:
+        self._current.append((Message("user", self.new_text), Message("assistant", text)))
+
+    def end_step(self, keep: int) -> None:
+        """Begin the next step, and keep only the first `keep` turns of this one."""
+        self._finished += self._current[:keep]
+        self._current = []
+
+    def messages(self) -> tuple[Message, ...]:
+        first, *rest = *chain(*self._finished, *self._current), Message("user", self.new_text)
+        opening = Message("user", paragraphs(self._setting, first.text))
+        return (Message("system", self._system), opening, *rest)
+
+    def make_room(self) -> bool:
+        if self._finished:
+            # A local model must read again all that follows a gap, so gaps are few and large.
+            self._finished = self._finished[-1:] if self._finished[1:] else []
+        elif self._current[1:]:
+            del self._current[1]  # the first turn states what the step is
         else:
             return False
+        self.new_text = f"{self._wording.forgotten}\n{self._question}"
         return True
 
 
+class UnpacedHistory:
+    """A task that is given at once. The task always stays, and the oldest turns go first."""
+
+    def __init__(self, system: str, task: str, wording: UnpacedWording) -> None:
+        self.system = system
+        self.new_text = ""
+        #: Each holds a reply, and then the messages that answered it.
+        self.turns: list[tuple[Message, ...]] = []
+        self._task = task
+        self._wording = wording
+        self._notice = ""
+
+    def add_turn(self, reply: Reply, results: list[str], hint: str) -> None:
+        """A native call's result has a message of its own, and a fenced block's joins the hint."""
+        answers = zip(reply.calls, results, strict=False)
+        text = hint if reply.calls else paragraphs(*results, hint)
+        self.turns.append(
+            (
+                Message("assistant", reply.text, reply.calls, reasoning=reply.reasoning),
+                *(Message("tool", result, call_id=call.id) for call, result in answers),
+                *([Message("user", text)] if text else []),
+            )
+        )
+        self.new_text = hint  # the log has each result already, as a ToolUsed event
+
+    def messages(self) -> tuple[Message, ...]:
+        task = Message("user", paragraphs(self._task, self._notice))
+        return (Message("system", self.system), task, *chain(*self.turns))
+
+    def make_room(self) -> bool:
+        if not self.turns:
+            return False
+        reply, *answers = self.turns[0]
+        if len(self.turns) == 1 and any(len(m.text) > _SHORT_MESSAGE for m in answers):
+            self.turns[0] = (reply, *map(self._halved, answers))
+        else:
+            del self.turns[: (len(self.turns) + 1) // 2]
+        self._notice = self._wording.forgotten
+        return True
+
+    def _halved(self, message: Message) -> Message:
+        size = len(message.text)
+        if size <= _SHORT_MESSAGE:
+            return message
+        return replace(message, text=shortened(message.text, size // 2, self._wording.elision))
+
+
 def turn_seed(seed: int, turn: int) -> int:
-    # Hashed, so that trials with neighbouring seeds share no turn's seed.
+    # The hash keeps trials with neighbouring seeds from sharing any turn's seed.
     return int(digest(seed, turn)[:7], 16)
 
 
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
+
+
+def shortened(text: str, room: int, elision: str) -> str:
+    """The start and the end of a text, in `room` characters besides the elision between them."""
+    if len(text) <= room:
+        return text
+    return text[: room // 2] + elision + text[len(text) - room // 2 :]

@@ -1,10 +1,10 @@
-"""The loop for a weak model, which is paced through a task one table at a time."""
+"""The loop for a weak model, which is given a task one table at a time."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from decorbench.agents.agent import AgentShell, AgentTask, Assignment, Outcome
-from decorbench.agents.conversation import Conversation, paragraphs
+from decorbench.agents.conversation import Conversation, PacedHistory, paragraphs, shortened
 from decorbench.agents.editor import Editor
 from decorbench.agents.hints import HarnessHints
 from decorbench.agents.tools import keystrokes
@@ -18,20 +18,22 @@ from decorbench.schema.prompt import Prompt
 
 @dataclass(frozen=True)
 class Pacing:
-    #: For each table: commands until one works, then commands to correct what it wrote.
+    #: How many commands a table gets until one of them works.
     tries: int = 2
+    #: How many more commands it then gets, to correct what was written.
     corrections: int = 2
-    #: A prompt that is not divided into tables gets the commands of this many.
+    #: A prompt that is not divided into tables gets as many commands as this many tables.
     undivided: int = 5
-    #: For each command.
+    #: How many questions are answered for one command.
     answers: int = 8
+    #: How much the model is shown of one command's output, and of the files that it changed.
     output_lines: int = 8
     output_characters: int = 600
     files: int = 4
     file_characters: int = 3000
 
 
-class _BudgetSpentError(Exception):
+class _LimitReachedError(Exception):
     pass
 
 
@@ -39,29 +41,33 @@ class _BudgetSpentError(Exception):
 class _Attempt:
     """What came of a command, in the words that the model is told."""
 
-    account: str
-    #: The files that it changed, if it also succeeded.
+    message: str
+    #: The files that the command changed, if it also succeeded.
     written: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class PacedLoop:
-    talk: Conversation
+    conversation: Conversation
+    history: PacedHistory
     shell: AgentShell
-    say: Wording
+    wording: Wording
     pacing: Pacing
-    cue: str
     hints: HarnessHints
     editor: Editor | None
+    #: The sentence that asks for a table's command.
+    cue: str
     must_correct: bool
     _written: list[str] = field(default_factory=list)
 
-    def work(self, brief: AgentTask, model: str) -> str | None:
+    def work(self, task: AgentTask) -> str | None:
+        """Returns the report of a stage that asks for one."""
+        model = self.conversation.model.name
         try:
-            with suppress(_BudgetSpentError):
-                if brief.stage:
-                    return self._stage(brief.prompt, brief.stage)
-                self._build(brief.prompt)
+            with suppress(_LimitReachedError):
+                if task.stage:
+                    return self._stage(task.prompt, task.stage)
+                self._build(task.prompt)
         except ContextFullError as error:
             # Cutting the task short would score the model on something it was never told.
             raise DecorError(
@@ -72,21 +78,22 @@ class PacedLoop:
 
     def _build(self, prompt: Prompt) -> None:
         for part in prompt.parts:
-            self._step(self.say.part.format(part=part), self.cue)
+            self._step(self.wording.part.format(part=part), self.cue)
         if not prompt.parts:
-            self._step(self.say.whole, self.cue, share=self.pacing.undivided)
-        if told := self.hints.send_back():
+            self._step(self.wording.whole, self.cue, tables=self.pacing.undivided)
+        if text := self.hints.ask_to_verify():
             latest = tuple(dict.fromkeys(reversed(self._written)))
-            self._review(_Attempt(told, latest), self.pacing.corrections)
+            self._review(_Attempt(text, latest), self.pacing.corrections)
 
     def _stage(self, prompt: Prompt, stage: Assignment) -> str | None:
         """Only the first round that may write code goes through the tables one by one."""
-        tables = shortened(paragraphs(*prompt.parts), SAY.room, self.say.elision)
-        told = ""
+        tables = shortened(paragraphs(*prompt.parts), SAY.room, self.wording.elision)
+        text = ""
         if stage.writes == "nothing":
-            told = tables
+            text = tables
             for _ in range(SAY.looks):
-                told = self._run(self._ask(paragraphs(told, SAY.look), self.say.command)).account
+                reply = self._ask(paragraphs(text, SAY.look), self.wording.command)
+                text = self._run(reply).message
         elif stage.writes == "tests":
             self._step(tables, SAY.write_tests)
         elif stage.round > 1:
@@ -94,51 +101,53 @@ class PacedLoop:
         else:
             self._build(prompt)
         if stage.report:
-            return self._ask(paragraphs(told, SAY.report_now), ReplyFormat()).text
+            return self._ask(paragraphs(text, SAY.report_now), ReplyFormat()).text
         return None
 
-    def _step(self, told: str, cue: str, share: int = 1) -> None:
-        for _ in range(self.pacing.tries * share):
-            attempt = self._run(self._ask(paragraphs(told, cue), self.say.command))
+    def _step(self, text: str, cue: str, tables: int = 1) -> None:
+        """Ask for commands until one changes a file, and then review what it wrote."""
+        for _ in range(self.pacing.tries * tables):
+            attempt = self._run(self._ask(paragraphs(text, cue), self.wording.command))
             if attempt.written:
                 break
-            told = attempt.account
+            text = attempt.message
         else:
             # A weak model copies its earlier replies, so one failure would fail every later table.
-            self.talk.end_step(keep=0)
+            self.history.end_step(keep=0)
             return
         # Whole files would soon fill the context, so a review is forgotten once it is over.
-        before_review = self.talk.exchanges
-        self._review(attempt, self.pacing.corrections * share, insist=self.must_correct)
-        self.talk.end_step(keep=before_review)
+        before_review = self.history.turns_in_step
+        self._review(attempt, self.pacing.corrections * tables, insist=self.must_correct)
+        self.history.end_step(keep=before_review)
 
     def _review(self, attempt: _Attempt, corrections: int, *, insist: bool = False) -> None:
-        cue, form = self.say.correct, self.say.command
+        cue, reply_format = self.wording.correct, self.wording.command
         if self.editor:
             action = self.editor.action
-            cue = self.hints.say.edit.format(usage=action.usage)
-            form = ReplyFormat(f"```{action.tool.name}\n", "```")
+            cue = self.hints.wording.edit.format(usage=action.usage)
+            reply_format = ReplyFormat(f"```{action.tool.name}\n", "```")
         for number in range(corrections):
             if insist and number == 0:
-                reply = self._show(attempt, self.hints.say.insist + " " + cue, form)
+                demand = f"{self.hints.wording.insist} {cue}"
+                reply = self._ask_about_files(attempt, demand, reply_format)
                 self.shell.record(HarnessActed("must_correct"))
             elif self._wants_more(attempt):
-                reply = self._ask(cue, form)
+                reply = self._ask(cue, reply_format)
             else:
                 return
             attempt = self._correct(reply)
 
     def _wants_more(self, attempt: _Attempt) -> bool:
-        form = self.say.yes_or_no
-        return self._show(attempt, self.say.review, form).text == form.choices[0]
+        reply = self._ask_about_files(attempt, self.wording.review, self.wording.yes_or_no)
+        return reply.text == self.wording.yes_or_no.choices[0]
 
-    def _show(self, attempt: _Attempt, cue: str, form: ReplyFormat) -> Reply:
-        """Ask about what was written, with as much of it as there is room for."""
+    def _ask_about_files(self, attempt: _Attempt, cue: str, reply_format: ReplyFormat) -> Reply:
+        """Ask about the files that were written, and show as much of them as fits."""
         room = self.pacing.file_characters
         while True:
-            told = paragraphs(attempt.account, *self._files(attempt.written, room), cue)
+            text = paragraphs(attempt.message, *self._show_files(attempt.written, room), cue)
             try:
-                return self._ask(told, form)
+                return self._ask(text, reply_format)
             except ContextFullError:
                 if room < 200:
                     raise
@@ -152,31 +161,29 @@ class PacedLoop:
                 self.shell.record(HarnessActed("edit", failed=not attempt.written))
             return attempt
         self.editor.next_turn()
-        edited = self.editor.edit(self.editor.action.call(reply.text + "\n"))
-        self.hints.watch(reply.text, edited.changed)
-        return _Attempt(
-            self._shortened(edited.account, self.pacing.file_characters), edited.changed
-        )
+        edit = self.editor.edit(self.editor.action.call(reply.text + "\n"))
+        self.hints.observe(reply.text, edit.changed)
+        return _Attempt(self._shortened(edit.message, self.pacing.file_characters), edit.changed)
 
     def _run(self, reply: Reply) -> _Attempt:
         if reply.cut or not reply.text:
-            return _Attempt(self.say.cut if reply.cut else self.say.blank)
+            return _Attempt(self.wording.cut if reply.cut else self.wording.blank)
         outcome = self._answer_questions(self.shell.run(reply.text))
-        self.hints.watch(reply.text, outcome.changed)
+        self.hints.observe(reply.text, outcome.changed)
         self._written.extend(outcome.changed)
         result = outcome.result
         if result.ending == "exited":
-            ending = self.say.exited.format(status=result.exit_code)
+            ending = self.wording.exited.format(status=result.exit_code)
         elif result.ending == "question":
-            ending = self.say.abandoned
+            ending = self.wording.abandoned
         else:
-            ending = self.say.stopped.format(limit=result.ending)
+            ending = self.wording.stopped.format(limit=result.ending)
         if result.ok and outcome.changed:
             return _Attempt(ending, outcome.changed)
-        output = self._end_of(result.output)
-        unchanged = "" if outcome.changed else self.say.unchanged
+        output = self._end_of_output(result.output)
+        unchanged = "" if outcome.changed else self.wording.unchanged
         return _Attempt(
-            paragraphs(ending, unchanged, output and self.say.output.format(output=output))
+            paragraphs(ending, unchanged, output and self.wording.output.format(output=output))
         )
 
     def _answer_questions(self, outcome: Outcome) -> Outcome:
@@ -184,47 +191,49 @@ class PacedLoop:
         for _ in range(self.pacing.answers):
             if outcome.result.ending != "question":
                 break
-            question = self.say.question.format(output=self._end_of(outcome.result.output))
-            keys = self._ask(question, self.say.keys).text
+            output = self._end_of_output(outcome.result.output)
+            keys = self._ask(self.wording.question.format(output=output), self.wording.keys).text
             outcome = self.shell.answer(keystrokes(keys))
             changed += outcome.changed
         return Outcome(outcome.result, tuple(dict.fromkeys(changed)))
 
-    def _files(self, paths: tuple[str, ...], room: int) -> list[str]:
+    def _show_files(self, paths: tuple[str, ...], room: int) -> list[str]:
         first = paths[: self.pacing.files]
-        texts = {path: text for path in first if (text := self.shell.read_text(path)) is not None}
+        # Line endings stay as they are, since an edit is checked against the lines as shown.
+        texts = {
+            path: content.decode("utf-8-sig", errors="replace")
+            for path in first
+            if (content := self.shell.read_bytes(path)) is not None
+        }
         if self.editor:
             texts = {path: self.editor.shown(path, text) for path, text in texts.items()}
         shown: list[str] = []
-        # Shortest first, so that the room which one leaves goes to the others.
+        # The shortest file goes first, so that the room which it leaves goes to the others.
         for path in sorted(texts, key=lambda path: len(texts[path])):
             text = self._shortened(texts[path].strip(), room // (len(texts) - len(shown)))
-            shown.append(self.say.file.format(path=path, text=text))
+            shown.append(self.wording.file.format(path=path, text=text))
             room -= len(text)
         if more := len(paths) - len(shown):
-            shown.append(self.say.more_files.format(count=more))
+            shown.append(self.wording.more_files.format(count=more))
         return shown
 
-    def _end_of(self, output: str) -> str:
+    def _end_of_output(self, output: str) -> str:
         lines = [line for line in output.splitlines() if line.strip()][-self.pacing.output_lines :]
         return self._shortened("\n".join(lines), self.pacing.output_characters)
 
     def _shortened(self, text: str, room: int) -> str:
-        return shortened(text, room, self.say.elision)
+        return shortened(text, room, self.wording.elision)
 
-    def _ask(self, told: str, form: ReplyFormat) -> Reply:
+    def _ask(self, text: str, reply_format: ReplyFormat) -> Reply:
         if self.shell.limit_reached:
-            raise _BudgetSpentError
-        return self.talk.ask(told, form)
+            raise _LimitReachedError
+        self.history.add_question(paragraphs(self.hints.take_remarks(), text))
+        reply = self.conversation.ask(self.history, reply_format)
+        self.history.add_reply(reply_format.whole_text(reply))
+        return replace(reply, text=reply.text.strip())
 
 
 def stage_setting(stage: Assignment, elision: str) -> str:
-    """The earlier reports share a fixed room, so that a small context holds any number of them."""
+    """The earlier reports share a fixed length, so a small context holds any number of them."""
     reports = (shortened(text, SAY.room // len(stage.reports), elision) for text in stage.reports)
     return paragraphs(stage.rules, *reports, stage.instructions)
-
-
-def shortened(text: str, room: int, elision: str) -> str:
-    if len(text) <= room:
-        return text
-    return text[: room // 2] + elision + text[len(text) - room // 2 :]

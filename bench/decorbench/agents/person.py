@@ -11,6 +11,6 @@ class Person:
     def ready(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def work(self, brief: AgentTask, shell: ProgramShell) -> None:
+    def work(self, task: AgentTask, shell: ProgramShell) -> None:
         guide = f"The app has a guide, {GUIDE}. " if shell.read_text(GUIDE) is not None else ""
-        shell.run_interactive(f"\n{brief.text}\n{guide}`task` shows this again, and `exit` ends.\n")
+        shell.run_interactive(f"\n{task.text}\n{guide}`task` shows this again, and `exit` ends.\n")

@@ -1,4 +1,4 @@
-"""A bash script as the agent: exact and repeatable, and never shown as a model's result."""
+"""A bash script as the agent. It is repeatable, and is never shown as a model's result."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -22,7 +22,7 @@ class ScriptAgent:
 
     @classmethod
     def reference(cls, folder: Path, tasks: Sequence[str]) -> "ScriptAgent":
-        """The subject's own best scripts, for those of the tasks that have one."""
+        """The subject's reference scripts, for each of these tasks that has one."""
         files = {task: folder / f"{task}.sh" for task in tasks}
         return cls("reference", {task: read_text(f) for task, f in files.items() if f.is_file()})
 
@@ -33,5 +33,5 @@ class ScriptAgent:
     def ready(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def work(self, brief: AgentTask, shell: ProgramShell) -> None:
-        shell.run_script(self.scripts[brief.task])
+    def work(self, task: AgentTask, shell: ProgramShell) -> None:
+        shell.run_script(self.scripts[task.name])

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from decorbench.models.model import Tool, ToolCall
 
+# This is not CommonMark, which would run an unclosed or quoted block, and would miss one that is
+# deeply indented or follows a line such as </think>.
 _FENCE = re.compile(r"^([ \t]*)(`{3,})([^`\n]*)\n(.*?)^[ \t]*\2[ \t]*$", re.DOTALL | re.MULTILINE)
 _SHELLS = ("", "sh", "shell", "zsh")
 _PATH = "The file's path from the app's root."
@@ -14,10 +16,12 @@ _PATH = "The file's path from the app's root."
 
 @dataclass(frozen=True)
 class Action:
+    """A tool, together with the fenced block by which a model with no native calls uses it."""
+
     tool: Tool
-    #: How its block is written, for a model with no native calls.
+    #: The block's content, as the model is taught it.
     example: str
-    #: Reads such a block, with a group for each argument.
+    #: A regular expression for the block's content, with a group for each argument.
     pattern: str
 
     @property
@@ -47,7 +51,7 @@ ANSWER = Action(
     r"(?P<keys>.*?)\n?",
 )
 READ = Action(Tool("read", "Read a file.", {"path": _PATH}), "PATH", r"\s*(?P<path>[^\n]+?)\s*")
-#: By the name of their format.
+#: The editing action for each value of the harness option `edit`.
 EDITS = {
     "whole": Action(
         Tool("write", "Write a whole file.", {"path": _PATH, "content": "All that it must hold."}),
@@ -82,7 +86,7 @@ EDITS = {
 
 
 def fenced_calls(text: str, actions: Sequence[Action]) -> Iterator[ToolCall]:
-    """The blocks of a reply that name an action. Any other, such as ```sql, is only shown."""
+    """A call for each block that names an action. Other blocks, such as ```sql, are ignored."""
     known = {action.tool.name: action for action in actions} | dict.fromkeys(_SHELLS, BASH)
     for indent, _, label, block in _FENCE.findall(text.replace("\r\n", "\n")):
         name, _, first_line = label.strip().partition(" ")
@@ -93,7 +97,7 @@ def fenced_calls(text: str, actions: Sequence[Action]) -> Iterator[ToolCall]:
 
 
 def keystrokes(line: str) -> str:
-    """What the terminal is sent for a line in which keys are named."""
+    """What the terminal is sent for a line that may name keys, such as <down>."""
     for name, key in {"<up>": "\x1b[A", "<down>": "\x1b[B", "<space>": " ", "\n": "\r"}.items():
         line = line.replace(name, key)
     return line + "\r"

@@ -20,7 +20,7 @@ class Wording:
     task: str = "Your task:\n\n{request}"
     part: str = "Add this table:\n\n{part}"
     whole: str = "Do the task."
-    #: After a wide table, a weak model has lost sight of both the guide and what to reply with.
+    #: This ends each message, since after a wide table a weak model forgets what to reply with.
     cue: str = "Give the command."
     guided_cue: str = "Give the command, following {name}."
 
@@ -71,12 +71,12 @@ class UnpacedWording:
     malformed: str = "Nothing was run: {complaint}"
     forgotten: str = "(Earlier turns were dropped or shortened to make room.)"
     elision: str = "\n[...]\n"
-    #: After so many turns in a row that ran nothing, the work is over.
+    #: The work ends after this many turns in a row that ran nothing.
     idle_turns: int = 25
 
 
 @dataclass(frozen=True)
-class Coaching:
+class HintWording:
     """What the harness options say, and when."""
 
     layout: str = "The app's files:\n{files}\n\nIts programs, besides the system's: {programs}"
@@ -88,7 +88,7 @@ class Coaching:
     repeated: str = "You have done exactly this {count} times. Consider another approach."
     same_file: int = 5
     reworked: str = "You have changed {path} {count} times. Consider another approach."
-    #: Shares of the time budget.
+    #: A warning is given when each of these shares of the time budget has been used.
     warn_at: tuple[float, ...] = (0.5, 0.75, 0.9)
     time: str = "{left:.0f} of your {allowed:g} seconds are left."
     insist: str = "One change is needed, to bring this closer to what was asked."

@@ -1,1 +1,1 @@
-"""The language models that the built-in agent can run on."""
+"""The models that the built-in agent runs on, and the gateway through which a CLI reaches one."""

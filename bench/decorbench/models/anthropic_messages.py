@@ -1,4 +1,4 @@
-"""Anthropic's Messages protocol."""
+"""Anthropic's Messages API."""
 
 import json
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from decorbench.models.endpoint import Endpoint
 from decorbench.models.model import ContextFullError, Message, Reply, RequestOptions, ToolCall
 from decorbench.models.remote import Create
 
-_TOKEN = "ANTHROPIC_AUTH_TOKEN"
+_TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class _Block:
 
 @dataclass(frozen=True)
 class _Usage:
-    #: Only those that were neither read from the cache nor written to it.
+    #: This counts only the tokens that were neither read from the cache nor written to it.
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
@@ -35,7 +35,7 @@ class _Usage:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Response:
     content: list[_Block]
     stop_reason: str | None = None
     usage: _Usage | None = None
@@ -55,68 +55,69 @@ class AnthropicMessages:
     def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
         # Given no key at all, the SDK would send the user's stored login to this address.
         key = {
-            "auth_token" if endpoint.key_variable == _TOKEN else "api_key": endpoint.key or "none"
+            "auth_token" if endpoint.key_variable == _TOKEN_VARIABLE else "api_key": endpoint.key
+            or "none"
         }
         client = self.sdk.Anthropic(base_url=endpoint.url, max_retries=0, **key)
         return client, client.messages.with_streaming_response.create
 
     def request(
-        self, model: str, messages: tuple[Message, ...], terms: RequestOptions
+        self, model: str, messages: tuple[Message, ...], options: RequestOptions
     ) -> dict[str, Any]:
         system, *rest = messages
-        sides = groupby(rest, lambda m: "assistant" if m.role == "assistant" else "user")
+        by_role = groupby(rest, lambda m: "assistant" if m.role == "assistant" else "user")
         request: dict[str, Any] = {
             "model": model,
             "max_tokens": self.max_tokens,
             "system": system.sendable,
             "messages": [
-                {"role": role, "content": [block for m in said for block in _blocks(m)]}
-                for role, said in sides
+                {"role": role, "content": [block for m in group for block in _blocks(m)]}
+                for role, group in by_role
             ],
         }
-        if terms.tools:
+        if options.tools:
             request["tools"] = [
                 {"name": tool.name, "description": tool.purpose, "input_schema": tool.schema}
-                for tool in terms.tools
+                for tool in options.tools
             ]
-        if terms.effort:
-            effort = terms.effort.replace("highest", self.highest_effort)
+        if options.effort:
+            effort = options.effort.replace("highest", self.highest_effort)
             request["output_config"] = {"effort": effort}
         return request
 
     def read(self, body: Any) -> Reply:
-        answer = msgspec.convert(body, _Answer)
-        if answer.stop_reason == "model_context_window_exceeded":
-            raise ContextFullError(answer.stop_reason)
-        if answer.stop_reason == "refusal":
+        response = msgspec.convert(body, _Response)
+        if response.stop_reason == "model_context_window_exceeded":
+            raise ContextFullError(response.stop_reason)
+        if response.stop_reason == "refusal":
             raise DecorError("the endpoint withheld the model's reply (refusal).")
-        usage = answer.usage or _Usage()
+        usage = response.usage or _Usage()
         cached = usage.cache_read_input_tokens or 0
         read = (usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0) + cached
         return Reply(
-            "".join(block.text for block in answer.content),
+            "".join(block.text for block in response.content),
             read or None,
             usage.output_tokens if read else None,
-            cut=answer.stop_reason == "max_tokens",
+            cut=response.stop_reason == "max_tokens",
             calls=tuple(
                 ToolCall(block.id, block.name, json.dumps(block.input))
-                for block in answer.content
+                for block in response.content
                 if block.type == "tool_use"
             ),
             cached_tokens=cached,
-            thoughts=tuple(b for b in body["content"] if b["type"].endswith("thinking")),
+            reasoning=tuple(b for b in body["content"] if b["type"].endswith("thinking")),
         )
 
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.role == "tool":
         return [
-            {"type": "tool_result", "tool_use_id": message.answers, "content": message.sendable}
+            {"type": "tool_result", "tool_use_id": message.call_id, "content": message.sendable}
         ]
     # Neither a text nor a message may be blank.
     text = message.sendable if message.text.strip() else "" if message.calls else "(nothing)"
     return [
-        *message.thoughts,
+        *message.reasoning,
         *([{"type": "text", "text": text}] if text else []),
         *(
             {"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed or {}}

@@ -14,7 +14,7 @@ from decorbench.models.openai_chat import OpenAIChat
 from decorbench.models.remote import ProviderApi, RemoteModel
 from decorbench.progress import Progress
 
-_DIALECTS: dict[Provider, ProviderApi] = {
+_APIS: dict[Provider, ProviderApi] = {
     "openai": OpenAIChat(),
     "anthropic": AnthropicMessages(),
 }
@@ -29,14 +29,12 @@ def choose_model(
         return LocalModel(EmbeddedWeights(), progress, needs_pacing=True)
     if kind == "gguf" and rest:
         return LocalModel(GgufFile(_gguf_path(rest)), progress)
-    for provider, dialect in _DIALECTS.items():
+    for provider, api in _APIS.items():
         if kind.lower() == provider and rest.strip():
-            return RemoteModel(
-                dialect, Endpoint.from_environment(provider, rest.strip(), environment)
-            )
+            return RemoteModel(api, Endpoint.from_environment(provider, rest.strip(), environment))
     if spec.lower().endswith(".gguf"):
-        raise InputError(f'--model {spec} is no model. Did you mean "gguf:{spec}"?')
-    raise InputError(f"--model {spec} is no model. {suggestion(kind, _FORMS)}")
+        raise InputError(f'--model {spec} is not a model. Did you mean "gguf:{spec}"?')
+    raise InputError(f"--model {spec} is not a model. {suggestion(kind, _FORMS)}")
 
 
 def _gguf_path(typed: str) -> Path:

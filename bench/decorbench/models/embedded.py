@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from decorbench.errors import DecorError, last_lines
+from decorbench.log import timed
 from decorbench.paths import cached, remove
 from decorbench.progress import Advance, Progress
 from decorbench.records import digest, file_digest
@@ -80,13 +81,17 @@ class EmbeddedWeights:
         )
         with progress.task(f"Downloading {self.name}", size) as advance:
             for pin in self.pins:
-                self._download(pin, source, advance)
-        with progress.task(f"Converting {self.name}", size) as advance:
+                with timed(f"download of {pin.file} from {self.repository}"):
+                    self._download(pin, source, advance)
+        with (
+            timed(f"conversion of {self.name}"),
+            progress.task(f"Converting {self.name}", size) as advance,
+        ):
             convert(source, folder / GGUF, self.quantisation, advance)
         remove(source)
 
     def _download(self, pin: Pin, folder: Path, advance: Advance) -> None:
-        # Plain HTTP streams to the disk in little memory, and reports through one bar.
+        # Unlike Xet, plain HTTP needs little memory and reports its progress through one bar.
         os.environ["HF_HUB_DISABLE_XET"] = "1"
         from huggingface_hub import hf_hub_download
         from huggingface_hub.utils.tqdm import tqdm

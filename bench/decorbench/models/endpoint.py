@@ -1,4 +1,4 @@
-"""Where a provider's models are, and with which key, from the variables that its SDK reads."""
+"""A remote model's address and key, and the removal of that key from what comes back."""
 
 import json
 import os
@@ -10,6 +10,10 @@ from urllib.parse import urlsplit
 from decorbench.errors import InputError
 
 Provider = Literal["openai", "anthropic", "gemini"]
+
+_MASK = b"***"
+# Local servers take a word such as "EMPTY" or "ollama". Masking that would corrupt replies.
+_SHORTEST_SECRET = 8
 
 
 @dataclass(frozen=True)
@@ -49,24 +53,30 @@ class Endpoint:
     def from_environment(
         cls, provider: Provider, model: str, environment: Mapping[str, str] = os.environ
     ) -> "Endpoint":
+        """Read the same variables that the provider's own SDK reads."""
+
         def variable(name: str) -> str:
             return environment.get(name, "").strip()
 
-        usual = _CONVENTIONS[provider]
-        chosen = variable(usual.url_variable)
-        key_variable = next(filter(variable, usual.keys), next(iter(usual.keys)))
+        conventions = _CONVENTIONS[provider]
+        own_url = variable(conventions.url_variable)
+        key_variable = next(filter(variable, conventions.keys), next(iter(conventions.keys)))
         key = variable(key_variable)
-        # A server of one's own often takes no key.
-        if not key and not chosen:
+        # A self-hosted server often takes no key.
+        if not key and not own_url:
             raise InputError(
                 f"{provider}:{model} needs a key. Set {key_variable}, or set "
-                f"{usual.url_variable} to a server that takes none."
+                f"{conventions.url_variable} to a server that takes none."
             )
         if not all("!" <= character <= "~" for character in key):
             raise InputError(f"{key_variable} holds a space or a character that no key has.")
-        if chosen and not _is_url(chosen):
-            raise InputError(f"{usual.url_variable} must be a URL such as {usual.url}.")
-        return cls(provider, model, (chosen or usual.url).rstrip("/"), key_variable, key)
+        if own_url and not _is_url(own_url):
+            raise InputError(f"{conventions.url_variable} must be a URL such as {conventions.url}.")
+        return cls(provider, model, (own_url or conventions.url).rstrip("/"), key_variable, key)
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}:{self.model}"
 
     @property
     def url_variable(self) -> str:
@@ -88,12 +98,9 @@ def _is_url(text: str) -> bool:
     return is_web and bool(parts.hostname) and not parts.query and text.isprintable()
 
 
-MASK = "***"
-# Local servers take a word such as "EMPTY" or "ollama". Masking that would corrupt replies.
-_SHORTEST_SECRET = 8
-
-
 class Scrubber:
+    """Masks the key in what an endpoint sends back."""
+
     def __init__(self, key: str) -> None:
         in_json = json.dumps(key)[1:-1]
         spellings = dict.fromkeys((in_json.replace("/", "\\/"), in_json, key))
@@ -104,15 +111,16 @@ class Scrubber:
 
     def whole(self, data: bytes) -> bytes:
         for secret in self._secrets:
-            data = data.replace(secret, MASK.encode())
+            data = data.replace(secret, _MASK)
         return data
 
     def stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """Holds back only an ending that could begin the key, which no whole event has."""
+        """Only an ending that could be the start of the key is held back, so no event waits."""
         held = b""
         for chunk in chunks:
             data = self.whole(held + chunk)
-            cut = min((_opening(secret, data) for secret in self._secrets), default=len(data))
+            starts = (_start_of_partial(secret, data) for secret in self._secrets)
+            cut = min(starts, default=len(data))
             held = data[cut:]
             if cut:
                 yield data[:cut]
@@ -120,8 +128,8 @@ class Scrubber:
             yield held
 
 
-def _opening(secret: bytes, data: bytes) -> int:
-    """Where the longest ending of `data` that begins `secret` starts."""
+def _start_of_partial(secret: bytes, data: bytes) -> int:
+    """The index of the longest ending of `data` that is also the start of `secret`."""
     start = data.find(secret[0], -len(secret))
     while start >= 0 and not secret.startswith(data[start:]):
         start = data.find(secret[0], start + 1)

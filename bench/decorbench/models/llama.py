@@ -1,28 +1,35 @@
 """A llama.cpp server on loopback, behind a key that only this run knows.
 
 It has a process of its own, because llama.cpp takes over Ctrl-C, writes to the terminal,
-and aborts on a model that it dislikes.
+and aborts on a model that it cannot load.
 """
 
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
 from decorbench.errors import DecorError, last_lines
-from decorbench.paths import scratch
+from decorbench.paths import cached, remove, scratch
+from decorbench.records import digest, file_digest
 
-#: Far above a full context on one slow core: only a server that hangs reaches it.
+#: A full context takes far less than this on one slow core, so only a hung server reaches it.
 _REPLY_SECONDS = 1800
-#: Generating is bound by memory, which more threads than this only contend for.
+#: Generating is limited by memory bandwidth, so more threads than this do not help.
 _MOST_THREADS = 8
+
+#: A saved token costs the embedded model 200 KB, so only the latest few prefixes are kept.
+_KEPT_PREFIXES = 6
+_STATE = "state"
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class LlamaServer:
     address: str
     key: str = field(repr=False)
     log: Path
-    #: Where it saves and restores what it has read.
+    #: The folder in which the server saves and restores its state.
     states: Path
 
     def call(self, route: str, body: dict[str, Any] | None = None) -> Any:
@@ -85,3 +92,37 @@ def serve(path: Path, context: int) -> Iterator[LlamaServer]:
 
 def _end_of(log: Path) -> str:
     return last_lines(log.read_text(errors="replace"))
+
+
+def restore_prefix(tokens: list[int], server: LlamaServer, model_digest: str) -> None:
+    """Put the model in the state of having read these tokens and nothing else.
+
+    Every repeat of a task shares its first message, so that state is cached. Replies never are.
+    Rounding depends on how a prompt was batched, so even the first trial starts from the saved
+    state. A seed then reproduces a conversation, whatever the model did before.
+    """
+    key, build = digest(model_digest, tokens)[:24], partial(_read_and_save, tokens, server)
+    folder = cached("openings", key, build)
+    if not _is_intact(folder):
+        remove(folder)
+        cached("openings", key, build)
+    folder.touch()
+    (server.states / _STATE).symlink_to(folder / _STATE)
+    try:
+        server.call("/slots/0?action=restore", {"filename": _STATE})
+    finally:
+        (server.states / _STATE).unlink()
+    kept = (path for path in folder.parent.iterdir() if not path.suffix)
+    for stale in sorted(kept, key=lambda path: path.stat().st_mtime)[:-_KEPT_PREFIXES]:
+        remove(stale)
+
+
+def _read_and_save(tokens: list[int], server: LlamaServer, folder: Path) -> None:
+    server.call("/completion", {"prompt": tokens, "n_predict": 1, "cache_prompt": False})
+    server.call("/slots/0?action=save", {"filename": _STATE})
+    shutil.move(server.states / _STATE, folder)
+    (folder / file_digest(folder / _STATE)).touch()
+
+
+def _is_intact(folder: Path) -> bool:
+    return (folder / _STATE).exists() and (folder / file_digest(folder / _STATE)).exists()

@@ -1,4 +1,4 @@
-"""The program that holds a model: settings in on stdin, its address out on stdout."""
+"""Runs llama.cpp's server. It reads its settings from stdin, and prints its address to stdout."""
 
 import json
 import os
@@ -8,9 +8,9 @@ import threading
 
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
-    threading.Thread(target=_leave_with_the_bench).start()
+    threading.Thread(target=_exit_with_parent).start()
     # Whatever llama.cpp prints belongs in the log.
-    announce = os.fdopen(os.dup(1), "w")
+    stdout = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
 
     import xllamacpp  # type: ignore[import-untyped]
@@ -30,11 +30,11 @@ def main() -> None:
     params.cache_ram_mib = 0
     params.slot_save_path = settings["states"]
     server = xllamacpp.Server(params)
-    print(server.listening_address, file=announce, flush=True)
+    print(server.listening_address, file=stdout, flush=True)
     threading.Event().wait()
 
 
-def _leave_with_the_bench() -> None:
+def _exit_with_parent() -> None:
     """The pipe closes however the bench ends, kill -9 included."""
     sys.stdin.read()
     os._exit(0)

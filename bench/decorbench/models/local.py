@@ -2,27 +2,30 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
-from decorbench.models.llama import LlamaServer, serve
+from decorbench.log import timed
+from decorbench.models.llama import LlamaServer, restore_prefix, serve
 from decorbench.models.model import (
-    PLAIN,
     ContextFullError,
     Message,
     Reply,
     ReplyFormat,
     RequestOptions,
 )
-from decorbench.models.prefix_cache import begin_with
-from decorbench.models.timestamps import steady
 from decorbench.progress import Progress
 from decorbench.records import digest, file_digest
+
+_STAMP = re.compile(r"(?<!\d)20\d{12}(?!\d)")
+_FIRST_ALIAS = 20240101120000
+#: A duration at the end of a line of output, such as "(0.057s)" or "in 12ms".
+_DURATION = re.compile(r"(?m)(?:(?<=\()|(?<=\bin ))\d+(?:\.\d+)?(?= ?m?s\)?[ =]*\r?$)")
 
 
 class Weights(Protocol):
@@ -34,10 +37,10 @@ class Weights(Protocol):
 
     @property
     def context(self) -> int:
-        """How many tokens to make room for."""
+        """The size of the context, in tokens."""
 
     def fetch(self, progress: Progress) -> Path:
-        """The GGUF file."""
+        """The path of the GGUF file, which is downloaded first if need be."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class GgufFile:
 
 @dataclass(frozen=True)
 class Sampling:
-    """By llama.cpp's names."""
+    """The fields have the names that llama.cpp gives them."""
 
     temperature: float = 0.4
     top_k: int = 40
@@ -90,24 +93,25 @@ class LocalModel:
     def ready(self) -> Iterator[None]:
         path = self.weights.fetch(self.progress)
         with ExitStack() as stack:
-            with self.progress.task(f"Loading {self.name}", None):
+            with timed(f"load of {self.name}"), self.progress.task(f"Loading {self.name}", None):
                 self.server = stack.enter_context(serve(path, self.weights.context))
             yield
 
     def reply(
         self,
         messages: tuple[Message, ...],
-        form: ReplyFormat,
+        reply_format: ReplyFormat,
         seed: int,
-        terms: RequestOptions = PLAIN,
+        options: RequestOptions,
     ) -> Reply:
         assert self.server, "the model is not ready"
-        steadied = steady(messages)
+        masked = mask_timestamps(messages)
         chat = [
-            {"role": said.role, "content": _escape_controls(said.sendable)}
-            for said in steadied.messages
+            {"role": message.role, "content": _escape_chat_markers(message.sendable)}
+            for message in masked.messages
         ]
-        prompt = self.server.call("/apply-template", {"messages": chat})["prompt"] + form.opening
+        prompt = self.server.call("/apply-template", {"messages": chat})["prompt"]
+        prompt += reply_format.opening
         tokens = self.server.call("/tokenize", {"content": prompt, "add_special": True})["tokens"]
         # llama.cpp gives a model no more context than it was trained on.
         context = self.server.call("/props")["default_generation_settings"]["n_ctx"]
@@ -116,23 +120,58 @@ class LocalModel:
                 f"{len(tokens)} tokens, where {context - self.sampling.n_predict} fit"
             )
         if all(message.role != "assistant" for message in messages):
-            begin_with(tokens, self.server, self.digest)
+            with timed(f"reading of the first message by {self.name}"):
+                restore_prefix(tokens, self.server, self.digest)
         request = {
             **asdict(self.sampling),
             "prompt": tokens,
             "seed": seed,
-            "stop": [form.closing] if form.closing else [],
+            "stop": [reply_format.closing] if reply_format.closing else [],
             "cache_prompt": True,
         }
-        if form.choices:
-            request["grammar"] = f"root ::= {' | '.join(map(json.dumps, form.choices))}"
-        answer = self.server.call("/completion", request)
+        if reply_format.choices:
+            request["grammar"] = f"root ::= {' | '.join(map(json.dumps, reply_format.choices))}"
+        with timed(f"request to {self.name} ({len(tokens)} tokens)"):
+            answer = self.server.call("/completion", request)
         cut = answer["stop_type"] == "limit"
         return Reply(
-            steadied.restore(answer["content"]), len(tokens), answer["tokens_predicted"], cut
+            masked.restore(answer["content"]), len(tokens), answer["tokens_predicted"], cut
         )
 
 
-def _escape_controls(text: str) -> str:
-    """Text in which a chat marker, such as <|im_end|> in a file, cannot end the turn."""
+def _escape_chat_markers(text: str) -> str:
+    """Break up each chat marker, such as <|im_end|> in a file, so that it cannot end the turn."""
     return re.sub(r"<\|(?=\w+\|>)", "< |", text)
+
+
+@dataclass(frozen=True)
+class TimestampMask:
+    messages: tuple[Message, ...]
+    #: The real timestamp behind each alias.
+    stamps: dict[str, str]
+
+    def restore(self, reply: str) -> str:
+        return _STAMP.sub(lambda found: self.stamps.get(found[0], found[0]), reply)
+
+
+def mask_timestamps(messages: Sequence[Message]) -> TimestampMask:
+    """Keep the clock out of what a model reads, so that a seed reproduces a trial.
+
+    One changed digit in a migration's name changes the odds of every later reply. So each
+    timestamp gets a fixed alias, and each duration becomes 1. The task itself is left as it is.
+    """
+    first_reply = next((n for n, m in enumerate(messages) if m.role == "assistant"), len(messages))
+    given = {stamp for message in messages[:first_reply] for stamp in _STAMP.findall(message.text)}
+    aliases: dict[str, str] = {}
+
+    def alias_of(found: re.Match[str]) -> str:
+        if found[0] in given:
+            return found[0]
+        return aliases.setdefault(found[0], str(_FIRST_ALIAS + len(aliases)))
+
+    later = [
+        replace(message, text=_STAMP.sub(alias_of, _DURATION.sub("1", message.text)))
+        for message in messages[first_reply:]
+    ]
+    stamps = {alias: stamp for stamp, alias in aliases.items()}
+    return TimestampMask((*messages[:first_reply], *later), stamps)

@@ -8,16 +8,16 @@ from typing import Any, Literal, Protocol
 
 from decorbench.errors import DecorError
 
-#: A provider's own record of a model's reasoning, which it must be sent back untouched.
-Thoughts = tuple[dict[str, Any], ...]
+#: A provider's own record of a model's reasoning, which must be sent back to it untouched.
+Reasoning = tuple[dict[str, Any], ...]
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    #: Empty for a call that was written as a fenced block.
+    #: A call that was written as a fenced block has an empty id.
     id: str
     name: str
-    #: JSON, if the model got it right.
+    #: This is a JSON object, unless the model made a mistake.
     arguments: str
 
     @property
@@ -33,7 +33,7 @@ class ToolCall:
 class Tool:
     name: str
     purpose: str
-    #: What each one means. All are required, and all are text.
+    #: The meaning of each argument, by its name. Every argument is a required string.
     arguments: Mapping[str, str]
 
     @property
@@ -42,7 +42,7 @@ class Tool:
         return {"type": "object", "properties": properties, "required": list(properties)}
 
     def arguments_of(self, call: ToolCall) -> dict[str, str] | None:
-        """None if the call is malformed."""
+        """The call's arguments, or None if the call is malformed."""
         given = call.parsed or {}
         return given if all(isinstance(given.get(name), str) for name in self.arguments) else None
 
@@ -56,9 +56,9 @@ class Message:
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     calls: tuple[ToolCall, ...] = ()
-    #: For a tool's message, the id of its call.
-    answers: str = ""
-    thoughts: Thoughts = ()
+    #: In a tool's message, this is the id of the call that it answers.
+    call_id: str = ""
+    reasoning: Reasoning = ()
 
     @property
     def sendable(self) -> str:
@@ -68,44 +68,45 @@ class Message:
 
 @dataclass(frozen=True)
 class RequestOptions:
-    """What only a remote model heeds."""
+    """The settings of one request. Only a remote model uses them."""
 
     tools: tuple[Tool, ...] = ()
     effort: str | None = None
-    #: How long one reply may take.
-    seconds: float = 300.0
-    #: Told of each wait that the endpoint imposed.
+    #: How many seconds one reply may take.
+    timeout: float = 300.0
+    #: This is called with the seconds of each wait that the endpoint caused.
     credit_time: Callable[[float], None] = lambda _: None
-
-
-PLAIN = RequestOptions()
 
 
 @dataclass(frozen=True)
 class ReplyFormat:
     """The shape that a reply must have, for a model too weak to keep to one when asked."""
 
-    #: Put in the model's mouth, and left out of the reply.
+    #: The model is made to begin with this text, which is left out of the reply.
     opening: str = ""
-    #: Ends the reply, and is left out of it.
+    #: The model is stopped at this text, which is also left out of the reply.
     closing: str = ""
     #: If there are any, the reply is one of them.
     choices: tuple[str, ...] = ()
+
+    def whole_text(self, reply: "Reply") -> str:
+        """A reply's text, with the opening and the closing that were left out of it."""
+        return self.opening + reply.text + ("" if reply.cut else self.closing)
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    #: All that the model was shown, whether or not it had read some of it before.
-    #: Both are None where the endpoint does not say.
+    #: The input is all that the model was shown, whether or not it had read some of it before.
+    #: Both counts are None if the endpoint does not report them.
     input_tokens: int | None
     output_tokens: int | None
-    #: It reached the limit on a reply's length before it ended.
+    #: Whether the reply was cut off at the limit on its length.
     cut: bool = False
     calls: tuple[ToolCall, ...] = ()
-    #: Those of the input that the provider had cached.
+    #: How many of the input tokens the provider had cached.
     cached_tokens: int = 0
-    thoughts: Thoughts = ()
+    reasoning: Reasoning = ()
 
 
 class ContextFullError(Exception):
@@ -122,23 +123,23 @@ class Model(Protocol):
 
     @property
     def needs_pacing(self) -> bool:
-        """Whether it is too weak to take a whole task at once."""
+        """Whether the model is too weak to take a whole task at once."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def digest(self) -> str:
-        """Changes with whatever changes the replies: weights, runtime and sampling."""
+        """A hash of all that can change the replies: the weights, the runtime and the sampling."""
 
     def ready(self) -> AbstractContextManager[None]:
-        """Fetch and load the model, and hold it."""
+        """Fetch and load the model, and keep it loaded until the block ends."""
 
     def reply(
         self,
         messages: tuple[Message, ...],
-        form: ReplyFormat,
+        reply_format: ReplyFormat,
         seed: int,
-        terms: RequestOptions = PLAIN,
+        options: RequestOptions,
     ) -> Reply:
         """Raises ContextFullError, or DecorError if the model itself fails."""

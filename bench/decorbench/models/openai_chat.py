@@ -1,4 +1,4 @@
-"""Chat completions, as OpenAI and the servers that imitate it speak them."""
+"""The Chat Completions API, of OpenAI and of the servers that imitate it."""
 
 import json
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from decorbench.models.remote import Create
 @dataclass(frozen=True)
 class _Function:
     name: str | None = None
-    #: JSON text, which some servers send already parsed.
+    #: This is JSON text, which some servers send already parsed.
     arguments: Any = None
 
 
@@ -27,14 +27,14 @@ class _Call:
 
 
 @dataclass(frozen=True)
-class _Said:
+class _ReplyMessage:
     content: str | list[dict[str, Any]] | None = None
     tool_calls: list[_Call] | None = None
 
 
 @dataclass(frozen=True)
 class _Choice:
-    message: _Said
+    message: _ReplyMessage
     finish_reason: str | None = None
 
 
@@ -76,19 +76,19 @@ class OpenAIChat:
         return client, client.chat.completions.with_streaming_response.create
 
     def request(
-        self, model: str, messages: tuple[Message, ...], terms: RequestOptions
+        self, model: str, messages: tuple[Message, ...], options: RequestOptions
     ) -> dict[str, Any]:
         request: dict[str, Any] = {"model": model, "messages": list(map(_message, messages))}
-        if terms.tools:
+        if options.tools:
             request["tools"] = [
                 {
                     "type": "function",
                     "function": {"name": t.name, "description": t.purpose, "parameters": t.schema},
                 }
-                for t in terms.tools
+                for t in options.tools
             ]
-        if terms.effort:
-            request["reasoning_effort"] = terms.effort.replace("highest", self.highest_effort)
+        if options.effort:
+            request["reasoning_effort"] = options.effort.replace("highest", self.highest_effort)
         return request
 
     def read(self, body: Any) -> Reply:
@@ -120,7 +120,7 @@ def _call(number: int, call: _Call) -> ToolCall:
 def _message(message: Message) -> dict[str, Any]:
     sent: dict[str, Any] = {"role": message.role, "content": message.sendable}
     if message.role == "tool":
-        sent["tool_call_id"] = message.answers
+        sent["tool_call_id"] = message.call_id
     if message.calls:
         sent["tool_calls"] = [
             # llama.cpp and vLLM parse earlier calls again, and would refuse a malformed one.

@@ -1,10 +1,11 @@
-"""A model behind an endpoint: its waits, its faults and its key, whichever protocol it speaks."""
+"""A model behind an endpoint, which is reached through its provider's SDK."""
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from time import monotonic, sleep
 from types import ModuleType
 from typing import Any, Protocol
@@ -12,17 +13,15 @@ from typing import Any, Protocol
 import msgspec
 
 from decorbench.errors import DecorError
+from decorbench.log import timed
 from decorbench.models.endpoint import Endpoint, Scrubber
-from decorbench.models.faults import require_passing
-from decorbench.models.gateway.failures import Failure
-from decorbench.models.model import PLAIN, Message, Reply, ReplyFormat, RequestOptions
+from decorbench.models.failures import ATTEMPTS, LONGEST_WAIT, Failure
+from decorbench.models.model import Message, Reply, ReplyFormat, RequestOptions
 from decorbench.records import digest
 
-_ATTEMPTS = 6
-_LONGEST_WAIT = 600
 _BULKY = ("messages", "tools")
 
-#: Sends a request, and gives a response whose body is still to be read.
+#: An SDK's function that sends a request, and returns a response whose body is still to be read.
 Create = Callable[..., AbstractContextManager[Any]]
 
 
@@ -33,10 +32,10 @@ class ProviderApi(Protocol):
     def sdk(self) -> ModuleType: ...
 
     def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
-        """The SDK's client, with its own retries off: their waits could not be excused."""
+        """The SDK's client. Its own retries are off, since their waits could not be credited."""
 
     def request(
-        self, model: str, messages: tuple[Message, ...], terms: RequestOptions
+        self, model: str, messages: tuple[Message, ...], options: RequestOptions
     ) -> dict[str, Any]: ...
 
     def read(self, body: Any) -> Reply: ...
@@ -44,7 +43,7 @@ class ProviderApi(Protocol):
 
 @dataclass
 class RemoteModel:
-    dialect: ProviderApi
+    api: ProviderApi
     endpoint: Endpoint
     create: Create | None = None
     is_remote = True
@@ -52,47 +51,50 @@ class RemoteModel:
 
     @property
     def name(self) -> str:
-        return f"{self.endpoint.provider}:{self.endpoint.model}"
+        return self.endpoint.name
 
     @property
     def digest(self) -> str:
-        # Not the address: a local server's port may differ on each run.
-        return digest(self.name, self.dialect)
+        # The address is left out, since a local server's port may differ on each run.
+        return digest(self.name, self.api)
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        client, self.create = self.dialect.connect(self.endpoint)
+        client, self.create = self.api.connect(self.endpoint)
         with closing(client):
             yield
 
     def reply(
         self,
         messages: tuple[Message, ...],
-        form: ReplyFormat,
+        reply_format: ReplyFormat,
         seed: int,
-        terms: RequestOptions = PLAIN,
+        options: RequestOptions,
     ) -> Reply:
-        request = self.dialect.request(self.endpoint.model, messages, terms)
-        for attempt in range(_ATTEMPTS):
+        request = self.api.request(self.endpoint.model, messages, options)
+        attempts = count(1)
+        while True:
             began = monotonic()
-            answer = self._send(request, terms.seconds)
-            if isinstance(answer, Reply):
-                return replace(answer, text=_within(form, answer.text))
-            require_passing(answer, self.endpoint, terms)
-            asked, told = answer.asked_wait or 0, answer.describe()
-            wait = asked if asked > 0 else 0.5 * 2**attempt
-            if wait > _LONGEST_WAIT:
-                raise DecorError(f"{self.name} asks for a wait of {wait:.0f} s: {told}")
-            if attempt + 1 < _ATTEMPTS:
+            with timed(f"request to {self.name}"):
+                response = self._send(request, options.timeout)
+            if isinstance(response, Reply):
+                return replace(response, text=_extract(reply_format, response.text))
+            response.require_transient(self.endpoint, options)
+            cause, requested = response.describe(), response.requested_wait or 0
+            if requested > LONGEST_WAIT:
+                raise DecorError(f"{self.name} asks for a wait of {requested:.0f} s: {cause}")
+            if (wait := response.retry_wait(next(attempts))) is None:
+                options.credit_time(monotonic() - began)
+                raise DecorError(f"{self.name} failed {ATTEMPTS} times in a row: {cause}")
+            with timed(f"wait to retry {self.name} (status {response.status})"):
                 sleep(wait)
-            terms.credit_time(monotonic() - began)
-        raise DecorError(f"{self.name} failed {_ATTEMPTS} times in a row: {told}")
+            options.credit_time(monotonic() - began)
 
     def _send(self, request: dict[str, Any], seconds: float) -> Reply | Failure:
         assert self.create, "the model is not ready"
-        sdk = self.dialect.sdk
-        # The SDKs walk each named argument against its type, which for a long conversation takes
-        # longer than all else that the bench does. What is in `extra_body` goes as it is.
+        sdk = self.api.sdk
+        # The SDKs check each named argument against its type, which for a long conversation takes
+        # longer than all else that the bench does. They send `extra_body` as it is.
         bulk = {name: request[name] for name in _BULKY if name in request}
         named = request | dict.fromkeys(bulk, ())
         try:
@@ -101,18 +103,18 @@ class RemoteModel:
         except sdk.APIStatusError as error:
             return self._failure(error.status_code, error.body or "", error.response.headers)
         except sdk.APITimeoutError:
-            raise self._hung(seconds) from None
+            raise self._timeout_error(seconds) from None
         except sdk.APIConnectionError as error:
             cause = f"{error.__cause__ or error}. Check {self.endpoint.url_variable}."
             return self._failure(None, cause, {})
         try:
-            # Written out again, so that no way of escaping the key hides it.
+            # The body is encoded again before it is scrubbed, so that no JSON escape hides the key.
             body = json.loads(self._scrubbed(json.dumps(json.loads(text))))
             if isinstance(body, dict) and body.get("error"):
                 # A router that has already said 200 can only put the status in the body.
                 code = body["error"].get("code") if isinstance(body["error"], dict) else None
                 return self._failure(code if isinstance(code, int) else 500, body, {})
-            return self.dialect.read(body)
+            return self.api.read(body)
         except (ValueError, msgspec.ValidationError) as error:
             raise DecorError(
                 f"{self.name} sent a reply that is cut or is no reply ({error}): "
@@ -128,9 +130,9 @@ class RemoteModel:
                 body += chunk
                 # Some endpoints keep a connection alive with blanks, so no read would time out.
                 if monotonic() > deadline:
-                    raise self._hung(seconds)
+                    raise self._timeout_error(seconds)
         except httpx2.TimeoutException:
-            raise self._hung(seconds) from None
+            raise self._timeout_error(seconds) from None
         except httpx2.HTTPError as error:
             cause = self._scrubbed(str(error))
             raise DecorError(f"{self.name}'s reply was cut off: {cause}") from None
@@ -143,19 +145,23 @@ class RemoteModel:
     def _scrubbed(self, text: str) -> str:
         return Scrubber(self.endpoint.key).text(text)
 
-    def _hung(self, seconds: float) -> DecorError:
+    def _timeout_error(self, seconds: float) -> DecorError:
         return DecorError(
             f"{self.name} gave no reply within {seconds:g} s. "
             "If it is only slow, raise reply_seconds and seconds in bench.toml's [budget]."
         )
 
 
-def _within(form: ReplyFormat, text: str) -> str:
-    """The part of a free reply that has the form: nothing can be put in this model's mouth."""
-    if form.choices:
-        named = re.search(rf"\b({'|'.join(map(re.escape, form.choices))})\b", text, re.IGNORECASE)
-        return next((c for c in form.choices if named and c.lower() == named[1].lower()), "")
-    if form.opening:
+def _extract(reply_format: ReplyFormat, text: str) -> str:
+    """The part of a reply that has the format, which a remote model cannot be made to keep to."""
+    if reply_format.choices:
+        named = re.search(
+            rf"\b({'|'.join(map(re.escape, reply_format.choices))})\b", text, re.IGNORECASE
+        )
+        return next(
+            (c for c in reply_format.choices if named and c.lower() == named[1].lower()), ""
+        )
+    if reply_format.opening:
         block = re.search(r"```[^\n]*\n(.*?)^\s*```", text, re.DOTALL | re.MULTILINE)
         return block[1] if block else ""
     return text

@@ -1,4 +1,4 @@
-"""Prices a trial's turns, and holds them against its own budget and its run's."""
+"""Prices a trial's turns, and counts them against the trial's budget and the run's."""
 
 import os
 import struct
@@ -15,26 +15,27 @@ from decorbench.ledger.summaries import Cost
 from decorbench.plan.budget import Budget, Limits, Price
 
 _UNITS = {"turns": "{} turns", "tokens": "{} tokens", "seconds": "{:g} s", "money": "${:g}"}
-_UNCOUNTED = (
+_TOKENS_NOT_REPORTED = (
     "the endpoint does not report its tokens, so no budget of tokens or money can be kept. "
     "Set a budget of turns or seconds instead."
 )
 
 
 class Spending:
-    """What is known to have been spent since it was opened, by one trial or by a whole run."""
+    """What one trial, or a whole run, is known to have spent so far."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.cost = Cost()
-        self._opened = time.monotonic()
+        self._began = time.monotonic()
 
     def add(self, cost: Cost) -> None:
         self.cost += cost
 
     @property
     def reached(self) -> str | None:
-        cost = replace(self.cost, seconds=time.monotonic() - self._opened)
+        """The first limit that has been reached, with its unit, as in "3 turns"."""
+        cost = replace(self.cost, seconds=time.monotonic() - self._began)
         for name, unit in _UNITS.items():
             if (limit := getattr(self.limits, name)) and getattr(cost, name) >= limit:
                 return unit.format(limit)
@@ -46,14 +47,17 @@ class Spending:
 
 
 class SharedSpending(Spending):
-    """One for a process and its forks. Each appends to one file, so none can die holding a lock."""
+    """The spending of a process together with its forks.
+
+    Each of them appends to one file, so none can die while it holds a lock that another needs.
+    """
 
     _ENTRY = struct.Struct("qqqd")
 
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        self._read = 0
+        self._offset = 0
         self._lock = threading.Lock()
 
     def add(self, cost: Cost) -> None:
@@ -65,8 +69,8 @@ class SharedSpending(Spending):
     def reached(self) -> str | None:
         size = self._ENTRY.size
         with self._lock:
-            while len(entry := os.pread(self._file.fileno(), size, self._read)) == size:
-                self._read += size
+            while len(entry := os.pread(self._file.fileno(), size, self._offset)) == size:
+                self._offset += size
                 self.cost += Cost(*self._ENTRY.unpack(entry))
         return super().reached
 
@@ -75,7 +79,7 @@ class SharedSpending(Spending):
 
 
 class BudgetTracker:
-    """May be used from any thread."""
+    """Charges one trial's turns to its own budget and to the run's. Any thread may use it."""
 
     def __init__(self, budget: Budget, price: Price | None, run: Spending) -> None:
         self._own = Spending(Limits(budget.turns, budget.tokens, None, budget.money))
@@ -85,6 +89,7 @@ class BudgetTracker:
         self._fault: str | None = None
 
     def charge(self, turn: ModelTurn) -> ModelTurn:
+        """Returns the turn with its cost in money, if its price and tokens are known."""
         read, written = turn.input_tokens or 0, turn.output_tokens or 0
         at_least = self._price.of(read, turn.cached_tokens, written) if self._price else 0.0
         with self._lock:
@@ -93,14 +98,14 @@ class BudgetTracker:
         known = self._price and None not in (turn.input_tokens, turn.output_tokens)
         return msgspec.structs.replace(turn, money=at_least if known else None)
 
-    def spent(self) -> str | None:
+    def limit_reached(self) -> str | None:
         """The limit that forbids another turn, if any does."""
         own, run = self._own, self._run
         needs_tokens = any(
             spending.limits.tokens or spending.limits.money for spending in (own, run)
         )
         if needs_tokens and own.cost.turns and not own.cost.tokens:
-            self._fault = _UNCOUNTED
+            self._fault = _TOKENS_NOT_REPORTED
             return "a budget that cannot be kept"
         if limit := own.reached:
             return f"its budget of {limit}"
@@ -110,7 +115,7 @@ class BudgetTracker:
         return None
 
     def require_not_cut_short(self) -> None:
-        """A trial that got less than the others, through no fault of the agent, is no measure."""
+        """Raise if the trial got less than its own budget, since it cannot then be compared."""
         if self._fault:
             raise InstrumentError(self._fault)
 

@@ -1,5 +1,6 @@
-"""The seat that an agent is given: a sandbox under the ledger, within a budget."""
+"""Runs an agent's commands in the sandbox, under the ledger and within the budget."""
 
+import io
 import math
 import os
 import shlex
@@ -31,11 +32,12 @@ from decorbench.sandbox.sandbox import Result, Sandbox, relay
 from decorbench.trials.budget import BudgetTracker
 
 _END_OF_INPUT = "\x04"
-_PATIENCE = 3
-_PROGRAMS = (
+#: A script's command that asks a question is sent the end of input this often, and is then killed.
+_MOST_UNANSWERED = 3
+_LIST_PROGRAMS = (
     'for p in {folders}; do for f in "$p"/*; do [[ -x $f ]] && echo "${{f##*/}}"; done; done'
 )
-_LIMITS = {
+_SCRIPT_ENDINGS = {
     "time limit": "the limit of {0.command_seconds:g} s on a command",
     "output limit": "the limit on a command's output",
     "question": "a question that nobody was there to answer",
@@ -43,7 +45,7 @@ _LIMITS = {
 
 
 class SandboxShell:
-    """One for a whole trial, so that its stages share one budget. `sit` gives it a sandbox."""
+    """The agent's `ProgramShell`. One lasts a whole trial, so that its stages share one budget."""
 
     def __init__(
         self, log: EventLog, store: Store, budget: Budget, budget_tracker: BudgetTracker
@@ -53,7 +55,7 @@ class SandboxShell:
         self._budget = budget
         self._budget_tracker = budget_tracker
         self._commands = 0
-        self._excused = 0.0
+        self._excluded_seconds = 0.0
         self._waiting = False
         self._ended_by: Callable[[], str | None] = lambda: None
         #: The limit that cut the agent's work short, if any did.
@@ -61,29 +63,30 @@ class SandboxShell:
 
     @contextmanager
     def attached_to(self, sandbox: Sandbox, recorder: CallRecorder) -> Iterator[None]:
+        """Run commands in this sandbox. One that still waits for an answer at the end is killed."""
         self._sandbox = sandbox
         self._ended_by = lambda: sandbox.ended_by
         self._recorder = recorder
-        self._seen: Tree = recorder.snapshot()
+        self._snapshot: Tree = recorder.snapshot()
         yield
         self._abandon_question()
 
     @property
     def limit_reached(self) -> str | None:
-        if not self._halted():
-            self.stopped_by = self._budget_tracker.spent()
+        if not self._command_limit_reached():
+            self.stopped_by = self._budget_tracker.limit_reached()
         return self.stopped_by
 
     @property
     def clock(self) -> tuple[float, float]:
-        return self._log.seconds - self._excused, self._budget.seconds
+        return self._log.seconds - self._excluded_seconds, self._budget.seconds
 
     @property
     def reply_timeout(self) -> float:
         return min(self._budget.reply_seconds, self._budget.seconds)
 
-    def _halted(self) -> str | None:
-        """As `spent`, but a turn that has been paid for may still run its commands."""
+    def _command_limit_reached(self) -> str | None:
+        """The limit that forbids another command. A turn that was paid for may run its own."""
         if limit := self._ended_by():
             self.stopped_by = f"its {limit}"
         elif self._commands >= self._budget.commands:
@@ -112,13 +115,12 @@ class SandboxShell:
         if refusal := self._begin(CommandStarted(script, is_script=True)):
             return refusal
         self._sandbox.start(f"bash {self._sandbox.provide('script.sh', script)}")
-        heard, asked = "", Counter[tuple[int, ...]]()
+        output, asked = "", Counter[tuple[int, ...]]()
         while (result := self._wait()).ending == "question":
-            heard = (heard + result.output)[-8000:]
-            # It is told that there is no input. One that still asks is ended; the script goes on.
+            output = (output + result.output)[-8000:]
             asking = tuple(call.pid for call in self._recorder.running)
             asked[asking] += 1
-            if asked[asking] <= _PATIENCE:
+            if asked[asking] <= _MOST_UNANSWERED:
                 self._sandbox.terminal.type(_END_OF_INPUT)
             elif asking:
                 self._kill_call(asking[-1])
@@ -126,15 +128,17 @@ class SandboxShell:
                 result = self._sandbox.kill("question")
                 break
         if result.ending != "exited" and not self.limit_reached:
-            self.stopped_by = _LIMITS[result.ending].format(self._budget)
+            self.stopped_by = _SCRIPT_ENDINGS[result.ending].format(self._budget)
         self._waiting = False
-        return self._outcome(replace(result, output=heard + result.output))
+        return self._outcome(replace(result, output=output + result.output))
 
     def run_program(self, command: str) -> Outcome:
         if refusal := self._begin(CommandStarted(command, is_program=True)):
             return refusal
         self._sandbox.start(f"exec </dev/null\n{command}")
-        return self._outcome(self._sandbox.wait(math.inf, until=self._halted, questions=False))
+        return self._outcome(
+            self._sandbox.wait(math.inf, until=self._command_limit_reached, questions=False)
+        )
 
     def provide(self, name: str, content: str) -> str:
         return self._sandbox.provide(name, content)
@@ -147,22 +151,23 @@ class SandboxShell:
         self._log.add(Waited(round(seconds, 3)))
 
     def exclude_time(self, seconds: float) -> None:
-        self._excused += seconds
+        """Leave time that the bench itself used out of the agent's clock."""
+        self._excluded_seconds += seconds
 
     def run_interactive(self, greeting: str) -> None:
         if not sys.stdin.isatty():
             print(greeting, self.run_script(sys.stdin.read()).result.output, sep="\n")
             return
         self._sandbox.provide("greeting", greeting)
-        start_up = self._sandbox.provide(
-            "rc", Path(__file__).with_name("person.bashrc").read_text()
-        )
+        bashrc = self._sandbox.provide("rc", Path(__file__).with_name("person.bashrc").read_text())
         term = shlex.quote(os.environ.get("TERM", "dumb"))
-        relay(self._sandbox, f"TERM={term} bash --rcfile {start_up} -i")
+        relay(self._sandbox, f"TERM={term} bash --rcfile {bashrc} -i")
 
     def read_text(self, path: str) -> str | None:
         content = self.read_bytes(path)
-        return None if content is None else content.decode("utf-8-sig", errors="replace")
+        if content is None:
+            return None
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()
 
     def read_bytes(self, path: str) -> bytes | None:
         entry = self._recorder.snapshot().get(path)
@@ -174,7 +179,7 @@ class SandboxShell:
         files = (
             path for path, entry in self._recorder.snapshot().items() if entry.kind != "folder"
         )
-        listing = _PROGRAMS.format(folders=shlex.join(self._sandbox.sandbox_spec.path))
+        listing = _LIST_PROGRAMS.format(folders=shlex.join(self._sandbox.sandbox_spec.path))
         programs = self._sandbox.run(listing, seconds=30).output.split()
         return Layout(tuple(files), tuple(sorted(set(programs))))
 
@@ -182,23 +187,23 @@ class SandboxShell:
         self._log.add(self._budget_tracker.charge(event) if isinstance(event, ModelTurn) else event)
 
     def _abandon_question(self) -> None:
-        """Abandon a command that is still waiting for its answer."""
         if self._waiting:
             self._waiting = False
             self._outcome(self._sandbox.kill("question"))
 
     def _begin(self, event: CommandStarted) -> Outcome | None:
+        """Count and log a command. Returns a refusal instead if a limit forbids it."""
         self._abandon_question()
         if refusal := self._refusal():
             return refusal
-        # An agent CLI is the agent itself, and none of its commands.
+        # An agent CLI is the agent itself, so it does not count as a command.
         self._commands += not event.is_program
         self._log.add(event)
         return None
 
     def _refusal(self) -> Outcome | None:
-        if spent := self._halted():
-            return Outcome(Result("time limit", None, f"Not run: the trial reached {spent}."), ())
+        if limit := self._command_limit_reached():
+            return Outcome(Result("time limit", None, f"Not run: the trial reached {limit}."), ())
         return None
 
     def _wait(self) -> Result:
@@ -209,21 +214,21 @@ class SandboxShell:
         return result
 
     def _outcome(self, result: Result) -> Outcome:
-        before, self._seen = self._seen, self._recorder.snapshot()
+        before, self._snapshot = self._snapshot, self._recorder.snapshot()
         if not self._waiting:
             self._log.add(CommandEnded(result.ending, result.exit_code, result.output))
-        touched = () if before is self._seen else self._seen.items()
+        entries = () if before is self._snapshot else self._snapshot.items()
         changed = (
             path
-            for path, entry in touched
+            for path, entry in entries
             if (old := before.get(path)) is not entry and old != entry and entry.kind != "folder"
         )
         return Outcome(result, tuple(sorted(changed)))
 
     def _kill_call(self, pid: int) -> None:
-        for victim in (*Process(pid).descendants(), Process(pid)):
+        for process in (*Process(pid).descendants(), Process(pid)):
             with suppress(ProcessLookupError):
-                os.kill(victim.pid, signal.SIGKILL)
+                os.kill(process.pid, signal.SIGKILL)
         self._sandbox.terminal.reset()
 
     def _out_of_time(self) -> bool:

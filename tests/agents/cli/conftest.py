@@ -1,7 +1,6 @@
-"""`endpoint`: no model, but a script of tool calls, served on loopback in four wire formats."""
+"""`endpoint` serves a script of tool calls on loopback, in four wire formats."""
 
 import json
-import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -39,11 +38,11 @@ def chat(calls, stream):
 
 
 def responses(calls, stream):
-    said = {"type": "message", "role": "assistant"}
+    message = {"type": "message", "role": "assistant"}
     items = [
         {"type": "function_call", "call_id": id_, "name": name, "arguments": text}
         for id_, name, text in calls
-    ] or [said | {"content": [{"type": "output_text", "text": "Done."}]}]
+    ] or [message | {"content": [{"type": "output_text", "text": "Done."}]}]
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": 107}
     return [
         {"type": "response.created", "response": {"id": "reply"}},
@@ -134,10 +133,7 @@ class Scripted(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def endpoint(monkeypatch):
-    for name in list(os.environ):
-        if re.match(r"OPENAI_|ANTHROPIC_|GEMINI_|GOOGLE_|CLAUDE|\w+_PROXY$", name.upper()):
-            monkeypatch.delenv(name)
+def endpoint(no_real_endpoint, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.steps, server.errors, server.requests, server.headers = [], [], [], []
         server.key, server.tokens = KEY, (INPUT_TOKENS, OUTPUT_TOKENS)

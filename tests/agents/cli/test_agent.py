@@ -1,7 +1,5 @@
 """What holds for any recipe. A few lines of bash stand in for the CLI, in the real sandbox."""
 
-import time
-
 import pytest
 
 from decorbench.agents.cli import agent, find_recipes
@@ -61,9 +59,8 @@ def test_what_a_cli_prints_is_not_taken_for_a_generators_words(own):
 
 def test_a_refused_key_ends_the_cli_and_the_run_at_once(own, endpoint):
     endpoint.errors = [(401, {})]
-    began = time.monotonic()
-    ran = own("own $url || sleep 300", "--trials", "3")
-    assert time.monotonic() - began < 200
+    ran = own("own $url || sleep 45; acme make entity late", "--trials", "3")
+    assert not any("tables/late.sql" in log.read_text() for log in ran.folder.rglob("events.jsonl"))
     assert (ran.exit_code, len(endpoint.requests)) == (3, 1)
     assert "Check OPENAI_API_KEY" in ran.stderr
     files = b"".join(path.read_bytes() for path in ran.folder.rglob("*") if path.is_file())
@@ -81,7 +78,7 @@ def test_the_last_turn_of_a_budget_runs_its_commands_and_the_trial_is_judged(own
 def test_only_the_trials_time_limits_a_cli_and_a_rate_limit_is_not_charged(own, bench, endpoint):
     bench.edit("[run]", "[budget]\nseconds = 6\ncommand_seconds = 3\n[run]")
     endpoint.errors = [(429, {"retry-after": "6"})]
-    trial = own("own $url; acme make entity item --slow; sleep 300").trial
+    trial = own("own $url; acme make entity item --slow; sleep 45").trial
     assert trial.generator_calls.ok == 1
     assert trial.caveats == ("The agent was stopped by its budget of 6 s.",)
 

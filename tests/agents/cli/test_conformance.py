@@ -48,10 +48,12 @@ NODE_SUBJECT = """
 
 
 @pytest.fixture(scope="module", autouse=True)
-def installed():
-    """All at once, since each spends much of its time waiting for the registry."""
+def installed(request):
+    """Install only the CLIs of the selected tests, and all at once, since each takes a while."""
+    tests = [test for test in request.session.items if test.path == request.path]
+    recipes = {RECIPES[test.callspec.params["name"]] for test in tests}
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda path: install(read_recipe(path), Silent()), RECIPES.values()))
+        list(pool.map(lambda path: install(read_recipe(path), Silent()), recipes))
 
 
 @pytest.fixture
@@ -120,7 +122,8 @@ def test_with_no_guide_a_cli_loads_no_file_of_its_own(guided, endpoint, name, pr
     assert trial.manual == Manual(0, 0, 0, 0)
 
 
-def test_an_edit_by_the_cli_itself_during_a_call_is_flagged(bench, endpoint):
+@pytest.mark.parametrize("name", ["opencode"])
+def test_an_edit_by_the_cli_itself_during_a_call_is_flagged(bench, endpoint, name):
     endpoint.steps = [
         "setsid -f bash -c '{ until [ -e notes ]; do sleep .1; done; echo yes; } "
         "| acme make entity item --ask' &>/tmp/out",
@@ -128,6 +131,6 @@ def test_an_edit_by_the_cli_itself_during_a_call_is_flagged(bench, endpoint):
         [("write", {"filePath": "/decor/app/notes", "content": "by hand\n"})],
         "until [ -e tables/item.sql ]; do sleep .1; done; sleep .5",
     ]
-    trial = bench.run("--agent", "opencode", "--model", "openai:scripted").trial
+    trial = bench.run("--agent", name, "--model", "openai:scripted").trial
     assert trial.generator_calls.ok == 1
     assert any("ambiguous" in caveat for caveat in trial.caveats)

@@ -1,8 +1,6 @@
-"""`gateway`: the real one, between an HTTP client and an endpoint that gives canned answers."""
+"""`gateway` is the real one, between an HTTP client and an endpoint that gives canned answers."""
 
 import json
-import os
-import re
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -11,19 +9,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from decorbench.models import failures
 from decorbench.models.endpoint import Endpoint
-from decorbench.models.gateway.forwarding import RetryPolicy
-from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.models.gateway.server import open_gateway
 
 KEY = "sk-stands/for-the-real-key"
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch):
-    for name in list(os.environ):
-        if re.match(r"OPENAI_|ANTHROPIC_|GEMINI_|GOOGLE_|CLAUDE|\w+_PROXY$", name.upper()):
-            monkeypatch.delenv(name)
+def short_retry_waits(monkeypatch):
+    monkeypatch.setattr(failures, "FIRST_WAIT", 0.001)
 
 
 class Canned(BaseHTTPRequestHandler):
@@ -47,24 +42,26 @@ class Canned(BaseHTTPRequestHandler):
 
 
 class Gateway:
+    """Stands in for the trial as well, and keeps what the gateway reports to it."""
+
     key = KEY
 
     def __init__(self, server, socket_path, stack):
         self.answers, self.received = server.answers, server.received = [], []
-        self.exchanges, self.excused, self.spent = [], [], None
+        self.turns, self.credited, self.limit_reached = [], [], None
+        self.record, self.credit_time = self.turns.append, self.credited.append
         self._url = f"http://127.0.0.1:{server.server_port}/v1"
         self._socket_path, self._stack = socket_path, stack
 
-    def open(self, **patience):
+    def open(self, reply_timeout=10):
+        self.reply_timeout = reply_timeout
         endpoint = Endpoint("openai", "chosen", self._url, "OPENAI_API_KEY", KEY)
-        account = TrialCallbacks(lambda: self.spent, self.exchanges.append, self.excused.append)
-        patience = RetryPolicy(**{"first_wait": 0.01, "retries": 2, **patience})
-        opened = open_gateway(endpoint, self._socket_path, account, patience)
-        self.line = self._stack.enter_context(socket.socket(socket.AF_UNIX))
-        self.meter = self._stack.enter_context(opened)
-        self.line.connect(str(self._socket_path))
+        opened = open_gateway(endpoint, self._socket_path, self)
+        self.handoff = self._stack.enter_context(socket.socket(socket.AF_UNIX))
+        self.exchanges = self._stack.enter_context(opened)
+        self.handoff.connect(str(self._socket_path))
         with socket.create_server(("127.0.0.1", 0)) as port:
-            socket.send_fds(self.line, [b"."], [port.fileno()])
+            socket.send_fds(self.handoff, [b"."], [port.fileno()])
             self._address = port.getsockname()
         return self
 
@@ -79,14 +76,14 @@ class Gateway:
         response = self.send(*args, **options).getresponse()
         return response.status, response.read()
 
-    def conclude(self):
+    def close_and_check(self):
         self._stack.close()
-        self.meter.require_served()
+        self.exchanges.require_served()
 
 
 @pytest.fixture
 def gateway(tmp_path_factory):
     with ThreadingHTTPServer(("127.0.0.1", 0), Canned) as server, ExitStack() as stack:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield Gateway(server, tmp_path_factory.mktemp("door") / "gateway", stack)
+        yield Gateway(server, tmp_path_factory.mktemp("socket") / "gateway", stack)
         server.shutdown()

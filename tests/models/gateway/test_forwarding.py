@@ -1,3 +1,5 @@
+"""What the gateway sends on, sends back, retries and records."""
+
 import threading
 import time
 from email.utils import formatdate
@@ -6,7 +8,9 @@ from http.client import IncompleteRead
 import pytest
 
 from decorbench.errors import DecorError, InstrumentError
-from decorbench.models.gateway.failures import Failure
+from decorbench.log import verbose
+from decorbench.models import failures
+from decorbench.models.failures import ATTEMPTS, Failure
 
 FIRST = b'data: {"choices": [{"delta": {"content": "Hel"}}]}\n\n'
 LAST = (
@@ -20,15 +24,15 @@ def test_a_request_leaves_with_the_real_key_and_the_chosen_model_and_is_metered(
     gateway.answers.append(WHOLE)
     sent = {"authorization": "Bearer dummy", "cookie": "a", "host": "other", "user-agent": "cli"}
     assert gateway.open().ask(headers=sent) == (200, FIRST + LAST)
-    gateway.conclude()
+    gateway.close_and_check()
 
     [(path, headers, body)] = gateway.received
     assert (path, body["model"]) == ("/v1/chat/completions", "chosen")
     assert headers.get_all("authorization") == [f"Bearer {gateway.key}"]
     assert (headers["user-agent"], headers["cookie"]) == ("cli", None)
     assert headers["host"].startswith("127.0.0.1:")
-    [noted] = gateway.exchanges
-    assert (noted.told, noted.reply, noted.input_tokens) == ("Hi", "Hello", 9)
+    [turn] = gateway.turns
+    assert (turn.told, turn.reply, turn.input_tokens) == ("Hi", "Hello", 9)
 
 
 def test_an_event_arrives_before_the_next_is_sent(gateway):
@@ -36,7 +40,7 @@ def test_an_event_arrives_before_the_next_is_sent(gateway):
     gateway.answers.append((200, {}, [FIRST, go_on, LAST]))
     response = gateway.open().send().getresponse()
     assert response.read1() == FIRST
-    assert not gateway.exchanges
+    assert not gateway.turns
     go_on.set()
     assert response.read() == LAST
 
@@ -55,7 +59,7 @@ def test_a_request_past_the_size_limit_is_refused_unread(gateway):
 
 
 def test_nothing_leaves_once_a_budget_is_spent(gateway):
-    gateway.spent = "its budget of 3 turns"
+    gateway.limit_reached = "its budget of 3 turns"
     status, text = gateway.open().ask()
     assert (status, gateway.received) == (400, [])
     assert b"its budget of 3 turns" in text
@@ -70,21 +74,41 @@ def test_an_echoed_key_does_not_come_back(gateway):
     go_on.set()
     assert early + response.read() == FIRST.replace(b"Hel", b"***") + LAST
     assert response.headers["x-request-id"] == "***"
-    assert gateway.exchanges[0].reply == "***lo"
+    assert gateway.turns[0].reply == "***lo"
 
 
 def test_a_rate_limit_and_a_server_error_are_retried_uncharged(gateway):
     gateway.answers += [(429, {"retry-after-ms": "200"}, []), (529, {}, [b"busy"]), WHOLE]
     began = time.monotonic()
     assert gateway.open().ask() == (200, FIRST + LAST)
-    assert 0.2 <= sum(gateway.excused) <= time.monotonic() - began
-    assert len(gateway.exchanges) == 1
-    gateway.conclude()
+    assert 0.2 <= sum(gateway.credited) <= time.monotonic() - began
+    assert len(gateway.turns) == 1
+    gateway.close_and_check()
+
+
+def test_the_waits_double_unless_the_endpoint_names_one(monkeypatch):
+    monkeypatch.setattr(failures, "FIRST_WAIT", 1)
+    assert [Failure(503, "").retry_wait(n) for n in range(1, 7)] == [1, 2, 4, 8, 16, None]
+    named = (Failure(429, "", {"retry-after": after}) for after in ("0", "600", "601"))
+    assert [failure.retry_wait(1) for failure in named] == [1, 600, None]
+
+
+def test_the_log_shows_a_request_and_its_wait_but_no_key_and_no_body(gateway, capsys):
+    gateway.answers += [(503, {}, [b"busy"]), WHOLE]
+    with verbose():
+        gateway.open().ask()
+        gateway.close_and_check()
+    log = capsys.readouterr().err
+    assert "request to openai:chosen" in log
+    assert "wait to retry openai:chosen (status 503)" in log
+    assert not any(text in log for text in (gateway.key, "busy", "Hi", "Hel"))
 
 
 def test_each_way_to_ask_for_a_wait_is_read():
     def wait(text="", **headers):
-        return Failure(429, text, {n.replace("_", "-"): v for n, v in headers.items()}).asked_wait
+        return Failure(
+            429, text, {n.replace("_", "-"): v for n, v in headers.items()}
+        ).requested_wait
 
     assert wait(retry_after="3") == 3
     assert wait(retry_after="3", retry_after_ms="2500") == 2.5
@@ -96,8 +120,8 @@ def test_each_way_to_ask_for_a_wait_is_read():
 @pytest.mark.parametrize(
     "answers",
     [
-        [(503, {}, [b"down"])] * 3,
-        [(None, {}, [])] * 3,
+        [(503, {}, [b"down"])] * ATTEMPTS,
+        [(None, {}, [])] * ATTEMPTS,
         [(429, {"retry-after": "86400"}, [])],
         [(500, {"x-should-retry": "false"}, [])],
         [(400, {}, [b"the context is full"])],
@@ -109,7 +133,7 @@ def test_an_endpoint_that_never_serves_spoils_the_trial_but_not_the_run(gateway,
     gateway.answers += answers
     gateway.open().send().sock.makefile("rb").readline()
     with pytest.raises(DecorError, match="the endpoint") as raised:
-        gateway.conclude()
+        gateway.close_and_check()
     assert not isinstance(raised.value, InstrumentError)
     assert len(gateway.received) == len(answers)
 
@@ -127,9 +151,9 @@ def test_an_endpoint_that_never_serves_spoils_the_trial_but_not_the_run(gateway,
 def test_a_fault_that_would_recur_stops_the_agent_and_the_run(gateway, status, text, remedy):
     gateway.answers.append((status, {"location": "/v2"}, [f"{text}: {gateway.key}".encode()]))
     gateway.open().send()
-    assert gateway.line.recv(1) == b""
+    assert gateway.handoff.recv(1) == b""
     with pytest.raises(InstrumentError, match=remedy) as raised:
-        gateway.conclude()
+        gateway.close_and_check()
     assert f"{text}: ***" in str(raised.value)
     assert len(gateway.received) == 1
 
@@ -139,28 +163,28 @@ def test_a_cut_stream_spoils_the_trial_unless_the_agent_gets_over_it(gateway, re
     gateway.answers += [(200, {"content-length": "999"}, [FIRST]), WHOLE]
     with pytest.raises(IncompleteRead):
         gateway.open().ask()
-    assert (gateway.exchanges[0].reply, gateway.exchanges[0].output_tokens) == ("Hel", None)
+    assert (gateway.turns[0].reply, gateway.turns[0].output_tokens) == ("Hel", None)
     if recovers:
         gateway.ask()
-        gateway.conclude()
+        gateway.close_and_check()
     else:
         with pytest.raises(DecorError, match="was cut"):
-            gateway.conclude()
+            gateway.close_and_check()
 
 
 def test_a_hang_is_given_up_and_the_request_sent_again_uncharged(gateway):
     gateway.answers += [(None, {}, [threading.Event()]), WHOLE]
-    assert gateway.open(silence=1).ask()[0] == 200
-    assert sum(gateway.excused) >= 1
-    gateway.conclude()
+    assert gateway.open(reply_timeout=1).ask()[0] == 200
+    assert sum(gateway.credited) >= 1
+    gateway.close_and_check()
 
 
 def test_a_second_hang_ends_the_trial(gateway):
     gateway.answers += [(None, {}, [threading.Event()])] * 3
-    gateway.open(silence=0.2).send()
-    assert gateway.line.recv(1) == b""
+    gateway.open(reply_timeout=0.2).send()
+    assert gateway.handoff.recv(1) == b""
     with pytest.raises(DecorError, match="ReadTimeout"):
-        gateway.conclude()
+        gateway.close_and_check()
     assert len(gateway.received) == 2
 
 
@@ -169,7 +193,7 @@ def test_a_trial_that_ends_in_a_hang_is_not_judgeable(gateway):
     gateway.open().send().getresponse()
     time.sleep(0.3)
     with pytest.raises(DecorError, match="silent"):
-        gateway.conclude()
+        gateway.close_and_check()
 
 
 def test_a_hang_that_the_agent_got_over_by_itself_spoils_nothing(gateway):
@@ -180,8 +204,8 @@ def test_a_hang_that_the_agent_got_over_by_itself_spoils_nothing(gateway):
     response.close()
     waiting.close()
     gateway.ask()
-    gateway.conclude()
-    assert sum(gateway.excused) >= 0.3
+    gateway.close_and_check()
+    assert sum(gateway.credited) >= 0.3
 
 
 def test_an_agent_that_is_stopped_while_a_reply_flows_is_judged(gateway):
@@ -194,5 +218,5 @@ def test_an_agent_that_is_stopped_while_a_reply_flows_is_judged(gateway):
     response.close()
     listening.close()
     go_on.set()
-    gateway.conclude()
-    assert [exchange.output_tokens for exchange in gateway.exchanges] == [None]
+    gateway.close_and_check()
+    assert [exchange.output_tokens for exchange in gateway.turns] == [None]

@@ -1,3 +1,5 @@
+"""Which requests may leave the sandbox, and how the key is read and masked."""
+
 import json
 
 import pytest

@@ -1,20 +1,17 @@
-"""An agent CLI as the instrument: started in the sandbox, with the gateway for its endpoint."""
+"""An agent CLI as the agent. It runs in the sandbox, with the gateway as its endpoint."""
 
 import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from decorbench.agents.agent import GUIDE, Agent, AgentInfo, AgentTask, ProgramShell
 from decorbench.agents.cli.install import Installed, install
 from decorbench.agents.cli.recipe import Recipe, read_recipe
 from decorbench.errors import DecorError, InputError
-from decorbench.ledger.events import ModelTurn
 from decorbench.models.endpoint import Endpoint
-from decorbench.models.gateway.meter import TrialCallbacks
 from decorbench.progress import Progress
 from decorbench.records import digest
 from decorbench.sandbox.programs import PYTHON
@@ -23,7 +20,8 @@ from decorbench.sandbox.spec import SandboxSpec
 DUMMY_KEY = "dummy-key-for-the-gateway"
 _PORT = 54330
 _GUIDED = "The app's {name} says:\n\n{guide}\n\n{prompt}"
-# What reaches the terminal during a generator's call is taken for its output, so the CLI's waits.
+# Whatever reaches the terminal during a generator's call counts as that call's output. So the
+# CLI's own output goes to a file, and is shown only when the CLI exits.
 _PREAMBLE = """\
 set -e
 trap 'tail -c 8000 ~/.output >/dev/tty' EXIT
@@ -33,21 +31,21 @@ _MODEL_NAME = re.compile(r"\w[\w.:/@+-]*", re.ASCII)
 
 
 def cli_agent(
-    recipe: Path,
+    recipe_file: Path,
     model_spec: str | None,
     progress: Progress,
     environment: Mapping[str, str] = os.environ,
 ) -> Agent:
-    name, read = recipe.stem, read_recipe(recipe)
+    name, recipe = recipe_file.stem, read_recipe(recipe_file)
     wanted, _, model = (part.strip() for part in (model_spec or "").partition(":"))
-    provider = next((known for known in read.providers if known == wanted.lower()), None)
+    provider = next((known for known in recipe.providers if known == wanted.lower()), None)
     if provider is None or not model:
-        forms = " or ".join(f"--model {known}:NAME" for known in read.providers)
+        forms = " or ".join(f"--model {known}:NAME" for known in recipe.providers)
         fault = f'cannot speak to "{model_spec}"' if model_spec else "needs a model"
         raise InputError(f"--agent {name} {fault}. Give {forms}.")
     if not _MODEL_NAME.fullmatch(model):
         raise InputError(f'"{model}" is not a model\'s name: use letters, digits and . : / @ + -')
-    return CliAgent(name, read, Endpoint.from_environment(provider, model, environment), progress)
+    return CliAgent(name, recipe, Endpoint.from_environment(provider, model, environment), progress)
 
 
 class CliAgent:
@@ -60,7 +58,7 @@ class CliAgent:
 
     @property
     def instrument(self) -> AgentInfo:
-        model = f"{self._endpoint.provider}:{self._endpoint.model}"
+        model = self._endpoint.name
         return AgentInfo(
             self._name,
             scripted=False,
@@ -84,43 +82,30 @@ class CliAgent:
         self._installed = install(self._recipe, self._progress)
         yield
 
-    def work(self, brief: AgentTask, shell: ProgramShell) -> None:
-        from decorbench.models.gateway.forwarding import RetryPolicy
+    def work(self, task: AgentTask, shell: ProgramShell) -> None:
         from decorbench.models.gateway.server import PORT_HANDOFF, open_gateway
 
         outside, inside = shell.socket_path("gateway")
-        door = [
-            str(PYTHON),
-            "-IS",
-            shell.provide("door.py", PORT_HANDOFF.read_text()),
-            inside,
-            str(_PORT),
-        ]
-        script = shell.provide(self._recipe.program + ".sh", self._script(door, brief, shell))
-        account = TrialCallbacks(
-            lambda: shell.limit_reached,
-            lambda e: shell.record(ModelTurn(**asdict(e))),
-            shell.credit_time,
-        )
-        with open_gateway(
-            self._endpoint, outside, account, RetryPolicy(silence=shell.reply_timeout)
-        ) as meter:
+        handoff = shell.provide(PORT_HANDOFF.name, PORT_HANDOFF.read_text())
+        open_port = shlex.join([str(PYTHON), "-IS", handoff, inside, str(_PORT)])
+        script = shell.provide(self._recipe.program + ".sh", self._script(open_port, task, shell))
+        with open_gateway(self._endpoint, outside, shell) as exchanges:
             result = shell.run_program(f"bash {script}").result
-        meter.require_served()
-        if result.is_over_limit:  # through its own doing
+        exchanges.require_served()
+        if result.is_over_limit:  # the agent used too much memory or the like, which is a result
             return
         # An earlier stage may have left too little of the budget for one reply.
-        if not meter.replies and not (brief.stage and shell.limit_reached):
+        if not exchanges.replies and not (task.stage and shell.limit_reached):
             raise DecorError(
                 f"{self._name} never had a reply from the model. It {result.describe()}"
             )
-        # A crash is the instrument's fault, and the work that it cut short is no result.
+        # A crash says nothing about the subject, so the unfinished work is not judged.
         if not result.ok and not shell.limit_reached:
             raise DecorError(f"{self._name} {result.describe()}")
 
-    def _script(self, door: list[str], brief: AgentTask, shell: ProgramShell) -> str:
+    def _script(self, open_port: str, task: AgentTask, shell: ProgramShell) -> str:
         assert self._installed
-        prompt = brief.text
+        prompt = task.text
         if GUIDE not in self._recipe.guides and (guide := shell.read_text(GUIDE)):
             prompt = _GUIDED.format(name=GUIDE, guide=guide.strip(), prompt=prompt)
         variables = {
@@ -132,7 +117,7 @@ class CliAgent:
         }
         lines = (
             _PREAMBLE,
-            shlex.join(door),
+            open_port,
             *(f"{name}={shlex.quote(value)}" for name, value in variables.items()),
             f'{self._recipe.program}() {{ {shlex.join(self._installed.launcher)} "$@"; }}',
             self._recipe.command,

@@ -1,1 +1,1 @@
-"""The sandbox's only way out: model requests go to one endpoint, and are metered on the way."""
+"""Forwards an agent CLI's model requests from the sandbox to one endpoint, and records them."""

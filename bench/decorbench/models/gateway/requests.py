@@ -15,7 +15,8 @@ Wire = Literal["chat", "responses", "messages", "gemini"]
 Json = dict[str, Any]
 
 _GEMINI = r"/v1(beta)?/models/(?P<model>[^:?#]+):"
-#: `path` is what follows the SDK's base URL. Where there is no wire, tokens are only counted.
+#: The wire format of each allowed route, or None if the route only counts tokens.
+#: The group `path` is what follows the SDK's base URL.
 _ROUTES: dict[Provider, dict[str, Wire | None]] = {
     "openai": {
         r"/v1(?P<path>/chat/completions)": "chat",
@@ -31,23 +32,25 @@ _ROUTES: dict[Provider, dict[str, Wire | None]] = {
     },
 }
 
-# Providers add hosted tools every few months, so those that stay are the ones listed.
+# Providers add hosted tools every few months, so only the local tools listed here are kept.
 _LOCAL_TOOL = re.compile(
     r"function|custom|namespace|local_shell|apply_patch"
     r"|(bash|text_editor|memory|tool_search_tool)_\w+"
 )
-#: Searches, remote servers and containers; stored prompts, which carry tools; other models.
+#: These options turn on a search, a remote server, a container, a stored prompt (which may carry
+#: tools) or another model.
 _HOSTED_OPTIONS = {
     *("web_search_options", "search_parameters", "enable_search", "search_options", "plugins"),
     *("data_sources", "mcp_servers", "container", "prompt", "cachedContent", "cached_content"),
     "models",
 }
-#: Where a request holds attachments, and under which names their addresses.
-_HOLDERS = {
+#: The keys under which a request may hold attachments.
+_ATTACHMENT_KEYS = {
     *("messages", "input", "contents", "content", "output", "parts"),
     *("source", "image_url", "file", "fileData", "file_data"),
 }
-_ADDRESSES = ("url", "image_url", "file_url", "file_data", "fileUri", "file_uri")
+#: The keys under which an attachment gives its URL.
+_URL_KEYS = ("url", "image_url", "file_url", "file_data", "fileUri", "file_uri")
 
 
 class NotAllowedError(Exception):
@@ -58,7 +61,7 @@ class NotAllowedError(Exception):
 
 @dataclass(frozen=True)
 class Request:
-    #: None for a request that only counts tokens.
+    #: A request that only counts tokens has no wire format.
     wire: Wire | None
     path: str
     body: Json
@@ -67,35 +70,32 @@ class Request:
     def content(self) -> bytes:
         try:
             return msgspec.json.encode(self.body)
-        except UnicodeEncodeError:
+        except UnicodeEncodeError:  # half of a surrogate pair
             return json.dumps(self.body).encode()
 
 
 def admit(endpoint: Endpoint, target: str, content: bytes) -> Request:
-    """A POST as the endpoint will get it: for the run's model, and with no hosted tool."""
+    """Rewrite a POST to name the run's model and no hosted tool, or raise NotAllowedError."""
     for pattern, wire in _ROUTES[endpoint.provider].items():
         if route := re.fullmatch(pattern, target):
             path, body = route["path"], _without_hosted_tools(_decode(content))
-            # CLIs send chores to a second model, which the fingerprint and the price would miss.
+            # CLIs give small jobs to a second model, which the fingerprint and price would miss.
             if endpoint.provider == "gemini":
                 start, end = route.span("model")
                 path = path[:start] + quote(endpoint.model, safe="") + path[end:]
             else:
                 body["model"] = endpoint.model
             if wire == "chat" and body.get("stream"):
-                body["stream_options"] = {"include_usage": True}  # else a stream reports none
+                body["stream_options"] = {"include_usage": True}  # or a stream reports no usage
             return Request(wire, path, body)
     raise NotAllowedError(404, "only model requests leave the sandbox")
 
 
 def _decode(content: bytes) -> Json:
     try:
-        try:
-            body = msgspec.json.decode(content, type=Json)
-        except msgspec.DecodeError:
-            # It refuses the half of a surrogate pair that a CLI leaves where it cuts a text.
-            body = msgspec.convert(json.loads(content), Json)
-        fetches = any(address[:5].lower() != "data:" for address in _addresses(body))
+        # msgspec's reader refuses the half of a surrogate pair that a CLI leaves in a cut text.
+        body = msgspec.convert(json.loads(content), Json)
+        fetches = any(url[:5].lower() != "data:" for url in _attachment_urls(body))
     except (ValueError, msgspec.ValidationError, RecursionError):
         raise NotAllowedError(400, "the body is not a JSON object") from None
     if fetches:
@@ -103,18 +103,18 @@ def _decode(content: bytes) -> Json:
     return body
 
 
-def _addresses(part: object) -> Iterator[str]:
+def _attachment_urls(part: object) -> Iterator[str]:
     """The URLs of attachments. A tool call's arguments are not looked into."""
     if isinstance(part, list):
         for item in part:
-            yield from _addresses(item)
+            yield from _attachment_urls(item)
     elif isinstance(part, dict):
         for name, value in part.items():
             if isinstance(value, str):
-                if name in _ADDRESSES and ":" in value[:10]:
+                if name in _URL_KEYS and ":" in value[:10]:
                     yield value
-            elif name in _HOLDERS and (name, part.get("type")) != ("input", "tool_use"):
-                yield from _addresses(value)
+            elif name in _ATTACHMENT_KEYS and (name, part.get("type")) != ("input", "tool_use"):
+                yield from _attachment_urls(value)
 
 
 def _without_hosted_tools(body: Json) -> Json:

@@ -1,4 +1,4 @@
-"""The gateway's side that faces the sandbox: an HTTP server on the sandbox's own loopback."""
+"""The gateway's HTTP server, which listens on the sandbox's own loopback."""
 
 import json
 import os
@@ -11,34 +11,31 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from decorbench.models.endpoint import Endpoint
-from decorbench.models.gateway.forwarding import Forwarder, RetryPolicy
-from decorbench.models.gateway.meter import ExchangeTracker, TrialCallbacks
+from decorbench.models.gateway.exchanges import ExchangeTracker, TrialCallbacks
+from decorbench.models.gateway.forwarding import Forwarder
 from decorbench.models.gateway.requests import NotAllowedError
 
-#: The program that the sandbox runs, with the doorway's path and a port, to reach the gateway.
+#: The sandbox runs this program, with the socket's path and a port, to reach the gateway.
 PORT_HANDOFF = Path(__file__).with_name("port_handoff.py")
 LARGEST_REQUEST = 64 * 2**20
 
 
 @contextmanager
 def open_gateway(
-    endpoint: Endpoint,
-    socket_path: Path,
-    account: TrialCallbacks,
-    patience: RetryPolicy | None = None,
+    endpoint: Endpoint, socket_path: Path, trial: TrialCallbacks
 ) -> Iterator[ExchangeTracker]:
-    """Serve the first port that is handed in at `socket_path`. No port is opened on the host."""
+    """Serve the first port that the sandbox passes to `socket_path`. The host opens no port."""
     sockets = _Sockets()
-    meter = ExchangeTracker(account, stop_agent=sockets.close)
-    forwarder = Forwarder(endpoint, meter, patience or RetryPolicy())
-    with closing(forwarder), closing(sockets), closing(meter):
-        door = sockets.add(_listen(socket_path))
-        threading.Thread(target=_serve, args=(door, sockets, forwarder), daemon=True).start()
-        yield meter
+    exchanges = ExchangeTracker(trial, stop_agent=sockets.close)
+    forwarder = Forwarder(endpoint, exchanges, trial.reply_timeout)
+    with closing(forwarder), closing(sockets), closing(exchanges):
+        listener = sockets.add(_listen(socket_path))
+        threading.Thread(target=_serve, args=(listener, sockets, forwarder), daemon=True).start()
+        yield exchanges
 
 
 class _Sockets:
-    """Shuts down every socket at once, which wakes the threads that wait on them."""
+    """The open sockets. Shutting them all down wakes each thread that waits on one."""
 
     def __init__(self) -> None:
         self._open: set[socket.socket] = set()
@@ -71,18 +68,18 @@ def _listen(socket_path: Path) -> socket.socket:
         os.close(folder)
 
 
-def _serve(door: socket.socket, sockets: _Sockets, forwarder: Forwarder) -> None:
+def _serve(listener: socket.socket, sockets: _Sockets, forwarder: Forwarder) -> None:
     with suppress(OSError), ExitStack() as stack:
-        with door:
-            line = stack.enter_context(sockets.add(door.accept()[0]))
-        for descriptor in socket.recv_fds(line, 1, 1)[1]:
+        with listener:
+            handoff = stack.enter_context(sockets.add(listener.accept()[0]))
+        for descriptor in socket.recv_fds(handoff, 1, 1)[1]:
             port = stack.enter_context(sockets.add(socket.socket(fileno=descriptor)))
             while True:
                 args = (sockets.add(port.accept()[0]), sockets, forwarder)
-                threading.Thread(target=_converse, args=args, daemon=True).start()
+                threading.Thread(target=_serve_connection, args=args, daemon=True).start()
 
 
-def _converse(connection: socket.socket, sockets: _Sockets, forwarder: Forwarder) -> None:
+def _serve_connection(connection: socket.socket, sockets: _Sockets, forwarder: Forwarder) -> None:
     try:
         with suppress(OSError):  # the CLI hung up
             _Handler(connection, forwarder)

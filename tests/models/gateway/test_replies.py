@@ -1,8 +1,10 @@
+"""Replies and their token counts, in each of the four wire formats."""
+
 import json
 
 import pytest
 
-from decorbench.models.gateway.metering import read_reply, told
+from decorbench.models.gateway.replies import new_text, read_reply
 
 CALL = {"name": "sh", "arguments": '{"c": 1}'}
 ITEMS = [{"type": "message", "content": [{"text": "Hi"}]}, {"type": "function_call", **CALL}]
@@ -94,7 +96,7 @@ def test_a_stream_without_its_last_event_is_incomplete(wire):
 
 def test_a_turn_is_told_only_what_follows_the_models_last():
     first = {"system": [{"text": "Be brief."}], "messages": [{"role": "user", "content": "Task"}]}
-    assert told(first) == "Be brief.\n\nTask"
+    assert new_text(first) == "Be brief.\n\nTask"
     result = {"role": "user", "content": [{"type": "tool_result", "content": "exit 1"}]}
     first["messages"] += [{"role": "assistant", "content": "Run"}, result]
-    assert told(first) == "exit 1"
+    assert new_text(first) == "exit 1"

@@ -1,11 +1,13 @@
+"""The `hashline` edit format: an edit lands only on the lines that the model was shown."""
+
 from itertools import count
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from decorbench.agents import hashline
-from decorbench.agents.hashline import StaleTagError, TaggedFile
+from decorbench.agents.editor import StaleTagError, TaggedFile
+from decorbench.records import digest
 
 # Few kinds of line, so that equal ones keep moving into each other's places.
 files = st.lists(st.sampled_from(["}\n", "a\n", "\n", "a\r\n", "\f|\n"]), min_size=1, max_size=7)
@@ -13,7 +15,7 @@ files = st.lists(st.sampled_from(["}\n", "a\n", "\n", "a\r\n", "\f|\n"]), min_si
 
 def read(file, lines):
     shown = file.show("".join(lines))
-    file.seen()
+    file.mark_read()
     return [line.partition("|")[0] for line in shown.split("\n")[:-1]]
 
 
@@ -54,7 +56,7 @@ def test_edits_in_one_reply_land_where_they_were_aimed_unless_they_overlap(lines
 
 def test_an_old_tag_does_not_name_a_new_line_whose_hash_is_the_same():
     [old] = read(file := TaggedFile(), ["old\n"])
-    twin = next(f"{n}\n" for n in count() if hashline.digest(f"{n}\n", 0)[:3] == old[2:])
+    twin = next(f"{n}\n" for n in count() if digest(f"{n}\n", 0)[:3] == old[2:])
     assert read(file, [twin]) != [old]
     with pytest.raises(StaleTagError):
         file.edited(twin, old, old, "NEW")

@@ -1,8 +1,10 @@
+"""What a local model reads does not depend on the clock."""
+
+from decorbench.models.local import mask_timestamps
 from decorbench.models.model import Message
-from decorbench.models.timestamps import steady
 
 
-def talk(stamp, took):
+def messages_at(stamp, took):
     return (
         Message("user", "Keep 20200101000000-first.js, and answer in 5 s"),
         Message("assistant", "generate"),
@@ -12,13 +14,16 @@ def talk(stamp, took):
 
 
 def test_two_trials_that_differ_only_by_the_clock_read_the_same():
-    now, later = steady(talk(20261225190215, 0.057)), steady(talk(20270301080000, 1.2))
+    now, later = (
+        mask_timestamps(messages_at(20261225190215, 0.057)),
+        mask_timestamps(messages_at(20270301080000, 1.2)),
+    )
     assert now.messages == later.messages
-    assert now.messages[0] == talk(0, 0)[0]
+    assert now.messages[0] == messages_at(0, 0)[0]
     assert now.messages[2].text.endswith("20200101000000-first.js\nfade: 0.3s")
 
 
 def test_a_reply_names_the_real_file():
-    steadied = steady(talk(20261225190215, 0.057))
-    assert "20261225190215" not in steadied.messages[3].text
-    assert steadied.restore(steadied.messages[3].text) == "cat 20261225190215-a.js"
+    masked = mask_timestamps(messages_at(20261225190215, 0.057))
+    assert "20261225190215" not in masked.messages[3].text
+    assert masked.restore(masked.messages[3].text) == "cat 20261225190215-a.js"

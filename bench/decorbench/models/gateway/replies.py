@@ -1,4 +1,4 @@
-"""Reads what a model was told, what it replied and how many tokens that took, on four wires."""
+"""Reads what a model was told, what it replied and its token counts, in four wire formats."""
 
 import json
 import re
@@ -9,56 +9,56 @@ from dataclasses import dataclass, field
 from decorbench.models.gateway.requests import Json, Wire
 
 _DATA = re.compile(rb"^data:(.*)$", re.MULTILINE)
-_STANDING = ("system", "instructions", "systemInstruction")
-_TEXTS = ("text", "content", "parts", "output", "functionResponse", "response", "error")
+_SYSTEM_KEYS = ("system", "instructions", "systemInstruction")
+_TEXT_KEYS = ("text", "content", "parts", "output", "functionResponse", "response", "error")
 
 
 @dataclass
-class Reply:
+class ParsedReply:
     """A reply, put together from its events."""
 
     pieces: list[str] = field(default_factory=list)
-    #: None where the endpoint did not say.
+    #: Each count is None if the endpoint did not report it.
     input_tokens: int | None = None
     output_tokens: int | None = None
-    #: Those of the input that were read from the provider's cache.
+    #: How many of the input tokens the provider had cached.
     cached_tokens: int = 0
-    #: Whether its last event came.
+    #: Whether the reply's last event came.
     complete: bool = False
-    #: What the endpoint reported in the middle of a stream.
+    #: An error that the endpoint reported in the middle of a stream.
     error: str = ""
 
     @property
     def text(self) -> str:
         return "".join(self.pieces).strip()
 
-    def say(self, *pieces: object) -> None:
+    def add_text(self, *pieces: object) -> None:
         self.pieces += (piece for piece in pieces if isinstance(piece, str))
 
-    def call(self, tool: object, arguments: object = "") -> None:
+    def add_call(self, tool: object, arguments: object = "") -> None:
         shown = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        self.say(f"\n[{tool}] " if tool else "", shown)
+        self.add_text(f"\n[{tool}] " if tool else "", shown)
 
 
-def told(body: Json) -> str:
-    """What is new in a request: all that follows the model's last turn, or else all of it."""
+def new_text(body: Json) -> str:
+    """What is new in a request: all that follows the model's last turn, if it has had one."""
     history = body.get("messages") or body.get("input") or body.get("contents")
-    news = []
+    new_items = []
     for item in reversed(history if isinstance(history, list) else [history]):
         if isinstance(item, dict) and _is_from_model(item):
             break
-        news.append(item)
+        new_items.append(item)
     else:
-        news += (body.get(name) for name in _STANDING)
-    return "\n\n".join(_texts(news[::-1]))
+        new_items += (body.get(name) for name in _SYSTEM_KEYS)
+    return "\n\n".join(_texts(new_items[::-1]))
 
 
-def read_reply(wire: Wire, content: bytes) -> Reply:
-    """From a JSON document, or from as much of a stream of server-sent events as came."""
-    reply = Reply()
+def read_reply(wire: Wire, content: bytes) -> ParsedReply:
+    """Read a JSON document, or as much of a stream of server-sent events as arrived."""
+    reply = ParsedReply()
     is_whole = content.lstrip().startswith(b"{")
     for data in [content] if is_whole else _DATA.findall(content):
-        # An event of another shape says nothing, so at worst the reply stays incomplete.
+        # An event of another shape is ignored, so at worst the reply stays incomplete.
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             event = json.loads(data)
             if event.get("error") or event.get("type") == "error":
@@ -80,10 +80,11 @@ def _texts(part: object) -> Iterator[str]:
         for item in part:
             yield from _texts(item)
     elif isinstance(part, dict):
-        yield from _texts([part[name] for name in _TEXTS if name in part])
+        yield from _texts([part[name] for name in _TEXT_KEYS if name in part])
 
 
 def _tokens(usage: Json | None, main: str, *others: str) -> int | None:
+    """The sum of some counts. Only `main` must be present, and all must be whole numbers."""
     if not usage:
         return None
     counts = [usage.get(main), *(usage.get(name) or 0 for name in others)]
@@ -91,7 +92,7 @@ def _tokens(usage: Json | None, main: str, *others: str) -> int | None:
     return sum(known) if known == counts else None
 
 
-def _chat(event: Json, reply: Reply) -> None:
+def _chat(event: Json, reply: ParsedReply) -> None:
     if usage := event.get("usage"):
         reply.input_tokens = _tokens(usage, "prompt_tokens")
         reply.output_tokens = _tokens(usage, "completion_tokens")
@@ -99,12 +100,12 @@ def _chat(event: Json, reply: Reply) -> None:
     for choice in event["choices"]:
         reply.complete |= bool(choice.get("finish_reason") or choice.get("message"))
         message = choice.get("delta") or choice["message"]
-        reply.say(message.get("content"))
+        reply.add_text(message.get("content"))
         for call in message.get("tool_calls") or ():
-            reply.call(call["function"].get("name"), call["function"].get("arguments") or "")
+            reply.add_call(call["function"].get("name"), call["function"].get("arguments") or "")
 
 
-def _responses(event: Json, reply: Reply) -> None:
+def _responses(event: Json, reply: ParsedReply) -> None:
     if event.get("type") == "response.output_item.done":
         _output_item(event["item"], reply)
     response = event.get("response", event)
@@ -120,15 +121,15 @@ def _responses(event: Json, reply: Reply) -> None:
             _output_item(item, reply)
 
 
-def _output_item(item: Json, reply: Reply) -> None:
+def _output_item(item: Json, reply: ParsedReply) -> None:
     if item["type"].endswith("_call"):
         arguments = item.get("arguments") or item.get("input") or item.get("action") or ""
-        reply.call(item.get("name") or item["type"], arguments)
+        reply.add_call(item.get("name") or item["type"], arguments)
     elif item["type"] == "message":
-        reply.say(*_texts(item))
+        reply.add_text(*_texts(item))
 
 
-def _messages(event: Json, reply: Reply) -> None:
+def _messages(event: Json, reply: ParsedReply) -> None:
     kind = event["type"]
     reply.complete |= kind in ("message", "message_stop")
     usage = event.get("message", event).get("usage") or {}
@@ -140,12 +141,12 @@ def _messages(event: Json, reply: Reply) -> None:
     if usage and kind != "message_start":
         reply.output_tokens = _tokens(usage, "output_tokens")
     for block in event.get("content") or [event.get("content_block") or event["delta"]]:
-        reply.say(block.get("text"), block.get("partial_json"))
+        reply.add_text(block.get("text"), block.get("partial_json"))
         if block.get("type") == "tool_use":
-            reply.call(block["name"], block.get("input") or "")
+            reply.add_call(block["name"], block.get("input") or "")
 
 
-def _gemini(event: Json, reply: Reply) -> None:
+def _gemini(event: Json, reply: ParsedReply) -> None:
     usage = event.get("usageMetadata") or {}
     if "promptTokenCount" in usage:
         reply.input_tokens = _tokens(usage, "promptTokenCount")
@@ -158,12 +159,12 @@ def _gemini(event: Json, reply: Reply) -> None:
         reply.complete |= bool(candidate.get("finishReason"))
         for part in candidate["content"]["parts"]:
             if call := part.get("functionCall"):
-                reply.call(call["name"], call.get("args", ""))
+                reply.add_call(call["name"], call.get("args", ""))
             elif not part.get("thought"):
-                reply.say(part.get("text"))
+                reply.add_text(part.get("text"))
 
 
-_READERS: dict[Wire, Callable[[Json, Reply], None]] = {
+_READERS: dict[Wire, Callable[[Json, ParsedReply], None]] = {
     "chat": _chat,
     "responses": _responses,
     "messages": _messages,
