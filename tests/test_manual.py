@@ -4,7 +4,6 @@ import re
 
 import click
 import pytest
-from decorbench.plan.plan import DecorFile
 from msgspec import inspect
 
 from decorbench import judging
@@ -13,6 +12,7 @@ from decorbench.cli.main import main
 from decorbench.kinds.feature.loading import FeatureFile
 from decorbench.kinds.schema.loading import SchemaFile
 from decorbench.paths import SHIPPED
+from decorbench.plan.plan import DecorFile
 from decorbench.plan.project import Config
 from decorbench.plan.workflow import WorkflowFile
 
