@@ -13,7 +13,7 @@ import msgspec
 import pytest
 
 from decorbench.comparing.gate import GateConfig
-from decorbench.kinds.judges import load_judges
+from decorbench.kinds.judges import judges_for, load_judges
 from decorbench.paths import SHIPPED
 from decorbench.runs.conclusion import conclude
 from decorbench.runs.folder import RunFolder
@@ -31,17 +31,14 @@ SCORES = (
 
 
 def results_of(run, judges):
-    report = conclude(load_report(run), RunFolder(run), judges, GateConfig())
+    folder = RunFolder(run)
+    judges = judges_for(judges, folder.schedule().tasks)
+    report = conclude(load_report(run), folder, judges, GateConfig())
     [trial] = report.trials
     results = {name: getattr(trial, name) for name in SCORES}
     results["checks"] = {check.id: check.verdict for check in trial.checks}
     results["todo"] = {f"{entry.feature}, {entry.cause}": entry.count for entry in report.todo}
     return msgspec.json.decode(msgspec.json.encode(results))
-
-
-def judges_of(run, judges):
-    names = {proof.judge for proof in load_report(run).proofs}
-    return [judge for judge in judges if judge.name in names]
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +49,7 @@ def judges():
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
 def test_a_stored_trial_has_the_results_of_this_revision(run, judges):
     expected = json.loads(EXPECTED.read_text())[run.name]
-    assert results_of(run, judges_of(run, judges)) == expected, (
+    assert results_of(run, judges) == expected, (
         "Stored evidence now gets another result. If that is meant, raise SCORING_REVISION, "
         f"run {__file__}, and say in CHANGELOG.md that older runs need `bench rejudge`."
     )
@@ -73,6 +70,6 @@ def test_the_fingerprint_follows_the_revision_and_a_judges_code_but_not_its_comm
 
 if __name__ == "__main__":
     shipped = load_judges([SHIPPED / "judges"])
-    today = {run.name: results_of(run, judges_of(run, shipped)) for run in RUNS}
+    today = {run.name: results_of(run, shipped) for run in RUNS}
     written = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else {}
     EXPECTED.write_text(json.dumps(today | written, indent=1) + "\n")
