@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from decorbench.errors import DecorError, InputError
+from decorbench.log import verbose
 from decorbench.models.choose import choose_model
 from decorbench.models.local import Sampling
 from decorbench.progress import Silent
@@ -53,6 +54,14 @@ def test_a_file_is_known_by_its_content(tmp_path, monkeypatch):
         (tmp_path / name).write_bytes(content)
     a, b, c = (choose_model(f"gguf:~/{name}", Silent()).digest for name in ("a", "é b", "c"))
     assert a == b != c
+
+
+def test_the_load_is_logged(tmp_path, capsys):
+    (tmp_path / "cut.gguf").write_bytes(b"GGUF")
+    model = choose_model(f"gguf:{tmp_path}/cut.gguf", Silent())
+    with verbose(), pytest.raises(DecorError), model.ready():
+        pass
+    assert "load of gguf:cut.gguf failed after" in capsys.readouterr().err
 
 
 def test_a_damaged_file_is_the_decors_fault_and_nothing_is_printed(tmp_path, capfd):

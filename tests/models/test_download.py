@@ -11,12 +11,14 @@ import pytest
 # The hub's client reads its endpoint once, on import.
 FETCH = """
 from decorbench.errors import DecorError
+from decorbench.log import verbose
 from decorbench.models.embedded import EmbeddedWeights
 from decorbench.progress import Silent
 class Loud(Silent):
     say = print
 try:
-    EmbeddedWeights().fetch(Loud())
+    with verbose():
+        EmbeddedWeights().fetch(Loud())
 except DecorError as error:
     print(error)
 """
@@ -58,4 +60,5 @@ def test_a_bad_download_says_why_and_leaves_no_model(tmp_path, status, body, wor
         )
         hub.shutdown()
     assert [word for word in ["3.4 GB", *words] if word not in ran.stdout] == [], ran
+    assert "download of config.json" in ran.stderr
     assert [path.suffix for path in (tmp_path / "models").iterdir()] == [".lock"]

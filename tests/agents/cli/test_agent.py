@@ -59,8 +59,8 @@ def test_what_a_cli_prints_is_not_taken_for_a_generators_words(own):
 
 def test_a_refused_key_ends_the_cli_and_the_run_at_once(own, endpoint):
     endpoint.errors = [(401, {})]
-    ran = own("own $url || sleep 45; acme make entity late", "--trials", "3")
-    assert not any("tables/late.sql" in log.read_text() for log in ran.folder.rglob("events.jsonl"))
+    ran = own("own $url || sleep 45; echo It went on", "--trials", "3")
+    assert "went on" not in (ran.folder / "trials/shop-1/events.jsonl").read_text()
     assert (ran.exit_code, len(endpoint.requests)) == (3, 1)
     assert "Check OPENAI_API_KEY" in ran.stderr
     files = b"".join(path.read_bytes() for path in ran.folder.rglob("*") if path.is_file())
