@@ -18,41 +18,43 @@ CREATE TABLE Shelf (Code TEXT PRIMARY KEY, Made DATETIME, Plan BLOB NOT NULL, Ti
 """
 MODELS = """
 import json, os, sqlite3, sys
-habit, table, row = sys.argv[1], os.environ["TABLE"], json.loads(os.environ["ROW"])
+mode, table, row = sys.argv[1], os.environ["TABLE"], json.loads(os.environ["ROW"])
 db = sqlite3.connect(os.environ["DATABASE_URL"].removeprefix("sqlite:///"), isolation_level=None)
 db.row_factory = sqlite3.Row
 db.execute("PRAGMA foreign_keys = ON")
-if habit == "echoes":
+if mode == "echoes":
     sys.exit(print(json.dumps([row])))
-if (habit, table) == ("lacks a model", "Shelf") or (habit == "numbers rows" and "Isbn" in row):
+if (mode, table) == ("lacks a model", "Shelf") or (mode == "numbers rows" and "Isbn" in row):
     sys.exit("refused")
-if habit == "drops a column":
+if mode == "drops a column":
     del row["Title"]
-if habit == "hashes":
+if mode == "hashes":
     row["Title"] = "hashed"
 marks = ",".join("?" * len(row))
 db.execute(f'INSERT INTO "{table}" ({",".join(row)}) VALUES ({marks})', [*row.values()])
 rows = [dict(one) for one in db.execute(f'SELECT * FROM "{table}"')]
-if habit == "misreads":
+if mode == "misreads":
     rows[0]["Title"] = "another"
 print("[a log line]", json.dumps(rows), "closed", sep="\\n")
 """
 BOTH = ("Shelf", "Book's")
 
 
-def round_trips(habit, sql=LIBRARY, program=PYTHON):
-    with open_with_database(SandboxSpec(), "sqlite") as box:
+def round_trips(mode, sql=LIBRARY, program=PYTHON):
+    with open_with_database(SandboxSpec(), "sqlite") as sandbox:
         load = "import os, sqlite3, sys; sqlite3.connect(os.environ['DATABASE_URL'][10:])"
-        assert box.run(
+        assert sandbox.run(
             shlex.join((str(PYTHON), "-c", f"{load}.executescript(sys.argv[1])", sql)), seconds=20
         ).ok
-        schema = read_catalog(box, "sqlite")
-        command = shlex.join((str(program), box.provide("models.py", MODELS), habit))
-        return probe_round_trips(App(box, "sqlite", (), None, schema), command, schema, seconds=20)
+        schema = read_catalog(sandbox, "sqlite")
+        command = shlex.join((str(program), sandbox.provide("models.py", MODELS), mode))
+        return probe_round_trips(
+            App(sandbox, "sqlite", (), None, schema), command, schema, seconds=20
+        )
 
 
 @pytest.mark.parametrize(
-    ("habit", "found"),
+    ("mode", "found"),
     [
         ("plain", {}),
         ("numbers rows", {}),
@@ -62,8 +64,8 @@ def round_trips(habit, sql=LIBRARY, program=PYTHON):
         ("echoes", {"error": "`write_and_read` exited 0, and the table has no new row"}),
     ],
 )
-def test_a_row_must_reach_the_database_and_come_back(habit, found):
-    assert round_trips(habit) == tuple(RoundTrip(table, **found) for table in BOTH)
+def test_a_row_must_reach_the_database_and_come_back(mode, found):
+    assert round_trips(mode) == tuple(RoundTrip(table, **found) for table in BOTH)
 
 
 def test_a_parent_with_no_model_is_one_fault():

@@ -27,6 +27,8 @@ def lcov(*lines):
     ("report", "reason"),
     [
         (cobertura((9, 9), (4, 4), 1), None),
+        ("\ufeff" + cobertura((9, 9), (4, 4), 1) + "\r\n", None),
+        ("\ufeff" + lcov("DA:1,2", "BRF:0"), None),
         (cobertura((9, 9), (0, 0), 1), None),
         (cobertura((9, 9), (0, 0), 0), "measures no branches"),
         (cobertura((0, 0), (0, 0), 1), "measures no line"),
@@ -77,8 +79,8 @@ def test_a_verdict_follows_from_the_record(command, run, reason):
 @pytest.mark.parametrize("command", ["no-tool", "sh -c no-tool", "env no-tool"])
 def test_a_missing_program_is_named_from_what_the_shell_says(command):
     env = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
-    said = subprocess.run(["bash", "-c", command], capture_output=True, text=True, env=env).stderr
-    assert not_found(said) == ["no-tool"]
+    stderr = subprocess.run(["bash", "-c", command], capture_output=True, text=True, env=env).stderr
+    assert not_found(stderr) == ["no-tool"]
 
 
 def test_a_file_or_an_import_that_the_app_lacks_is_no_missing_tool():

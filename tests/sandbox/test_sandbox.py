@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import uuid
@@ -24,6 +25,12 @@ def output(sandbox, command):
 def test_a_command_gives_its_output_and_exit_code(sandbox):
     result = sandbox.run("echo out; echo err >&2; exit 7", seconds=20)
     assert (result.ending, result.exit_code, result.output) == ("exited", 7, "out\nerr\n")
+
+
+def test_each_command_is_logged_with_its_time(sandbox, caplog):
+    caplog.set_level(logging.DEBUG, "decorbench")
+    output(sandbox, "echo one\necho two")
+    assert "sandbox$ echo one echo two took " in caplog.text
 
 
 def test_the_folder_exports_and_functions_outlive_exit_and_set_e(sandbox):

@@ -1,4 +1,4 @@
-"""Every runaway here stops by itself at a small bound, should the guard fail."""
+"""Every runaway here stops by itself at a small bound, in case the watchdog fails."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Reads a coverage report, Cobertura XML or LCOV, as whole numbers: its rates are rounded."""
+"""Reads the counts in a Cobertura XML or LCOV report. The rounded rates are not used."""
 
 import re
 from collections import Counter
@@ -19,25 +19,27 @@ class Share:
 
     @property
     def percent(self) -> str:
-        """Rounded down, so that nothing short of all reads as 100%."""
+        """The share is rounded down, so that only full coverage reads as 100%."""
         return f"{10_000 * self.covered // self.total / 100:g}%"
 
 
 @dataclass(frozen=True)
 class Coverage:
     lines: Share
-    #: None where they were not measured, which is not the same as code that has none.
+    #: None if branches were not measured. Code that has no branches has a share of 0 in 0.
     branches: Share | None
     #: The first few places that did not run in full, as FILE:LINE.
     missed: tuple[str, ...] = ()
 
 
 def read_coverage(report: bytes) -> Coverage | None:
-    """None where it is neither format, or is cut short."""
-    text = report.decode("utf-8-sig", errors="replace").strip()
+    """Returns None if the report is in neither format, or is cut short."""
+    report = report.strip()
     try:
-        return _cobertura(ElementTree.fromstring(text)) if text[:1] == "<" else _lcov(text)
-    except (ElementTree.ParseError, KeyError, ValueError):
+        if report.endswith(b"end_of_record"):
+            return _lcov(report.decode("utf-8-sig", errors="replace"))
+        return _cobertura(ElementTree.fromstring(report))
+    except (ElementTree.ParseError, LookupError, ValueError):
         return None
 
 
@@ -47,7 +49,7 @@ def _cobertura(root: ElementTree.Element) -> Coverage:
         Share(int(root.attrib[f"{what}-covered"]), int(root.attrib[f"{what}-valid"]))
         for what in ("lines", "branches")
     )
-    # With no branch to count, the rate is 1 where they were looked for and 0 where they were not.
+    # With no branch to count, the rate is 1 if branches were measured, and 0 if they were not.
     measured = branches.total > 0 or float(root.get("branch-rate", 0)) == 1
     missed = [
         f"{file.get('filename')}:{line.get('number')}"
@@ -58,9 +60,7 @@ def _cobertura(root: ElementTree.Element) -> Coverage:
     return Coverage(lines, branches if measured else None, tuple(missed[:_MOST_PLACES]))
 
 
-def _lcov(text: str) -> Coverage | None:
-    if not text.endswith("end_of_record"):
-        return None
+def _lcov(text: str) -> Coverage:
     # A file has a record for each process that ran it, so hits are added up by place.
     lines, branches = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
     file, measured = "", False

@@ -1,6 +1,6 @@
 """Finds where a fault can be planted in Python, JavaScript and TypeScript, and chooses a few.
 
-Each fault replaces one node of the syntax tree with another of its sort, so the code still parses.
+Each fault replaces one node of the syntax tree with another of its kind, so the code still parses.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ _GRAMMARS = {
     ".tsx": Grammar("tree_sitter_typescript", "language_tsx"),
 }
 _TEXT = ("comment", "string", "template_string", "regex")
-#: Finding a parent costs a walk from the root, so code nested without end would cost its square.
+#: Finding a node's parent walks from the root, so very deep code would take quadratic time.
 _MOST_DEPTH = 100
 _BOUNDS = {"<": b"<=", "<=": b"<", ">": b">=", ">=": b">"}
 _OPPOSITES = {
@@ -53,8 +53,30 @@ _OPPOSITES = {
 _SETTINGS = ("assignment", "keyword_argument", "variable_declarator", "pair")
 #: A bound in a query: Django's `due__gte=`, and Sequelize's `Op.gte`.
 _QUERY_BOUND = re.compile(rb"(\w+__[gl]t|Op\.[gl]t)(e?)")
-#: Conditions on how a file was loaded, which are no behaviour for a test to hold.
+#: Conditions on how a file was loaded. They are not behaviour that a test should check.
 _LOADING = re.compile(rb"\b(__name__ *[=!]=|TYPE_CHECKING|require\.main|import\.meta)")
+
+# No syntax marks a permission check or a limit, so they are recognised by their words.
+_WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_NAME = re.compile(rb"@?(?:Depends\()?([\w.]+)\s*(?:\(|$)")
+_PERMISSION = (
+    r"auth|authenticat\w+|authori[sz]\w+|perms?|permissions?|admin|staff|superuser|owner"
+    r"|roles?|login|logged in|signed in|api key|jwt"
+)
+_GUARD = re.compile(
+    rf"(requires?|ensure|check|verify|assert|must( be)?|is|has)( \w+)? ({_PERMISSION}|token|access)"
+    rf"|({_PERMISSION}|token|access)( \w+)? (required|only|guard|middleware)( mixin)?"
+    r"|authenticate|authori[sz]e|use guards|user passes test( mixin)?|permission classes"
+)
+_DENIAL = re.compile(
+    r"\b(40[13]|forbidden|unauthori[sz]ed|unauthenticated|permission (denied|error))\b"
+)
+_RESPONDS = re.compile(r"\b(raise|throw|abort|return|status)\b")
+_MENTIONS_PERMISSION = re.compile(rf"\b({_PERMISSION})\b")
+_REFUSAL = re.compile(r"\b(raise|throw|abort|redirect|return (false|none|null))\b")
+_NEGATIVE = re.compile(rb"\bnot\b|!|\bis None\b")
+#: A refusal is short. A longer body is the work itself, with a refusal somewhere inside.
+_MOST_REFUSAL_BYTES = 300
 
 #: A fault's kind, the first and the last node that it replaces, and what takes their place.
 _Change = tuple[FaultKind, "Node", "Node", bytes]
@@ -86,7 +108,7 @@ def syntax_tree(path: str, source: bytes) -> Node:
 
 
 def possible_faults(path: str, source: bytes, lines: Container[int]) -> list[Fault] | None:
-    """Each fault that starts on one of `lines`, from 1. None where the file does not parse."""
+    """The faults that start on `lines`, counted from 1. Returns None if the file does not parse."""
     grammar, root = _GRAMMARS[PurePosixPath(path).suffix], syntax_tree(path, source)
     if root.has_error:
         return None
@@ -100,7 +122,7 @@ def possible_faults(path: str, source: bytes, lines: Container[int]) -> list[Fau
 
 
 def choose(faults: Iterable[Fault], most: int) -> list[Fault]:
-    """The same few each time, spread over kinds first, then over lines and files."""
+    """Choose the same faults each time, spread over kinds first, and then over lines and files."""
     # In the file's own order, they would all come from its top.
     left = sorted(faults, key=lambda fault: hashlib.sha256(repr(fault).encode()).digest())
     chosen: list[Fault] = []
@@ -131,7 +153,7 @@ def _parts(node: Node) -> list[Node]:
 
 
 def _condition_of(node: Node) -> Node | None:
-    """Not a loop's: flipped, it hangs or does nothing, and any test at all would catch that."""
+    """The condition of a branch. A loop's is left out, because any test would catch its flip."""
     if node.type in ("if_statement", "elif_clause", "ternary_expression"):
         condition = node.child_by_field_name("condition")
         bracketed = condition and condition.type == "parenthesized_expression"
@@ -148,7 +170,7 @@ def _conditions(node: Node, grammar: Grammar) -> Iterator[_Change]:
     gap = b"" if text[:1].isalpha() or grammar.negated[:1] == b"!" else b" "
     yield "flipped condition", condition, condition, gap + grammar.negated % text
     body = node.child_by_field_name("consequence")
-    if body and is_guard(text, body.text or b""):
+    if body and _is_guard(text, body.text or b""):
         yield "dropped permission check", condition, condition, gap + grammar.false
 
 
@@ -177,22 +199,22 @@ def _limits(node: Node, grammar: Grammar) -> Iterator[_Change]:
         bound := _QUERY_BOUND.fullmatch(name.text or b"")
     ):
         yield "moved bound", name, name, bound[1] + (b"" if bound[2] else b"e")
-    elif (number := value.text or b"").isdigit() and names_a_limit(name.text or b""):
+    elif (number := value.text or b"").isdigit() and _names_a_limit(name.text or b""):
         yield "moved bound", value, value, b"%d" % (int(number[:100]) + 1)
 
 
 def _guards(node: Node, grammar: Grammar) -> Iterator[_Change]:
-    """A guard that is a decorator, a call of its own, or one of a list: middleware, or a mixin."""
+    """Drop a permission check that is a decorator, a statement, a middleware or a mixin."""
     kind: FaultKind = "dropped permission check"
-    if node.type == "decorator" and names_a_guard(node.text or b""):
+    if node.type == "decorator" and _names_a_guard(node.text or b""):
         yield kind, node, node, b""
     elif node.type == "expression_statement":
         call = _parts(node)[0]
         call = _parts(call)[0] if call.type in ("await", "await_expression") else call
-        if call.type in ("call", "call_expression") and names_a_guard(call.text or b""):
+        if call.type in ("call", "call_expression") and _names_a_guard(call.text or b""):
             yield kind, node, node, grammar.nothing
     elif _lists_guards(node):
-        for item in (item for item in _parts(node) if names_a_guard(item.text or b"")):
+        for item in (item for item in _parts(node) if _names_a_guard(item.text or b"")):
             if item.next_sibling and item.next_sibling.type == ",":
                 yield kind, item, item.next_sibling, b""
             elif node.type != "arguments":
@@ -202,7 +224,7 @@ def _guards(node: Node, grammar: Grammar) -> Iterator[_Change]:
 
 
 def _lists_guards(node: Node) -> bool:
-    """Not any call's arguments: with one gone the rest would shift, which is another fault."""
+    """Whether a node can list guards. In most calls, dropping an argument would shift the rest."""
     if node.type == "arguments":
         return _method(node) in (b"get", b"post", b"put", b"patch", b"delete", b"all", b"use")
     if node.type == "argument_list":
@@ -216,47 +238,27 @@ def _method(arguments: Node) -> bytes | None:
     return method.text if method else None
 
 
-_WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_NAME = re.compile(rb"@?(?:Depends\()?([\w.]+)\s*(?:\(|$)")
-_RIGHTS = (
-    r"auth|authenticat\w+|authori[sz]\w+|perms?|permissions?|admin|staff|superuser|owner"
-    r"|roles?|login|logged in|signed in|api key|jwt"
-)
-_GUARD = re.compile(
-    rf"(requires?|ensure|check|verify|assert|must( be)?|is|has)( \w+)? ({_RIGHTS}|token|access)"
-    rf"|({_RIGHTS}|token|access)( \w+)? (required|only|guard|middleware)( mixin)?"
-    r"|authenticate|authori[sz]e|use guards|user passes test( mixin)?|permission classes"
-)
-_DENIAL = re.compile(
-    r"\b(40[13]|forbidden|unauthori[sz]ed|unauthenticated|permission (denied|error))\b"
-)
-_ANSWER = re.compile(r"\b(raise|throw|abort|return|status)\b")
-_ASKS_FOR_RIGHTS = re.compile(rf"\b({_RIGHTS})\b")
-_REFUSAL = re.compile(r"\b(raise|throw|abort|redirect|return (false|none|null))\b")
-_NEGATIVE = re.compile(rb"\bnot\b|!|\bis None\b")
-#: A refusal is short. A longer body is the work itself, with a refusal somewhere inside.
-_MOST_REFUSAL_BYTES = 300
-
-
-def names_a_limit(name: bytes) -> bool:
+def _names_a_limit(name: bytes) -> bool:
     return not {"max", "maximum", "min", "minimum", "limit"}.isdisjoint(_words(name).split())
 
 
-def names_a_guard(code: bytes) -> bool:
-    """Whether a name, or what a call calls, reads like `login_required` or `requireAuth`."""
-    # With no argument, this one only tries a connection to a database.
+def _names_a_guard(code: bytes) -> bool:
+    """Whether a name, or the function in a call, reads like `login_required` or `requireAuth`."""
+    # With no argument, `.authenticate()` only tests the connection to a database.
     name = None if code.endswith(b".authenticate()") else _NAME.match(code)
     last = name[1].rpartition(b".")[2] if name else b""
     return last == b"auth" or bool(_GUARD.fullmatch(_words(last)))
 
 
-def is_guard(condition: bytes, body: bytes) -> bool:
-    """Whether an `if` turns a caller away for want of rights."""
-    if len(body) > _MOST_REFUSAL_BYTES or re.search(r"\bif\b", said := _words(body)):
+def _is_guard(condition: bytes, body: bytes) -> bool:
+    """Whether an `if` refuses a caller who lacks a permission."""
+    if len(body) > _MOST_REFUSAL_BYTES or re.search(r"\bif\b", words := _words(body)):
         return False
-    lacks_rights = _NEGATIVE.search(condition) and _ASKS_FOR_RIGHTS.search(_words(condition))
-    denies = _DENIAL.search(said) and _ANSWER.search(said)
-    return bool(denies or (lacks_rights and _REFUSAL.search(said)))
+    lacks_permission = _NEGATIVE.search(condition) and _MENTIONS_PERMISSION.search(
+        _words(condition)
+    )
+    denies = _DENIAL.search(words) and _RESPONDS.search(words)
+    return bool(denies or (lacks_permission and _REFUSAL.search(words)))
 
 
 def _words(code: bytes) -> str:

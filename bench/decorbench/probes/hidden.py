@@ -1,4 +1,4 @@
-"""Runs a task's hidden tests on an app, and says what became of each one that had to run."""
+"""Runs a task's hidden tests on an app, and gives the outcome of each test that had to run."""
 
 import compileall
 import hmac
@@ -29,15 +29,16 @@ from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 RUNNER = Path(__file__).with_name("hidden_runner.py")
 _INSIDE = "/hidden"
 _REPORT_LIMIT = 64 * 2**20
+_PYTEST_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 
 Outcome = Literal["passed", "failed", "skipped", "missing"]
 #: A test's id, what happened to it, and a message.
-_Heard = tuple[str, str, str]
+_Event = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
 class Test:
-    """A test that had to run. One with parameters has the worst outcome of its cases."""
+    """A test that had to run. A test with parameters has the worst outcome of its cases."""
 
     id: str
     outcome: Outcome
@@ -51,7 +52,7 @@ class Test:
 @dataclass(frozen=True)
 class Tested:
     tests: tuple[Test, ...] = ()
-    #: Why the run as a whole is no pass: it was cut short, or tampered with.
+    #: Why the whole run fails, if it was cut short or tampered with.
     fault: str = ""
 
     @property
@@ -72,46 +73,49 @@ def run_hidden(
 ) -> Tested:
     """`expected` holds each test that must run, with the least number of its cases."""
     key, canary = secrets.token_bytes(32), f"test_{secrets.token_hex(6)}"
-    with scratch() as shown, scratch() as post:
-        _lay_out(shown, files, canary)
-        (post / "orders.json").write_text(json.dumps(_orders(decor, key, canary)))
+    with scratch() as folder, scratch() as exchange:
+        _write_test_folder(folder, files, canary)
+        (exchange / "settings.json").write_text(json.dumps(_settings(decor, key, canary)))
         mounts = (
-            Mount(shown, _INSIDE),
-            Mount(pytest_copy(), f"{_INSIDE}/tools"),
-            Mount(post, f"{_INSIDE}/post", writable=True),
+            Mount(folder, _INSIDE),
+            Mount(_pytest_copy(), f"{_INSIDE}/tools"),
+            Mount(exchange, f"{_INSIDE}/exchange", writable=True),
         )
-        # Opened first, since the app could put links or pipes in their places.
-        with (post / "report").open("w+b") as report, (post / "orders.json").open() as orders:
+        # These are opened first, because the app could replace them with links or pipes.
+        with (
+            (exchange / "report").open("w+b") as report,
+            (exchange / "settings.json").open() as settings,
+        ):
             with open_app(SandboxSpec(mounts)) as app:
                 result = app.run(_command(app), seconds=seconds)
-            heard = list(_signed(report.read(_REPORT_LIMIT), key))
-            began = os.fstat(orders.fileno()).st_nlink == 0  # the runner deletes them as it begins
+            events = list(_signed_events(report.read(_REPORT_LIMIT), key))
+            began = os.fstat(settings.fileno()).st_nlink == 0  # the runner deletes this file
     if not began and result.ending == "exited":
         raise DecorError(f"pytest did not start for the hidden tests. It {result.describe()}")
-    fault = "" if ("", "ended", "") in heard else _cut_short(result, seconds)
-    of_canary = {outcome for id, outcome, _ in heard if canary in id}
-    if "passed" in of_canary:
+    fault = "" if ("", "ended", "") in events else _why_cut_short(result, seconds)
+    canary_outcomes = {outcome for id, outcome, _ in events if canary in id}
+    if "passed" in canary_outcomes:
         fault = "the app tampered with pytest: a test that must fail was reported as passed"
         return Tested(tuple(Test(id, "missing", "its result was forged") for id in expected), fault)
-    own = [(id.removeprefix("tests/"), what, why) for id, what, why in heard if canary not in id]
+    own = [(id.removeprefix("tests/"), what, why) for id, what, why in events if canary not in id]
     return Tested(tuple(_tests(own, expected, fault)), fault)
 
 
-def _lay_out(shown: Path, files: Files, canary: str) -> None:
-    for name in ("tests", "tools", "post"):
-        (shown / name).mkdir()
-    write_folder(files, shown / "tests")
-    (shown / "pytest.ini").write_text("[pytest]\n")
-    (shown / "run.py").write_bytes(RUNNER.read_bytes())
+def _write_test_folder(folder: Path, files: Files, canary: str) -> None:
+    for name in ("tests", "tools", "exchange"):
+        (folder / name).mkdir()
+    write_folder(files, folder / "tests")
+    (folder / "pytest.ini").write_text("[pytest]\n")
+    (folder / "run.py").write_bytes(RUNNER.read_bytes())
     # An app that patches pytest so that everything passes makes this one pass too.
-    (shown / f"{canary}.py").write_text(f"def {canary}():\n    assert not __name__\n")
+    (folder / f"{canary}.py").write_text(f"def {canary}():\n    assert not __name__\n")
 
 
-def _orders(decor: Decor, key: bytes, canary: str) -> dict[str, object]:
+def _settings(decor: Decor, key: bytes, canary: str) -> dict[str, object]:
     sites = list(decor.folder.glob("venv/lib/python*/site-packages"))
     return {
         "key": key.hex(),
-        "report": f"{_INSIDE}/post/report",
+        "report": f"{_INSIDE}/exchange/report",
         "tools": f"{_INSIDE}/tools",
         "tests": f"{_INSIDE}/tests",
         "site_packages": f"{ROOT}/{sites[0].relative_to(decor.folder)}" if sites else None,
@@ -126,11 +130,18 @@ def _orders(decor: Decor, key: bytes, canary: str) -> dict[str, object]:
 def _command(app: App) -> str:
     known = {"BENCH_MATERIALISE": " && ".join(app.materialise), "BENCH_SERVE": app.serve}
     variables = [f"{name}={value}" for name, value in known.items() if value]
-    runner = (str(PYTHON), "-I", "-S", "-B", f"{_INSIDE}/run.py", f"{_INSIDE}/post/orders.json")
+    runner = (
+        str(PYTHON),
+        "-I",
+        "-S",
+        "-B",
+        f"{_INSIDE}/run.py",
+        f"{_INSIDE}/exchange/settings.json",
+    )
     return shlex.join(("env", *variables, *runner))
 
 
-def _signed(report: bytes, key: bytes) -> Iterator[_Heard]:
+def _signed_events(report: bytes, key: bytes) -> Iterator[_Event]:
     for line in filter(None, report.split(b"\n")):
         signature, _, text = line.partition(b" ")
         if signature == hmac.digest(key, text, "sha256").hex().encode():
@@ -138,7 +149,7 @@ def _signed(report: bytes, key: bytes) -> Iterator[_Heard]:
             yield id, outcome, message
 
 
-def _cut_short(result: Result, seconds: float) -> str:
+def _why_cut_short(result: Result, seconds: float) -> str:
     if result.ending == "exited":
         return f"the tests' process exited {result.exit_code} before they had all run"
     if result.ending == "time limit":
@@ -146,25 +157,25 @@ def _cut_short(result: Result, seconds: float) -> str:
     return f"the hidden tests hit their {result.ending}"
 
 
-def _tests(heard: list[_Heard], expected: Mapping[str, int], fault: str) -> Iterator[Test]:
-    unloaded = {id: message for id, outcome, message in heard if outcome == "unloaded"}
+def _tests(events: list[_Event], expected: Mapping[str, int], fault: str) -> Iterator[Test]:
+    unloaded = {id: message for id, outcome, message in events if outcome == "unloaded"}
     cases: dict[str, dict[str, Test]] = defaultdict(dict, {id: {} for id in expected})
-    for id, outcome, message in heard:
+    for id, outcome, message in events:
         file, colons, name = id.partition("::")
         known = cases[file + colons + name.partition("[")[0]] if name else {}
         is_settled = id in known and known[id].outcome in ("failed", "skipped")
         if outcome != "unloaded" and not is_settled:
             known[id] = _case(id, outcome, message, fault)
     for id, found in cases.items():
-        causes = (why for at, why in unloaded.items() if _holds(at, id))
+        causes = (why for at, why in unloaded.items() if _contains(at, id))
         yield _worst(id, list(found.values()), expected.get(id, 1), next(causes, fault))
     for at, why in unloaded.items():  # a file whose tests are all inherited or made as it loads
-        if not any(_holds(at, id) for id in cases):
+        if not any(_contains(at, id) for id in cases):
             yield Test(at, "missing", why)
 
 
-def _holds(place: str, test: str) -> bool:
-    """Whether a test lies in a folder, a file or a class that pytest could not load."""
+def _contains(place: str, test: str) -> bool:
+    """Whether a test is in a folder, a file or a class that pytest could not load."""
     is_everywhere = place in ("", "tests", "conftest.py")
     return is_everywhere or f"{test}::".startswith((f"{place}::", f"{place}/"))
 
@@ -189,10 +200,9 @@ def _worst(id: str, cases: list[Test], least: int, why_none: str) -> Test:
     return Test(id, "passed", cases=len(cases))
 
 
-_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+def _pytest_copy() -> Path:
+    """The bench's own pytest, in a folder that can be mounted without the rest of the bench."""
 
-
-def pytest_copy() -> Path:
     def copy(folder: Path) -> None:
         for origin in _origins():
             if origin.name == "__init__.py":
@@ -200,7 +210,7 @@ def pytest_copy() -> Path:
             else:
                 shutil.copy2(origin, folder)
         # Compiling at every start would take a second. Pygments' many lexers are never loaded.
-        for name in set(_MODULES) - {"pygments"}:
+        for name in set(_PYTEST_MODULES) - {"pygments"}:
             compileall.compile_dir(folder / name, quiet=2)
 
     installed = [(str(origin), origin.stat().st_mtime) for origin in _origins()]
@@ -209,7 +219,7 @@ def pytest_copy() -> Path:
 
 @cache
 def _origins() -> tuple[Path, ...]:
-    origins = {name: getattr(find_spec(name), "origin", None) for name in _MODULES}
+    origins = {name: getattr(find_spec(name), "origin", None) for name in _PYTEST_MODULES}
     if missing := [name for name, origin in origins.items() if origin is None]:
         raise DecorError(
             f"hidden tests need {missing[0]} beside the bench. Install it with: pip install pytest"

@@ -1,5 +1,6 @@
-"""Runs the hidden tests inside the sandbox, started with `python -I -S` so that none of the app's
-code has run before it. It is copied there, and can import nothing of the bench.
+"""Runs the hidden tests inside the sandbox, where it can import nothing of the bench.
+
+It is started with `python -I -S`, so that none of the app's code runs before it.
 """
 
 import ctypes
@@ -19,59 +20,61 @@ _MESSAGE_LIMIT = 300
 
 
 class ResultPlugin:
-    """A pytest plugin that signs what it saw, so that no other writer of its file is believed."""
+    """A pytest plugin that signs each result, so that the app cannot forge one in its file."""
 
-    def __init__(self, orders: dict[str, Any]) -> None:
-        self._orders = orders
-        self._key = bytes.fromhex(orders.pop("key"))
-        self._report = os.open(orders["report"], os.O_WRONLY | os.O_APPEND)
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._key = bytes.fromhex(settings.pop("key"))
+        self._report = os.open(settings["report"], os.O_WRONLY | os.O_APPEND)
         self._called: set[str] = set()
 
-    def say(self, test: str, outcome: str, message: str = "") -> None:
+    def record(self, test: str, outcome: str, message: str = "") -> None:
         text = json.dumps([test, outcome, " ".join(message.split())[:_MESSAGE_LIMIT]])
         signature = hmac.digest(self._key, text.encode(), "sha256").hex()
         os.write(self._report, f"\n{signature} {text}\n".encode())
 
     def pytest_load_initial_conftests(self) -> Generator[None, Any, Any]:
-        # Only now, with pytest and its own plugins loaded, does the app become importable.
+        # The app becomes importable only after pytest and its own plugins are loaded.
         del os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
-        _open_app(self._orders)
+        _make_app_importable(self._settings)
         try:
             return (yield)
         except Exception as error:
-            self.say("conftest.py", "unloaded", _summary(getattr(error, "cause", error)))
+            self.record("conftest.py", "unloaded", _summary(getattr(error, "cause", error)))
             raise
 
     def pytest_itemcollected(self, item: Any) -> None:
-        self.say(item.nodeid, "collected")
+        self.record(item.nodeid, "collected")
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.skipped:
-            self.say(report.nodeid, "unloaded", report.longrepr[-1])
+            self.record(report.nodeid, "unloaded", report.longrepr[-1])
         elif report.failed:
-            # Only the error's own lines: the rest would put the hidden source into reports.
+            # Keep only the error's own lines. The rest would put the hidden source into reports.
             errors = re.findall(r"^E +(.*)", str(report.longrepr), re.MULTILINE)
-            self.say(report.nodeid, "unloaded", errors[-1] if errors else str(report.longrepr))
+            self.record(report.nodeid, "unloaded", errors[-1] if errors else str(report.longrepr))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.say(nodeid, "started")
+        self.record(nodeid, "started")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "wasxfail"):
-            self.say(report.nodeid, "skipped", f"marked as an expected failure {report.wasxfail}")
+            self.record(
+                report.nodeid, "skipped", f"marked as an expected failure {report.wasxfail}"
+            )
         elif report.skipped:
-            self.say(report.nodeid, "skipped", report.longrepr[-1].removeprefix("Skipped: "))
+            self.record(report.nodeid, "skipped", report.longrepr[-1].removeprefix("Skipped: "))
         elif report.failed:
             crash = getattr(report.longrepr, "reprcrash", None)
             message = crash.message if crash else getattr(report.longrepr, "errorstring", "")
-            self.say(report.nodeid, "failed", _without_diff(message))
+            self.record(report.nodeid, "failed", _without_diff(message))
         elif report.when == "call":
             self._called.add(report.nodeid)
         elif report.when == "teardown" and report.nodeid in self._called:
-            self.say(report.nodeid, "passed")
+            self.record(report.nodeid, "passed")
 
     def pytest_internalerror(self, excinfo: Any) -> None:
-        self.say("", "unloaded", _summary(excinfo.value))
+        self.record("", "unloaded", _summary(excinfo.value))
 
 
 def _without_diff(message: str) -> str:
@@ -83,14 +86,14 @@ def _summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _open_app(orders: dict[str, Any]) -> None:
-    """The hidden folder and the standard library come before the app, which shadows neither."""
+def _make_app_importable(settings: dict[str, Any]) -> None:
+    """Put the app on `sys.path`, where it cannot shadow the tests or the standard library."""
     tools = sys.path.pop()
     own = filter(None, os.environ.get("PYTHONPATH", "").split(":"))
-    sys.path[:] = [orders["tests"], *sys.path, str(Path.cwd()), *own]
+    sys.path[:] = [settings["tests"], *sys.path, str(Path.cwd()), *own]
     for name in [name for name in sys.modules if name.startswith(("packaging", "pygments"))]:
         del sys.modules[name]  # pytest keeps its own, and the app may have other versions
-    if sitedir := orders["site_packages"]:
+    if sitedir := settings["site_packages"]:
         sys.prefix = sys.exec_prefix = str(Path(sitedir).parents[2])
         sys.executable = f"{sys.prefix}/bin/python"
         site.addsitedir(sitedir)
@@ -99,23 +102,23 @@ def _open_app(orders: dict[str, Any]) -> None:
 
 def main() -> None:
     ctypes.CDLL(None).prctl(*_NOT_DUMPABLE)  # no other process may read the key from this one
-    orders = json.loads(Path(sys.argv[1]).read_bytes())
+    settings = json.loads(Path(sys.argv[1]).read_bytes())
     for name in [name for name in os.environ if name.startswith("PYTEST_")]:
         del os.environ[name]
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     site.setquit()  # apps call `exit()`, which -S leaves out
-    sys.path.append(orders["tools"])
+    sys.path.append(settings["tools"])
     pytest = importlib.import_module("pytest")
     pytest.hookimpl(wrapper=True)(ResultPlugin.pytest_load_initial_conftests)
-    witness = ResultPlugin(orders)
+    plugin = ResultPlugin(settings)
     Path(sys.argv[1]).unlink()
-    leave = os._exit
+    exit_now = os._exit
     try:
-        pytest.main(orders["arguments"], plugins=[witness])
+        pytest.main(settings["arguments"], plugins=[plugin])
     except BaseException as error:
-        witness.say("", "unloaded", _summary(error))
-    witness.say("", "ended")
-    leave(0)  # a thread that the app left running must not hold the verdict up
+        plugin.record("", "unloaded", _summary(error))
+    plugin.record("", "ended")
+    exit_now(0)  # a thread that the app left running must not delay the result
 
 
 if __name__ == "__main__":

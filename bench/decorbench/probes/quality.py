@@ -1,4 +1,4 @@
-"""What the staged gate and the planted faults showed of the final app."""
+"""The stored results of the quality checks and of the planted faults."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -18,16 +18,16 @@ class CaseCounts:
 
 @dataclass(frozen=True)
 class CheckRun:
-    """What one of the gate's commands did."""
+    """The result of one quality check's command."""
 
     ending: Ending
     exit_code: int | None
     output: str
     limit_seconds: float
-    #: None where it left no readable report at $JUNIT.
+    #: None if the command left no readable report at $JUNIT.
     tests: CaseCounts | None = None
     coverage: Coverage | None = None
-    #: What the command needs, and the decor does not have.
+    #: A program that the command needs and the decor lacks.
     missing_tool: str | None = None
 
 
@@ -35,7 +35,7 @@ class CheckRun:
 class GateStep:
     group: str
     check: GateCheck
-    #: None where the check was not reached.
+    #: None if the check was not reached.
     run: CheckRun | None = None
     #: The name of the check that failed before it.
     stopped_by: str | None = None
@@ -59,21 +59,21 @@ class OwnTests:
     """The tests that the agent wrote or changed."""
 
     files: tuple[str, ...]
-    #: On the final app as it is. None where that is not known.
+    #: Whether they pass on the final app with no fault planted. None if that is not known.
     passed: bool | None = None
     faults: tuple[PlantedFault, ...] = ()
     #: How many places could have taken a fault.
     places: int = 0
     #: Why no fault was planted, or none in some of the files.
     skips: tuple[str, ...] = ()
-    #: Those of the files' lines that are by hand. They are part of the manual work.
+    #: How many lines of these files were written by hand. They are part of the manual work.
     lines: int = 0
 
 
 @dataclass(frozen=True)
 class Quality:
     gate: tuple[GateStep, ...] = ()
-    #: None where the agent wrote no test.
+    #: None if the agent wrote no test.
     own_tests: OwnTests | None = None
-    #: Set when the trial is judged, since it takes the verdict on the hidden tests.
+    #: This is set when the trial is judged, because it depends on the hidden tests' verdict.
     own_tests_pass_hidden_fail: bool = False

@@ -1,4 +1,4 @@
-"""Runs one check of a staged gate, and says what its record means."""
+"""Runs one quality check of a `staged_gate`, and says why the app fails it."""
 
 import re
 import shlex
@@ -53,7 +53,7 @@ def not_found(output: str) -> list[str]:
 
 
 def failure(check: GateCheck, run: CheckRun) -> str | None:
-    """Why the app fails the check. None where it passes, or where a tool is missing."""
+    """Why the app fails the check. Returns None if it passes, or if a tool is missing."""
     if run.missing_tool:
         return None
     if run.ending == "time limit":
@@ -68,11 +68,11 @@ def failure(check: GateCheck, run: CheckRun) -> str | None:
         return "it wrote no readable report to $JUNIT"
     if run.tests and not run.tests.passed:
         return "it ran no test"
-    shortfalls = _shortfalls(check.coverage, run.coverage) if check.coverage else ()
-    return "; ".join(shortfalls) or None
+    faults = _coverage_faults(check.coverage, run.coverage) if check.coverage else ()
+    return "; ".join(faults) or None
 
 
-def _shortfalls(rule: CoverageRule, coverage: Coverage | None) -> Iterator[str]:
+def _coverage_faults(rule: CoverageRule, coverage: Coverage | None) -> Iterator[str]:
     if coverage is None:
         yield f"it wrote no readable Cobertura XML or LCOV to {rule.report or '$COVERAGE_REPORT'}"
         return

@@ -1,4 +1,4 @@
-"""Runs an app's tests, which are any command that writes JUnit XML, and reads what they said."""
+"""Runs an app's test command, and reads the JUnit XML that it writes."""
 
 import re
 import secrets
@@ -13,7 +13,7 @@ from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
 
 REPORT_LIMIT = 32 * 2**20
-#: For a subject that declares no `test_files`.
+#: These globs apply if a subject declares no `test_files`.
 USUAL_TEST_FILES = (
     *("test/**", "tests/**", "**/tests/**", "**/__tests__/**", "**/conftest.py"),
     *("**/test_*.py", "**/*_test.py", "**/tests.py", "**/*.test.*", "**/*.spec.*"),
@@ -24,7 +24,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BRACKETS = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|\]\]>", re.DOTALL)
 
 Outcome = Literal["passed", "failed", "error", "skipped"]
-#: The first that a case has decides. Node's `todo` is a skip even where it fails.
+#: The first of these elements in a case decides. Node's `todo` is a skip even if it fails.
 _MARKS: dict[str, Outcome] = {
     "skipped[@type='todo']": "skipped",
     "error": "error",
@@ -35,7 +35,7 @@ _MARKS: dict[str, Outcome] = {
 
 @dataclass(frozen=True)
 class Case:
-    #: Unique in its suite: the second case of one name ends in " (2)".
+    #: The id is unique in its suite: the second case of one name ends in " (2)".
     id: str
     outcome: Outcome
     message: str = ""
@@ -56,7 +56,7 @@ class Suite:
 
     @property
     def passed(self) -> bool:
-        """No test at all is no pass."""
+        """A suite passes only if at least one test ran and passed."""
         ran = any(case.outcome == "passed" for case in self.cases)
         return ran and self.exit_code == 0 and not self.failing
 
@@ -79,9 +79,9 @@ def run_suite(sandbox: Sandbox, command: str, *, seconds: float) -> Suite:
 
 
 def report_at(sandbox: Sandbox, path: str) -> bytes | None:
-    """A file that a command wrote, cut at the limit.
+    """Read a file that a command wrote, up to REPORT_LIMIT.
 
-    It does not come through the terminal, where a server that a test left running prints too.
+    It is not read through the terminal, where a server that a test left running may print too.
     """
     inside = Process(sandbox.first_pid)
     resolved = inside.resolve(path)
@@ -89,7 +89,7 @@ def report_at(sandbox: Sandbox, path: str) -> bytes | None:
 
 
 def read_cases(report: bytes) -> tuple[Case, ...] | None:
-    """None where it is not JUnit XML."""
+    """Returns None if the report is not JUnit XML."""
     text = _CONTROLS.sub("\ufffd", report.decode("utf-8-sig", errors="replace")).strip()
     try:
         root = ElementTree.fromstring(_BRACKETS.sub(lambda found: found[1] or "]]&gt;", text))

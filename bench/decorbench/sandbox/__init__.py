@@ -1,1 +1,1 @@
-"""Runs untrusted commands: bubblewrap, its shell, its database and its process watcher."""
+"""Runs untrusted commands under bubblewrap, with resource limits and process tracing."""

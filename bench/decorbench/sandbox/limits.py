@@ -30,16 +30,16 @@ KEYS: dict[Limit, str] = {
 
 @dataclass(frozen=True, kw_only=True)
 class ResourceLimits:
-    #: In use by all processes together. Address space that is only reserved is free.
+    #: The memory that all processes use together. Address space that is only reserved is free.
     memory_mb: Amount = 4096
-    #: At one time, threads included.
+    #: The processes and threads that exist at one time.
     processes: Amount = 2048
-    #: In files that were written since the sandbox opened, wherever they are.
+    #: The size of the files that were written since the sandbox opened, wherever they are.
     disk_mb: Amount = 2048
     #: The number of those files, folders included.
     files: Amount = 100_000
     file_mb: Amount = 1024
-    #: Printed by one command. Far less of it is kept.
+    #: The output of one command. Far less of it is kept.
     output_mb: Amount = 256
 
     def of(self, limit: Limit) -> int:

@@ -11,7 +11,7 @@ _Stamp = tuple[int, int]
 
 
 class Mirror:
-    """Use it only while no sandbox has either folder. It copies no link and no special file."""
+    """Refresh it only while neither folder is in a sandbox. Links and special files are skipped."""
 
     def __init__(self, original: Path, folder: Path) -> None:
         self.folder = folder
@@ -52,6 +52,6 @@ def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
 
 
 def _stamp(file: os.DirEntry[str] | Path) -> _Stamp:
-    """No sandbox can forge a change time."""
+    """The stamp uses the change time, which a sandbox cannot forge."""
     status = file.stat(follow_symlinks=False)
     return status.st_ino, status.st_ctime_ns

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _MOST_LINKS = 40
-_AT_ONCE = os.O_WRONLY | os.O_NONBLOCK
+_WRITE_WITHOUT_BLOCKING = os.O_WRONLY | os.O_NONBLOCK
 _EPOLL_ENTRY = re.compile(r"tfd: *(\d+) events: *(\w+)")
 
 
 @dataclass(frozen=True)
 class Process:
-    """Paths are the sandbox's own. One that has gone answers with nothing."""
+    """Paths are as the sandbox sees them. A process that has exited gives empty values."""
 
     pid: int
 
@@ -39,12 +39,12 @@ class Process:
 
     @property
     def bytes_written(self) -> int:
-        """By this thread, to anything: files, pipes and terminals alike."""
+        """The bytes that this thread has written to files, pipes and terminals."""
         return self._field(f"task/{self.pid}/io", "wchar")
 
     @property
     def bytes_stored(self) -> int:
-        """By this thread, to files on a disk alone: the sandbox's HOME and /tmp are in memory."""
+        """The bytes that this thread has written to a disk. HOME and /tmp are not on one."""
         return self._field(f"task/{self.pid}/io", "write_bytes")
 
     @property
@@ -69,7 +69,7 @@ class Process:
                     yield child.pid
 
     def polls_for_input(self, device: str) -> bool:
-        """Whether it waits on a terminal with epoll, as Node does, where no read is blocked."""
+        """Whether it waits on a terminal with epoll, as Node does, instead of a blocked read."""
         watched = (
             int(number)
             for name in self._names("fd")
@@ -77,7 +77,7 @@ class Process:
             for number, events in _EPOLL_ENTRY.findall(self._read(f"fdinfo/{name}"))
             if int(events, 16) & select.EPOLLIN
         )
-        names = (device, "/dev/tty", "/dev/console")  # bubblewrap shows it under the last
+        names = (device, "/dev/tty", "/dev/console")  # bubblewrap binds it to /dev/console
         return any(self.descriptor(number) in names for number in watched)
 
     def descriptor(self, number: int) -> str:
@@ -88,21 +88,24 @@ class Process:
         """Whether its output goes to a pipe that nothing reads any more."""
         if not self.descriptor(1).startswith("pipe:"):
             return False
-        with suppress(OSError), os.fdopen(os.open(self._path("fd/1"), _AT_ONCE), "wb") as pipe:
+        with (
+            suppress(OSError),
+            os.fdopen(os.open(self._path("fd/1"), _WRITE_WITHOUT_BLOCKING), "wb") as pipe,
+        ):
             watch = select.poll()
             watch.register(pipe, select.POLLOUT)
             return any(events & select.POLLERR for _, events in watch.poll(0))
         return False
 
     def lineage(self, first_pid: int) -> Iterator[int]:
-        """Its own process, then each ancestor below the sandbox's first."""
+        """The id of this process, and then of each ancestor below the sandbox's first process."""
         pid = self._field("status", "Tgid")
         while pid not in (0, first_pid):
             yield pid
             pid = Process(pid).parent.pid
 
     def resolve(self, path: str) -> str | None:
-        """The regular file that a path leads to in the sandbox, whose links mean nothing here."""
+        """The regular file that a path leads to. Links are followed as the sandbox sees them."""
         resolved, links = "/", 0
         pending = posixpath.join(self.cwd, path).split("/")[::-1]
         while pending and links < _MOST_LINKS:

@@ -1,4 +1,4 @@
-"""A running sandbox: no network, an empty environment, and a shell that takes commands."""
+"""A running sandbox, which has no network, a clean environment and a shell to take commands."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from decorbench.errors import DecorError, RefusalError, error_line, last_lines
+from decorbench.log import timed
 from decorbench.paths import scratch
 from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
 from decorbench.sandbox.process import Process
@@ -28,6 +29,7 @@ CONTROL = f"{ROOT}/control"
 #: How long a program must wait for input in silence before it counts as asking a question.
 QUESTION_SECONDS = 0.7
 
+_NO_INPUT = "exec </dev/null\n"
 _ETC = {
     "passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
     "group": "agent:x:1000:\n",
@@ -57,11 +59,11 @@ class Result:
 
     @property
     def is_over_limit(self) -> bool:
-        """Whether it was stopped for using more than its allowance, time apart."""
+        """Whether it was stopped by a resource limit. The time limit is not one of these."""
         return self.ending in KEYS
 
     def describe(self) -> str:
-        """How it ended, its error and its last lines, to follow the command's name in a message."""
+        """The rest of a sentence about the command: how it ended, and the end of its output."""
         how = f"exited {self.exit_code}" if self.ending == "exited" else f"hit its {self.ending}"
         error, ending = error_line(self.output)[:400], last_lines(self.output)
         return (
@@ -72,29 +74,28 @@ class Result:
 class Sandbox:
     """Runs one command at a time. Open it with `open_sandbox`.
 
-    Once a limit has ended it, every command has that ending at once.
+    After a resource limit has ended the sandbox, every command returns that ending at once.
     """
 
     def __init__(
         self,
-        sandbox_spec: SandboxSpec,
+        spec: SandboxSpec,
         process: "subprocess.Popen[bytes]",
         terminal: Terminal,
-        orders: BinaryIO,
+        markers: BinaryIO,
         control: Path,
         first_pid: int,
     ) -> None:
-        self.sandbox_spec = sandbox_spec
+        self.sandbox_spec = spec
         self.terminal = terminal
         #: The host's id for the process that every command descends from.
         self.first_pid = first_pid
-        self.guard = ResourceWatchdog(
-            sandbox_spec.resource_limits or ResourceLimits(), self._kill_all
-        )
+        self.watchdog = ResourceWatchdog(spec.resource_limits or ResourceLimits(), self._kill_all)
         self._process = process
-        self._orders = orders
+        self._markers = markers
         self._control = control
         self._output: Excerpt | None = None
+        self._command = ""
         self._keep = 0
         self._started = 0.0
 
@@ -104,14 +105,14 @@ class Sandbox:
 
     @property
     def ended_by(self) -> Limit | None:
-        return self.guard.ended_by
+        return self.watchdog.ended_by
 
     @property
     def reached(self) -> dict[Limit, int]:
-        return self.guard.reached
+        return self.watchdog.reached
 
     def provide(self, name: str, content: str | bytes) -> str:
-        """Show a read-only file to the sandbox, and return its path there."""
+        """Give the sandbox a read-only file, and return its path there."""
         data = content.encode(errors="replace") if isinstance(content, str) else content
         (self._control / name).write_bytes(data)
         return f"{CONTROL}/{name}"
@@ -122,41 +123,47 @@ class Sandbox:
 
     def run(self, command: str, *, seconds: float, keep: int = 16_000) -> Result:
         """Run bash text to its end with no input, keeping at most `keep` bytes of its output."""
-        self.start(f"exec </dev/null\n{command}", keep=keep)
+        self.start(_NO_INPUT + command, keep=keep)
         return self.wait(seconds, questions=False)
 
     def start(self, command: str, *, keep: int = 16_000) -> None:
+        """Start bash text that can read from the terminal. Follow this with `wait`."""
+        self._command = command
         # Typed lines would be cut at 4,096 characters and lose their tabs, so a file carries it.
         self.provide("command", command + "\n")
         marker = f"\x1e{secrets.token_hex(8)}"
         self._keep, self._output = keep, self.terminal.listen(keep)
         self.terminal.expect_end(marker)
         with suppress(BrokenPipeError):  # `wait` reports a sandbox that has died
-            self._orders.write(f"{marker}\n".encode())
+            self._markers.write(f"{marker}\n".encode())
 
     def wait(
         self, seconds: float, *, until: Callable[[], object] = bool, questions: bool = True
     ) -> Result:
         """Wait until the command ends, reaches a limit and is killed, or asks a question.
 
-        `renew_time_limit` starts `seconds` again. It is killed too once `until` is true.
+        The command is also killed once `until` returns true. `renew_time_limit` restarts `seconds`.
         """
+        with timed(f"sandbox$ {self._command.removeprefix(_NO_INPUT)}"):
+            return self._wait(seconds, until, questions)
+
+    def _wait(self, seconds: float, until: Callable[[], object], questions: bool) -> Result:
         assert self._output is not None
-        self._started = last_heard = time.monotonic()
-        most = max(self.guard.resource_limits.output_mb * MB, self._keep)
+        self._started = last_active = time.monotonic()
+        output_limit = max(self.watchdog.resource_limits.output_mb * MB, self._keep)
         while self._is_running:
-            heard, now = self._read(), time.monotonic()
+            has_output, now = self._read(), time.monotonic()
             if now - self._started > seconds or until():
                 return self.kill("time limit")
-            if self._output.size > most:
-                self.guard.note("output limit")
+            if self._output.size > output_limit:
+                self.watchdog.note("output limit")
                 return self.kill("output limit")
-            if heard or not (questions and self._awaits_input()):
-                last_heard = now
-            elif now - last_heard > QUESTION_SECONDS:
-                asked = self.terminal.leave(self._output)
+            if has_output or not (questions and self._awaits_input()):
+                last_active = now
+            elif now - last_active > QUESTION_SECONDS:
+                question = self.terminal.leave(self._output)
                 self._output = self.terminal.listen(self._keep)
-                return Result("question", None, asked)
+                return Result("question", None, question)
         return self._result("exited", self.terminal.exit_status)
 
     def renew_time_limit(self) -> None:
@@ -165,7 +172,7 @@ class Sandbox:
     def kill(self, ending: Ending) -> Result:
         """End the running command with its whole process group."""
         while self._is_running:
-            # A shell that it started may have given the terminal to a group of its own.
+            # The command may have started a shell, which gives the terminal to another group.
             groups = {self.terminal.foreground_group(), *Process(self.first_pid).jobs()}
             for group in groups - {0, self.first_pid}:
                 with suppress(ProcessLookupError):
@@ -176,7 +183,7 @@ class Sandbox:
     def shut_down(self) -> None:
         """End every process inside, and return once they are all gone."""
         self._kill_all()
-        self.guard.stop()
+        self.watchdog.stop()
         # The kernel empties a PID namespace before its first process is reported dead.
         self._process.wait()
 
@@ -187,15 +194,15 @@ class Sandbox:
 
     @property
     def _is_running(self) -> bool:
-        return self.terminal.exit_status is None and not (self.ended_by or self.guard.fault)
+        return self.terminal.exit_status is None and not (self.ended_by or self.watchdog.fault)
 
     def _result(self, ending: Ending, exit_code: int | None) -> Result:
         assert self._output is not None
         output = self.terminal.leave(self._output)
         if not self.ended_by:
-            self.guard.check_storage()
-        if self.guard.fault:
-            raise self.guard.fault
+            self.watchdog.check_storage()
+        if self.watchdog.fault:
+            raise self.watchdog.fault
         if self.ended_by:
             self._process.wait()
             return Result(self.ended_by, None, output)
@@ -209,68 +216,68 @@ class Sandbox:
         return self.terminal.awaits_input() or any(p.polls_for_input(device) for p in processes)
 
     def _read(self) -> bool:
-        heard = self.terminal.read(0.1)
-        if not heard and not self.is_alive and self._is_running:
+        has_output = self.terminal.read(0.1)
+        if not has_output and not self.is_alive and self._is_running:
             output = self._output.text() if self._output else ""
             raise SandboxDiedError(f"the sandbox died:\n{last_lines(output)}")
-        return heard
+        return has_output
 
 
 class SandboxDiedError(DecorError):
-    pass
+    """The sandbox's first process ended while a command was running."""
 
 
 @contextmanager
-def open_sandbox(sandbox_spec: SandboxSpec) -> Iterator[Sandbox]:
+def open_sandbox(spec: SandboxSpec) -> Iterator[Sandbox]:
     with scratch() as control, closing(Terminal()) as terminal, ExitStack() as stack:
         start_up = terminal.listen(4000)
-        sandbox = _launch(sandbox_spec, control, terminal, stack)
-        try:
-            sandbox.run("true", seconds=60)
-        except SandboxDiedError:
-            raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
+        with timed("opening a sandbox"):
+            sandbox = _launch(spec, control, terminal, stack)
+            try:
+                sandbox.run("true", seconds=60)
+            except SandboxDiedError:
+                raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
         terminal.leave(start_up)
-        folders = [mount.host for mount in sandbox_spec.mounts if mount.writable]
-        sandbox.guard.start(sandbox.first_pid, folders, older=control / "shell")
+        folders = [mount.host for mount in spec.mounts if mount.writable]
+        sandbox.watchdog.start(sandbox.first_pid, folders, newer_than=control / "shell")
         yield sandbox
 
 
-def _launch(
-    sandbox_spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitStack
-) -> Sandbox:
-    own = [Mount(control, CONTROL)]
+def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitStack) -> Sandbox:
+    mounts = [Mount(control, CONTROL)]
     for name, text in _ETC.items():
         (control / name).write_text(text)
-        own.append(Mount(control / name, f"/etc/{name}"))
+        mounts.append(Mount(control / name, f"/etc/{name}"))
     (control / "shell").write_bytes(Path(__file__).with_name("shell.bash").read_bytes())
-    bwrap, *options = sandbox_spec.plus(SandboxSpec(mounts=tuple(own))).command_line()
+    bwrap, *options = spec.plus(SandboxSpec(mounts=tuple(mounts))).command_line()
 
-    orders_in, orders_out = os.pipe()
+    markers_in, markers_out = os.pipe()
     info_in, info_out = os.pipe()
-    orders = stack.enter_context(os.fdopen(orders_out, "wb", buffering=0))
+    markers = stack.enter_context(os.fdopen(markers_out, "wb", buffering=0))
     with os.fdopen(info_in, "rb") as info:
-        with os.fdopen(orders_in, "rb"), os.fdopen(info_out, "wb"):
+        with os.fdopen(markers_in, "rb"), os.fdopen(info_out, "wb"):
             options += ["--as-pid-1", "--info-fd", str(info_out)]
-            shell = ["setsid", "--ctty", "bash", "-m", f"{CONTROL}/shell", str(orders_in)]
+            shell = ["setsid", "--ctty", "bash", "-m", f"{CONTROL}/shell", str(markers_in)]
             process = subprocess.Popen(
                 [bwrap, *options, *shell],
                 stdin=terminal.device,
                 stdout=terminal.device,
                 stderr=terminal.device,
-                pass_fds=(orders_in, info_out),
+                pass_fds=(markers_in, info_out),
                 env={},
                 start_new_session=True,
             )
         stack.callback(process.wait)
         stack.callback(process.kill)
-        # bubblewrap says nothing here when it fails, and is then its own only process.
+        # If bubblewrap fails, it writes nothing here and starts no child.
         first_pid = json.loads(info.read() or b"{}").get("child-pid", process.pid)
-    sandbox = Sandbox(sandbox_spec, process, terminal, orders, control, first_pid)
+    sandbox = Sandbox(spec, process, terminal, markers, control, first_pid)
     stack.callback(sandbox.shut_down)
     return sandbox
 
 
 def relay(sandbox: Sandbox, command: str) -> None:
+    """Connect the user's terminal to the sandbox's, for as long as a command runs."""
     keyboard, terminal = sys.stdin.fileno(), sandbox.terminal
     modes = termios.tcgetattr(keyboard)
     terminal.mirror = sys.stdout.buffer

@@ -10,7 +10,7 @@ from decorbench.paths import ENGINE, SHIPPED, cache_root
 from decorbench.sandbox.limits import MB, ResourceLimits
 from decorbench.sandbox.programs import PYTHON_PREFIX, bubblewrap, can_size_tmpfs
 
-# Inside, everything has the same path on every machine, and none of them is a host's.
+# The paths inside a sandbox are the same on every machine, and reveal nothing of the host.
 ROOT = "/decor"
 APP = f"{ROOT}/app"
 HOME = f"{ROOT}/home"
@@ -31,7 +31,7 @@ _ENVIRONMENT = {
     "TERM": "dumb",
     "NO_COLOR": "1",
     "PAGER": "cat",
-    # Bytecode is trusted to the second, so an edit made within one could go unseen.
+    # Python compares a source's time in whole seconds, so cached bytecode could hide a quick edit.
     "PYTHONDONTWRITEBYTECODE": "1",
 }
 
@@ -51,27 +51,21 @@ class SandboxSpec:
     env: Mapping[str, str] = field(default_factory=dict)
     path: tuple[str, ...] = ()
     cwd: str = HOME
-    #: Host paths that stay out of sight even where a mount would show them.
+    #: Host paths that are covered up, even if they are inside a mount.
     hidden: tuple[Path, ...] = ()
-    #: None gives the default one.
+    #: None stands for the default limits.
     resource_limits: ResourceLimits | None = None
 
     def plus(self, *others: "SandboxSpec") -> "SandboxSpec":
-        every = (self, *others)
+        """Merge specs. A variable takes its last value, and the first limits that are set apply."""
+        specs = (self, *others)
         return SandboxSpec(
-            mounts=tuple(mount for sandbox_spec in every for mount in sandbox_spec.mounts),
-            env={name: value for sandbox_spec in every for name, value in sandbox_spec.env.items()},
-            path=tuple(folder for sandbox_spec in every for folder in sandbox_spec.path),
+            mounts=tuple(mount for spec in specs for mount in spec.mounts),
+            env={name: value for spec in specs for name, value in spec.env.items()},
+            path=tuple(folder for spec in specs for folder in spec.path),
             cwd=self.cwd,
-            hidden=tuple(path for sandbox_spec in every for path in sandbox_spec.hidden),
-            resource_limits=next(
-                (
-                    sandbox_spec.resource_limits
-                    for sandbox_spec in every
-                    if sandbox_spec.resource_limits
-                ),
-                None,
-            ),
+            hidden=tuple(path for spec in specs for path in spec.hidden),
+            resource_limits=next(filter(None, (spec.resource_limits for spec in specs)), None),
         )
 
     @property
@@ -83,13 +77,13 @@ class SandboxSpec:
         return {**_ENVIRONMENT, "PATH": ":".join(self.search_path), **self.env}
 
     def command_line(self) -> list[str]:
-        """bubblewrap and its options; the program to run comes after."""
+        """bubblewrap and its options. The caller appends the program to run."""
         line = [bubblewrap(), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
         line += ["--uid", "1000", "--gid", "1000", "--hostname", "decor", "--clearenv"]
-        # A little more than is allowed, so that the guard can see the limit being passed.
-        room = ((self.resource_limits or ResourceLimits()).disk_mb + 1) * MB
-        line += [*_tmpfs("/", room), "--proc", "/proc", "--dir", "/tmp", "--dir", HOME]
-        line += ["--dev", "/dev", *_tmpfs("/dev/shm", room), "--remount-ro", "/dev"]
+        # This is a little more than the limit, so that the watchdog can see the limit exceeded.
+        size = ((self.resource_limits or ResourceLimits()).disk_mb + 1) * MB
+        line += [*_tmpfs("/", size), "--proc", "/proc", "--dir", "/tmp", "--dir", HOME]
+        line += ["--dev", "/dev", *_tmpfs("/dev/shm", size), "--remount-ro", "/dev"]
         hidden = {path.resolve() for path in (*_always_hidden(), cache_root(), *self.hidden)}
         for mount in (*_system_mounts(), *self.mounts):
             line += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
@@ -115,7 +109,7 @@ def _tmpfs(inside: str, size: int) -> list[str]:
 
 
 def same_place(folder: Path) -> Mount:
-    """A program's prefix, read-only at its own path, which is compiled into it."""
+    """Mount a program's prefix read-only at its host path, which is compiled into the program."""
     return Mount(folder, str(folder))
 
 

@@ -11,11 +11,12 @@ from typing import BinaryIO
 import pexpect
 from pexpect.fdpexpect import fdspawn
 
+# rich's decoder would also drop text before a carriage return, and keep titles that end in BEL.
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[0-Z\\^-~])")
 
 
 class Excerpt:
-    """Output of any length in bounded memory: its start, its end and the size of the cut."""
+    """Keeps the start and the end of any amount of output, and counts the bytes between them."""
 
     def __init__(self, limit: int) -> None:
         self._half = limit // 2
@@ -42,10 +43,12 @@ class Terminal:
     def __init__(self) -> None:
         self._master, self.device = os.openpty()
         termios.tcsetwinsize(self.device, (50, 200))
-        self._plain = termios.tcgetattr(self.device)
-        self._plain[1] &= ~termios.OPOST
-        self._plain[3] &= ~termios.ECHO
-        self._onlooker = os.open(os.ttyname(self.device), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        self._initial_modes = termios.tcgetattr(self.device)
+        self._initial_modes[1] &= ~termios.OPOST
+        self._initial_modes[3] &= ~termios.ECHO
+        self._second_reader = os.open(
+            os.ttyname(self.device), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+        )
         os.set_blocking(self._master, False)
         self._reader: fdspawn[bytes] = fdspawn(self._master, use_poll=True)
         self._lock = threading.RLock()
@@ -53,7 +56,7 @@ class Terminal:
         self._marker = b""
         self._unread = b""
         self.exit_status: int | None = None
-        #: Where a person watches all output as it comes.
+        #: All output is copied here as it comes, for a person to watch.
         self.mirror: BinaryIO | None = None
 
     def fileno(self) -> int:
@@ -66,25 +69,25 @@ class Terminal:
             self._marker, self.exit_status = marker.encode(), None
 
     def reset(self) -> None:
-        """Undo what a killed program left: its modes, and the keys that it never read."""
-        termios.tcsetattr(self.device, termios.TCSANOW, self._plain)
+        """Restore the terminal's modes, and discard the input that a killed program never read."""
+        termios.tcsetattr(self.device, termios.TCSANOW, self._initial_modes)
         termios.tcflush(self.device, termios.TCIFLUSH)
 
     def listen(self, limit: int) -> Excerpt:
         """Collect what is printed from now until `leave`."""
         with self._lock:
-            self._catch_up()
+            self._drain()
             self._listeners.append(excerpt := Excerpt(limit))
             return excerpt
 
     def leave(self, excerpt: Excerpt) -> str:
         with self._lock:
-            self._catch_up()
+            self._drain()
             self._listeners.remove(excerpt)
             return excerpt.text()
 
     def read(self, seconds: float) -> bool:
-        """Pass on one chunk of output, waiting at most so long for it. False if none came."""
+        """Pass one chunk of output to the listeners. Returns False if none came in `seconds`."""
         waiting = select.poll()
         waiting.register(self._master, select.POLLIN)
         waiting.poll(seconds * 1000)
@@ -111,7 +114,7 @@ class Terminal:
             return True
         try:
             # A blocked reader holds the terminal's read lock, which even an empty read needs.
-            os.read(self._onlooker, 0)
+            os.read(self._second_reader, 0)
         except BlockingIOError:
             return True
         return False
@@ -120,11 +123,11 @@ class Terminal:
         return os.tcgetpgrp(self._master)
 
     def close(self) -> None:
-        for descriptor in (self._onlooker, self.device, self._master):
+        for descriptor in (self._second_reader, self.device, self._master):
             os.close(descriptor)
 
-    def _catch_up(self) -> None:
-        # Bounded, since a background job may print without end; the kernel buffers less than this.
+    def _drain(self) -> None:
+        # A background job may print without end. The kernel buffers less than these reads take.
         for _ in range(32):
             if not self.read(0):
                 return

@@ -29,15 +29,16 @@ _ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void
 
 
 class Observer(Protocol):
-    """Called on the watcher's thread, with the host's id for a process or thread."""
+    """These methods are called on the watcher's thread, with the host's id for a process."""
 
-    def born(self, pid: int) -> None: ...
+    def born(self, pid: int) -> None:
+        """The process or thread has just been created."""
 
     def executed(self, pid: int) -> None:
-        """It is paused before the first instruction of a new program."""
+        """The process is paused before the first instruction of a new program."""
 
     def exiting(self, pid: int, exit_code: int) -> None:
-        """It is paused, and its parent does not yet know. May come twice for one process."""
+        """The process is paused, and its parent does not know yet. This may be called twice."""
 
 
 @contextmanager
@@ -76,25 +77,26 @@ def _follow(
             pid, status = os.waitpid(-1, _OWN_TRACEES)
             try:
                 _report(pid, status, observer)
-            except Exception as fault:  # the sandbox can only end while this loop goes on
+            except Exception as fault:  # the sandbox cannot end unless this loop goes on
                 faults.append(fault)
             if os.WIFSTOPPED(status):
                 alive.add(pid)
-                _enforce(sandbox.guard, pid, status, len(alive))
+                _enforce(sandbox.watchdog, pid, status, len(alive))
                 _resume(pid, status)
             else:
                 alive.discard(pid)
 
 
-def _enforce(guard: ResourceWatchdog, pid: int, status: int, alive: int) -> None:
+def _enforce(watchdog: ResourceWatchdog, pid: int, status: int, alive: int) -> None:
     """Each new process waits for the watcher, so this limit is exact, even for root."""
-    if alive > guard.resource_limits.processes:
-        guard.end("process limit")
-    if guard.ended_by:  # or they could keep this thread from ever getting to the first process
+    if alive > watchdog.resource_limits.processes:
+        watchdog.end("process limit")
+    if watchdog.ended_by:
+        # New processes could otherwise keep this thread from ever reaching the first one.
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
-    elif os.WSTOPSIG(status) == signal.SIGXFSZ:  # seen even where the program ignores it
-        guard.note("file size limit")
+    elif os.WSTOPSIG(status) == signal.SIGXFSZ:  # this is seen even if the program ignores it
+        watchdog.note("file size limit")
 
 
 def _report(pid: int, status: int, observer: Observer) -> None:
@@ -114,7 +116,7 @@ def _report(pid: int, status: int, observer: Observer) -> None:
 def _resume(pid: int, status: int) -> None:
     event, received = status >> 16, os.WSTOPSIG(status)
     if event == _STOP and received != signal.SIGTRAP:
-        _ptrace(_LISTEN, pid, None, None)  # stopped by job control: it stays so until SIGCONT
+        _ptrace(_LISTEN, pid, None, None)  # job control keeps it stopped until SIGCONT
     else:
         _ptrace(_CONT, pid, None, 0 if event else received)
 

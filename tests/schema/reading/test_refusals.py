@@ -64,8 +64,9 @@ def test_a_schema_with_no_tables_is_refused(read, sql):
     assert "the schema is empty" in read.refusal(sql)
 
 
-def test_utf_16_is_named(read):
-    assert "UTF-16" in read.refusal(FIRST.encode("utf-16"))
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_named(read, encoding):
+    assert "UTF-16" in read.refusal(FIRST.encode(encoding), "postgres")
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(read):

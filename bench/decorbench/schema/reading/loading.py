@@ -21,7 +21,12 @@ from decorbench.schema.shape import Schema
 #: The engine stops a statement after this long. The sandbox stops a script that lifts this limit.
 STATEMENT_SECONDS = 20.0
 
-_RAW_BYTE = re.compile("[\udc80-\udcff]")
+# psql drops the rest of a line after a NUL, so it would apply a statement other than the one given.
+_RAW_BYTE = re.compile("[\0\udc80-\udcff]")
+_NOT_TEXT = (
+    "this statement is not UTF-8 text. Save UTF-16 as UTF-8, unpack an archive, or dump a "
+    "database as plain SQL (pg_restore -f, sqlite3 FILE .schema)."
+)
 _COMMENT_CLAUSE = re.compile(r"(?i)\bCOMMENT\s*=?\s*'(?:[^'\\]|\\.|'')*'")
 _CLEANS_UP = re.compile(r"(?is)DROP\b|ALTER\b.*\bDROP\b")
 _SETS = re.compile(r"(?i)(SET|DISCARD)\s")
@@ -66,7 +71,7 @@ def _load(
     for statement in shaping:
         sql = statement.sql
         if _RAW_BYTE.search(sql) and _RAW_BYTE.search(_COMMENT_CLAUSE.sub("", sql)):
-            raise statement.refusal("this statement is not UTF-8. Save the file as UTF-8.")
+            raise statement.refusal(_NOT_TEXT)
     schema = Schema(database.name, {})
     if shaping:
         portable = [

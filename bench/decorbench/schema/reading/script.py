@@ -72,13 +72,7 @@ class SchemaFiles:
         """The text of a file, or only its first `characters`."""
         # Rows may hold raw bytes, so invalid UTF-8 is refused later, and only outside rows.
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-            text = file.read(characters)
-        if "\0" in text[:64]:
-            raise InputError(
-                f"{path}:1: this is not UTF-8 text. Save UTF-16 as UTF-8, unpack an archive, or "
-                "dump a database as plain SQL (pg_restore -f, sqlite3 FILE .schema)."
-            )
-        return text
+            return file.read(characters)
 
 
 def read_statements(path: Path, files: SchemaFiles, dialect: SqlDialect) -> list[Statement]:
