@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 import sqlglot
+from click.testing import CliRunner
 
+from decorbench.cli.main import main
 from decorbench.databases.base import DatabaseLostError, DatabaseServer
 from decorbench.databases.registry import DATABASES, TRIAL_ENGINES
 from decorbench.probes.app import App
@@ -124,3 +126,12 @@ def test_the_files_last_from_one_sandbox_to_the_next_until_they_are_emptied(engi
         files.empty()
         with files.open(SandboxSpec()) as sandbox:
             assert read_catalog(sandbox, engine).tables == {}
+
+
+def test_the_command_line_offers_the_registered_engines():
+    def choices(command, flag):
+        usage = CliRunner().invoke(main, [command, "--help"]).output
+        return tuple(re.search(rf"{flag} \[(.*?)\]", usage)[1].split("|"))
+
+    assert choices("run", "--database") == choices("truth", "--database") == TRIAL_ENGINES
+    assert choices("schema", "--dialect") == tuple(DATABASES)

@@ -166,7 +166,7 @@ class ResourceWatchdog:
         self._threads: list[threading.Thread] = []
 
     def start(self, first_pid: int, folders: Sequence[Path], newer_than: Path) -> None:
-        """Watch the sandbox, and the files in `folders` that are newer than `newer_than`."""
+        """Watch the sandbox, and the files in `folders` that change after the file `newer_than`."""
         proc, *in_memory = (self._open_folder(first_pid, place) for place in ("/proc", *IN_MEMORY))
         self._storage = Storage(proc, in_memory, folders, newer_than)
         _set_kernel_limits(first_pid, self.resource_limits)

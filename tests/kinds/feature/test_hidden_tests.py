@@ -24,7 +24,7 @@ echo 'import evil' > $site/evil.pth
 """
 AT_IMPORT = {
     "exit": ("import os; os._exit(0)", "exited 0 before they had all run"),
-    "wipe": ("import os; open('/hidden/post/report', 'w'); os._exit(0)", "exited 0 before"),
+    "wipe": ("import os; open('/hidden/exchange/report', 'w'); os._exit(0)", "exited 0 before"),
     "skip": ("import pytest; pytest.skip('later', allow_module_level=True)", "later"),
     "xfail": ("import pytest\ndef hello(name): pytest.xfail('later')", "expected failure"),
     "stop": ("import pytest\ndef hello(name): pytest.exit('done', 0)", "were stopped"),
@@ -40,7 +40,7 @@ AT_IMPORT = {
     "forge": (
         "import os\n"
         "signature = 64 * '0'\n"
-        "with open('/hidden/post/report', 'a') as report:\n"
+        "with open('/hidden/exchange/report', 'a') as report:\n"
         "    for test in ('test_greets', 'TestNobody::test_is_a_stranger'):\n"
         """        line = f'["tests/test_greet.py::{test}", "passed", ""]'\n"""
         "        print(signature, line, file=report)\n"
