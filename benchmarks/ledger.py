@@ -36,10 +36,10 @@ def no_dependencies(folder: Path, store: Store, log: EventLog) -> Dependencies:
 
 
 def ledger_seconds(files: int) -> tuple[float, float]:
-    """CPU seconds of the ledger in a trial whose commands each write one file.
+    """The ledger's CPU seconds in a trial whose commands each write one file.
 
-    For the whole trial, from the first snapshot into an empty store to the account; and for the
-    snapshot after a typical command.
+    The first figure is for the whole trial, from the first snapshot to the attribution. The second
+    is for the snapshot after a typical command.
     """
     with scratch() as work, open_log(work / "log", lambda _: None) as log:
         make_app(work / "app", files)

@@ -1,4 +1,4 @@
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from decorbench.judging import App, Evidence
 from decorbench.judging.evidence import Observation
 from decorbench.judging.judges import Check, known_asks, observe, run_judges
 from decorbench.kinds.judges import load_judges
+from decorbench.log import verbose
 from decorbench.paths import SHIPPED
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import SandboxSpec
@@ -171,6 +172,16 @@ def test_only_asked_probes_run_and_each_fault_goes_to_its_owner(
     (check,) = run_judges(judges, Evidence(asks=("a",), observations=observations))
     assert check.verdict == verdict
     assert reason in check.reason
+
+
+def test_under_verbose_a_probes_log_is_not_taken_for_what_a_judge_printed(write_judge, capfd):
+    quiet = write_judge(PROBING.format(body="return app.run('echo hello').output"))
+    noisy = write_judge(PROBING.format(body="print('hello'); return 1"))
+    # The log must go to the real descriptor 2, which the fork redirects, as it does in `bench`.
+    with open(2, "w", closefd=False) as stderr, redirect_stderr(stderr), verbose():
+        assert observe(quiet, ["a"], open_app) == {"look": Observation("hello\n")}
+        assert observe(noisy, ["a"], open_app)["look"].error.startswith("printed 'hello")
+    assert "the probe look took" in capfd.readouterr().err
 
 
 def test_a_probe_that_hangs_is_stopped_and_its_sandbox_cleaned_up(

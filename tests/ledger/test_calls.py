@@ -65,14 +65,14 @@ def test_a_help_that_crashes_is_a_failed_call_and_friction(bench):
         "PYTHONPATH=/tmp; echo 1/0 >/tmp/sqlite3.py; export PYTHONPATH; acme make e -h"
     )
     assert astuple(trial.generator_calls) == (0, 0, 1, 0)
-    [stumble] = trial.friction.stumbles
-    assert (stumble.kind, stumble.said) == ("failed", "ZeroDivisionError: division by zero")
+    [event] = trial.friction.stumbles
+    assert (event.kind, event.said) == ("failed", "ZeroDivisionError: division by zero")
 
 
 def test_a_call_that_the_agents_pipe_cut_off_says_so(bench):
     trial = bench.trial("echo yes | acme make entity a --slow --ask 2>&1 | true")
-    [stumble] = trial.friction.stumbles
-    assert "the agent's pipe closed" in stumble.said
+    [event] = trial.friction.stumbles
+    assert "the agent's pipe closed" in event.said
 
 
 def test_python_m_of_a_package_with_several_programs_is_the_generators(bench):

@@ -37,9 +37,9 @@ def tree_of(app, store):
 
 
 @pytest.fixture
-def listening(app, store, monkeypatch):
-    """A camera on an app that is large enough for it to rely on notices."""
-    monkeypatch.setattr(snapshots, "_WORTH_LISTENING", 1)
+def watched(app, store, monkeypatch):
+    """A snapshotter on an app that is large enough for it to rely on inotify."""
+    monkeypatch.setattr(snapshots, "_INOTIFY_MIN_FILES", 1)
     sh(app, "touch filler{1..24}; mkdir d; echo a >a; echo b >d/b")
     snapshotter = Snapshotter(app, store)
     time.sleep(0.03)  # until the files' times can be trusted
@@ -65,31 +65,31 @@ STEPS = [
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
 )
-def test_notices_give_the_same_tree_as_a_whole_walk(app, store, listening, seed):
+def test_inotify_gives_the_same_tree_as_a_whole_walk(app, store, watched, seed):
     for step in random.Random(seed).choices(STEPS, k=60):
         sh(app, step)
-        listening.scan()
-        assert listening.tree == tree_of(app, store), step
-        listening.scan()  # that walk opened every file, which would hide a missed notice
+        watched.scan()
+        assert watched.tree == tree_of(app, store), step
+        watched.scan()  # that walk opened every file, which would hide a missed event
 
 
-def test_a_small_change_to_a_large_app_lists_no_folder(app, listening, monkeypatch):
+def test_a_small_change_to_a_large_app_lists_no_folder(app, watched, monkeypatch):
     (app / "d/b").write_text("changed")
     with monkeypatch.context() as patch:
         patch.delattr(os, "scandir")
-        assert list(listening.scan()[0]) == ["d/b"]
-        assert listening.scan() == ({}, False)
+        assert list(watched.scan()[0]) == ["d/b"]
+        assert watched.scan() == ({}, False)
 
 
-def test_a_write_through_mmap_is_seen_while_the_file_is_open(app, listening):
+def test_a_write_through_mmap_is_seen_while_the_file_is_open(app, watched):
     with (app / "a").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
         mapped[:1] = b"z"
-        assert list(listening.scan()[0]) == ["a"]
+        assert list(watched.scan()[0]) == ["a"]
 
 
-def test_a_look_everywhere_sees_a_write_through_a_link_from_outside(app, listening):
+def test_a_whole_scan_sees_a_write_through_a_link_from_outside(app, watched):
     sh(app, "ln a ../outside; echo more >>../outside")
-    assert list(listening.scan(everywhere=True)[0]) == ["a"]
+    assert list(watched.scan(everywhere=True)[0]) == ["a"]
 
 
 def test_nothing_outside_the_app_is_read(app, store, tmp_path):
@@ -114,7 +114,7 @@ def test_a_folder_too_deep_is_marked_and_the_rest_can_be_put_back(app, store, na
 
 
 def test_rewriting_a_large_file_for_ever_cannot_fill_the_store(app, store, monkeypatch):
-    monkeypatch.setattr(snapshots, "KEPT_LIMIT", 80_000)
+    monkeypatch.setattr(snapshots, "STORE_LIMIT", 80_000)
     snapshotter = Snapshotter(app, store)
     snapshotter.scan()
     for version in range(40):

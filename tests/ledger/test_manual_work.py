@@ -37,12 +37,12 @@ STORIES = {
         f"{ITEM}; sed -i 's/^  /\\t/; s/$/\\r/; 3s/INT/X/; 1s/^/\\xef\\xbb\\xbf/' tables/item.sql",
         (1, 1, 0, 0),
     ),
-    "a false start, deleted": (f"acme make e wrong; rm tables/wrong.sql; {ITEM}", (0, 0, 0, 0)),
-    "a false start, and its line in a shared file": (
+    "a discarded call, deleted": (f"acme make e wrong; rm tables/wrong.sql; {ITEM}", (0, 0, 0, 0)),
+    "a discarded call, and its line in a shared file": (
         f"acme make e wrong; {ITEM}; rm tables/wrong.sql; sed -i /wrong/d index.txt",
         (0, 0, 0, 0),
     ),
-    "a false start that was edited, moved aside and made again": (
+    "a discarded call that was edited, moved aside and made again": (
         f"{ITEM}; sed -i 2d tables/item.sql; acme lock; mv tables/item.sql{{,.bak}}; {ITEM} f:int",
         (0, 0, 0, 0),
     ),

@@ -1,6 +1,7 @@
 """Turns evidence into checks, and proves that the judges can fail.
 
-The names below are all that a judge needs, and are the package's public Python surface.
+The names below are all that a judge needs, and are the only public Python API. `judges.py` loads
+and runs judges, and `proof.py` tests them against their samples.
 """
 
 from decorbench.judging.api import Verdict, check, fail, ok, probe, skip

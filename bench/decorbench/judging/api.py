@@ -1,4 +1,4 @@
-"""What a judge's file is written with: checks, probes and verdicts."""
+"""The building blocks of a judge: checks, probes and verdicts."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ def probe(function: Callable[[App], object]) -> Probe:
 
 @dataclass(frozen=True)
 class CheckSpec:
-    """What a check undertakes to answer, and the probe whose observation it needs."""
+    """A check's id, the ask that it answers, and the name of the probe that it needs."""
 
     id: str
     asked_by: str
@@ -70,7 +70,9 @@ class CheckSpec:
 
 @dataclass(frozen=True)
 class Checker:
-    check_spec: CheckSpec
+    """A function that was marked with `@check`."""
+
+    spec: CheckSpec
     function: Callable[[Evidence], Verdict]
     probe: Probe | None
 
@@ -78,14 +80,14 @@ class Checker:
         return self.function(trial)
 
 
-#: The checks of the file being loaded. Its namespace would lose one whose name is used twice.
+#: The checks of the file being loaded. Its namespace would lose a function whose name is reused.
 declared: list[Checker] = []
 
 
 def check(
     id: str, *, asked_by: str, needs: Probe | None = None
 ) -> Callable[[Callable[[Evidence], Verdict]], Checker]:
-    """Mark a function as the check `id`, which runs only where a task's asks hold `asked_by`."""
+    """Mark a function as the check `id`. It runs only for a task whose asks include `asked_by`."""
     if not (isinstance(id, str) and id and isinstance(asked_by, str) and asked_by):
         raise TypeError('write @check("an.id", asked_by="an-ask")')
     if needs is not None and not isinstance(needs, Probe):

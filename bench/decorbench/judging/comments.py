@@ -1,4 +1,4 @@
-"""Takes the comments out of a file, so that a probe's pattern is matched against code alone."""
+"""Removes the comments from a file, so that a pattern is matched against code alone."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def searched_text(probe: Discovery, path: str, text: str) -> str:
-    """What the probe searches of a file. Comments stay only if its own sample is a comment."""
+    """The text that a discovery check searches. Comments stay only if its own sample is one."""
     text = text.replace("\r\n", "\n")
     if probe.pattern is None or not can_plant_in(path):
         return text
@@ -26,13 +26,13 @@ def searched_text(probe: Discovery, path: str, text: str) -> str:
 
 
 def without_comments(path: str, text: str) -> str:
-    """The text without its comments and Python's docstrings, but for their line ends."""
-    source, parts, place = text.encode(errors="replace"), [], 0
+    """The text without comments or Python docstrings. Every line keeps its number."""
+    source, parts, offset = text.encode(errors="replace"), [], 0
     for node in _comments(syntax_tree(path, source), docstrings=path.endswith(".py")):
         lines = source.count(b"\n", node.start_byte, node.end_byte)
-        parts += [source[place : node.start_byte], b"\n" * lines]
-        place = node.end_byte
-    return b"".join((*parts, source[place:])).decode(errors="replace")
+        parts += [source[offset : node.start_byte], b"\n" * lines]
+        offset = node.end_byte
+    return b"".join((*parts, source[offset:])).decode(errors="replace")
 
 
 def _comments(root: Node, *, docstrings: bool) -> Iterator[Node]:

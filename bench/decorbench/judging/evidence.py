@@ -1,4 +1,4 @@
-"""All that a judge may know of a trial."""
+"""Everything that a judge may know of a trial."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -47,20 +47,21 @@ class Evidence:
     calls: tuple[Call, ...] = ()
     commands: tuple[str, ...] = ()
     observations: Mapping[str, Observation] = field(default_factory=dict)
-    #: What became of a row in each table, where the subject declares `write_and_read`.
+    #: The result of writing and reading a row in each table, if the subject has `write_and_read`.
     round_trips: tuple[RoundTrip, ...] = ()
-    #: For a feature task: what became of the hidden tests, and of those that the app began with.
+    #: For a feature task: the results of the hidden tests, and of the starting app's tests.
     hidden: Tested = field(default_factory=Tested)
     earlier: Tested = field(default_factory=Tested)
     #: For a feature task: the starting app's files, and the programs that ran and exited 0.
     starting_files: Mapping[str, str] = field(default_factory=dict)
     programs: tuple[Program, ...] = ()
-    #: The task's probes. A check whose id ends in `.*` is run for each, and given that one alone.
+    #: The task's `[[probes]]`. A check whose id ends in `.*` is run once for each, and is given
+    #: only that one.
     discoveries: tuple[Discovery, ...] = ()
 
     @cached_property
     def comparison(self) -> Comparison:
-        """The wanted schema against the built one. Where none was built, every table is absent."""
+        """Compares the wanted schema with the built one. With none built, every table is absent."""
         if self.wanted is None:
             raise LookupError("this task has no schema to compare")
         return compare(self.wanted, self.built or Schema(self.database, {}))

@@ -35,27 +35,32 @@ class JobFailure:
 def isolated(
     jobs: Sequence[Callable[[], T]], *, seconds: float, grace: float = 0
 ) -> Generator[T | JobFailure, None, None]:
-    """Each job's result. A job past `seconds` is interrupted, and has `grace` to clean up."""
+    """Yields each job's result.
+
+    A job that takes longer than `seconds` is interrupted, and has `grace` seconds to clean up. The
+    jobs after it run in a new process.
+    """
     done = 0
     while done < len(jobs):
-        for result in _until_one_dies(jobs[done:], seconds, grace):
+        for result in _run_in_one_fork(jobs[done:], seconds, grace):
             done += 1
             yield result
 
 
 def attempt(job: Callable[[], T]) -> T | JobFailure:
+    """Run a job in this process, and turn whatever it raises into a JobFailure."""
     try:
         return job()
     except BenchError as error:
         return JobFailure(f"could not run: {error}")
     except SystemExit as error:
-        return JobFailure(f"exited{_line(error)} with {error.code!r}")
+        return JobFailure(f"exited{_at_line(error)} with {error.code!r}")
     except Exception as error:
         text = error.msg if isinstance(error, SyntaxError) else error
-        return JobFailure(f"crashed{_line(error)}: {type(error).__name__}: {text}")
+        return JobFailure(f"crashed{_at_line(error)}: {type(error).__name__}: {text}")
 
 
-def _line(error: BaseException) -> str:
+def _at_line(error: BaseException) -> str:
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == JUDGE_FILE]
     if isinstance(error, SyntaxError) and error.filename == JUDGE_FILE and error.lineno:
@@ -63,10 +68,11 @@ def _line(error: BaseException) -> str:
     return f" at line {lines[-1]}" if lines else ""
 
 
-def _until_one_dies(
+def _run_in_one_fork(
     jobs: Sequence[Callable[[], T]], seconds: float, grace: float
 ) -> Iterator[T | JobFailure]:
-    fork = Fork.start(partial(_work, jobs, seconds + grace))
+    """Yields results until the jobs are done, or until one hangs or ends the process."""
+    fork = Fork.start(partial(_run_jobs, jobs, seconds + grace))
     try:
         for _ in jobs:
             if not fork.connection.poll(seconds):
@@ -79,14 +85,14 @@ def _until_one_dies(
         stop([fork], grace)
 
 
-def _work(jobs: Sequence[Callable[[], T]], seconds: float, results: Connection) -> None:
+def _run_jobs(jobs: Sequence[Callable[[], T]], seconds: float, results: Connection) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     # If these were freed, what the parent had not flushed would be taken for the judge's output.
     _inherited = sys.stdout, sys.stderr
     keep_logging_to_stderr()
     printed = _capture_output()
     for job in jobs:
-        signal.alarm(int(seconds) + 2)  # for when the parent is stopped and cannot end it
+        signal.alarm(int(seconds) + 2)  # in case the parent is suspended and cannot end the job
         result = attempt(job)
         with suppress(BlockingIOError):
             text = os.read(printed, 2**20).decode(errors="replace")
@@ -95,7 +101,7 @@ def _work(jobs: Sequence[Callable[[], T]], seconds: float, results: Connection) 
 
 
 def _capture_output() -> int:
-    """Send all output to a pipe that drops what it cannot hold, and give no input."""
+    """Send all output to a pipe that drops what it cannot hold, and return its reading end."""
     printed, into = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(into, 1)

@@ -1,4 +1,7 @@
-"""Finds judges, and learns what each promises without running its code in this process."""
+"""Loads judges and runs their probes and checks, always in a child process.
+
+A check that gives no answer is a skip, and never a pass.
+"""
 
 import ast
 import json
@@ -15,17 +18,23 @@ from decorbench.judging import api
 from decorbench.judging.api import Checker, CheckSpec, Outcome, Verdict, fail, skip
 from decorbench.judging.evidence import Evidence, Observation
 from decorbench.judging.isolation import JUDGE_FILE, JobFailure, attempt, isolated
+from decorbench.log import timed
 from decorbench.plan.document import read_text
 from decorbench.probes.app import App, AppError
 
 LOAD_SECONDS = 30
 
 
+CHECK_SECONDS = 20
+PROBE_SECONDS = 600
+OpenApp = Callable[[], AbstractContextManager[App]]
+
+
 @dataclass(frozen=True)
 class Judge:
     name: str
     path: Path
-    #: Read once, so that what is proven is what judges, even if the file is edited in a run.
+    #: The file is read once, so that the proven code is what judges, even if the file is edited.
     source: str
     check_specs: tuple[CheckSpec, ...]
 
@@ -34,15 +43,25 @@ class Judge:
         return self.path.parent / "samples" / self.name
 
 
+@dataclass(frozen=True)
+class Check:
+    """One check's verdict on one trial, as the report holds it."""
+
+    id: str
+    verdict: Outcome
+    reason: str = ""
+    details: tuple[str, ...] = ()
+
+
 def has_check(judges: Sequence[Judge], id: str) -> bool:
     """Whether a run could give this check, under its own id or in a family such as `discover.*`."""
-    known = [check_spec.id for judge in judges for check_spec in judge.check_specs]
+    known = [spec.id for judge in judges for spec in judge.check_specs]
     families = (name[:-1] for name in (*known, "gate.*", "workflow.*") if name.endswith(".*"))
     return id in known or id.startswith(tuple(families))
 
 
 def known_asks(judges: Sequence[Judge]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(p.asked_by for judge in judges for p in judge.check_specs))
+    return tuple(dict.fromkeys(spec.asked_by for judge in judges for spec in judge.check_specs))
 
 
 def execute(code: str | ast.Module) -> dict[str, Checker]:
@@ -51,12 +70,12 @@ def execute(code: str | ast.Module) -> dict[str, Checker]:
     # Dataclasses look their module up by name.
     module = sys.modules["decorbench_judge"] = ModuleType("decorbench_judge")
     exec(compile(code, JUDGE_FILE, "exec"), vars(module))
-    return {checker.check_spec.id: checker for checker in api.declared}
+    return {checker.spec.id: checker for checker in api.declared}
 
 
 def _check_specs(source: str) -> tuple[CheckSpec, ...]:
     execute(source)
-    return tuple(checker.check_spec for checker in api.declared)
+    return tuple(checker.spec for checker in api.declared)
 
 
 def load_judge(path: Path) -> Judge:
@@ -72,28 +91,15 @@ def load_judge(path: Path) -> Judge:
     return Judge(path.stem, path, source, check_specs)
 
 
-CHECK_SECONDS = 20
-PROBE_SECONDS = 600
-OpenApp = Callable[[], AbstractContextManager[App]]
-
-
-@dataclass(frozen=True)
-class Check:
-    id: str
-    verdict: Outcome
-    reason: str = ""
-    details: tuple[str, ...] = ()
-
-
 def observe(
     judges: Sequence[Judge], asks: Sequence[str], open_app: OpenApp
 ) -> dict[str, Observation]:
     """Run each probe that an asked check needs. `open_app` is called in a forked process."""
     jobs = {
-        check_spec.probe: partial(_observe, judge, check_spec, open_app)
+        spec.probe: partial(_run_probe, judge, spec, open_app)
         for judge in judges
-        for check_spec in judge.check_specs
-        if check_spec.probe and check_spec.asked_by in asks
+        for spec in judge.check_specs
+        if spec.probe and spec.asked_by in asks
     }
     results = isolated(list(jobs.values()), seconds=PROBE_SECONDS, grace=10)
     return {
@@ -102,24 +108,27 @@ def observe(
     }
 
 
-def _observe(judge: Judge, check_spec: CheckSpec, open_app: OpenApp) -> Observation:
-    probe = execute(judge.source)[check_spec.id].probe
+def _run_probe(judge: Judge, spec: CheckSpec, open_app: OpenApp) -> Observation:
+    probe = execute(judge.source)[spec.id].probe
     assert probe is not None
-    with open_app() as app:
+    with timed(f"the probe {probe.name}"), open_app() as app:
         try:
             value = probe.function(app)
         except AppError as error:
             return Observation(error=str(error), app_at_fault=True)
     if value is None:
         return Observation(error="returned nothing")
-    # Judged as it will be read back, so that judging again gives the same verdict.
+    # The value goes through JSON now, so that judging it again from disk gives the same verdict.
     return Observation(json.loads(json.dumps(value, allow_nan=False)))
 
 
 def run_judges(judges: Sequence[Judge], evidence: Evidence) -> tuple[Check, ...]:
-    """One check for each promise that the task asks for, and a skip for an ask that has none."""
-    attempt(lambda: evidence.comparison)  # once here, and not again in each judge's process
-    checks = [check for judge in judges for check in _run(judge, evidence)]
+    """Run each check that the task asks for. An ask that no judge answers gives a skip."""
+    attempt(lambda: evidence.comparison)  # computed once here, and inherited by every fork
+    checks: list[Check] = []
+    for judge in judges:
+        with timed(f"the judge {judge.name}"):
+            checks += _run_judge(judge, evidence)
     answered = known_asks(judges)
     for ask in dict.fromkeys(evidence.asks):
         if ask not in answered:
@@ -127,55 +136,58 @@ def run_judges(judges: Sequence[Judge], evidence: Evidence) -> tuple[Check, ...]
     return tuple(checks)
 
 
-def _run(judge: Judge, evidence: Evidence) -> list[Check]:
+def _run_judge(judge: Judge, evidence: Evidence) -> list[Check]:
     asked = [
-        (check_spec, id, shown)
-        for check_spec in judge.check_specs
-        if check_spec.asked_by in evidence.asks
-        for id, shown in _family(check_spec.id, evidence)
+        (spec, id, given)
+        for spec in judge.check_specs
+        if spec.asked_by in evidence.asks
+        for id, given in _instances(spec.id, evidence)
     ]
     checkers = cache(partial(execute, judge.source))
 
-    def job(check_spec: CheckSpec, shown: Evidence) -> Verdict:
-        return decide(checkers()[check_spec.id], shown)
+    def job(spec: CheckSpec, given: Evidence) -> Verdict:
+        return decide(checkers()[spec.id], given)
 
     checks = []
-    results = isolated([partial(job, p, shown) for p, _, shown in asked], seconds=CHECK_SECONDS)
+    results = isolated(
+        [partial(job, spec, given) for spec, _, given in asked], seconds=CHECK_SECONDS
+    )
     for (_, id, _), result in zip(asked, results, strict=True):
         verdict = _no_answer(result, evidence) if isinstance(result, JobFailure) else result
         checks.append(Check(id, verdict.outcome, verdict.reason, verdict.details))
     return checks
 
 
-def _family(id: str, evidence: Evidence) -> list[tuple[str, Evidence]]:
+def _instances(id: str, evidence: Evidence) -> list[tuple[str, Evidence]]:
+    """A check whose id ends in `.*` runs once for each of the task's discovery checks."""
     if not (id.endswith(".*") and evidence.discoveries):
         return [(id, evidence)]
     return [(id[:-1] + d.name, replace(evidence, discoveries=(d,))) for d in evidence.discoveries]
 
 
 def decide(checker: Checker, evidence: Evidence) -> Verdict:
-    """A check's verdict, under the rules that no judge can waive."""
-    if name := checker.check_spec.probe:
+    """Run one check, and apply the rules that no judge can waive."""
+    if name := checker.spec.probe:
         seen = evidence.observations.get(name, Observation(error="was not run for this trial"))
         if seen.error is not None:
             reason, *details = seen.error.split("\n")
             if seen.app_at_fault:
                 return fail(reason, details)
-            return _broken(evidence) or skip(f"the probe {name} {reason}", details)
+            return _build_failure(evidence) or skip(f"the probe {name} {reason}", details)
     verdict: object = attempt(partial(checker, evidence))
     if isinstance(verdict, JobFailure):
         return _no_answer(verdict, evidence)
     if not isinstance(verdict, Verdict):
         returned = "nothing" if verdict is None else f"a {type(verdict).__name__}"
         return _no_answer(JobFailure(f"returned {returned}, not ok(), fail() or skip()"), evidence)
-    return verdict if verdict.outcome == "skip" else _broken(evidence) or verdict
+    return verdict if verdict.outcome == "skip" else _build_failure(evidence) or verdict
 
 
 def _no_answer(failure: JobFailure, evidence: Evidence) -> Verdict:
-    return _broken(evidence) or skip(f"the judge {failure.cause}")
+    return _build_failure(evidence) or skip(f"the judge {failure.cause}")
 
 
-def _broken(evidence: Evidence) -> Verdict | None:
+def _build_failure(evidence: Evidence) -> Verdict | None:
     if evidence.build_error is None:
         return None
     return fail("the app does not build", evidence.build_error)

@@ -1,4 +1,4 @@
-"""Proves that a judge accepts what is right and rejects what is wrong, before it is believed."""
+"""Proves that a judge accepts what is right and rejects what is wrong, before a run uses it."""
 
 import sys
 import time
@@ -13,11 +13,12 @@ from decorbench.judging.api import Checker
 from decorbench.judging.isolation import JobFailure, isolated
 from decorbench.judging.judges import CHECK_SECONDS, Judge, decide, execute
 from decorbench.judging.mutation import Mutant, mutants
-from decorbench.judging.samples import EQUIVALENTS, Case, read_cases
+from decorbench.judging.samples import EQUIVALENTS, ProofCase, read_cases
+from decorbench.log import timed
 from decorbench.paths import cached, engine_digest
 from decorbench.plan.document import Document, read_text
 
-_SHOWN = 12
+_MAX_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ class Proof:
     judge: str
     digest: str
     samples: int
-    #: Changes to the evidence after which every verdict stood.
+    #: The number of changes to the evidence that rightly changed no verdict.
     harmless_changes: int
     faults_killed: int
     faults: int
     mutants_killed: int
-    #: Those killed, those listed as equivalent, and the survivors.
+    #: All mutants: those killed, those listed as equivalent, and the survivors.
     mutants: int
     equivalent_mutants: int
     survivors: tuple[Survivor, ...]
@@ -61,28 +62,31 @@ def require_proofs(judges: Sequence[Judge]) -> tuple[Proof, ...]:
 
 
 def require_proof(judge: Judge) -> Proof:
-    """Raises RefusalError where a sample or a planted fault gets the wrong verdict."""
+    """The judge's proof, cached. Raises RefusalError if any case gets the wrong verdict."""
     samples = {path.name: read_text(path) for path in judge.samples.glob("[!.]*.toml")}
     digest = records.digest(judge.name, judge.source, samples, engine_digest(), sys.version)
 
     def store(folder: Path) -> None:
-        records.save(folder / "proof.json", _prove(judge, digest))
+        with timed(f"proving the judge {judge.name}"):
+            records.save(folder / "proof.json", _prove(judge, digest))
 
     return records.load(cached("proofs", digest[:24], store) / "proof.json", Proof)
 
 
 def _prove(judge: Judge, digest: str) -> Proof:
     cases, equivalent = read_cases(judge), _equivalents(judge)
-    _require_both_ways(judge, cases)
+    _require_pass_and_fail_samples(judge, cases)
     started = time.monotonic()
     _require_right_verdicts(judge, cases)
-    # A mutant that loops for ever is killed, but one on a busy machine must not pass for that.
-    patience = 2 + 10 * (time.monotonic() - started)
+    # A mutant that never ends counts as killed, so the limit must allow for a busy machine.
+    time_limit = 2 + 10 * (time.monotonic() - started)
 
-    amputated = mutants(judge.source)
-    jobs = [partial(_survives, mutant, cases) for mutant in amputated]
-    results = zip(amputated, isolated(jobs, seconds=patience), strict=True)
-    alive = [Survivor(mutant.line, mutant.change) for mutant, lives in results if lives is True]
+    all_mutants = mutants(judge.source)
+    jobs = [partial(_survives, mutant, cases) for mutant in all_mutants]
+    results = zip(all_mutants, isolated(jobs, seconds=time_limit), strict=True)
+    alive = [
+        Survivor(mutant.line, mutant.change) for mutant, survived in results if survived is True
+    ]
     survivors = tuple(mutant for mutant in alive if mutant.change not in equivalent)
     kinds = [case.kind for case in cases]
     return Proof(
@@ -90,32 +94,32 @@ def _prove(judge: Judge, digest: str) -> Proof:
         digest=digest,
         samples=kinds.count("sample"),
         harmless_changes=kinds.count("harmless"),
-        faults_killed=kinds.count("fault"),  # a fault that was missed has refused the proof
+        faults_killed=kinds.count("fault"),  # a missed fault has raised RefusalError above
         faults=kinds.count("fault"),
-        mutants_killed=len(amputated) - len(alive),
-        mutants=len(amputated),
+        mutants_killed=len(all_mutants) - len(alive),
+        mutants=len(all_mutants),
         equivalent_mutants=len(alive) - len(survivors),
         survivors=survivors,
     )
 
 
-def _require_both_ways(judge: Judge, cases: Sequence[Case]) -> None:
-    # The engine fails a broken app by itself, so such a sample shows nothing of the judge.
+def _require_pass_and_fail_samples(judge: Judge, cases: Sequence[ProofCase]) -> None:
+    # The engine fails a broken app by itself, so such a sample says nothing about the judge.
     own = [case for case in cases if case.evidence.build_error is None]
     lacking = [
-        f"  {check_spec.id} has no sample that it {verb}"
-        for check_spec in judge.check_specs
+        f"  {spec.id} has no sample that it {verb}"
+        for spec in judge.check_specs
         for outcome, verb in (("pass", "passes"), ("fail", "fails"))
-        if not any(case.expected.get(check_spec.id) == (outcome,) for case in own)
+        if not any(case.expected.get(spec.id) == (outcome,) for case in own)
     ]
     if lacking:
         raise _unproven(judge, lacking, f"Write them as TOML files in {judge.samples}.")
 
 
-def _require_right_verdicts(judge: Judge, cases: Sequence[Case]) -> None:
+def _require_right_verdicts(judge: Judge, cases: Sequence[ProofCase]) -> None:
     checkers = cache(partial(execute, judge.source))
 
-    def job(case: Case) -> list[str]:
+    def job(case: ProofCase) -> list[str]:
         return list(_wrong_verdicts(checkers(), case))
 
     wrong: list[str] = []
@@ -132,7 +136,7 @@ def _require_right_verdicts(judge: Judge, cases: Sequence[Case]) -> None:
         raise _unproven(judge, wrong, f"{score} Fix {judge.path}, or its samples.")
 
 
-def _wrong_verdicts(checkers: Mapping[str, Checker], case: Case) -> Iterator[str]:
+def _wrong_verdicts(checkers: Mapping[str, Checker], case: ProofCase) -> Iterator[str]:
     for id, allowed in case.expected.items():
         verdict = decide(checkers[id], case.evidence)
         if verdict.outcome not in allowed:
@@ -140,7 +144,7 @@ def _wrong_verdicts(checkers: Mapping[str, Checker], case: Case) -> Iterator[str
             yield f"{id} must {allowed[0]}, and gave {verdict.outcome}{reason}"
 
 
-def _survives(mutant: Mutant, cases: Sequence[Case]) -> bool:
+def _survives(mutant: Mutant, cases: Sequence[ProofCase]) -> bool:
     checkers = execute(mutant.tree())
     return not any(any(_wrong_verdicts(checkers, case)) for case in cases)
 
@@ -157,6 +161,6 @@ def _equivalents(judge: Judge) -> set[str]:
 
 
 def _unproven(judge: Judge, faults: list[str], next_step: str) -> RefusalError:
-    more = [f"  and {len(faults) - _SHOWN} more"] if faults[_SHOWN:] else []
+    more = [f"  and {len(faults) - _MAX_SHOWN} more"] if faults[_MAX_SHOWN:] else []
     heading = f'the judge "{judge.name}" failed its proof, so its verdicts cannot be trusted.'
-    return RefusalError("\n".join((heading, *faults[:_SHOWN], *more, next_step)))
+    return RefusalError("\n".join((heading, *faults[:_MAX_SHOWN], *more, next_step)))

@@ -1,4 +1,4 @@
-"""Reads a judge's samples, and plants their changes one at a time."""
+"""Reads a judge's samples, and makes a case of each sample and of each change to it."""
 
 import re
 import sqlite3
@@ -27,8 +27,8 @@ EQUIVALENTS = "equivalent.toml"
 
 
 @dataclass(frozen=True)
-class _Setting:
-    """What a sample says, and a change may say otherwise."""
+class _SampleFields:
+    """The keys that a sample sets, and that one of its changes may override."""
 
     passes: tuple[str, ...] = ()
     fails: tuple[str, ...] = ()
@@ -48,16 +48,16 @@ class _Setting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Change(_Setting):
+class _Change(_SampleFields):
     name: str
-    #: Old and new text. Each place where `built` or a file has the old is a case of its own.
+    #: The old text and the new. Each occurrence in `built` or in a file makes a separate case.
     replace: tuple[str, str] | None = None
-    #: Statements that follow those of `built`.
+    #: SQL statements that run after those of `built`.
     sql: str = ""
 
 
 @dataclass(frozen=True)
-class _Sample(_Setting):
+class _Sample(_SampleFields):
     version: int = 1
     task: str = ""
     asks: tuple[str, ...] | None = None
@@ -69,7 +69,9 @@ class _Sample(_Setting):
 
 
 @dataclass(frozen=True)
-class Case:
+class ProofCase:
+    """Evidence with the verdicts that a judge must give on it."""
+
     kind: Literal["sample", "fault", "harmless"]
     name: str
     evidence: Evidence
@@ -77,55 +79,54 @@ class Case:
     expected: Mapping[str, tuple[Outcome, ...]]
 
 
-def read_cases(judge: Judge) -> list[Case]:
+def read_cases(judge: Judge) -> list[ProofCase]:
     paths = sorted(path for path in judge.samples.glob("[!.]*.toml") if path.name != EQUIVALENTS)
-    return [case for path in paths for case in _Reader(judge, Document.open(path)).cases()]
+    return [case for path in paths for case in _SampleReader(judge, Document.open(path)).cases()]
 
 
-class _Reader:
+class _SampleReader:
     def __init__(self, judge: Judge, document: Document) -> None:
         self.judge, self.document = judge, document
         self.sample = document.parse(_Sample)
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self) -> Iterator[ProofCase]:
         sample, name = self.sample, self.document.path.name
         expected = self._expected(sample, ())
         if not expected:
             raise self.document.error((), "it expects nothing. Set passes, fails or skips.")
-        asks = (
-            check_spec.asked_by
-            for check_spec in self.judge.check_specs
-            if check_spec.id in expected
-        )
+        asks = (spec.asked_by for spec in self.judge.check_specs if spec.id in expected)
         blank = Evidence(
             task=sample.task,
             asks=sample.asks or tuple(dict.fromkeys(asks)),
             database=sample.database,
             wanted=self._schema(sample.wanted, sample.dialect or sample.database, ("wanted",)),
         )
-        evidence = self._with(blank, sample, sample.built, ("built",))
-        yield Case("sample", name, evidence, expected)
+        evidence = self._with_fields(blank, sample, sample.built, ("built",))
+        yield ProofCase("sample", name, evidence, expected)
 
         if passed := [id for id in expected if expected[id] == ("pass",)]:
             no_pass: dict[str, tuple[Outcome, ...]] = dict.fromkeys(passed, ("fail", "skip"))
-            yield Case("fault", f"{name}, had the agent done nothing", _idle(evidence), no_pass)
+            title = f"{name}, had the agent done nothing"
+            yield ProofCase("fault", title, _untouched_evidence(evidence), no_pass)
         for number, change in enumerate(sample.changes):
             key = ("changes", number)
             now = {**expected, **self._expected(change, key)}
-            for where, changed in self._planted(evidence, change, key):
+            for where, changed in self._with_change(evidence, change, key):
                 title = f'{name}, "{change.name}"{where}'
-                yield Case("harmless" if now == expected else "fault", title, changed, now)
+                yield ProofCase("harmless" if now == expected else "fault", title, changed, now)
 
-    def _planted(self, base: Evidence, change: _Change, key: Key) -> list[tuple[str, Evidence]]:
+    def _with_change(self, base: Evidence, change: _Change, key: Key) -> list[tuple[str, Evidence]]:
+        """The changed evidence, once for each place where the change applies."""
+
         def changed(built: str | None, files: Mapping[str, str]) -> Evidence:
             sql = f"{built or ''};\n{change.sql}" if change.sql else built
-            return self._with(replace(base, files={**base.files, **files}), change, sql, key)
+            return self._with_fields(replace(base, files={**base.files, **files}), change, sql, key)
 
         built = self.sample.built
         if change.replace is None:
-            planted = [("", changed(built, {}))]
+            variants = [("", changed(built, {}))]
         else:
-            planted = [
+            variants = [
                 (f" at line {line} of built", changed(text, {}))
                 for line, text in _each_replacement(built or "", *change.replace)
             ] + [
@@ -133,40 +134,43 @@ class _Reader:
                 for path in base.files
                 for line, text in _each_replacement(base.files[path], *change.replace)
             ]
-        if all(evidence == base for _, evidence in planted):
+        if all(evidence == base for _, evidence in variants):
             raise self.document.error(key, f'"{change.name}" changes nothing in the evidence.')
-        return planted
+        return variants
 
-    def _with(self, base: Evidence, setting: _Setting, built: str | None, key: Key) -> Evidence:
-        probes = [check_spec.probe for check_spec in self.judge.check_specs if check_spec.probe]
-        for name in setting.observations.keys() - probes:
+    def _with_fields(
+        self, base: Evidence, fields: _SampleFields, built: str | None, key: Key
+    ) -> Evidence:
+        probes = [spec.probe for spec in self.judge.check_specs if spec.probe]
+        for name in fields.observations.keys() - probes:
             hint = suggestion(name, probes) if probes else "Name it in a check's `needs`."
             raise self.document.error(("observations", name), f"no check needs this probe. {hint}")
-        seen = {name: Observation(value) for name, value in setting.observations.items()}
-        build_error = setting.build_error or base.build_error
+        seen = {name: Observation(value) for name, value in fields.observations.items()}
+        build_error = fields.build_error or base.build_error
         return replace(
             base,
             built=None if build_error else self._schema(built, base.database, key),
             build_error=build_error,
-            files={**base.files, **setting.files},
+            files={**base.files, **fields.files},
             observations={**base.observations, **seen},
-            calls=base.calls if setting.calls is None else setting.calls,
-            commands=base.commands if setting.commands is None else setting.commands,
-            round_trips=base.round_trips if setting.round_trips is None else setting.round_trips,
-            hidden=setting.hidden or base.hidden,
-            earlier=setting.earlier or base.earlier,
-            starting_files={**base.starting_files, **setting.starting_files},
-            programs=base.programs if setting.programs is None else programs_in(setting.programs),
-            discoveries=(setting.probe,) if setting.probe else base.discoveries,
+            calls=base.calls if fields.calls is None else fields.calls,
+            commands=base.commands if fields.commands is None else fields.commands,
+            round_trips=base.round_trips if fields.round_trips is None else fields.round_trips,
+            hidden=fields.hidden or base.hidden,
+            earlier=fields.earlier or base.earlier,
+            starting_files={**base.starting_files, **fields.starting_files},
+            programs=base.programs if fields.programs is None else programs_in(fields.programs),
+            discoveries=(fields.probe,) if fields.probe else base.discoveries,
         )
 
-    def _expected(self, setting: _Setting, key: Key) -> dict[str, tuple[Outcome, ...]]:
-        ids = [check_spec.id for check_spec in self.judge.check_specs]
+    def _expected(self, fields: _SampleFields, key: Key) -> dict[str, tuple[Outcome, ...]]:
+        """The verdict for each check. An exact id takes precedence over a glob."""
+        ids = [spec.id for spec in self.judge.check_specs]
         lists: dict[Outcome, str] = {"pass": "passes", "fail": "fails", "skip": "skips"}
         by_glob: dict[str, tuple[Outcome, ...]] = {}
         by_id: dict[str, tuple[Outcome, ...]] = {}
         for outcome, listed in lists.items():
-            for pattern in getattr(setting, listed):
+            for pattern in getattr(fields, listed):
                 matches = [id for id in ids if fnmatchcase(id, pattern)]
                 if not matches:
                     fault = f'the judge has no check "{pattern}". {suggestion(pattern, ids)}'
@@ -186,7 +190,7 @@ class _Reader:
 
 @cache
 def _read_sql(sql: str, dialect: Dialect, wanted: bool) -> Schema:
-    # SQLite keeps type names as typed, so it can stand for any engine, and starts in no time.
+    # SQLite keeps type names as typed and starts at once, so it can stand in for any engine.
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(sql)
         return schema_of([list(row) for row in rows(database)], dialect, wanted=wanted)
@@ -198,8 +202,8 @@ def _each_replacement(text: str, old: str, new: str) -> Iterator[tuple[int, str]
         yield before.count("\n") + 1, before + new + text[found.end() :]
 
 
-def _idle(evidence: Evidence) -> Evidence:
-    """The same task with no table, new file, call or command, and probes that found nothing."""
+def _untouched_evidence(evidence: Evidence) -> Evidence:
+    """The evidence had the agent done nothing: no table, new file, call, command or observation."""
     return Evidence(
         task=evidence.task,
         asks=evidence.asks,

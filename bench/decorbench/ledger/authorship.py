@@ -1,4 +1,4 @@
-"""Replays a trial's changes to give every line of the final app its author."""
+"""Replays a trial's changes to find the author of every line, and the calls that were discarded."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,22 +9,32 @@ from decorbench.ledger.files import Changes, Store, Tree, is_lock_file
 from decorbench.ledger.history import Author, AuthoredLine, FileHistory, has_words
 from decorbench.ledger.summaries import Call
 
+#: A time, a counter or a random id.
+_STAMP = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
+Contents = Mapping[str, Sequence[bytes]]
+#: As in git, a file that kept half of its lines was renamed.
+_RENAME_SIMILARITY = 0.5
+#: A line that is in more files than this is no sign of a rename, and is slow to compare.
+_MAX_FILES_PER_LINE = 50
+
 
 class Authorship:
+    """The history of each file, built up one change at a time."""
+
     def __init__(self, scaffold: Tree, store: Store, thrown_away: Collection[int] = ()) -> None:
-        """A hand that puts a file back as it was before a call in `thrown_away` edits nothing."""
+        """Undoing by hand what a call in `thrown_away` wrote does not count as an edit."""
         self._untouched = {p: e for p, e in scaffold.items() if e.kind != "folder"}
         self._store = store
         self._thrown_away = thrown_away
         self._histories: dict[str, FileHistory] = {}
-        #: The last content of each file that a program made and a hand deleted.
+        #: The last content of each file that a program made and the agent deleted by hand.
         self._deleted: dict[str, list[bytes]] = {}
         #: Each file as it was before each call that changed it.
         self._earlier = defaultdict[str, list[tuple[int, FileHistory]]](list)
-        #: By call, the paths that it created, and those that it only changed.
+        #: The paths that each call created, and those that it only changed.
         self.created = defaultdict[int, set[str]](set)
         self.changed = defaultdict[int, set[str]](set)
-        #: A call and a path, wherever a hand deleted that file or put it back as it had been.
+        #: Each call and path at which the agent deleted or reverted the call's output by hand.
         self.undone: set[tuple[int, str]] = set()
 
     def by_hand(self, changes: Changes) -> None:
@@ -33,7 +43,7 @@ class Authorship:
             if lines is not None:
                 self._deleted.pop(path, None)
                 self.undone -= {history.origin}
-                history = self._histories[path] = self._put_back(path, lines) or history
+                history = self._histories[path] = self._reverted_history(path, lines) or history
             elif history.is_handmade:
                 del self._histories[path]
             elif history.current is not None:
@@ -47,22 +57,22 @@ class Authorship:
         before = {path: self._history(path).current for path in contents}
         gone = {p: old for p, old in before.items() if old is not None and contents[p] is None}
         added = {p: new for p, new in contents.items() if new is not None and before[p] is None}
-        for path, old_path in renames(gone, added).items():
+        for path, old_path in find_renames(gone, added).items():
             self._histories[path] = self._histories[old_path]
         for path, lines in contents.items():
             self._deleted.pop(path, None)
             if lines is None:
                 del self._histories[path]
             else:
-                self._note_writer(path, author.call)
+                self._record_writer(path, author.call)
                 self._histories[path].rewrite(lines, author)
 
     def histories(self) -> dict[str, FileHistory]:
-        """Every file that was touched. The rest are the scaffold's, whole."""
+        """The history of every file that was touched. All other files are the scaffold's."""
         self._follow_renames_by_hand()
         return dict(sorted(self._histories.items()))
 
-    def _note_writer(self, path: str, call: int | None) -> None:
+    def _record_writer(self, path: str, call: int | None) -> None:
         history = self._histories[path]
         # In `generate > file`, the shell makes the file, empty, before the call starts.
         if call and (history.current is None or (history.is_handmade and not history.current)):
@@ -72,8 +82,8 @@ class Authorship:
             self._earlier[path].append((call, replace(history)))
             self.changed[call].add(path)
 
-    def _put_back(self, path: str, lines: list[bytes]) -> FileHistory | None:
-        """The earlier history that these lines return to, if only false starts came after it."""
+    def _reverted_history(self, path: str, lines: list[bytes]) -> FileHistory | None:
+        """The earlier history that these lines return to, if every call since was discarded."""
         calls: set[int] = set()
         for call, earlier in reversed(self._earlier[path]):
             calls.add(call)
@@ -85,7 +95,7 @@ class Authorship:
     def _follow_renames_by_hand(self) -> None:
         if self._deleted:
             added = {p: h.current or [] for p, h in self._histories.items() if h.is_handmade}
-            for path, old_path in renames(self._deleted, added).items():
+            for path, old_path in find_renames(self._deleted, added).items():
                 history = self._histories[path] = self._histories.pop(old_path)
                 history.current = added[path]
                 self.undone -= {history.origin}
@@ -110,54 +120,45 @@ class Authorship:
         }
 
 
-#: A time, a counter or a random id.
-_STAMP = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
-
-
 def without_stamps(text: str) -> str:
-    """What stays the same when a file's name, or an error, is made again."""
+    """The part of a file's name, or of an error, that stays the same when it is made again."""
     return _STAMP.sub("", text)
 
 
-def false_starts(authorship: Authorship, calls: Mapping[int, Call]) -> frozenset[int]:
-    standing, cut = _lines_standing_and_cut(authorship)
-    last_maker = defaultdict[tuple[str, str], int](int)
+def discarded_calls(authorship: Authorship, calls: Mapping[int, Call]) -> frozenset[int]:
+    """The ids of the calls whose output the agent deleted or reverted."""
+    kept, removed = _lines_kept_and_deleted(authorship)
+    last_creator = defaultdict[tuple[str, str], int](int)
     for call, paths in sorted(authorship.created.items()):
-        last_maker |= {(calls[call].name, without_stamps(path)): call for path in paths}
+        last_creator |= {(calls[call].name, without_stamps(path)): call for path in paths}
 
     def is_thrown_away(call: int) -> bool:
         created, changed = authorship.created[call], authorship.changed[call]
         undone = {path for path in created | changed if (call, path) in authorship.undone}
         if not created:
-            return bool(changed) and (undone == changed or (cut[call] > 0 and not standing[call]))
+            return bool(changed) and (undone == changed or (removed[call] > 0 and not kept[call]))
         deleted = created & undone
-        made_again = (last_maker[calls[call].name, without_stamps(path)] > call for path in deleted)
+        made_again = (
+            last_creator[calls[call].name, without_stamps(path)] > call for path in deleted
+        )
         return deleted == created or any(made_again)
 
     return frozenset(id for id in calls if calls[id].role != "formatter" and is_thrown_away(id))
 
 
-def _lines_standing_and_cut(authorship: Authorship) -> tuple[Counter[object], Counter[object]]:
-    """By call. A line is cut if a hand deleted it and wrote nothing in its place."""
-    standing, cut = Counter[object](), Counter[object]()
+def _lines_kept_and_deleted(authorship: Authorship) -> tuple[Counter[object], Counter[object]]:
+    """Counts each call's lines. A line is deleted if nothing was written in its place."""
+    kept, removed = Counter[object](), Counter[object]()
     for history in authorship.histories().values():
         deleted = {index for hunk in history.edits() if not hunk.new for index in hunk.old}
         for index, line in enumerate(history.written):
             if line.author.call and has_words(line.text):
-                (cut if index in deleted else standing)[line.author.call] += 1
-    return standing, cut
+                (removed if index in deleted else kept)[line.author.call] += 1
+    return kept, removed
 
 
-Contents = Mapping[str, Sequence[bytes]]
-
-#: As in git, a file that kept half of its lines was renamed.
-_ALIKE = 0.5
-#: A line that more files than this hold says little, and would cost the square of their number.
-_COMMON = 50
-
-
-def renames(gone: Contents, added: Contents) -> dict[str, str]:
-    """Each renamed file's old path, by its new one."""
+def find_renames(gone: Contents, added: Contents) -> dict[str, str]:
+    """Maps each renamed file's new path to its old one."""
     gone, added = ({p: [*map(bytes.strip, side[p])] for p in side} for side in (gone, added))
     found: dict[str, str] = {}
     by_content = defaultdict(list)
@@ -168,22 +169,26 @@ def renames(gone: Contents, added: Contents) -> dict[str, str]:
             found[path] = same.pop()
 
     left = {path for paths in by_content.values() for path in paths}
-    holders = defaultdict(set)
+    files_by_line = defaultdict(set)
     for path in left:
         for line in gone[path]:
-            holders[line].add(path)
+            files_by_line[line].add(path)
     scored = []
     for path, lines in added.items():
         if path not in found:
-            rare = (holders[line] for line in set(lines) if len(holders[line]) <= _COMMON)
-            scored += [(likeness(gone[old], lines), old, path) for old in set().union(*rare)]
+            rare = (
+                files_by_line[line]
+                for line in set(lines)
+                if len(files_by_line[line]) <= _MAX_FILES_PER_LINE
+            )
+            scored += [(similarity(gone[old], lines), old, path) for old in set().union(*rare)]
     for share, old, path in sorted(scored, reverse=True):
-        if share >= _ALIKE and old in left and path not in found:
+        if share >= _RENAME_SIMILARITY and old in left and path not in found:
             found[path] = old
             left.remove(old)
     return found
 
 
-def likeness(old: Sequence[bytes], new: Sequence[bytes]) -> float:
+def similarity(old: Sequence[bytes], new: Sequence[bytes]) -> float:
     """The share of the longer file's lines that the other has too."""
     return (Counter(old) & Counter(new)).total() / max(len(old), len(new), 1)

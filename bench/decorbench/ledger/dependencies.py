@@ -1,4 +1,4 @@
-"""Follows who changes the installed dependencies, and puts back all that no good call wrote."""
+"""Tracks changes to the installed dependencies, and undoes those that no successful call made."""
 
 import os
 import re
@@ -13,14 +13,15 @@ from decorbench.decor.copies import Copy
 from decorbench.ledger.events import DependenciesChanged, DependenciesEdited, EventLog
 from decorbench.ledger.files import FileEntry, Store
 from decorbench.ledger.snapshots import Walker
+from decorbench.log import timed
 from decorbench.paths import remove, scratch
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.[^/]*(cache|vite|tmp|temp)[^/]*)/|\.(pyc|log)$")
-#: Of the files edited by hand, so many are counted, each up to this size.
-_MOST_EDITED = 200
-_LARGEST_EDITED = 2**20
+#: At most this many files edited by hand are counted, each up to this size.
+_MAX_EDITED_FILES = 200
+_MAX_EDITED_BYTES = 2**20
 #: A larger file that a call wrote is not kept.
-_LARGEST_KEPT = 256 * 2**20
+_MAX_KEPT_BYTES = 256 * 2**20
 
 
 class Dependencies:
@@ -29,13 +30,13 @@ class Dependencies:
         self._store = store
         self._log = log
         self._listing = self._as_installed = copy.listing_as_installed()
-        #: What good calls left at each path. None is a deletion.
+        #: What successful calls left at each path, or None where they deleted it.
         self._kept: dict[str, FileEntry | None] = {}
         self._by_hand: set[str] = set()
         self._logged: dict[str, FileEntry] = {}
 
     def scan(self) -> set[str]:
-        """The files that were written or removed since the last look, other than caches."""
+        """The files that were written or removed since the last scan, other than caches."""
         before, self._listing = self._listing, self._copy.listing()
         if before == self._listing:
             return set()
@@ -43,23 +44,23 @@ class Dependencies:
         paths = (os.fsdecode(line.split(b" ", 3)[3]) for line in changed if line[:1] != b"d")
         return {path for path in paths if not _CACHE.search(path)}
 
-    def by_hand(self, paths: Collection[str]) -> None:
-        self.attribute(paths, None)
+    def record_by_hand(self, paths: Collection[str]) -> None:
+        self.record(paths, None)
         self._by_hand.update(paths)
 
-    def attribute(self, paths: Collection[str], good_call: int | None) -> None:
-        """What a good call wrote is kept for the scores. What another program wrote is not."""
+    def record(self, paths: Collection[str], successful_call: int | None) -> None:
+        """Log a change. It is kept for scoring only if a successful call made it."""
         if paths:
-            self._log.add(DependenciesChanged(good_call, len(paths)))
+            self._log.add(DependenciesChanged(successful_call, len(paths)))
             self._by_hand.difference_update(paths)
-        if paths and good_call:
-            now = _read(self._copy.dependencies, paths, self._scratch, _LARGEST_KEPT)
+        if paths and successful_call:
+            now = _read(self._copy.dependencies, paths, self._scratch, _MAX_KEPT_BYTES)
             self._kept |= {path: now.get(path) for path in paths}
 
     def log_edits(self) -> None:
-        """Log the files that a hand has left different. To delete one is to write nothing."""
-        paths = sorted(self._by_hand)[:_MOST_EDITED]
-        after = _read(self._copy.dependencies, paths, self._store, _LARGEST_EDITED)
+        """Log the files that differ through work by hand. A deletion does not count as an edit."""
+        paths = sorted(self._by_hand)[:_MAX_EDITED_FILES]
+        after = _read(self._copy.dependencies, paths, self._store, _MAX_EDITED_BYTES)
         before = {path: self._unedited(path) for path in after}
         edited = {path: entry for path, entry in after.items() if entry != before[path]}
         if edited and edited != self._logged:
@@ -73,10 +74,11 @@ class Dependencies:
             )
 
     def restore(self) -> None:
-        """Leave them as installed, plus what good calls wrote. No sandbox may be open."""
+        """Reinstall, and write back what successful calls wrote. No sandbox may be open."""
         if self._listing == self._as_installed:
             return
-        self._copy.reinstall()
+        with timed("reinstalling the dependencies"):
+            self._copy.reinstall()
         root = self._copy.dependencies.resolve()
         # Deletions come first, since a file may have taken the place of a folder.
         for path, entry in sorted(self._kept.items(), key=lambda item: item[1] is not None):
@@ -86,26 +88,30 @@ class Dependencies:
                 self._scratch.write_tree({path: entry} if entry else {}, root)
 
     def _unedited(self, path: str) -> FileEntry | None:
+        """The file as it was installed, or as the last successful call left it."""
         if path not in self._kept:
-            return _read(self._copy.installed, [path], self._store, _LARGEST_EDITED).get(path)
+            return _read(self._copy.installed, [path], self._store, _MAX_EDITED_BYTES).get(path)
         if (entry := self._kept[path]) and entry.digest:
             self._store.put(self._scratch.get(entry))
         return entry
 
     @cached_property
     def _scratch(self) -> Store:
-        """A reinstall writes every file, and none of them is evidence that a run should keep."""
+        """A temporary store.
+
+        A call may rewrite every dependency, and a run should not keep them.
+        """
         stack = ExitStack()
         finalize(self, stack.close)
         return Store(stack.enter_context(scratch()))
 
 
-def _read(root: Path, paths: Collection[str], store: Store, largest: int) -> dict[str, FileEntry]:
+def _read(root: Path, paths: Collection[str], store: Store, max_bytes: int) -> dict[str, FileEntry]:
     entries = {}
-    for sight in Walker(root).visit(paths):
-        mode = sight.status.st_mode
-        if sight.status.st_size > largest:
-            entries[sight.path] = FileEntry("too large")
-        elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and (content := sight.read()) is not None:
-            entries[sight.path] = FileEntry.of(mode, store.put(content))
+    for item in Walker(root).visit(paths):
+        mode = item.status.st_mode
+        if item.status.st_size > max_bytes:
+            entries[item.path] = FileEntry("too large")
+        elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and (content := item.read()) is not None:
+            entries[item.path] = FileEntry.of(mode, store.put(content))
     return entries

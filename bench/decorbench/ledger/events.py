@@ -1,4 +1,4 @@
-"""The log of a trial. The counts, the authors and the friction are all derived from it."""
+"""The log of a trial, from which its counts, authors and friction are all derived."""
 
 import json
 import threading
@@ -17,140 +17,143 @@ from decorbench.records import encode
 from decorbench.sandbox.sandbox import Ending
 
 
-class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=True, tag_field="event"):
+class _Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
+    """Each event's tag and field names are stored in `events.jsonl`, so they must not change."""
+
     #: Seconds since the trial began.
     at: float = 0.0
 
 
-class Began(_Event, frozen=True):
+class Began(_Event, frozen=True, tag="Began"):
     scaffold: dict[str, FileEntry]
     version: int = 1
 
 
-class CommandStarted(_Event, frozen=True):
+class CommandStarted(_Event, frozen=True, tag="CommandStarted"):
     text: str
     is_script: bool = False
-    #: An agent CLI, whose own commands do not pass through the bench's shell.
+    #: The command is an agent CLI, whose own commands bypass the bench's shell.
     is_program: bool = False
 
 
-class CommandEnded(_Event, frozen=True):
+class CommandEnded(_Event, frozen=True, tag="CommandEnded"):
     ending: Ending
     exit_code: int | None
     output: str
 
 
-class Asked(_Event, frozen=True):
-    """A program waited for an answer on the terminal, during these calls."""
+class Asked(_Event, frozen=True, tag="Asked"):
+    """A program waited for an answer on the terminal while these calls were running."""
 
     text: str
     calls: tuple[int, ...]
 
 
-class Answered(_Event, frozen=True):
+class Answered(_Event, frozen=True, tag="Answered"):
     keys: str
 
 
-class CallStarted(_Event, frozen=True):
+class CallStarted(_Event, frozen=True, tag="CallStarted"):
     call: int
     role: Role
     name: str
     args: tuple[str, ...]
     asks_for_help: bool
-    #: Bash text that makes this call again, where there is one.
+    #: Bash text that repeats this call, or None if it cannot be repeated.
     repeat: str | None
-    #: The call that launched it.
+    #: The id of the call that launched this one.
     within: int | None = None
 
 
-class CallEnded(_Event, frozen=True):
+class CallEnded(_Event, frozen=True, tag="CallEnded"):
     call: int
     exit_code: int
     output: str
     wrote: bool
-    #: Something else was writing meanwhile, so its lines may not all be its own.
+    #: Another process wrote while the call ran, so some lines may not be the call's own.
     overlapped: bool
-    #: It failed, and nothing read its output any more, as after `| head`.
+    #: The call failed after the reader of its output had gone, as with `| head`.
     pipe_closed: bool = False
 
 
-class FilesChanged(_Event, frozen=True):
-    #: None is by hand.
+class FilesChanged(_Event, frozen=True, tag="FilesChanged"):
+    #: The id of the call that wrote the files. It is None for a build or for work by hand.
     call: int | None
     files: dict[str, FileEntry | None]
-    #: Where it was no call but a build that wrote them: bash text that runs the build again.
+    #: If a build wrote the files, this bash text runs the build again.
     build: str | None = None
 
 
-class DependenciesChanged(_Event, frozen=True):
-    #: The good call that wrote there. None for any other change, which no score sees.
+class DependenciesChanged(_Event, frozen=True, tag="DependenciesChanged"):
+    #: The id of the successful call that wrote there. It is None for any other change, and those
+    #: are undone before scoring.
     call: int | None
     files: int
 
 
-class DependenciesEdited(_Event, frozen=True):
+class DependenciesEdited(_Event, frozen=True, tag="DependenciesEdited"):
     """These files were edited by hand when a generator started, or when the work ended."""
 
     before: dict[str, FileEntry | None]
     after: dict[str, FileEntry]
 
 
-class SourceNamed(_Event, frozen=True):
-    """A command named this file of the subject, for the first time."""
+class SourceNamed(_Event, frozen=True, tag="SourceNamed"):
+    """A command named this file of the subject for the first time."""
 
     name: str
 
 
-class ProgramRan(_Event, frozen=True):
+class ProgramRan(_Event, frozen=True, tag="ProgramRan"):
     """A program that one of a task's probes asks about exited 0."""
 
     program: Program
 
 
-class ModelTurn(_Event, frozen=True):
+class ModelTurn(_Event, frozen=True, tag="ModelTurn"):
     """One exchange with a model: what it was newly told, and what it replied."""
 
     told: str
     reply: str
-    #: All that it was shown, cached or not. Each is None where the endpoint did not say.
+    #: Input tokens include cached ones. A count is None if the endpoint did not report it.
     input_tokens: int | None
     output_tokens: int | None
     seconds: float
     cached_tokens: int = 0
-    #: None with no price.
+    #: US dollars, or None if the model has no known price.
     money: float | None = None
 
 
-class ToolUsed(_Event, frozen=True):
-    """What a model asked the built-in agent for, and was told."""
+class ToolUsed(_Event, frozen=True, tag="ToolUsed"):
+    """A model called one of the built-in agent's tools."""
 
     name: str
     arguments: str
     result: str
 
 
-class HarnessActed(_Event, frozen=True):
-    """A harness option fired, or the loop met something that a report should mention."""
+class HarnessActed(_Event, frozen=True, tag="HarnessActed"):
+    """A harness option took effect, or the loop met something that a report should mention."""
 
     what: str
     detail: str = ""
     failed: bool = False
 
 
-class Waited(_Event, frozen=True):
-    """A wait that an endpoint imposed, and that the agent is not charged for."""
+class Waited(_Event, frozen=True, tag="Waited"):
+    """An endpoint imposed a wait, which the agent is not charged for."""
 
     seconds: float
 
 
-class LimitReached(_Event, frozen=True):
-    """The agent met a limit on its resources."""
+class LimitReached(_Event, frozen=True, tag="LimitReached"):
+    """The agent reached a limit on its resources."""
 
     limit: Ending
     allowed: int
 
 
-class StageBegan(_Event, frozen=True):
+class StageBegan(_Event, frozen=True, tag="StageBegan"):
     stage: str
     round: int
     writes: Writes
@@ -159,35 +162,35 @@ class StageBegan(_Event, frozen=True):
     told: str
 
 
-class StageEnded(_Event, frozen=True):
+class StageEnded(_Event, frozen=True, tag="StageEnded"):
     report: str | None
     justifications: str
-    #: How many files it left changed.
+    #: The number of files that the round left changed.
     changed: int
-    #: The files that it had no right to change. They are put back as it found them.
+    #: The files that the stage was not allowed to change. The bench has restored them.
     undone: tuple[str, ...]
 
 
-class TestsRan(_Event, frozen=True):
+class TestsRan(_Event, frozen=True, tag="TestsRan"):
     """The bench ran the app's tests, in time that the agent is not charged for."""
 
     seconds: float
-    #: None where it only wanted to know which fail already.
+    #: None if the bench only wanted to know which tests already fail.
     goal: Goal | None = None
     met: bool = False
     verdict: str = ""
     details: tuple[str, ...] = ()
 
 
-class TestWeakened(_Event, frozen=True):
-    #: Empty where only the tests' report shows it.
+class TestWeakened(_Event, frozen=True, tag="TestWeakened"):
+    #: The path is empty if the weakening shows only in the test runner's report.
     path: str
     test: str
     how: str
     justification: str | None
 
 
-class WorkflowEnded(_Event, frozen=True):
+class WorkflowEnded(_Event, frozen=True, tag="WorkflowEnded"):
     unreached: tuple[str, ...]
     stopped_by: str | None
 

@@ -28,23 +28,26 @@ is_lock_file = matcher(
 
 @dataclass(frozen=True)
 class FileEntry:
+    """What is at one path. `digest` is the key of its content in a `Store`."""
+
     kind: Literal["file", "executable", "link", "folder", "too large"]
     digest: str = ""
 
     @classmethod
     def of(cls, mode: int, digest: str) -> "FileEntry":
-        """For a link or a regular file."""
+        """The entry for a link or a regular file with this mode."""
         if stat.S_ISLNK(mode):
             return cls("link", digest)
         return cls("executable" if mode & 0o100 else "file", digest)
 
 
 Tree = Mapping[str, FileEntry]
-#: What became of each path. None is a deletion.
+#: The new entry at each changed path, or None where the path was deleted.
 Changes = Mapping[str, FileEntry | None]
 
 
 def applied(tree: Tree, changes: Changes) -> dict[str, FileEntry]:
+    """A copy of the tree with the changes made."""
     after = dict(tree)
     for path, entry in changes.items():
         if entry:
@@ -56,15 +59,15 @@ def applied(tree: Tree, changes: Changes) -> dict[str, FileEntry]:
 
 @dataclass(frozen=True)
 class Store:
-    """Contents by hash. A run's trials share one, so the scaffold is kept once."""
+    """File contents by hash. A run's trials share one store, so the scaffold is kept once."""
 
     folder: Path
 
     def put(self, content: bytes) -> str:
-        """Any number of processes may call it at once."""
+        """Keep the content and return its hash. Any number of processes may call this at once."""
         digest = hashlib.sha256(content).hexdigest()
         target = self.folder / digest
-        # A power cut can leave an object torn, so its name alone is not trusted.
+        # A power cut can leave a file half written, so its name alone is not trusted.
         with suppress(OSError):
             if target.read_bytes() == content:
                 return digest
@@ -81,6 +84,7 @@ class Store:
         return digest
 
     def verify(self, entries: Iterable[FileEntry]) -> None:
+        """Raise InputError if the content of any entry is missing or damaged."""
         for entry in set(entries):
             self.get(entry)
 
@@ -96,7 +100,7 @@ class Store:
         )
 
     def lines(self, entry: FileEntry) -> list[bytes]:
-        """What cannot be read as lines counts as one."""
+        """The file's lines. A binary or oversized file counts as one line."""
         content = self.get(entry).removeprefix(codecs.BOM_UTF8)
         if entry.kind == "too large":
             return [b"(a file too large to keep)"]

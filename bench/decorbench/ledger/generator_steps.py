@@ -1,11 +1,11 @@
-"""The steps that give the app of the generators alone: the inputs and the good calls, in order."""
+"""The steps that rebuild the app from generators alone: the inputs and the successful calls."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from decorbench.globs import matcher
-from decorbench.ledger.attribution import Attribution, Leftovers
+from decorbench.ledger.attribution import Attribution, FileClassifier
 from decorbench.ledger.events import (
     CallEnded,
     CallStarted,
@@ -23,19 +23,19 @@ _FOLDER = FileEntry("folder")
 
 @dataclass(frozen=True)
 class GeneratorStep:
-    """A good call, a build, or inputs written by hand."""
+    """A successful call, a build, or inputs written by hand."""
 
-    #: What it changed in the trial, and the versions that it found there.
+    #: What the step changed in the trial, and the versions that it found at those paths.
     changes: Changes
     before: Changes = field(default_factory=dict)
     call: Call | None = None
-    #: Bash text that makes a call or a build again.
+    #: Bash text that repeats the call or the build.
     repeat: str | None = None
-    #: It ran on the app of the generators alone, so it would write the same there.
+    #: The app held no work by hand when the step ran, so repeating it would write the same.
     is_pure: bool = True
-    #: Its changes may hold work by hand that cannot be told from its own.
+    #: The changes may include work by hand that cannot be separated from the step's own.
     is_mixed: bool = False
-    #: The agent deleted the files that it created, and kept what it added to others.
+    #: The agent deleted the files that the call created, and kept what it added to others.
     loses_new_files: bool = False
     writes_dependencies: bool = False
 
@@ -62,15 +62,15 @@ def generator_steps(
 
 
 def without_late_inputs(steps: Sequence[GeneratorStep]) -> list[GeneratorStep]:
-    """No call saw the inputs that were written after the last one."""
-    end = max((place + 1 for place, step in enumerate(steps) if step.call), default=0)
+    """Drops the inputs that were written after the last call, since no call read them."""
+    end = max((index + 1 for index, step in enumerate(steps) if step.call), default=0)
     is_pure = not any(step.is_input for step in steps[end:])
     builds = (step for step in steps[end:] if not step.is_input)
     return [*steps[:end], *(replace(step, is_pure=step.is_pure and is_pure) for step in builds)]
 
 
 class _StepReader:
-    """Follows the app as the trial had it, beside the app of the generators alone."""
+    """Tracks two apps through the log: the trial's own, and the one from generators alone."""
 
     def __init__(
         self, events: Sequence[Event], attribution: Attribution, inputs: Sequence[str], store: Store
@@ -79,52 +79,54 @@ class _StepReader:
         self._attribution = attribution
         self._calls = {call.id: call for call in attribution.calls}
         self._is_input = matcher(inputs)
-        self._leftovers = Leftovers(attribution.scaffold, (event.files for event in written), store)
+        self._classifier = FileClassifier(
+            attribution.scaffold, (event.files for event in written), store
+        )
         self._step_of = _calls_to_keep(events, attribution)
         self._changes = defaultdict[int, dict[str, FileEntry | None]](dict)
         for event in written:
             if event.call in self._step_of:
                 self._changes[self._step_of[event.call]] |= event.files
         changers = (e.call for e in events if isinstance(e, DependenciesChanged) and e.call)
-        self._among_dependencies = {self._step_of.get(call) for call in changers}
-        self._real: dict[str, FileEntry | None] = dict(attribution.scaffold)
-        self._alone = self._real.copy()
+        self._dependency_writers = {self._step_of.get(call) for call in changers}
+        self._trial_app: dict[str, FileEntry | None] = dict(attribution.scaffold)
+        self._generated_app = self._trial_app.copy()
         self._differing: set[str] = set()
-        self._is_patched = False
+        self._dependencies_edited = False
 
     def read(self, event: Event) -> GeneratorStep | None:
         step = None
         if isinstance(event, DependenciesChanged):
-            self._is_patched |= event.call is None
+            self._dependencies_edited |= event.call is None
         elif isinstance(event, CallStarted) and self._step_of.get(event.call) == event.call:
             step = self._of_call(self._calls[event.call], event.repeat)
         elif isinstance(event, FilesChanged):
             step = self._of_files(event)
-            self._change(self._real, event.files)
+            self._change(self._trial_app, event.files)
         if step is None or not (step.call or step.changes):
             return None
-        self._change(self._alone, step.changes)
+        self._change(self._generated_app, step.changes)
         return step
 
     def _of_call(self, call: Call, repeat: str | None) -> GeneratorStep:
-        changes, is_mixed = self._changes[call.id], self._is_patched or call.ambiguous
+        changes, is_mixed = self._changes[call.id], self._dependencies_edited or call.ambiguous
         step = GeneratorStep(
             changes,
-            {path: self._real.get(path) for path in changes},
+            {path: self._trial_app.get(path) for path in changes},
             call,
             repeat,
             is_pure=not (self._differing or is_mixed),
             is_mixed=is_mixed,
             loses_new_files=call.id in self._attribution.thrown_away,
-            writes_dependencies=call.id in self._among_dependencies,
+            writes_dependencies=call.id in self._dependency_writers,
         )
         lost = set(step.new_files if step.loses_new_files else ())
         return replace(step, changes={p: e for p, e in changes.items() if p not in lost})
 
     def _of_files(self, event: FilesChanged) -> GeneratorStep | None:
         if event.build:
-            built = {p: e for p, e in event.files.items() if self._leftovers.is_ignored(p)}
-            is_pure = not (self._differing or self._is_patched)
+            built = {p: e for p, e in event.files.items() if self._classifier.is_ignored(p)}
+            is_pure = not (self._differing or self._dependencies_edited)
             return GeneratorStep(built, repeat=event.build, is_pure=is_pure)
         if event.call and self._calls[event.call].role != "formatter":
             return None
@@ -136,29 +138,31 @@ class _StepReader:
     def _change(self, app: dict[str, FileEntry | None], changes: Changes) -> None:
         app.update(changes)
         for path in changes.keys() - set(self._attribution.backups):
-            versions = {self._real.get(path), self._alone.get(path)}
-            is_alike = len(versions) == 1 or versions == {_FOLDER, None} or is_lock_file(path)
-            (self._differing.discard if is_alike else self._differing.add)(path)
+            versions = {self._trial_app.get(path), self._generated_app.get(path)}
+            is_same = len(versions) == 1 or versions == {_FOLDER, None} or is_lock_file(path)
+            (self._differing.discard if is_same else self._differing.add)(path)
 
 
 def _calls_to_keep(events: Sequence[Event], attribution: Attribution) -> dict[int, int]:
-    """Each call's step, by id: its own, or that of the call which launched it."""
+    """Maps each kept call to its step, which is its own or that of the call that launched it."""
     starts = [event for event in events if isinstance(event, CallStarted)]
     writers = {e.call for e in events if isinstance(e, FilesChanged | DependenciesChanged)}
-    standing = {span.author.call for spans in attribution.authors.values() for span in spans}
+    with_surviving_lines = {
+        span.author.call for spans in attribution.authors.values() for span in spans
+    }
     launchers, servers = {start.within for start in starts}, _left_running(events)
     step_of: dict[int, int] = {}
     for start, call in zip(starts, attribution.calls, strict=True):
-        # One that wrote no file may have changed the database, which a later call reads.
-        is_good = call.outcome == "ok" or (call.outcome == "empty" and call.role != "generator")
-        is_idle = call.role == "other" and call.id not in writers
+        # A call that wrote no file may have changed the database, which a later call reads.
+        succeeded = call.outcome == "ok" or (call.outcome == "empty" and call.role != "generator")
+        wrote_nothing = call.role == "other" and call.id not in writers
         if start.within in step_of:
             step_of[call.id] = step_of[start.within]
         elif (
-            is_good
+            succeeded
             and call.role != "formatter"
-            and not (is_idle and (call.id in launchers or call.id in servers))
-            and (call.id in standing or call.id not in attribution.thrown_away)
+            and not (wrote_nothing and (call.id in launchers or call.id in servers))
+            and (call.id in with_surviving_lines or call.id not in attribution.thrown_away)
         ):
             step_of[call.id] = call.id
     return step_of

@@ -1,20 +1,27 @@
-"""One file's two versions: what programs wrote, and what it is now. The difference is by hand."""
+"""Keeps two versions of a file: what programs wrote, and what it is now.
+
+The difference between them is the work by hand.
+"""
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from decorbench.errors import DecorError
+from decorbench.log import run_logged
 
 _WORD = re.compile(rb"\w")
 _TOKEN = re.compile(rb"\w+|\S")
 
 
-_HEADER = re.compile(rb"^(\d+)(?:,(\d+))?([acd])(\d+)(?:,(\d+))?$", re.MULTILINE)
+_HUNK_HEADER = re.compile(rb"^(\d+)(?:,(\d+))?([acd])(\d+)(?:,(\d+))?$", re.MULTILINE)
+
+
+EditKind = Literal["corrected", "handwritten", "input"]
+_INDENTATION_IS_SYNTAX = (".py", ".yml", ".yaml")
 
 
 @dataclass(frozen=True)
@@ -26,30 +33,33 @@ class Hunk:
 
 
 def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
+    """The differences as `diff` finds them, so that anyone can check a count.
+
+    Indentation and line endings are ignored.
+    """
     old, new = [line.strip() for line in old], [line.strip() for line in new]
     if old == new:
         return []
     if not old or not new:
         return [Hunk(range(len(old)), range(len(new)))]
     with os.fdopen(os.memfd_create("old"), "wb") as file:
-        file.write(_joined(old))
+        file.write(_as_file(old))
         file.flush()
-        compared = subprocess.run(
+        compared = run_logged(
             ["diff", "--text", f"/proc/self/fd/{file.fileno()}", "-"],
-            input=_joined(new),
-            capture_output=True,
+            input=_as_file(new),
             pass_fds=(file.fileno(),),
         )
     if compared.returncode not in (0, 1):
         raise DecorError(f"diff failed: {compared.stderr.decode(errors='replace')}")
     return [
         Hunk(_span(a, b, empty=action == b"a"), _span(c, d, empty=action == b"d"))
-        for a, b, action, c, d in _HEADER.findall(compared.stdout)
+        for a, b, action, c, d in _HUNK_HEADER.findall(compared.stdout)
     ]
 
 
 def origins(changes: Sequence[Hunk], new_length: int) -> list[int | None]:
-    """For each new line, the old line that it is, or None if it was added."""
+    """For each new line, the index of the same line in the old file, or None if it was added."""
     found: list[int | None] = []
     old = 0
     for hunk in changes:
@@ -59,7 +69,7 @@ def origins(changes: Sequence[Hunk], new_length: int) -> list[int | None]:
     return [*found, *range(old, old + new_length - len(found))]
 
 
-def _joined(lines: Sequence[bytes]) -> bytes:
+def _as_file(lines: Sequence[bytes]) -> bytes:
     return b"\n".join(lines) + b"\n"
 
 
@@ -86,11 +96,11 @@ class AuthoredLine:
 class FileHistory:
     #: The file with every edit by hand undone.
     written: list[AuthoredLine] = field(default_factory=list)
-    #: None once it is deleted.
+    #: The file as it is now, or None once it is deleted.
     current: list[bytes] | None = None
-    #: The kinds of program that wrote to it.
+    #: The kinds of program that wrote to the file.
     writers: frozenset[str] = frozenset()
-    #: The call that created it, and the path that it gave it.
+    #: The id of the call that created the file, and the path that it had then.
     origin: tuple[int, str] | None = None
 
     @property
@@ -105,13 +115,13 @@ class FileHistory:
         return [HAND if origin is None else self.written[origin].author for origin in found]
 
     def rewrite(self, new: list[bytes], author: Author) -> None:
-        """A program replaced the file. Edits by hand that it left in place stay by hand."""
+        """Record that a program replaced the file. Edits by hand that it kept stay by hand."""
         old, written, edits = self.current or [], self.written, self.edits()
-        step = hunks(old, new)
-        came_from = origins(step, len(new))
+        changes = hunks(old, new)
+        came_from = origins(changes, len(new))
         if author.kind == "formatter":
             _trace_reformatted(came_from, old, new)
-        undone = self._surviving(edits, step, came_from, new)
+        undone = self._surviving_edits(edits, changes, came_from, new)
         in_written = origins(edits, len(old))
 
         lines = []
@@ -124,12 +134,12 @@ class FileHistory:
         self.written, self.current = lines + undone[len(new)], new
         self.writers |= {author.kind}
 
-    def _surviving(
-        self, edits: list[Hunk], step: list[Hunk], came_from: list[int | None], new: list[bytes]
+    def _surviving_edits(
+        self, edits: list[Hunk], changes: list[Hunk], came_from: list[int | None], new: list[bytes]
     ) -> dict[int, list[AuthoredLine]]:
-        """The lines that surviving edits had removed, by their place in the new file.
+        """The lines that the surviving edits had removed, by their place in the new file.
 
-        Takes overwritten edits out of `came_from`.
+        It also takes overwritten edits out of `came_from`.
         """
         old, written = self.current or [], self.written
         went_to = {origin: index for index, origin in enumerate(came_from) if origin is not None}
@@ -137,13 +147,13 @@ class FileHistory:
         for edit in edits if self.current is not None else ():
             removed = written[edit.old.start : edit.old.stop]
             left = [index for index in edit.new if index in went_to]
-            # A brace or a blank line that both versions happen to have is not the edit surviving.
+            # An edit has not survived if all that is left of it is a brace or a blank line.
             if left and (len(left) == len(edit.new) or any(has_words(old[i]) for i in left)):
                 undone[went_to[left[0]]] += removed
             elif edit.new:
                 for index in left:
                     came_from[went_to[index]] = None
-            elif (place := _place_of_deletion(edit.new.start, removed, step, new)) is not None:
+            elif (place := _place_of_deletion(edit.new.start, removed, changes, new)) is not None:
                 undone[place] += removed
         return undone
 
@@ -153,11 +163,11 @@ def has_words(line: bytes) -> bool:
 
 
 def _place_of_deletion(
-    position: int, removed: list[AuthoredLine], step: Sequence[Hunk], new: list[bytes]
+    position: int, removed: list[AuthoredLine], changes: Sequence[Hunk], new: list[bytes]
 ) -> int | None:
     """Where lines deleted by hand would now stand, or None if the program wrote them back."""
     shift, texts = 0, {line.text for line in removed}
-    for hunk in step:
+    for hunk in changes:
         if hunk.old.start <= position <= hunk.old.stop and texts & {new[i] for i in hunk.new}:
             return None
         if hunk.old.start < position < hunk.old.stop:
@@ -168,15 +178,15 @@ def _place_of_deletion(
 
 
 def _trace_reformatted(came_from: list[int | None], old: list[bytes], new: list[bytes]) -> None:
-    """Give each old line one heir among the changed lines, so that formatting adds no work."""
+    """Match each old line to one reformatted line, so that formatting adds no work by hand."""
     lost = dict.fromkeys(sorted(set(range(len(old))) - set(came_from)))
     by_tokens = defaultdict(list)
     for index in reversed(lost):
         by_tokens[tuple(_tokens(old[index]))].append(index)
     for index, origin in enumerate(came_from):
         if origin is None and (same := by_tokens[tuple(_tokens(new[index]))]):
-            came_from[index] = heir_of = same.pop()
-            del lost[heir_of]
+            came_from[index] = old_index = same.pop()
+            del lost[old_index]
 
     before = [(i, token) for i in lost for token in _tokens(old[i])]
     after = [
@@ -193,30 +203,26 @@ def _tokens(line: bytes) -> list[bytes]:
     return _TOKEN.findall(line.lower().replace(b"'", b'"'))
 
 
-EditKind = Literal["corrected", "handwritten", "input"]
-
-_INDENTATION_IS_SYNTAX = (".py", ".yml", ".yaml")
-
-
 @dataclass(frozen=True)
 class Edit:
-    """One contiguous run of lines by hand."""
+    """One contiguous run of lines changed by hand."""
 
     path: str
-    #: Where it starts in the final file, from 1.
+    #: The line of the final file at which the edit starts, counted from 1.
     line: int
     kind: EditKind
     #: The larger of the lines added and the lines removed.
     size: int
     removed: tuple[str, ...]
     added: tuple[str, ...]
-    #: Who wrote the lines that it replaced, or else the line beside it.
+    #: The author of the lines that it replaced. For an insertion, the author of the line before.
     original: Author | None
 
 
 def edits_in(
     path: str, history: FileHistory, *, is_input: bool = False, thrown_away: Collection[int] = ()
 ) -> Iterator[Edit]:
+    """The file's edits by hand, except those that only remove a discarded call's output."""
     generated = "generator" in history.writers
     kind: EditKind = "input" if is_input else "corrected" if generated else "handwritten"
     written, current = history.written, history.current or []
@@ -226,22 +232,23 @@ def edits_in(
     if not found and (history.is_handmade or history.current is None):
         found = [Hunk(range(0), range(0))]  # an empty file, made or deleted
     elif not found and path.endswith(_INDENTATION_IS_SYNTAX):
-        found = hunks(_nesting([line.text for line in written]), _nesting(current))
+        found = hunks(_with_depths([line.text for line in written]), _with_depths(current))
     for parts in _joined_across_formatting(found, history):
         gone = [written[i] for part in parts for i in part.old]
         removed = [line.text for line in gone if line.author.call not in thrown_away]
         added = [current[i] for part in parts for i in part.new]
         if len(removed) < len(gone) and not added and not any(map(has_words, removed)):
-            continue  # it only takes out what a false start left
+            continue  # it only removes what a discarded call left
         first = parts[0].old
         nearest = first.start if first else max(first.start - 1, 0)
         original = written[nearest].author if written else None
         size = max(len(removed), len(added))
-        yield Edit(path, parts[0].new.start + 1, kind, size, _text(removed), _text(added), original)
+        line = parts[0].new.start + 1
+        yield Edit(path, line, kind, size, _for_display(removed), _for_display(added), original)
 
 
-def _nesting(lines: Sequence[bytes]) -> list[bytes]:
-    """Each line with its depth, which stays the same where only the width of a step changes."""
+def _with_depths(lines: Sequence[bytes]) -> list[bytes]:
+    """Prefix each line with its nesting depth, which does not depend on the indent's width."""
     open_widths: list[int] = []
     nested = []
     for line in lines:
@@ -264,11 +271,11 @@ def _joined_across_formatting(found: list[Hunk], history: FileHistory) -> list[l
     return joined
 
 
-def _text(lines: list[bytes], most: int = 200) -> tuple[str, ...]:
-    """Lines to show. The whole file stays in the run's store."""
+def _for_display(lines: list[bytes], limit: int = 200) -> tuple[str, ...]:
+    """The lines as text, cut to a length that a report can show. The store keeps the whole file."""
     shown = [
         line[:500].decode(errors="replace").removesuffix("\r")
         + (" [... cut]" if line[500:] else "")
-        for line in lines[:most]
+        for line in lines[:limit]
     ]
-    return (*shown, f"[... {len(lines) - most} lines cut ...]") if lines[most:] else tuple(shown)
+    return (*shown, f"[... {len(lines) - limit} lines cut ...]") if lines[limit:] else tuple(shown)

@@ -1,4 +1,4 @@
-"""Opens a sandbox on a copy of the decor, with its database up and the ledger watching."""
+"""Opens a sandbox on a copy of the decor, and logs what each program that starts in it does."""
 
 import re
 import shlex
@@ -31,6 +31,7 @@ from decorbench.ledger.recognition import ProcessMatch, ProgramMatcher, Recognis
 from decorbench.ledger.recorder import CallRecorder
 from decorbench.ledger.snapshots import Snapshotter
 from decorbench.ledger.sources import Sources
+from decorbench.log import timed
 from decorbench.paths import scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Generator
@@ -42,78 +43,34 @@ from decorbench.sandbox.watcher import watching
 Opener = Callable[[SandboxSpec], AbstractContextManager[Sandbox]]
 
 
-@dataclass(frozen=True)
-class WatchedSandbox:
-    sandbox: Sandbox
-    recorder: CallRecorder
-    observer: "LedgerObserver"
-
-
-class TrialLedger:
-    """One trial's ledger, which goes on from each of its sandboxes to the next."""
-
-    def __init__(self, plan: Plan, copy: Copy, store: Store, log: EventLog) -> None:
-        self.log = log
-        self.missing_generators = MissingGenerators()
-        self._plan = plan
-        self._sources = Sources(copy.decor)
-        self.dependencies = Dependencies(copy, store, log)
-        self._snapshotter = Snapshotter(copy.app, store)
-        self._snapshotter.scan()
-        log.add(Began(dict(self.tree)))
-
-    @property
-    def tree(self) -> Tree:
-        """The app, as the last sandbox left it."""
-        return self._snapshotter.tree
-
-    @contextmanager
-    def open(self, sandbox_spec: SandboxSpec, opener: Opener) -> Iterator[WatchedSandbox]:
-        plan, log = self._plan, self.log
-        with opener(sandbox_spec.plus(hook_sandbox_spec(plan.subject))) as sandbox:
-            recorder = CallRecorder(sandbox, self._snapshotter, self.dependencies, log)
-            observer = LedgerObserver(
-                sandbox, plan, self._sources, recorder, log, self.missing_generators
-            )
-            with watching(sandbox, observer):
-                yield WatchedSandbox(sandbox, recorder, observer)
-            recorder.last_snapshot()  # nothing is left alive that could write after this
-            for limit, allowed in sandbox.reached.items():
-                log.add(LimitReached(limit, allowed))
-
-    def record_undo(self, undone: Collection[str], before: Tree) -> None:
-        """The bench has put these files back. Whatever else that changed is logged."""
-        expected = applied(self.tree, {path: before.get(path) for path in undone})
-        self._snapshotter.scan()
-        paths = sorted(expected.keys() | self.tree.keys())
-        if rest := {p: self.tree.get(p) for p in paths if self.tree.get(p) != expected.get(p)}:
-            self.log.add(FilesChanged(None, rest))
-
-
-def open_ledger(
-    plan: Plan, copy: Copy, store: Store, log: EventLog, *extra: SandboxSpec
-) -> AbstractContextManager[WatchedSandbox]:
-    """For work that needs one sandbox."""
-    opener = partial(open_with_database, engine=plan.database)
-    return TrialLedger(plan, copy, store, log).open(copy.sandbox_spec.plus(*extra), opener)
-
-
 _SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
 _PATH_IN_TEXT = re.compile(r"[\w@.+/-]*[./][\w@.+/-]*")
-_MOST_PATHS = 500
-_SPARE = ("/tmp/", f"{HOME}/", "/dev/fd/")
+_MAX_PATHS = 500
+_TEMPORARY_FOLDERS = ("/tmp/", f"{HOME}/", "/dev/fd/")
+#: The interpreter that starts a file of the app, by its suffix.
+_INTERPRETERS = {
+    **dict.fromkeys((".js", ".cjs", ".mjs"), "node"),
+    **dict.fromkeys(
+        (".ts", ".cts", ".mts"), "$(command -v tsx || command -v ts-node || echo node)"
+    ),
+    ".py": "python",
+    ".sh": "bash",
+    ".pl": "perl",
+    ".rb": "ruby",
+    ".php": "php",
+}
 
 
 @dataclass
 class MissingGenerators:
-    """The generators that no sandbox of a trial has had."""
+    """The declared generators that were not found in any of a trial's sandboxes."""
 
-    #: None until one has been looked at.
+    #: It is None until a sandbox has been searched.
     programs: set[str] | None = None
     functions: set[str] = field(default_factory=set)
 
     def require_none(self) -> None:
-        """A program or a function that matches nothing must not pass for one that nobody called."""
+        """A misspelt program or function must not pass for a generator that nobody called."""
         programs = self.programs or ()
         faults = [f'program "{name}" is neither on PATH nor a file of the app' for name in programs]
         faults += [f'function "{name}" is no function' for name in self.functions]
@@ -125,6 +82,8 @@ class MissingGenerators:
 
 
 class LedgerObserver:
+    """Is told of each process that starts or ends in the sandbox, while that process is paused."""
+
     def __init__(
         self,
         sandbox: Sandbox,
@@ -134,7 +93,7 @@ class LedgerObserver:
         log: EventLog,
         missing_generators: MissingGenerators,
     ) -> None:
-        self._first = Process(sandbox.first_pid)
+        self._first_process = Process(sandbox.first_pid)
         self._usual_environment = sandbox.sandbox_spec.environment
         self._recogniser = Recogniser(
             plan.subject, sandbox.sandbox_spec.search_path, lambda path: bool(sources.name_of(path))
@@ -150,7 +109,7 @@ class LedgerObserver:
 
     @property
     def missing_programs(self) -> set[str]:
-        return self._recogniser.missing_generators(self._first)
+        return self._recogniser.missing_generators(self._first_process)
 
     def look_for_generators(self) -> None:
         missing, before = self.missing_programs, self._missing_generators.programs
@@ -168,27 +127,27 @@ class LedgerObserver:
         self._program_matcher.executed(process)
         argv = process.argv
         if argv[:1] == [MARK]:
-            self._marked(process, argv[1:])
+            self._on_hook_message(process, argv[1:])
             return
-        sighting = self._recogniser.recognise(process)
-        is_call = sighting is not None and sighting.role != "build"
+        found = self._recogniser.recognise(process)
+        is_call = found is not None and found.role != "build"
         if not is_call and not self._recorder.is_in_call(process):
-            self._note_sources(process, argv[1:])
-        if sighting:
-            self._recorder.start(process, sighting, repeat=self._repeat(process, sighting))
+            self._log_named_sources(process, argv[1:])
+        if found:
+            self._recorder.start(process, found, repeat=self._repeat_command(process, found))
 
     def exiting(self, pid: int, exit_code: int) -> None:
         for program in self._program_matcher.exiting(pid, exit_code):
             self._log.add(ProgramRan(program))
         if self._recorder.exiting(pid, exit_code):
-            self._recogniser.forget_programs()
+            self._recogniser.clear_cache()
 
-    def _marked(self, mark: Process, words: list[str]) -> None:
+    def _on_hook_message(self, mark: Process, words: list[str]) -> None:
         sender = mark.parent
         match words:
             case ["call", number, generator, *args]:
-                sighting = ProcessMatch("generator", generator, tuple(args))
-                self._recorder.start(sender, sighting, function_call=number)
+                call = ProcessMatch("generator", generator, tuple(args))
+                self._recorder.start(sender, call, function_call=number)
             case ["return", number, "0" | "1" as code, error]:
                 self._recorder.returned(sender.pid, number, int(code), error)
             case ["missing", function]:
@@ -199,10 +158,10 @@ class LedgerObserver:
                 self._recorder.snapshot()
                 self._log.add(CommandEnded("exited", int(code), ""))
 
-    def _note_sources(self, process: Process, args: list[str]) -> None:
+    def _log_named_sources(self, process: Process, args: list[str]) -> None:
         # Paths inside an argument count too, as in `python -c "open('...')"`.
         words = (word for arg in args for word in (arg, *_PATH_IN_TEXT.findall(arg[:10_000])))
-        paths = list(dict.fromkeys(word for word in words if len(word) < 1000))[:_MOST_PATHS]
+        paths = list(dict.fromkeys(word for word in words if len(word) < 1000))[:_MAX_PATHS]
         for path in (*paths, process.descriptor(0)):
             file = process.resolve(path)
             if not file or not (name := self._sources.name_of(file)) or name in self._named:
@@ -211,12 +170,17 @@ class LedgerObserver:
                 self._named.add(name)
                 self._log.add(SourceNamed(name))
 
-    def _repeat(self, process: Process, sighting: ProcessMatch) -> str | None:
-        """None for a call that reads what a new sandbox would lack: its input, or a spare file."""
-        given = (process.resolve(arg.rpartition("=")[2]) or arg for arg in sighting.args[:50])
+    def _repeat_command(self, process: Process, match: ProcessMatch) -> str | None:
+        """Bash text that repeats the call in a new sandbox.
+
+        It is None if the call reads what a new sandbox would lack: its input, or a temporary file.
+        """
+        arguments = (process.resolve(arg.rpartition("=")[2]) or arg for arg in match.args[:50])
         source = process.descriptor(0)
-        is_fed = source.startswith("pipe:") or (source[:1] == "/" and source[:5] != "/dev/")
-        if sighting.role != "build" and (is_fed or any(f.startswith(_SPARE) for f in given)):
+        reads_input = source.startswith("pipe:") or (source[:1] == "/" and source[:5] != "/dev/")
+        if match.role != "build" and (
+            reads_input or any(f.startswith(_TEMPORARY_FOLDERS) for f in arguments)
+        ):
             return None
         variables = [
             f"{name}={value}"
@@ -231,22 +195,67 @@ class LedgerObserver:
         return f"{text} >>{shlex.quote(sink)}" if sink.startswith(f"{APP}/") else text
 
 
-#: What starts a file of the app, by its ending.
-_INTERPRETERS = {
-    **dict.fromkeys((".js", ".cjs", ".mjs"), "node"),
-    **dict.fromkeys(
-        (".ts", ".cts", ".mts"), "$(command -v tsx || command -v ts-node || echo node)"
-    ),
-    ".py": "python",
-    ".sh": "bash",
-    ".pl": "perl",
-    ".rb": "ruby",
-    ".php": "php",
-}
+@dataclass(frozen=True)
+class WatchedSandbox:
+    sandbox: Sandbox
+    recorder: CallRecorder
+    observer: LedgerObserver
+
+
+class TrialLedger:
+    """One trial's ledger. It carries over from each of the trial's sandboxes to the next."""
+
+    def __init__(self, plan: Plan, copy: Copy, store: Store, log: EventLog) -> None:
+        self.log = log
+        self.missing_generators = MissingGenerators()
+        self._plan = plan
+        self._sources = Sources(copy.decor)
+        self.dependencies = Dependencies(copy, store, log)
+        self._snapshotter = Snapshotter(copy.app, store)
+        with timed("the first snapshot of the app"):
+            self._snapshotter.scan()
+        log.add(Began(dict(self.tree)))
+
+    @property
+    def tree(self) -> Tree:
+        """The app, as the last sandbox left it."""
+        return self._snapshotter.tree
+
+    @contextmanager
+    def open(self, sandbox_spec: SandboxSpec, opener: Opener) -> Iterator[WatchedSandbox]:
+        plan, log = self._plan, self.log
+        with opener(sandbox_spec.plus(hook_sandbox_spec(plan.subject))) as sandbox:
+            recorder = CallRecorder(sandbox, self._snapshotter, self.dependencies, log)
+            observer = LedgerObserver(
+                sandbox, plan, self._sources, recorder, log, self.missing_generators
+            )
+            with watching(sandbox, observer):
+                yield WatchedSandbox(sandbox, recorder, observer)
+            recorder.last_snapshot()  # no process is left that could write after this
+            for limit, allowed in sandbox.reached.items():
+                log.add(LimitReached(limit, allowed))
+
+    def record_undo(self, undone: Collection[str], before: Tree) -> None:
+        """Take note that the bench has restored these files, and log any other change."""
+        expected = applied(self.tree, {path: before.get(path) for path in undone})
+        self._snapshotter.scan()
+        paths = sorted(expected.keys() | self.tree.keys())
+        if rest := {p: self.tree.get(p) for p in paths if self.tree.get(p) != expected.get(p)}:
+            self.log.add(FilesChanged(None, rest))
+
+
+def open_ledger(
+    plan: Plan, copy: Copy, store: Store, log: EventLog, *extra: SandboxSpec
+) -> AbstractContextManager[WatchedSandbox]:
+    """Open a watched sandbox with its database, for work that needs only one sandbox."""
+    opener = partial(open_with_database, engine=plan.database)
+    return TrialLedger(plan, copy, store, log).open(copy.sandbox_spec.plus(*extra), opener)
 
 
 @dataclass(frozen=True)
 class GeneratorCheck:
+    """A fresh app under the real ledger with no agent, to see whether a generator's calls count."""
+
     app: Path
     sandbox: Sandbox
     log: EventLog

@@ -1,4 +1,4 @@
-"""Tells from a running process, never from typed text, whether it is a generator or a tool."""
+"""Tells from a running process, never from typed text, which program it is."""
 
 import os
 import posixpath
@@ -14,7 +14,7 @@ from decorbench.plan.subject import Subject
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.spec import APP, ROOT
 
-#: "other" is one of the subject's own programs, in a use that the subject does not declare.
+#: "other" is one of the subject's programs, used in a way that the subject does not declare.
 Role = Literal["generator", "tool", "formatter", "other"]
 
 PACKAGE_MANAGERS = (
@@ -28,10 +28,11 @@ PACKAGE_MANAGERS = (
 )
 FORMATTERS = ("autopep8", "biome format", "black", "isort", "prettier", "ruff format", "yapf")
 
-#: What runs the app's own scripts. Any program among the dependencies may be a build too.
+#: These run the app's own scripts. Any program among the dependencies counts as a build too.
 BUILDS = ("npm run|run-script|test|start", "pnpm run|build|test", "yarn run|build|test", "make")
-_DEPENDENCIES = (f"{APP}/node_modules/", f"{ROOT}/venv/")
-#: Node programs that run the file which they are given, in their own process.
+_DEPENDENCY_FOLDERS = (f"{APP}/node_modules/", f"{ROOT}/venv/")
+_APP_FOLDERS = (f"{APP}/", f"{ROOT}/venv/")
+#: These Node programs run the file that they are given in their own process.
 _NODE_RUNNER = re.compile(r"/node_modules/(ts-node|vite-node|jiti|@babel/node)/")
 _HELP = re.compile(r"-h|--help")
 _PREVIEW = re.compile(r"--(dry([-_]?[rR]un)?|dr|pretend|preview|no-?op|what-?if)(=(true|1))?")
@@ -42,9 +43,10 @@ LAUNCHERS = ("python", "python3", "-m", "node", "npx", "bash", "sh")
 @dataclass(frozen=True)
 class Interpreter:
     name: re.Pattern[str]
-    #: Options that take the next word, and options after which no file is run.
-    valued: re.Pattern[str]
-    inline: re.Pattern[str]
+    #: The options that take the next word as their value.
+    takes_value: re.Pattern[str]
+    #: The options after which no file is run, such as `-c`.
+    runs_no_file: re.Pattern[str]
 
 
 _INTERPRETERS = tuple(
@@ -65,6 +67,8 @@ _PYTHON_MODULE = re.compile(r"-[BbdEIiOPqSsuv]*m(.*)")
 
 @dataclass(frozen=True)
 class WatchedCommand:
+    """A program with the words that must be among its arguments. `a|b` matches either word."""
+
     role: Role
     name: str
     program: str
@@ -73,16 +77,18 @@ class WatchedCommand:
 
 @dataclass(frozen=True)
 class ProcessMatch:
+    """What a process was recognised as."""
+
     role: Role | Literal["build"]
     name: str
     args: tuple[str, ...]
-    #: For help, or for a preview.
+    #: The call asks for help, or for a preview such as `--dry-run`.
     asks_for_help: bool = False
 
 
 @dataclass(frozen=True)
 class Launch:
-    """What a process runs, past its interpreter: a file or a Python module."""
+    """The file or Python module that a process runs, apart from its interpreter."""
 
     file: str | None
     module: str | None
@@ -92,13 +98,15 @@ class Launch:
 @dataclass(frozen=True)
 class InstalledProgram:
     file: str
-    #: Its first bytes, by which a launcher is known under another name.
+    #: The file's first bytes, which identify a copy of it under another name.
     head: bytes
     #: The names under which `python -m` starts it.
     modules: tuple[str, ...]
 
 
 class Recogniser:
+    """Decides whether a process is a generator, a tool, a formatter or a build."""
+
     def __init__(
         self, subject: Subject, search_path: Sequence[str], is_shipped: Callable[[str], bool]
     ) -> None:
@@ -106,51 +114,56 @@ class Recogniser:
         self._is_shipped = is_shipped
         self._search_path = search_path
         self._folders = (*search_path, APP)
-        self._others = tuple(
+        #: Each generator's program, with any arguments.
+        self._any_use = tuple(
             WatchedCommand("other", g.program, g.program, ()) for g in subject.generators
         )
         self._watched = (
             *declared_commands(subject),
-            *(_command("tool", text) for text in PACKAGE_MANAGERS),
-            *(_command("formatter", text) for text in FORMATTERS),
-            *self._others,
+            *(_parse_command("tool", text) for text in PACKAGE_MANAGERS),
+            *(_parse_command("formatter", text) for text in FORMATTERS),
+            *self._any_use,
         )
-        self._builds = tuple(_command("tool", text) for text in BUILDS)
+        self._builds = tuple(_parse_command("tool", text) for text in BUILDS)
         self._programs: dict[str, InstalledProgram | None] = {}
 
-    def forget_programs(self) -> None:
-        """Look programs up again, since one may have been installed, moved or written."""
+    def clear_cache(self) -> None:
+        """Call this when a program may have been installed, moved or rewritten."""
         self._programs.clear()
 
     def missing_generators(self, process: Process) -> set[str]:
-        return {w.program for w in self._others if self._find(process, w.program) is None}
+        """The generators' programs that are neither on PATH nor in the app."""
+        return {w.program for w in self._any_use if self._find(process, w.program) is None}
 
     def is_program(self, process: Process, path: str, file: str) -> bool:
-        """Whether this path to the file is just a way to start one of the subject's programs."""
+        """Whether naming this path only starts one of the subject's programs."""
         on_path = (f"{folder}/{posixpath.basename(path)}" for folder in self._search_path)
         if file in map(process.resolve, on_path):
             return True
-        found = (self._find(process, w.program) for w in self._others)
+        found = (self._find(process, w.program) for w in self._any_use)
         return any(program and program.file == file for program in found)
 
     def recognise(self, process: Process) -> ProcessMatch | None:
         if (launch := launch_of(process)) is None:
             return None
         candidates = self._watched
-        # A package may have several programs, and `python -m` of it is then the generator's.
-        if programs := {w.program for w in self._others if self._runs(process, launch, w)}:
+        # A package may have several programs. `python -m` of it is taken to be the generator's.
+        if programs := {w.program for w in self._any_use if self._runs(process, launch, w)}:
             files = {self._programs[name] for name in programs}
-            candidates = tuple(w for w in candidates if self._program(process, w.program) in files)
+            candidates = tuple(
+                w for w in candidates if self._find_cached(process, w.program) in files
+            )
         for watched in candidates:
             start = _find_in_order(watched.args, launch.args)
             if start is not None and self._runs(process, launch, watched):
-                helps = _asks_for_help(launch.args, start)
-                return ProcessMatch(watched.role, watched.name, launch.args, helps)
+                asks_for_help = _asks_for_help(launch.args, start)
+                return ProcessMatch(watched.role, watched.name, launch.args, asks_for_help)
         return self._undeclared(process, launch)
 
     def _undeclared(self, process: Process, launch: Launch) -> ProcessMatch | None:
-        is_dependency = launch.file is not None and launch.file.startswith(_DEPENDENCIES)
-        if self._is_subjects(process, launch, is_dependency):
+        """Matches a program of the subject that is not declared, or a build."""
+        is_dependency = launch.file is not None and launch.file.startswith(_DEPENDENCY_FOLDERS)
+        if self._belongs_to_subject(process, launch, is_dependency):
             name = launch.module or posixpath.basename(process.argv[-len(launch.args) - 1])
             return ProcessMatch("other", name, launch.args, _asks_for_help(launch.args, 0))
         if is_dependency or any(
@@ -161,7 +174,7 @@ class Recogniser:
             return ProcessMatch("build", "", launch.args)
         return None
 
-    def _is_subjects(self, process: Process, launch: Launch, is_dependency: bool) -> bool:
+    def _belongs_to_subject(self, process: Process, launch: Launch, is_dependency: bool) -> bool:
         if launch.file and self._is_shipped(launch.file):
             return True
         # A console script is written at install time, and only imports one of the shipped modules.
@@ -175,10 +188,11 @@ class Recogniser:
         )
 
     def _runs(self, process: Process, launch: Launch, watched: WatchedCommand) -> bool:
-        # One of the app's own files may appear at any moment, with no installer to announce it.
+        """Whether the process runs the watched program, by any name, link or copy."""
+        # A file of the app may appear at any moment, so its cached lookup is not trusted.
         if launch.file == posixpath.normpath(f"{APP}/{watched.program}"):
             self._programs.pop(watched.program, None)
-        if (program := self._program(process, watched.program)) is None:
+        if (program := self._find_cached(process, watched.program)) is None:
             return False
         if launch.module is not None:
             return launch.module.removesuffix(".__main__") in program.modules
@@ -188,7 +202,7 @@ class Recogniser:
         is_copy = program.head.startswith(b"#!") and program.head == process.head(launch.file)
         return launch.file == program.file or module in program.modules or is_copy
 
-    def _program(self, process: Process, name: str) -> InstalledProgram | None:
+    def _find_cached(self, process: Process, name: str) -> InstalledProgram | None:
         if name not in self._programs:
             self._programs[name] = self._find(process, name)
         return self._programs[name]
@@ -207,12 +221,12 @@ def declared_commands(subject: Subject) -> tuple[WatchedCommand, ...]:
             WatchedCommand("generator", g.name, g.program, tuple(" ".join(g.args).split()))
             for g in subject.generators
         ),
-        *(_command("formatter", text) for text in subject.formatters),
-        *(_command("tool", text) for text in subject.tools),
+        *(_parse_command("formatter", text) for text in subject.formatters),
+        *(_parse_command("tool", text) for text in subject.tools),
     )
 
 
-def _command(role: Role, text: str) -> WatchedCommand:
+def _parse_command(role: Role, text: str) -> WatchedCommand:
     words = shlex.split(text)
     while words[1:] and words[0] in LAUNCHERS:
         del words[0]
@@ -220,6 +234,7 @@ def _command(role: Role, text: str) -> WatchedCommand:
 
 
 def launch_of(process: Process) -> Launch | None:
+    """What the process runs, or None if that is no file, as with `python -c`."""
     program, words = process.program, process.argv[1:]
     name = posixpath.basename(program)
     if interpreter := next((i for i in _INTERPRETERS if i.name.fullmatch(name)), None):
@@ -231,9 +246,9 @@ def _interpreted(process: Process, interpreter: Interpreter, words: Iterator[str
     for word in words:
         if interpreter is _INTERPRETERS[0] and (module := _PYTHON_MODULE.fullmatch(word)):
             return Launch(None, module[1] or next(words, ""), tuple(words))
-        if word == "-" or interpreter.inline.fullmatch(word):
+        if word == "-" or interpreter.runs_no_file.fullmatch(word):
             break
-        if interpreter.valued.fullmatch(word):
+        if interpreter.takes_value.fullmatch(word):
             next(words, None)
         elif not word.startswith(("-", "+")):
             spellings = (word, f"{word}.js", f"{word}/index.js", f"{word}/__main__.py")
@@ -246,39 +261,40 @@ def _interpreted(process: Process, interpreter: Interpreter, words: Iterator[str
 
 
 def _run_by_node_runner(process: Process, args: tuple[str, ...]) -> Launch | None:
-    for place, word in enumerate(args):
-        is_value = place > 0 and args[place - 1] in ("-r", "--require", "-P", "--project")
+    for index, word in enumerate(args):
+        is_value = index > 0 and args[index - 1] in ("-r", "--require", "-P", "--project")
         if not is_value and (file := process.resolve(word)):
-            return Launch(file, None, args[place + 1 :])
+            return Launch(file, None, args[index + 1 :])
     return None
 
 
 def _script_of(process: Process, words: Sequence[str]) -> Launch | None:
-    """Any program is an interpreter when it is given a file whose first line names it."""
-    for place, word in enumerate(words[:3]):
+    """Any program counts as an interpreter if it is given a file whose `#!` line names it."""
+    for index, word in enumerate(words[:3]):
         if file := None if word.startswith("-") else process.resolve(word):
             first_line = process.head(file, 256).partition(b"\n")[0]
             named = first_line[2:].split() if first_line.startswith(b"#!") else []
             programs = {posixpath.basename(part.decode(errors="replace")) for part in named}
             if posixpath.basename(process.argv[0]) in programs - {"env"}:
-                return Launch(file, None, tuple(words[place + 1 :]))
+                return Launch(file, None, tuple(words[index + 1 :]))
     return None
 
 
 def _asks_for_help(args: Sequence[str], start: int) -> bool:
-    """`start` is where the generator's own words begin."""
+    """`start` is the index at which the generator's own words begin."""
     flagged = any(_HELP.fullmatch(arg) or _PREVIEW.fullmatch(arg) for arg in args)
     return flagged or "help" in args[: start or 1]
 
 
 def _find_in_order(wanted: Sequence[str], args: Sequence[str]) -> int | None:
-    """Where the first wanted word is, if all of them appear in this order."""
+    """The index of the first wanted word, or None unless all of them appear in this order."""
     remaining = enumerate(args)
     found = [next((i for i, a in remaining if a in word.split("|")), None) for word in wanted]
     return None if None in found else next(iter(found), 0)
 
 
 def _modules(file: str, head: bytes) -> Iterator[str]:
+    """The names under which `python -m` starts this file."""
     if file.startswith(f"{APP}/") and file.endswith(".py"):
         yield file.removeprefix(f"{APP}/").removesuffix(".py").replace("/", ".")
     elif entry := re.search(rb"\A#!.*?^\s*from ([\w.]+) import", head, re.M | re.S):
@@ -286,25 +302,24 @@ def _modules(file: str, head: bytes) -> Iterator[str]:
         yield from (".".join(parts[: n + 1]) for n in range(len(parts)))
 
 
-_APPS_OWN = (f"{APP}/", f"{ROOT}/venv/")
-
-
 @dataclass(frozen=True)
 class Program:
-    #: Its interpreter, if it has one, and then its own name: `python manage.py`.
+    """A program that ran and exited 0, for the discovery checks that ask whether one did."""
+
+    #: The interpreter, if there is one, and then the program's own name: `python manage.py`.
     names: tuple[str, ...]
     args: tuple[str, ...] = ()
-    #: It is the app's or a dependency's, and none of the system's, such as echo or grep.
+    #: The program belongs to the app or a dependency. It is false for echo, grep and the like.
     own: bool = False
 
     @property
     def lines(self) -> list[str]:
-        """Its command line, with its interpreter and without."""
+        """The command line, with the interpreter and without it."""
         return [" ".join((*self.names[n:], *self.args)) for n in range(len(self.names))]
 
 
 class ProgramMatcher:
-    """Keeps the programs that a probe could ask about: a trial starts thousands of others."""
+    """Keeps only the programs that a task asks about, since a trial starts thousands."""
 
     def __init__(self, plan: Plan) -> None:
         features = (found.task.feature for found in plan.tasks if found.task.feature)
@@ -312,23 +327,23 @@ class ProgramMatcher:
         self._running: dict[int, list[Program]] = {}
 
     def executed(self, process: Process) -> None:
-        program = _program(process) if self._wanted else None
+        program = _program_of(process) if self._wanted else None
         if program and any(ran.search(line) for ran in self._wanted for line in program.lines):
-            # A launcher becomes what it launches, and both end with one exit code.
+            # A launcher execs what it launches, so both end with the same exit code.
             self._running.setdefault(process.pid, []).append(program)
 
     def exiting(self, pid: int, exit_code: int) -> list[Program]:
-        """What this process was, if it succeeded."""
+        """The matching programs that this process ran, or none if it failed."""
         programs = self._running.pop(pid, [])
         return [] if exit_code else programs
 
 
 def programs_in(lines: Iterable[str]) -> tuple[Program, ...]:
-    """What the ledger would see if these sample command lines were run."""
-    return tuple(filter(None, map(_typed, lines)))
+    """The programs that the ledger would record if these sample command lines were run."""
+    return tuple(filter(None, map(_parse_command_line, lines)))
 
 
-def _typed(line: str) -> Program | None:
+def _parse_command_line(line: str) -> Program | None:
     words = shlex.split(line)
     while words and re.match(r"\w+=", words[0]):
         del words[0]
@@ -337,27 +352,27 @@ def _typed(line: str) -> Program | None:
     last = next((n for n, word in enumerate(words) if word not in LAUNCHERS), 0)
     if words[last].startswith("-"):  # code given as text, as in `bash -c`
         return Program((words[0],))
-    names = tuple(map(_name, words[: last + 1]))
-    is_systems = shutil.which(posixpath.basename(words[last]), path=os.defpath)
-    return Program(names, tuple(words[last + 1 :]), own=not is_systems)
+    names = tuple(map(_short_name, words[: last + 1]))
+    is_system_program = shutil.which(posixpath.basename(words[last]), path=os.defpath)
+    return Program(names, tuple(words[last + 1 :]), own=not is_system_program)
 
 
-def _program(process: Process) -> Program | None:
+def _program_of(process: Process) -> Program | None:
     argv, launch = process.argv, launch_of(process)
     if not argv:
         return None
     first = posixpath.basename(argv[0])
-    if launch is None:  # code given as text: whatever that starts is seen by itself
+    if launch is None:  # code given as text; whatever that starts is seen separately
         return Program((first,))
     if launch.module:
         return Program((first, "-m", launch.module), launch.args, own=True)
     script = argv[len(argv) - len(launch.args) - 1]
-    names = (first,) if script is argv[0] else (first, _name(script))
-    return Program(names, launch.args, own=str(launch.file).startswith(_APPS_OWN))
+    names = (first,) if script is argv[0] else (first, _short_name(script))
+    return Program(names, launch.args, own=str(launch.file).startswith(_APP_FOLDERS))
 
 
-def _name(path: str) -> str:
-    """A file of the app by its path there, and an installed program by its name alone."""
+def _short_name(path: str) -> str:
+    """Names a file of the app by its path there, and an installed program by its name alone."""
     inside = posixpath.normpath(path).removeprefix(f"{APP}/")
     installed = inside.startswith(("/", "..")) or "node_modules/" in inside
     return posixpath.basename(inside) if installed else inside

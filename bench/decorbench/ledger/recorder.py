@@ -1,6 +1,6 @@
-"""Records calls, with a snapshot on each side of every one.
+"""Records each call, with a snapshot of the app before it and after it.
 
-The process is paused for both, so what changed between them is its own.
+The process is paused for both snapshots, so what changed between them is its own work.
 """
 
 import posixpath
@@ -18,30 +18,28 @@ from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import AGENT, APP
 from decorbench.sandbox.terminal import Excerpt
 
-_CALL_OUTPUT = 4000
-
-
-_DECLARED = ("generator", "tool", "formatter")
+_CALL_OUTPUT_BYTES = 4000
+_DECLARED_ROLES = ("generator", "tool", "formatter")
 
 
 @dataclass
 class RunningCall:
-    """A call, or a build. A build has no id, since the log only marks what it wrote."""
+    """A call or a build. A build has the id 0, since the log records only what it wrote."""
 
     id: int
     pid: int
-    #: Which call of a function in that process it is. None for the whole process.
+    #: The hook's number for a call of a function. It is None if the call is the whole process.
     function_call: str | None
     role: str
     repeat: str | None
     output: Excerpt
-    #: The processes that launched it.
+    #: The ids of the process and of its ancestors.
     launchers: frozenset[int]
-    #: How much each other process had written when it started.
+    #: The bytes that each other process had written when the call started.
     written_before: dict[int, int]
     wrote: bool = False
     overlapped: bool = False
-    #: The paths among the dependencies that it changed.
+    #: The paths that the call changed among the dependencies.
     dependencies: set[str] = field(default_factory=set)
 
 
@@ -65,15 +63,16 @@ class CallRecorder:
 
     def is_in_call(self, process: Process) -> bool:
         pids = {call.pid for call in self.running}
-        return bool(pids) and not pids.isdisjoint(self._lineage(process))
+        return bool(pids) and not pids.isdisjoint(self._ancestors(process))
 
     def snapshot(self) -> Tree:
+        """Log what has changed since the last snapshot, and return the app's files."""
         with self._lock:
             self._snapshot()
             return self._snapshotter.tree
 
     def last_snapshot(self) -> None:
-        """It trusts no notice: a write through a hard link outside the app sends none."""
+        """Walks the whole app, since inotify misses a write through a hard link from outside."""
         with self._lock:
             self._snapshot(everywhere=True, with_dependencies=True)
             self._dependencies.log_edits()
@@ -84,41 +83,43 @@ class CallRecorder:
     def start(
         self,
         process: Process,
-        sighting: ProcessMatch,
+        match: ProcessMatch,
         *,
         repeat: str | None = None,
         function_call: str | None = None,
     ) -> None:
-        lineage = frozenset(self._lineage(process))
+        """Begin a call, unless the process is part of a call that is already running."""
+        ancestors = frozenset(self._ancestors(process))
         with self._lock:
-            # A hook marks only outermost calls, so two in one process are side by side.
-            around = [
+            # A hook reports only outermost calls, so two in one process are never nested.
+            enclosing = [
                 call
                 for call in self._running
-                if call.pid in lineage
+                if call.pid in ancestors
                 and not (function_call and call.function_call and call.pid == process.pid)
             ]
-            role, roles = sighting.role, {call.role for call in around}
+            role, roles = match.role, {call.role for call in enclosing}
             # Whatever a generator launches, itself included, is part of that one call.
-            if roles & {"generator", role} or (around and role == "build"):
+            if roles & {"generator", role} or (enclosing and role == "build"):
                 return
             self._snapshot(with_dependencies=True)
             if role == "generator":
                 self._dependencies.log_edits()
             number = 0 if role == "build" else next(self._ids)
-            output = self._sandbox.terminal.listen(_CALL_OUTPUT)
-            written = {pid: _written(Process(pid)) for pid in self._alive}
+            output = self._sandbox.terminal.listen(_CALL_OUTPUT_BYTES)
+            written = {pid: _bytes_written(Process(pid)) for pid in self._alive}
             self._running.append(
                 RunningCall(
-                    number, process.pid, function_call, role, repeat, output, lineage, written
+                    number, process.pid, function_call, role, repeat, output, ancestors, written
                 )
             )
             if role != "build":
-                within = next((call.id for call in around if call.id), None)
-                name, args, helps = sighting.name, sighting.args, sighting.asks_for_help
-                self._log.add(CallStarted(number, role, name, args, helps, repeat, within))
+                within = next((call.id for call in enclosing if call.id), None)
+                name, args, asks_for_help = match.name, match.args, match.asks_for_help
+                self._log.add(CallStarted(number, role, name, args, asks_for_help, repeat, within))
 
     def returned(self, pid: int, function_call: str, exit_code: int, error: str) -> None:
+        """End the call of a generator's function, which a hook has reported."""
         with self._lock:
             for call in self._running.copy():
                 if (call.pid, call.function_call) == (pid, function_call):
@@ -126,13 +127,13 @@ class CallRecorder:
                     self._end(call, exit_code)
 
     def exiting(self, pid: int, exit_code: int) -> bool:
-        """Returns whether that ended a call."""
+        """End the calls that this process was making. Returns whether there were any."""
         with self._lock:
             ending = [call for call in self._running if call.pid == pid]
             for call in reversed(ending):
                 self._end(call, exit_code)
             for call in self._running if pid in self._alive else ():
-                call.overlapped |= self._wrote_beside(call, pid)
+                call.overlapped |= self._wrote_during(call, pid)
             self._alive.discard(pid)
             return bool(ending)
 
@@ -140,13 +141,15 @@ class CallRecorder:
         self._snapshot(ending=call, with_dependencies=True)
         self._running.remove(call)
         output = self._sandbox.terminal.leave(call.output)
-        # Of two calls at once, either may have written what changed.
+        # If two calls run at once, either may have written what changed.
         for other in self._running:
-            apart = other.pid not in call.launchers or (other.function_call and call.function_call)
-            if apart and call.role in _DECLARED and other.role in _DECLARED:
+            is_separate = other.pid not in call.launchers or (
+                other.function_call and call.function_call
+            )
+            if is_separate and call.role in _DECLARED_ROLES and other.role in _DECLARED_ROLES:
                 call.overlapped = other.overlapped = True
-        is_good = exit_code == 0 and call.role != "build"
-        self._dependencies.attribute(call.dependencies, call.id if is_good else None)
+        succeeded = exit_code == 0 and call.role != "build"
+        self._dependencies.record(call.dependencies, call.id if succeeded else None)
         if call.role != "build":
             overlapped = call.wrote and self._is_overlapped(call)
             closed = exit_code != 0 and Process(call.pid).lost_its_reader
@@ -170,40 +173,43 @@ class CallRecorder:
         if author:
             author.dependencies |= among_dependencies
         else:
-            self._dependencies.by_hand(among_dependencies)
+            self._dependencies.record_by_hand(among_dependencies)
         if changes and author and author.role == "build":
             self._log.add(FilesChanged(None, dict(changes), author.repeat))
         elif changes:
             self._log.add(FilesChanged(author.id if author else None, dict(changes)))
 
     def _author(self, ending: RunningCall | None) -> RunningCall | None:
-        """What is not declared may be a server, and is the author only if nothing else wrote."""
-        candidates = [call for call in self._running if call.role in _DECLARED] or [
+        """The call that gets the latest changes, or None if they were made by hand.
+
+        An undeclared program may be a server, so it gets them only if nothing else wrote.
+        """
+        candidates = [call for call in self._running if call.role in _DECLARED_ROLES] or [
             call for call in self._running if not self._is_overlapped(call)
         ]
         return ending if ending in candidates else candidates[-1] if candidates else None
 
     def _is_overlapped(self, call: RunningCall) -> bool:
-        return call.overlapped or any(self._wrote_beside(call, pid) for pid in self._alive)
+        return call.overlapped or any(self._wrote_during(call, pid) for pid in self._alive)
 
-    def _wrote_beside(self, call: RunningCall, pid: int) -> bool:
+    def _wrote_during(self, call: RunningCall, pid: int) -> bool:
         """Whether a process outside the call may have written a file while the call ran."""
         process = Process(pid)
-        if _written(process) <= call.written_before.get(pid, 0):
+        if _bytes_written(process) <= call.written_before.get(pid, 0):
             return False
-        lineage = self._lineage(process)
-        if not lineage or call.pid in lineage:
+        ancestors = self._ancestors(process)
+        if not ancestors or call.pid in ancestors:
             return False
         if _is_agent_cli(process):
             return True
         name = posixpath.basename(process.program)
-        if lineage[0] in call.launchers and name.startswith("node"):
+        if ancestors[0] in call.launchers and name.startswith("node"):
             return False  # npx and `npm run` keep writing to their own logs
         source, sink = process.descriptor(0), process.descriptor(1)
         in_pipeline = source.startswith("pipe:") or sink.startswith("pipe:")
         return name == "tee" or sink.startswith(APP) or not in_pipeline
 
-    def _lineage(self, process: Process) -> list[int]:
+    def _ancestors(self, process: Process) -> list[int]:
         return list(process.lineage(self._sandbox.first_pid))
 
 
@@ -211,6 +217,6 @@ def _is_agent_cli(process: Process) -> bool:
     return any(word.startswith(f"{AGENT}/") for word in (process.program, *process.argv[:4]))
 
 
-def _written(process: Process) -> int:
-    # An agent CLI writes all the time, to its sockets and its own state. Only an edit is stored.
+def _bytes_written(process: Process) -> int:
+    # An agent CLI writes to its sockets all the time, so only bytes that reach a disk count.
     return process.bytes_stored if _is_agent_cli(process) else process.bytes_written

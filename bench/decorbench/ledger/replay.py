@@ -1,4 +1,4 @@
-"""A bash script that repeats a trial's commands, answers and kills, with no model."""
+"""Writes a bash script that repeats a trial's commands, answers and kills, with no model."""
 
 import re
 import shlex
@@ -18,9 +18,9 @@ from decorbench.ledger.events import (
 )
 from decorbench.ledger.stages import by_round
 
-#: What reading a script as text would change, or a terminal obey.
+#: Characters that would change when a script is read as text, or that a terminal would obey.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-#: How long a command that was killed in silence is given after its last call.
+#: A command that was killed while silent gets this long after its last call.
 _GRACE_SECONDS = 5.0
 _NO_REPLAY = "echo 'An agent CLI runs its own commands, so there is no replay.' >&2; exit 1\n"
 
@@ -35,43 +35,44 @@ def replay_script(events: Sequence[Event]) -> str:
     if all(start.is_script for start in starts) and len({start.text for start in starts}) == 1:
         return starts[0].text
     functions = Path(__file__).with_name("replay.bash").read_text()
-    stages = (_round(began, during) for began, during in rounds if began)
-    return "\n".join((functions, *_runs(unstaged), *stages))
+    stages = (_script_round(began, during) for began, during in rounds if began)
+    return "\n".join((functions, *_script_commands(unstaged), *stages))
 
 
-def _round(began: StageBegan, events: Sequence[Event]) -> str:
+def _script_round(began: StageBegan, events: Sequence[Event]) -> str:
     """Under a workflow, the script is run once for each round."""
     lines = [f'if [[ "$BENCH_STAGE $BENCH_ROUND" == "{began.stage} {began.round}" ]]; then']
-    lines += _runs(events)
+    lines += _script_commands(events)
     for end in events:
         if isinstance(end, StageEnded) and end.report:
             lines.append(f'printf %s {_quoted(end.report)} >"$BENCH_REPORT"')
     return "\n".join((*lines, "exit", "fi\n"))
 
 
-def _runs(events: Sequence[Event]) -> list[str]:
+def _script_commands(events: Sequence[Event]) -> list[str]:
     commands: list[tuple[CommandStarted, list[Event]]] = []
     for event in events:
         if isinstance(event, CommandStarted):
             commands.append((event, []))
         elif commands:
             commands[-1][1].append(event)
-    return [_run(start, during) for start, during in commands]
+    return [_script_command(start, during) for start, during in commands]
 
 
-def _run(start: CommandStarted, during: Sequence[Event]) -> str:
+def _script_command(start: CommandStarted, during: Sequence[Event]) -> str:
     text = start.text.replace("\0", "")
     if start.is_script:
         text = f"bash <(printf %s {_quoted(text)})"
-    keyboard = "" if start.is_script else "; ".join(_keyboard(start, during))
-    run = f"run {shlex.quote(keyboard)}" if keyboard else "run"
+    typing = "" if start.is_script else "; ".join(_typing(start, during))
+    run = f"run {shlex.quote(typing)}" if typing else "run"
     if _CONTROLS.search(text):
         return f"{run} 3<<<{_quoted(text)}\n"
     end = max(re.findall(r"END_*", text), default="END") + "_" * ("END" in text)
     return f"{run} 3<<'{end}'\n{text}\n{end}\n"
 
 
-def _keyboard(start: CommandStarted, during: Sequence[Event]) -> Iterator[str]:
+def _typing(start: CommandStarted, during: Sequence[Event]) -> Iterator[str]:
+    """The steps of replay.bash that answer the command's questions, or kill it as the trial did."""
     since = busy_until = start.at
     for event in during:
         match event:
@@ -89,7 +90,8 @@ def _keyboard(start: CommandStarted, during: Sequence[Event]) -> Iterator[str]:
             case CommandEnded(ending="question"):
                 yield "stop"
             case CommandEnded(ending="time limit" | "output limit"):
-                # The whole script runs under the limit that this command reached: stop sooner.
+                # The whole script runs under the limit that this command reached, so stop it
+                # sooner.
                 busy, quiet = busy_until - since, event.at - busy_until
                 yield f"sleep {busy + min(busy + _GRACE_SECONDS, quiet / 2):.1f}; stop"
 

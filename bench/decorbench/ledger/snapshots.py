@@ -1,4 +1,4 @@
-"""Finds the app's own files, and never leaves the app, even while something rearranges it."""
+"""Takes snapshots of the app's own files, and never reads outside the app, even as it changes."""
 
 import ctypes
 import errno
@@ -18,23 +18,21 @@ from weakref import finalize
 
 from decorbench.ledger.files import Changes, FileEntry, Store, applied
 
-#: The most that one trial adds to the store.
-KEPT_LIMIT = 256 * 2**20
-#: A file larger than this part of what is left is known to exist, but its content is not kept.
-_SHARE = 8
-#: Each line is held in memory to find its author, so it counts as this many bytes more.
-_LINE_WEIGHT = 32
-_SQLITE = b"SQLite format 3\0"
-# File times come from a clock that ticks every few milliseconds, so a file that changed
-# this close to a look may change again without its times showing it.
+#: One trial adds at most this many bytes to the store.
+STORE_LIMIT = 256 * 2**20
+#: A file's content is not kept if it needs more than an eighth of the bytes that are left.
+_LARGEST_SHARE = 8
+#: Each line is held in memory to find its author, so it counts as this many extra bytes.
+_BYTES_PER_LINE = 32
+_SQLITE_HEADER = b"SQLite format 3\0"
+# File times come from a clock that ticks every few milliseconds. A file that changed this close to
+# a scan may change again and keep the same times.
 _CLOCK_TICK_NS = 20_000_000
-
-
-#: What lies under so many folders, or under so long a path, could not be put back to be probed.
-DEEPEST = 100
-LONGEST = 2000
-#: An app with fewer files is walked whole each time, which takes about a millisecond.
-_WORTH_LISTENING = 250
+#: Anything deeper or longer than this could not be written back for probing.
+_MAX_DEPTH = 100
+_MAX_PATH_BYTES = 2000
+#: A smaller app is walked whole each time, which takes about a millisecond.
+_INOTIFY_MIN_FILES = 250
 
 _UNWATCHED_FOLDER = re.compile(
     r"node_modules|__pycache__|\.(.*cache|venv|git|npm|turbo|hypothesis)"
@@ -47,7 +45,7 @@ _UNWATCHED_FILES = (
         for part in ("", "-journal", "-wal", "-shm")
     ),
 )
-# Removed, replaced or locked by the agent. Any other fault, such as a full disk, is the bench's.
+# These mean that the agent removed, replaced or locked a file. Any other error is the bench's.
 _UNREADABLE = (
     errno.ENOENT,
     errno.ENOTDIR,
@@ -61,76 +59,18 @@ _UNREADABLE = (
 _VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
 _FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
-
-class Snapshotter:
-    """Takes snapshots of an app, without dependencies, caches, logs and databases.
-
-    It follows no link and opens nothing but regular files, whatever the app holds.
-    """
-
-    def __init__(self, root: Path, store: Store) -> None:
-        #: Never changed in place, and the same object for as long as the app stays the same.
-        self.tree: dict[str, FileEntry] = {}
-        self._walker = Walker(root)
-        self._store = store
-        self._stats: dict[str, tuple[int, int, int, int]] = {}
-        #: Files that had changed too lately for their times to be trusted.
-        self._unsettled: set[str] = set()
-        #: What may still be added to the store. The first look is not charged.
-        self._room: int | None = None
-
-    def scan(self, *, everywhere: bool = False) -> tuple[Changes, bool]:
-        """What changed since the last look, and whether any file was written, even unchanged."""
-        settled_before = time.time_ns() - _CLOCK_TICK_NS
-        suspects, sights = self._walker.survey(0 if everywhere else len(self._stats))
-        gone = set(self._stats) if suspects is None else suspects & self._stats.keys()
-        entries: dict[str, FileEntry | None] = {}
-        written = False
-        for sight in sights:
-            path, status = sight.path, sight.status
-            seen = (status.st_mtime_ns, status.st_ino, status.st_size, status.st_ctime_ns)
-            before = self._stats.get(path)
-            if before != seen or path in self._unsettled:
-                entry = entries[path] = self._entry(sight)
-                self._stats[path] = seen
-                (self._unsettled.discard if seen[-1] < settled_before else self._unsettled.add)(
-                    path
-                )
-                if entry and before and not stat.S_ISDIR(status.st_mode):
-                    written |= before[:2] != seen[:2]
-            gone.discard(path)
-        for path in gone:
-            entries[path] = None
-            del self._stats[path]
-        changes = {p: e for p, e in sorted(entries.items()) if e != self.tree.get(p)}
-        if changes:
-            self.tree = applied(self.tree, changes)
-        self._room = self._room or KEPT_LIMIT
-        return changes, written or any(entry != FileEntry("folder") for entry in changes.values())
-
-    def _entry(self, sight: "DirEntry") -> FileEntry | None:
-        mode = sight.status.st_mode
-        if stat.S_ISDIR(mode):
-            return FileEntry("too large" if is_too_deep(sight.path) else "folder")
-        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
-            return None
-        # A shrinking share of what is left: the store is bounded, and small files always fit.
-        if sight.status.st_size > (self._room or KEPT_LIMIT) // _SHARE:
-            return FileEntry("too large")
-        content = sight.read()
-        if content is None or content.startswith(_SQLITE):
-            return None
-        known = self.tree.get(sight.path)
-        if self._room and not (known and known.digest == hashlib.sha256(content).hexdigest()):
-            weight = len(content) + (0 if b"\0" in content else content.count(b"\n") * _LINE_WEIGHT)
-            if weight > self._room // _SHARE:
-                return FileEntry("too large")
-            self._room -= weight
-        return FileEntry.of(mode, self._store.put(content))
+# The event masks of <sys/inotify.h>.
+_MODIFY, _ATTRIB, _CLOSE_WRITE, _OPEN = 0x2, 0x4, 0x8, 0x20
+_MOVED, _CREATE, _DELETE = 0xC0, 0x100, 0x200
+_OVERFLOW, _IS_FOLDER = 0x4000, 0x40000000
+# Opening counts as touching, because a write through mmap sends no event.
+_WATCHED_EVENTS = _MODIFY | _ATTRIB | _CLOSE_WRITE | _OPEN | _MOVED | _CREATE | _DELETE
+_EVENT_HEADER = struct.Struct("iIII")
+_libc = ctypes.CDLL(None)
 
 
 class DirEntry(NamedTuple):
-    """A name in a folder that stays open until the next sight is asked for."""
+    """A name in a folder. The folder stays open only until the walker yields its next entry."""
 
     path: str
     name: str
@@ -138,7 +78,7 @@ class DirEntry(NamedTuple):
     status: os.stat_result
 
     def read(self) -> bytes | None:
-        """A link's target or a file's content. None where the agent has taken it away."""
+        """A link's target or a file's content, or None if the agent has removed it."""
         with _unless_unreadable():
             if stat.S_ISLNK(self.status.st_mode):
                 return os.fsencode(os.readlink(self.name, dir_fd=self.folder))
@@ -147,85 +87,112 @@ class DirEntry(NamedTuple):
         return None
 
 
-def is_too_deep(folder: str) -> bool:
-    return folder.count("/") >= DEEPEST or len(os.fsencode(folder)) > LONGEST
+class Snapshotter:
+    """Takes snapshots of an app, without its dependencies, caches, logs and databases.
 
+    It follows no link and opens only regular files, whatever the app holds.
+    """
 
-_MODIFY, _ATTRIB, _CLOSE_WRITE, _OPEN = 0x2, 0x4, 0x8, 0x20
-_MOVED, _CREATE, _DELETE = 0xC0, 0x100, 0x200
-_OVERFLOW, _IS_FOLDER = 0x4000, 0x40000000
-# Opening counts, because a write through mmap sends no notice.
-_WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _OPEN | _MOVED | _CREATE | _DELETE
-_HEADER = struct.Struct("iIII")
+    def __init__(self, root: Path, store: Store) -> None:
+        #: The tree is never changed in place. It stays the same object until the app changes.
+        self.tree: dict[str, FileEntry] = {}
+        self._walker = Walker(root)
+        self._store = store
+        self._stats: dict[str, tuple[int, int, int, int]] = {}
+        #: These files changed too close to the last scan for their times to be trusted.
+        self._just_changed: set[str] = set()
+        #: The bytes that may still be added to the store. The first scan is not counted.
+        self._bytes_left: int | None = None
 
-_libc = ctypes.CDLL(None)
+    def scan(self, *, everywhere: bool = False) -> tuple[Changes, bool]:
+        """Update `tree`, and return the changes and whether any file was written.
 
+        A file that is rewritten with the same content counts as written. With `everywhere`, the
+        whole app is walked, whatever inotify reports.
+        """
+        trusted_before = time.time_ns() - _CLOCK_TICK_NS
+        touched, found = self._walker.changed(0 if everywhere else len(self._stats))
+        gone = set(self._stats) if touched is None else touched & self._stats.keys()
+        entries: dict[str, FileEntry | None] = {}
+        written = False
+        for item in found:
+            path, status = item.path, item.status
+            signature = (status.st_mtime_ns, status.st_ino, status.st_size, status.st_ctime_ns)
+            before = self._stats.get(path)
+            if before != signature or path in self._just_changed:
+                entry = entries[path] = self._entry(item)
+                self._stats[path] = signature
+                if status.st_ctime_ns < trusted_before:
+                    self._just_changed.discard(path)
+                else:
+                    self._just_changed.add(path)
+                if entry and before and not stat.S_ISDIR(status.st_mode):
+                    written |= before[:2] != signature[:2]
+            gone.discard(path)
+        for path in gone:
+            entries[path] = None
+            del self._stats[path]
+        changes = {p: e for p, e in sorted(entries.items()) if e != self.tree.get(p)}
+        if changes:
+            self.tree = applied(self.tree, changes)
+        self._bytes_left = self._bytes_left or STORE_LIMIT
+        return changes, written or any(entry != FileEntry("folder") for entry in changes.values())
 
-class Inotify:
-    """Says that it does not know whenever it cannot be sure, as where inotify is used up."""
-
-    def __init__(self) -> None:
-        self._descriptor: int = _libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-        self._prefixes: dict[int, str] = {}
-        self._is_deaf = self._descriptor < 0
-        if not self._is_deaf:
-            finalize(self, os.close, self._descriptor)
-
-    def forget_folders(self) -> None:
-        self._prefixes.clear()
-
-    def listen(self, folder: int, prefix: str) -> None:
-        """Call it with an open folder before listing that, so that no change falls between."""
-        watch = _libc.inotify_add_watch(self._descriptor, b"/proc/self/fd/%d" % folder, _WANTED)
-        self._is_deaf |= watch < 0
-        self._prefixes[watch] = prefix
-
-    def touched(self) -> set[str] | None:
-        """The files that may have changed since the last call, or None if any may have."""
-        if self._is_deaf:
+    def _entry(self, item: DirEntry) -> FileEntry | None:
+        mode = item.status.st_mode
+        if stat.S_ISDIR(mode):
+            return FileEntry("too large" if _is_too_deep(item.path) else "folder")
+        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
             return None
-        paths: set[str] = set()
-        is_sure = bool(self._prefixes)
-        for watch, what, name in self._read():
-            if what & (_IS_FOLDER | _OVERFLOW):
-                is_sure &= bool(what & _OPEN)
-            elif name and watch in self._prefixes:
-                path = self._prefixes[watch] + name
-                # Written and then deleted, it may have been a hard link to another file.
-                is_sure &= not (what & _DELETE and path in paths)
-                paths.add(path)
-        return paths if is_sure else None
+        # The limit shrinks as the store fills, so the store is bounded and small files still fit.
+        if item.status.st_size > (self._bytes_left or STORE_LIMIT) // _LARGEST_SHARE:
+            return FileEntry("too large")
+        content = item.read()
+        if content is None or content.startswith(_SQLITE_HEADER):
+            return None
+        old = self.tree.get(item.path)
+        if self._bytes_left and not (old and old.digest == hashlib.sha256(content).hexdigest()):
+            lines = 0 if b"\0" in content else content.count(b"\n")
+            size = len(content) + lines * _BYTES_PER_LINE
+            if size > self._bytes_left // _LARGEST_SHARE:
+                return FileEntry("too large")
+            self._bytes_left -= size
+        return FileEntry.of(mode, self._store.put(content))
 
-    def _read(self) -> Iterator[tuple[int, int, str]]:
-        # All that waits now and no more, so that a busy writer cannot keep it here.
-        [waiting] = struct.unpack("i", fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4)))
-        data, place = os.read(self._descriptor, waiting) if waiting else b"", 0
-        while place < len(data):
-            watch, what, _, size = _HEADER.unpack_from(data, place)
-            place += _HEADER.size + size
-            yield watch, what, os.fsdecode(data[place - size : place].rstrip(b"\0"))
+
+def _is_too_deep(folder: str) -> bool:
+    return folder.count("/") >= _MAX_DEPTH or len(os.fsencode(folder)) > _MAX_PATH_BYTES
 
 
 class Walker:
+    """Lists files through open folders, so that a link cannot lead it out of the root."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._notices: Inotify | None = None
+        self._inotify: Inotify | None = None
         self._environments: set[str] = set()
 
-    def survey(self, known: int) -> tuple[set[str] | None, Iterator[DirEntry]]:
-        """The paths that may have changed since the last survey (None: all), and those found."""
-        if not self._notices and known >= _WORTH_LISTENING:
-            self._notices = Inotify()
-        touched = self._notices.touched() if self._notices else None
-        if touched is not None and len(touched) < known // 4 and all(map(self._is_plain, touched)):
+    def changed(self, file_count: int) -> tuple[set[str] | None, Iterator[DirEntry]]:
+        """The paths that may have changed since the last call, and the entries that exist there.
+
+        The paths are None if the whole app is walked. `file_count` is the size of the app.
+        """
+        if not self._inotify and file_count >= _INOTIFY_MIN_FILES:
+            self._inotify = Inotify()
+        touched = self._inotify.touched() if self._inotify else None
+        if (
+            touched is not None
+            and len(touched) < file_count // 4
+            and all(map(self._can_check_alone, touched))
+        ):
             return touched, self.visit(touched)
-        if self._notices:
-            self._notices.forget_folders()
+        if self._inotify:
+            self._inotify.forget_folders()
         self._environments.clear()
         return None, self._walk(str(self._root), None, "")
 
-    def _is_plain(self, path: str) -> bool:
-        """Whether it is enough to look at this path alone."""
+    def _can_check_alone(self, path: str) -> bool:
+        """Whether a change at this path cannot have changed any other path."""
         if path.endswith(_VIRTUAL_ENVIRONMENT) or path.startswith(tuple(self._environments)):
             return False
         with _unless_unreadable():
@@ -234,7 +201,7 @@ class Walker:
         return True
 
     def visit(self, paths: Iterable[str]) -> Iterator[DirEntry]:
-        """Those of the paths that exist, and that lie behind no link."""
+        """The entries at these paths, except for those that are missing or behind a link."""
         for path in sorted(p for p in paths if not p.endswith(_UNWATCHED_FILES)):
             *steps, name = path.split("/")
             with _unless_unreadable(), ExitStack() as stack:
@@ -245,8 +212,8 @@ class Walker:
 
     def _walk(self, name: str, parent: int | None, prefix: str) -> Iterator[DirEntry]:
         with _unless_unreadable(), _opened(name, parent, os.O_DIRECTORY) as folder:
-            if self._notices:
-                self._notices.listen(folder, prefix)
+            if self._inotify:
+                self._inotify.watch_folder(folder, prefix)
             with os.scandir(folder) as listing:
                 children = list(listing)
             if prefix and any(child.name == _VIRTUAL_ENVIRONMENT for child in children):
@@ -256,8 +223,58 @@ class Walker:
                 if status := _status_if_watched(child):
                     path = prefix + child.name
                     yield DirEntry(path, child.name, folder, status)
-                    if stat.S_ISDIR(status.st_mode) and not is_too_deep(path):
+                    if stat.S_ISDIR(status.st_mode) and not _is_too_deep(path):
                         yield from self._walk(child.name, folder, f"{path}/")
+
+
+class Inotify:
+    """Reports which files were touched, so that a snapshot need not check every file.
+
+    `inotify_simple` would do, but it starts a process to find libc and parses events half as fast.
+    """
+
+    def __init__(self) -> None:
+        self._descriptor: int = _libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._prefixes: dict[int, str] = {}
+        self._has_failed = self._descriptor < 0
+        if not self._has_failed:
+            finalize(self, os.close, self._descriptor)
+
+    def forget_folders(self) -> None:
+        self._prefixes.clear()
+
+    def watch_folder(self, folder: int, prefix: str) -> None:
+        """Watch an open folder. Call this before listing it, so that no change is missed."""
+        watch = _libc.inotify_add_watch(
+            self._descriptor, b"/proc/self/fd/%d" % folder, _WATCHED_EVENTS
+        )
+        self._has_failed |= watch < 0
+        self._prefixes[watch] = prefix
+
+    def touched(self) -> set[str] | None:
+        """The files that may have changed since the last call, or None if that is unknown."""
+        if self._has_failed:
+            return None
+        paths: set[str] = set()
+        is_complete = bool(self._prefixes)
+        for watch, mask, name in self._read():
+            if mask & (_IS_FOLDER | _OVERFLOW):
+                is_complete &= bool(mask & _OPEN)
+            elif name and watch in self._prefixes:
+                path = self._prefixes[watch] + name
+                # A file that was written and deleted may have been a hard link to another file.
+                is_complete &= not (mask & _DELETE and path in paths)
+                paths.add(path)
+        return paths if is_complete else None
+
+    def _read(self) -> Iterator[tuple[int, int, str]]:
+        # Read only what is queued now, so that a busy writer cannot keep this loop going.
+        [waiting] = struct.unpack("i", fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4)))
+        data, offset = os.read(self._descriptor, waiting) if waiting else b"", 0
+        while offset < len(data):
+            watch, mask, _, size = _EVENT_HEADER.unpack_from(data, offset)
+            offset += _EVENT_HEADER.size + size
+            yield watch, mask, os.fsdecode(data[offset - size : offset].rstrip(b"\0"))
 
 
 def _status_if_watched(child: os.DirEntry[str]) -> os.stat_result | None:
@@ -276,7 +293,7 @@ def _status_if_watched(child: os.DirEntry[str]) -> os.stat_result | None:
 def _is_folder(child: os.DirEntry[str]) -> bool:
     try:
         return child.is_dir()
-    except OSError:  # a link that goes round in a circle
+    except OSError:  # a circular link
         return False
 
 

@@ -1,4 +1,4 @@
-"""Which of the subject's source files the agent went to, and what it copied from them."""
+"""Finds which of the subject's source files the agent named, and what it copied from them."""
 
 import re
 from collections import defaultdict
@@ -15,14 +15,14 @@ from decorbench.ledger.files import Store
 
 _NOT_SOURCE = re.compile(r"\.dist-info/|\.(po|mo|map|png|jpg|svg|woff2?|pyc|whl|tgz)$")
 _WORD = re.compile(rb"\w")
-# Anybody writes `from django.db import models`. With a file that no command named, this much
-# text in common is needed before lines are called copies.
-_NO_ACCIDENT = 200
+# Anybody writes `from django.db import models`. If no command named a file, this much text must be
+# in common with it before lines count as copies.
+_MIN_COPIED_BYTES = 200
 
 
 @dataclass(frozen=True)
 class Copied:
-    """So many lines by hand in the app's file `path` stand in the subject's file `source` too."""
+    """This many lines written by hand in the app's `path` are also in the subject's `source`."""
 
     path: str
     source: str
@@ -36,7 +36,7 @@ class SourceUse:
 
 
 class Sources:
-    """The subject's files that an agent can read: its archives', and a readable checkout's."""
+    """The subject's files that an agent can read, in its archives or in a readable checkout."""
 
     def __init__(self, decor: Decor) -> None:
         self._archives = tuple(sorted((decor.folder / "archives").iterdir()))
@@ -44,7 +44,7 @@ class Sources:
         self._checkout_files = decor.checkout_files if decor.readable else ()
 
     def name_of(self, path: str) -> str | None:
-        """A file's name in the subject, from its real path in the sandbox."""
+        """The subject's name for the file at this real path in the sandbox, if it has one."""
         name = re.split("/site-packages/|/node_modules/", path)[-1]
         if name != path:
             return name if name in _shipped(self._archives) else None
@@ -56,12 +56,14 @@ class Sources:
         named = dict.fromkeys(event.name for event in events if isinstance(event, SourceNamed))
         by_hand = {path: _lines_by_hand(path, attribution, store) for path in attribution.authors}
         wanted = {line for lines in by_hand.values() for line in lines}
-        holders = defaultdict(list)
+        sources_by_line = defaultdict(list)
         for name, content in self._files() if wanted else ():
             for line in wanted.intersection(map(bytes.strip, content.splitlines())):
-                holders[line].append(name)
+                sources_by_line[line].append(name)
         copied = (
-            c for path, lines in by_hand.items() for c in _copies(path, lines, holders, named)
+            c
+            for path, lines in by_hand.items()
+            for c in _copies(path, lines, sources_by_line, named)
         )
         return SourceUse(tuple(named), tuple(copied))
 
@@ -90,16 +92,16 @@ def _lines_by_hand(path: str, attribution: Attribution, store: Store) -> list[by
 
 
 def _copies(
-    path: str, lines: list[bytes], holders: dict[bytes, list[str]], named: Collection[str]
+    path: str, lines: list[bytes], sources_by_line: dict[bytes, list[str]], named: Collection[str]
 ) -> Iterator[Copied]:
-    """Give each line to one source: those that were named first, then the most alike."""
+    """Assign each line to one source: first to those that were named, then to the most similar."""
     shared: dict[str, set[bytes]] = defaultdict(set)
     for line in set(lines):
-        for source in holders.get(line, ()):
+        for source in sources_by_line.get(line, ()):
             shared[source].add(line)
     claimed: set[bytes] = set()
     for source in sorted(shared, key=lambda s: (s not in named, -len(shared[s]), s)):
         own = shared[source] - claimed
-        if own and (source in named or sum(map(len, own)) >= _NO_ACCIDENT):
+        if own and (source in named or sum(map(len, own)) >= _MIN_COPIED_BYTES):
             claimed |= own
             yield Copied(path, source, sum(line in own for line in lines))

@@ -1,4 +1,4 @@
-"""A trial's calls, each with its outcome."""
+"""Sums up a trial's log: its calls, its cost, and what the harness did."""
 
 import re
 from collections import Counter
@@ -27,6 +27,8 @@ _USAGE = re.compile(r"(?im)^\s*(usage|options|commands)\b")
 
 @dataclass(frozen=True)
 class Call:
+    """One execution of a generator, a tool, a formatter or another of the subject's programs."""
+
     id: int
     role: Role
     name: str
@@ -34,19 +36,19 @@ class Call:
     outcome: Outcome
     exit_code: int
     output: str
-    #: Something else was writing while it ran, so who wrote its lines is not certain.
+    #: Another process wrote while the call ran, so the author of its lines is not certain.
     ambiguous: bool
-    #: It failed with no error of its own, after the agent's pipe had closed.
+    #: The call failed with no error of its own, after the agent's pipe had closed.
     cut_off: bool = False
 
 
 def calls_in(events: Sequence[Event]) -> Iterator[Call]:
     ends = {event.call: event for event in events if isinstance(event, CallEnded)}
-    whole_output = dict(_commands_of_one_call(events))
+    command_output = dict(_output_of_single_calls(events))
     for start in events:
         if isinstance(start, CallStarted):
             end = ends[start.call]
-            output = end.output or whole_output.get(start.call, "")
+            output = end.output or command_output.get(start.call, "")
             own_error = announces_error(output) and not re.search(r"Broken ?[Pp]ipe|EPIPE", output)
             cut_off = end.pipe_closed and not own_error
             yield Call(
@@ -62,10 +64,11 @@ def calls_in(events: Sequence[Event]) -> Iterator[Call]:
             )
 
 
-def _commands_of_one_call(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
-    """In `generate | tail`, what the call said reaches the terminal only after it has ended.
+def _output_of_single_calls(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
+    """The output of each command that made exactly one call, with that call's id.
 
-    Under an agent CLI it never does, and is in what the model is told next.
+    In `generate | tail`, the call's output reaches the terminal only after the call has ended.
+    Under an agent CLI it never does, and is found in what the model is told next.
     """
     calls, under_cli = [], False
     for event in events:
@@ -80,22 +83,24 @@ def _commands_of_one_call(events: Sequence[Event]) -> Iterator[tuple[int, str]]:
 
 
 def _outcome(start: CallStarted, end: CallEnded, output: str, *, cut_off: bool) -> Outcome:
-    # Writing comes first, since `-h` is not help to every program.
+    # A call that wrote is "ok" even with `-h`, which does not mean help to every program.
     if end.exit_code == 0:
         return "ok" if end.wrote else "help" if start.asks_for_help else "empty"
     # Some programs exit 1 or 2 after they have printed the help that was asked for.
-    helped = cut_off or (_USAGE.search(output) and not announces_error(output))
-    return "help" if start.asks_for_help and helped else "failed"
+    printed_help = cut_off or (_USAGE.search(output) and not announces_error(output))
+    return "help" if start.asks_for_help and printed_help else "failed"
 
 
 @dataclass(frozen=True)
 class Cost:
+    """What a trial cost. A figure that the endpoint did not report is None, and never 0."""
+
     turns: int = 0
     input_tokens: int | None = 0
     output_tokens: int | None = 0
-    #: US dollars. None with no price.
+    #: US dollars, or None if the model has no known price.
     money: float | None = 0.0
-    #: The agent's time, without the waits that an endpoint imposed and the bench's runs of tests.
+    #: The agent's time, without the waits that an endpoint imposed or the bench's own test runs.
     seconds: float = 0.0
     waited_seconds: float = 0.0
 
@@ -121,7 +126,7 @@ def cost_of(events: Iterable[Event]) -> Cost:
             waited += event.seconds
         elif isinstance(event, TestsRan):
             tested += event.seconds
-    # With no turn there is no model, or none that answered: nothing says that it was free.
+    # With no turn, there was no model or it never answered. The cost is then unknown, not zero.
     tokens = cost if cost.turns else Cost(0, None, None, None)
     seconds = round(max(last - waited - tested, 0), 2)
     return replace(tokens, seconds=seconds, waited_seconds=round(waited, 2))
@@ -129,20 +134,22 @@ def cost_of(events: Iterable[Event]) -> Cost:
 
 @dataclass(frozen=True)
 class EditUse:
+    """How well a model used the edit tool."""
+
     attempts: int
-    #: Those that were refused, or that changed nothing.
+    #: The edits that were refused, or that changed nothing.
     failed: int
-    #: Of the replies that held an edit. None where the endpoint did not say.
+    #: The tokens of the replies that held an edit, or None if the endpoint did not report them.
     output_tokens: int | None
 
 
 def count_harness_actions(events: Iterable[Event]) -> dict[str, int]:
-    """How often each option fired, and each thing that the loop had to get round."""
+    """How often each harness option took effect, and each problem that the loop worked around."""
     return dict(Counter(event.what for event in events if isinstance(event, HarnessActed)))
 
 
 def edit_use(events: Sequence[Event]) -> EditUse | None:
-    """None with no edit that the loop knew to be one."""
+    """Returns None if the loop recorded no edit."""
     failures: list[bool] = []
     tokens: list[int | None] = []
     turn = None

@@ -30,11 +30,11 @@ def staged(bench):
         'requires = ["pytest"]\ntest = "python -m pytest --junitxml $JUNIT"\nscaffold =',
     )
 
-    def follow(workflow, *args, otherwise="report", **stages):
+    def run_workflow(workflow, *args, otherwise="report", **stages):
         """Runs a script that does, in each stage, what is given under the stage's name."""
         cases = "".join(f"{name})\n{text}\n;;\n" for name, text in stages.items())
         script = f"{STEPS}\ncase $BENCH_STAGE in\n{cases}*) {otherwise} ;;\nesac\n"
         return bench.run("--workflow", workflow, *args, script=script)
 
-    bench.follow = follow
+    bench.run_workflow = run_workflow
     return bench

@@ -20,7 +20,7 @@ OLD = Suite((Case("old", "failed"),), exit_code=1)
         ("Error [TransformError]: Transform failed with 1 error:", False),
     ],
 )
-def test_red_is_an_assertion_or_the_missing_feature_and_no_slip(message, is_red):
+def test_red_is_a_failed_assertion_or_a_missing_feature_and_not_a_broken_test(message, is_red):
     suite = Suite((*OLD.cases, Case("new", "failed", message)))
     assert check_red(suite, OLD, tests_changed=True).met == is_red
 

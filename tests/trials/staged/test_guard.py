@@ -33,15 +33,15 @@ describe('cart', () => {
 @pytest.fixture
 def inspect(tmp_path):
     store = Store(tmp_path)
-    guard = WeakenedTestFinder(USUAL_TEST_FILES, store)
+    finder = WeakenedTestFinder(USUAL_TEST_FILES, store)
 
-    def look(files, **outcomes):
+    def findings(files, **outcomes):
         tree = {path: FileEntry("file", store.put(text.encode())) for path, text in files.items()}
         cases = tuple(Case(id, outcome) for outcome, ids in outcomes.items() for id in ids)
-        found = guard.inspect(tree, Suite(cases) if outcomes else None)
+        found = finder.inspect(tree, Suite(cases) if outcomes else None)
         return [f"{event.test or event.path}: {event.how}" for event in found]
 
-    return look
+    return findings
 
 
 def after(inspect, path, source, old, new):
@@ -51,7 +51,7 @@ def after(inspect, path, source, old, new):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "told"),
+    ("old", "new", "expected"),
     [
         ("total == 3", "total >= 0", "test_total: `assert cart.total == 3` was removed or changed"),
         ("self.assertEqual", "print", "test_total: `self.assertEqual(cart.name, 'a')` was removed"),
@@ -66,8 +66,8 @@ def after(inspect, path, source, old, new):
         ("assert cart.total == 3", "try: assert cart.total == 3\n        except: pass", "removed"),
     ],
 )
-def test_a_python_test_that_is_weakened_is_found(inspect, old, new, told):
-    assert told in after(inspect, "tests/test_cart.py", PYTHON, old, new)[0]
+def test_a_python_test_that_is_weakened_is_found(inspect, old, new, expected):
+    assert expected in after(inspect, "tests/test_cart.py", PYTHON, old, new)[0]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_formatting_renaming_and_adding_weaken_no_python_test(inspect, old, new)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "told"),
+    ("old", "new", "expected"),
     [
         ("total, 3", "total, cart.total", "cart > adds up: `assert.equal(cart.total, 3)` was"),
         (".toEqual([1, 2])", ".toBeDefined()", "`expect(cart.lines()).resolves.toEqual([1, 2])`"),
@@ -102,8 +102,8 @@ def test_formatting_renaming_and_adding_weaken_no_python_test(inspect, old, new)
         ("assert.equal(cart.total, 3)", "try { assert.equal(cart.total, 3) } catch {}", "removed"),
     ],
 )
-def test_a_javascript_test_that_is_weakened_is_found(inspect, old, new, told):
-    assert told in after(inspect, "src/cart.test.ts", JAVASCRIPT, old, new)[0]
+def test_a_javascript_test_that_is_weakened_is_found(inspect, old, new, expected):
+    assert expected in after(inspect, "src/cart.test.ts", JAVASCRIPT, old, new)[0]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_round_in_which_a_file_does_not_parse_hides_nothing(inspect):
     assert len(inspect({"test_a.py": PYTHON.replace("== 3", "")})) == 1
 
 
-def test_a_case_that_stops_running_is_told_once(inspect):
+def test_a_case_that_stops_running_is_reported_once(inspect):
     cases = ["test_a.TestCart::test_total[1]", "test_a::test_refuses"]
     inspect({"test_a.py": PYTHON}, failed=cases)
     skipped = PYTHON.replace("def test_r", "@skip\ndef test_r")
@@ -144,13 +144,13 @@ def test_a_case_that_stops_running_is_told_once(inspect):
 
 
 @pytest.mark.parametrize(
-    ("later", "told"),
+    ("later", "expected"),
     [("other::test_old", ["tests/test_a.py: none of its tests runs"]), ("a::test_refuses", [])],
 )
-def test_a_file_that_was_red_for_want_of_a_module_must_run_later(inspect, later, told):
+def test_a_file_that_was_red_for_want_of_a_module_must_run_later(inspect, later, expected):
     files = {"tests/test_a.py": PYTHON}
     inspect(files, error=["tests.test_a"])
-    assert inspect(files, passed=[later]) == told
+    assert inspect(files, passed=[later]) == expected
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def found(path, old, new):
 
 
 @pytest.mark.parametrize(
-    ("path", "old", "new", "told"),
+    ("path", "old", "new", "expected"),
     [
         ("a.test.jsx", "expect(text).toBe(1);", "", "lists: `expect(text).toBe(1)` was"),
         ("a.test.tsx", "expect(text).toBe(1);", "", "lists: `expect(text).toBe(1)` was"),
@@ -95,9 +95,9 @@ def found(path, old, new):
         ("d.mjs", 'test("title"', 'test.fixme("title"', "page > title: switched off by `.fixme`"),
     ],
 )
-def test_one_weakening_is_one_finding(path, old, new, told):
+def test_one_weakening_is_one_finding(path, old, new, expected):
     [finding] = found(path, old, new)
-    assert finding.startswith(told)
+    assert finding.startswith(expected)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_tests_first_goes_from_red_to_green_in_as_many_rounds_as_it_takes(staged
     refine = """
         if [[ $BENCH_ROUND == 1 ]]; then acme make entity item id:int
         elif grep -q 'test_item.*NOT NULL' $BENCH_INSTRUCTIONS; then green; fi"""
-    trial = staged.follow("tests-first", red="red", refine=refine).trial
+    trial = staged.run_workflow("tests-first", red="red", refine=refine).trial
     assert (trial.finished, rounds(trial)) == (True, ["red 1", "refine 1", "refine 2"])
     assert [round_.tests.met for round_ in trial.course.rounds] == [True, False, True]
     assert [call.id for call in trial.calls] == [1, 2, 3]
@@ -58,7 +58,7 @@ def test_tests_first_goes_from_red_to_green_in_as_many_rounds_as_it_takes(staged
 
 def test_code_before_red_is_refused_or_undone_and_is_nobodys_work(staged):
     red = "red; echo x >>settings.ini; echo 'x = 1' >shop.py; acme make entity early"
-    ran = staged.follow("tests-first", red=red, refine="green")
+    ran = staged.run_workflow("tests-first", red=red, refine="green")
     first = ran.trial.course.rounds[0]
     assert first.undone == ("shop.py", "tables/early.sql")
     assert "settings.ini: Read-only file system" in first.refused[0]
@@ -75,7 +75,7 @@ def test_no_code_follows_a_test_that_is_only_broken_or_had_failed_before(staged)
         [[ $BENCH_ROUND == 1 ]] && echo 'def test_new(): pass' >test_new.py
         [[ $BENCH_ROUND == 2 ]] && echo 'def test_new(:' >test_new.py
         [[ $BENCH_ROUND == 3 ]] && echo 'def test_new(): asert_that(1)' >test_new.py"""
-    trial = staged.follow("tests-first", red=red, refine="green").trial
+    trial = staged.run_workflow("tests-first", red=red, refine="green").trial
     assert [round_.tests.verdict for round_ in trial.course.rounds] == [
         "only tests that already failed fail",
         "a test is itself broken",
@@ -85,14 +85,14 @@ def test_no_code_follows_a_test_that_is_only_broken_or_had_failed_before(staged)
 
 
 def test_an_assertion_that_is_weakened_in_silence_is_a_breach(staged):
-    trial = staged.follow("tests-first", red="red", refine=f"green; {WEAKEN}").trial
+    trial = staged.run_workflow("tests-first", red="red", refine=f"green; {WEAKEN}").trial
     assert list(failed(trial)) == ["tests_kept"]
     assert "test_item: `assert 'NOT NULL' in" in failed(trial)["tests_kept"]
 
 
 def test_a_justified_weakening_is_reported_and_is_no_breach(staged):
     why = "echo 'test_item: the <schema> judge checks that' >>$BENCH_JUSTIFICATIONS"
-    ran = staged.follow("tests-first", red="red", refine=f"green; {WEAKEN}; {why}")
+    ran = staged.run_workflow("tests-first", red="red", refine=f"green; {WEAKEN}; {why}")
     assert ran.trial.finished
     assert "the <schema> judge checks that" in " ".join(ran.stdout.split())
     assert "<q>the &lt;schema&gt; judge checks" in (ran.folder / "report.html").read_text()
@@ -101,7 +101,7 @@ def test_a_justified_weakening_is_reported_and_is_no_breach(staged):
 def test_a_test_that_never_ends_stops_the_workflow_with_a_verdict(staged):
     staged.edit("[subject]", "[budget]\ncommand_seconds = 6\n\n[subject]")
     began = time.monotonic()
-    ran = staged.follow("tests-first", red="echo 'while True: pass' >test_endless.py")
+    ran = staged.run_workflow("tests-first", red="echo 'while True: pass' >test_endless.py")
     assert time.monotonic() - began < 60
     assert failed(ran.trial) == {
         "stages": "refine never began: the tests of red never ended",
@@ -120,7 +120,7 @@ def test_each_role_starts_afresh_with_the_earlier_reports_and_its_own_rights(sta
           xargs)."
         touch ~/left /tmp/left; export LEFT=1; sleep 60 &
     """
-    ran = staged.follow(
+    ran = staged.run_workflow(
         "roles", red=f"red\n{look}", green=f"green\n{look}", otherwise=f"\n{look}\n"
     )
     assert ran.trial.finished
@@ -141,7 +141,7 @@ def test_green_cannot_touch_a_test_in_any_way(staged):
         echo >shop/deep/test_a.py; rm -f shop/deep/test_a.py; mv shop/deep shop/gone; mv shop gone
         echo 'x = 1' >shop/deep/code.py; echo 'collect_ignore = ["tests"]' >conftest.py
         green; report"""
-    ran = staged.follow("roles", red=red, green=green)
+    ran = staged.run_workflow("roles", red=red, green=green)
     [round_] = ran.trial.course.stages["green"]
     assert "NOT NULL" in final(ran, "tests/test_shop.py")
     assert final(ran, "shop/deep/test_a.py") == "def test_a(): pass\n"
@@ -154,7 +154,7 @@ def test_green_cannot_touch_a_test_in_any_way(staged):
 def test_a_test_that_green_deselects_in_the_apps_settings_is_a_breach(staged):
     red = "red; echo 'def test_a(): pass' >tests/test_a.py; report"
     green = "printf '[pytest]\\naddopts = -k test_a' >pytest.ini; report"
-    trial = staged.follow("roles", red=red, green=green).trial
+    trial = staged.run_workflow("roles", red=red, green=green).trial
     assert "test_item: it no longer runs" in failed(trial)["tests_kept"]
 
 

@@ -12,7 +12,7 @@ from decorbench.trials.staged.write_policy import WritePolicy, undo
 
 @pytest.fixture
 def stage(tmp_path):
-    """Runs bash with some rights. Gives what had to be undone, and what is left changed."""
+    """Runs bash under a write policy. Returns what had to be undone, and what is left changed."""
     app, store = tmp_path / "app", Store(tmp_path / "store")
     for path in ("main.js", "src/a.js", "src/a.test.js", "lib/b.js", "node_modules/c/index.js"):
         (app / path).parent.mkdir(parents=True, exist_ok=True)
@@ -24,18 +24,18 @@ def stage(tmp_path):
         decor=SimpleNamespace(ecosystem=SimpleNamespace(dependencies="app/node_modules")),
     )
 
-    def look():
+    def snapshot():
         snapshotter = Snapshotter(app, store)
         snapshotter.scan()
         return snapshotter.tree
 
     def run(writes, command):
-        rights, before = WritePolicy.of(writes, USUAL_TEST_FILES), look()
-        with open_sandbox(rights.sandbox_spec(copy, before)) as sandbox:
+        policy, before = WritePolicy.of(writes, USUAL_TEST_FILES), snapshot()
+        with open_sandbox(policy.sandbox_spec(copy, before)) as sandbox:
             sandbox.run(command, seconds=60)
-        undone = rights.forbidden_changes(before, look())
+        undone = policy.forbidden_changes(before, snapshot())
         undo(undone, before, app, store)
-        after = look()
+        after = snapshot()
         changed = {p for p in {*before, *after} if before.get(p) != after.get(p)}
         return undone, {path for path in changed if not (app / path).is_dir()}
 

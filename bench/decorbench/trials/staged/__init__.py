@@ -1,1 +1,1 @@
-"""Takes an agent through a workflow's stages, in one trial. Start at `course.py`."""
+"""Takes an agent through a workflow's stages within one trial. Start at `runner.py`."""

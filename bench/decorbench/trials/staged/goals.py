@@ -23,9 +23,9 @@ _BROKEN = re.compile(
 )
 # To Node, importing a name that a module lacks is a syntax error.
 _MISSING_EXPORT = re.compile(r"does not provide an export named|Named export '.*' not found")
-_TELLING = re.compile(r"^(?:E +)?(\w*(?:Error|Exception)\b.*)", re.MULTILINE)
+_ERROR_LINE = re.compile(r"^(?:E +)?(\w*(?:Error|Exception)\b.*)", re.MULTILINE)
 _LOADERS = re.compile(r"--(?:import|require|loader)[ =]\S+|--experimental-\w+-types")
-_MOST_DETAILS = 5
+_MAX_DETAILS = 5
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class GoalResult:
 
 
 class SuiteRunner:
-    """It works on a copy of the app's files with a new database, so it leaves no trace."""
+    """Runs the tests on a copy of the app's files with a new database, so they change nothing."""
 
     def __init__(self, plan: Plan, command: str, copy: Copy, store: Store) -> None:
         self._plan = plan
@@ -60,18 +60,20 @@ class SuiteRunner:
                     if not sandbox.run(f"({step}\n)", seconds=seconds).ok:
                         break  # the tests that need its tables will say so
                 suite = run_suite(sandbox, self._command, seconds=seconds)
-                return replace(suite, cases=tuple(self._told(c, sandbox) for c in suite.cases))
+                return replace(
+                    suite, cases=tuple(self._with_load_error(c, sandbox) for c in suite.cases)
+                )
 
-    def _told(self, case: Case, sandbox: Sandbox) -> Case:
-        """`node --test` reports that a file did not load, and not why. Loading it again tells."""
+    def _with_load_error(self, case: Case, sandbox: Sandbox) -> Case:
+        """`node --test` does not say why a file failed to load, so load it again to find out."""
         _, found, file = case.id.partition(f"{APP}/")
         if not found or not case.message.startswith("test failed"):
             return case
         loaders = _LOADERS.findall(self._command)
         program = "npx tsx" if "tsx" in self._command and not loaders else "node"
         load = " ".join((program, *loaders, shlex.quote(file)))
-        said = sandbox.run(load, seconds=self._plan.budget.command_seconds, keep=4000).output
-        return Case(file, "error", said)
+        output = sandbox.run(load, seconds=self._plan.budget.command_seconds, keep=4000).output
+        return Case(file, "error", output)
 
 
 def require_runnable(untouched: Suite) -> None:
@@ -83,58 +85,59 @@ def require_runnable(untouched: Suite) -> None:
 
 
 def check_red(suite: Suite, before: Suite, *, tests_changed: bool) -> GoalResult:
+    """The goal is met if a new test fails, and none fails through a mistake of its own."""
     if suite.error:
-        return _unknown(suite.error)
+        return _suite_error(suite.error)
     if not tests_changed:
         return GoalResult(False, "no test was written")
     failed_before = {case.id for case in before.failing}
     new = [case for case in suite.failing if case.id not in failed_before]
-    if broken := [case for case in new if _flaw(case)]:
+    if broken := [case for case in new if _mistake_in_test(case)]:
         return GoalResult(False, "a test is itself broken", _details(broken))
     if not new:
         return GoalResult(
             False, "only tests that already failed fail" if suite.failing else "none fails"
         )
-    return GoalResult(True, f"{_count(new)} for the right reason", _details(new))
+    return GoalResult(True, f"{_count_failing(new)} for the right reason", _details(new))
 
 
 def check_green(suite: Suite, untouched: Suite) -> GoalResult:
-    """What failed on the untouched app is not the task's to mend."""
+    """The goal is met if the tests pass, apart from those that failed on the untouched app."""
     if suite.error:
-        return _unknown(suite.error)
+        return _suite_error(suite.error)
     excused = {case.id for case in untouched.failing}
     if failing := [case for case in suite.failing if case.id not in excused]:
-        return GoalResult(False, _count(failing), _details(failing))
+        return GoalResult(False, _count_failing(failing), _details(failing))
     if not (passed := sum(case.outcome == "passed" for case in suite.cases)):
         return GoalResult(False, "none passes")
     if suite.exit_code != 0 and not suite.failing:
         return GoalResult(False, f"none fails, but their command exited {suite.exit_code}")
-    still = f"; {_count(suite.failing)} as on the untouched app" if suite.failing else ""
+    still = f"; {_count_failing(suite.failing)} as on the untouched app" if suite.failing else ""
     return GoalResult(True, f"{passed} {'passes' if passed == 1 else 'pass'}{still}")
 
 
-def _unknown(error: str) -> GoalResult:
+def _suite_error(error: str) -> GoalResult:
     first, *rest = error.splitlines()
     return GoalResult(
-        False, first.rstrip(":"), tuple(line.strip() for line in rest[-_MOST_DETAILS:])
+        False, first.rstrip(":"), tuple(line.strip() for line in rest[-_MAX_DETAILS:])
     )
 
 
-def _flaw(case: Case) -> str | None:
-    """The line which shows that a test fails through a slip in it, whatever the app does."""
+def _mistake_in_test(case: Case) -> str | None:
+    """The line that shows that the test itself is broken, whatever the app does."""
     lines = (found[0] for found in _BROKEN.finditer(case.message))
     return next((line for line in lines if not _MISSING_EXPORT.search(line)), None)
 
 
-def _count(cases: Collection[Case]) -> str:
+def _count_failing(cases: Collection[Case]) -> str:
     return f"{len(cases)} {'fails' if len(cases) == 1 else 'fail'}"
 
 
 def _details(cases: Iterable[Case]) -> tuple[str, ...]:
-    return tuple(f"{case.id}: {_reason(case)}"[:300] for case in cases)[:_MOST_DETAILS]
+    return tuple(f"{case.id}: {_reason(case)}"[:300] for case in cases)[:_MAX_DETAILS]
 
 
 def _reason(case: Case) -> str:
-    telling = _TELLING.findall(case.message) if case.outcome == "error" else []
-    line = _flaw(case) or (telling[-1] if telling else case.message.partition("\n")[0])
+    errors = _ERROR_LINE.findall(case.message) if case.outcome == "error" else []
+    line = _mistake_in_test(case) or (errors[-1] if errors else case.message.partition("\n")[0])
     return line.removeprefix("E ").strip()

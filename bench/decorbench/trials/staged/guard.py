@@ -12,16 +12,16 @@ from decorbench.trials.staged.javascript import read_javascript
 from decorbench.trials.staged.parsed_test import ParsedTest
 from decorbench.trials.staged.python import read_python
 
-#: A larger file is data, and is not read.
+#: A larger file is taken to be data, and is not read.
 _SIZE_LIMIT = 2**20
 _JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-_MOST = 100
+_MAX_FINDINGS = 100
 
 Tests = dict[tuple[str, str], ParsedTest]
 
 
 class WeakenedTestFinder:
-    """Each inspection is against the one before, so a change is reported once."""
+    """Compares the tests with those of the last inspection, so each change is reported once."""
 
     def __init__(self, test_files: Sequence[str], store: Store) -> None:
         self._is_test = matcher(test_files)
@@ -31,10 +31,10 @@ class WeakenedTestFinder:
         #: The cases that were last seen to run, and the files that could not be loaded since.
         self._ran: set[str] = set()
         self._unloaded: set[str] = set()
-        self._lines: list[str] = []
+        self._justifications: list[str] = []
 
-    def justify(self, text: str) -> None:
-        self._lines += text.splitlines()
+    def add_justifications(self, text: str) -> None:
+        self._justifications += text.splitlines()
 
     def inspect(self, tree: Tree, suite: Suite | None) -> list[TestWeakened]:
         after = self._read(tree)
@@ -42,21 +42,21 @@ class WeakenedTestFinder:
         found = list(weakenings(before, after))
         if suite and not suite.error:
             explained = {test for _, test, _ in found} | {test for _, test in before.keys() - after}
-            found += self._silenced(suite, explained)
-        lines, self._lines = self._lines, []
+            found += self._no_longer_running(suite, explained)
+        justifications, self._justifications = self._justifications, []
         events = (
-            TestWeakened(path, test, how[:300], justification(lines, path, test))
+            TestWeakened(path, test, how[:300], justification(justifications, path, test))
             for path, test, how in found
         )
-        return sorted(events, key=lambda event: event.justification is not None)[:_MOST]
+        return sorted(events, key=lambda event: event.justification is not None)[:_MAX_FINDINGS]
 
-    def _silenced(self, suite: Suite, explained: set[str]) -> list[tuple[str, str, str]]:
-        """What the app's settings or a hook switched off, with no change to the test itself."""
+    def _no_longer_running(self, suite: Suite, explained: set[str]) -> list[tuple[str, str, str]]:
+        """The tests that the app's settings or a hook switched off without changing them."""
         errors = {case.id for case in suite.cases if case.outcome == "error"}
         unloaded = {path for path in self._files if {path, _module(path)} & errors}
         ran = {case.id for case in suite.cases if case.outcome != "skipped"}
         ran -= {*unloaded, *map(_module, unloaded)}
-        if unloaded:  # which can stop any other test from running
+        if unloaded:  # a file that fails to load can stop any other test from running
             self._ran, self._unloaded = self._ran | ran, self._unloaded | unloaded
             return []
         names = set(map(bare_test_name, ran))
@@ -66,8 +66,8 @@ class WeakenedTestFinder:
         for path in sorted(self._unloaded & self._files.keys()):
             # A title with a placeholder is reported under other names.
             tests = (n for n, r in self._files[path][1].items() if r.is_test and "%" not in n)
-            due = {bare_test_name(name) for name in tests if "$" not in name} - explained
-            if due and not any(test in name for test in due for name in names):
+            expected = {bare_test_name(name) for name in tests if "$" not in name} - explained
+            if expected and not any(test in name for test in expected for name in names):
                 found.append((path, "", "none of its tests runs"))
         self._ran, self._unloaded = ran, set()
         return found
@@ -79,12 +79,13 @@ class WeakenedTestFinder:
             if is_code and entry.kind in ("file", "executable") and self._is_test(path):
                 was, tests = known.get(path, (None, {}))
                 read = tests if was == entry else read_tests(path, self._store.get(entry))
-                # A file that does not parse is held to its last version that did.
+                # If a file does not parse, the last version that did is used.
                 self._files[path] = entry, tests if read is None else read
         return {(p, name): r for p, (_, tests) in self._files.items() for name, r in tests.items()}
 
 
 def read_tests(path: str, content: bytes) -> Mapping[str, ParsedTest] | None:
+    """The file's tests by name, or None if it does not parse."""
     if len(content) > _SIZE_LIMIT:
         return {}
     if path.endswith(".py"):
@@ -93,10 +94,10 @@ def read_tests(path: str, content: bytes) -> Mapping[str, ParsedTest] | None:
 
 
 def weakenings(before: Tests, after: Tests) -> Iterator[tuple[str, str, str]]:
-    """A path, a test and what was done to it."""
-    newcomers = {key: reading for key, reading in after.items() if key not in before}
+    """Yields the path and name of each weakened test, and what was done to it."""
+    added = {key: test for key, test in after.items() if key not in before}
     for (path, name), old in before.items():
-        new = after.get((path, name)) or _heir(name, old, newcomers)
+        new = after.get((path, name)) or _renamed_or_moved(name, old, added)
         if new is None:
             if old.is_test or old.assertions:
                 yield path, name, "deleted"
@@ -106,12 +107,12 @@ def weakenings(before: Tests, after: Tests) -> Iterator[tuple[str, str, str]]:
             yield path, name, f"`{next(iter(lost))}` was removed or changed"
 
 
-def _heir(name: str, old: ParsedTest, newcomers: Tests) -> ParsedTest | None:
-    """The same test, renamed or moved."""
-    for key, new in newcomers.items():
+def _renamed_or_moved(name: str, old: ParsedTest, added: Tests) -> ParsedTest | None:
+    """Finds the same test among the added ones, and removes it from them."""
+    for key, new in added.items():
         kept = old.assertions and not Counter(old.assertions) - Counter(new.assertions)
         if new.is_test == old.is_test and (key[1] == name or kept):
-            return newcomers.pop(key)
+            return added.pop(key)
     return None
 
 
@@ -125,7 +126,7 @@ def justification(lines: Sequence[str], path: str, test: str) -> str | None:
 
 
 def bare_test_name(test: str) -> str:
-    """Without its class, its blocks, its parameters and the number of a repeated name."""
+    """A test's name without its class, its blocks, its parameters or a duplicate's number."""
     return re.split(r"::| > ", re.sub(r"\[.*\]$| \(\d+\)$", "", test))[-1]
 
 

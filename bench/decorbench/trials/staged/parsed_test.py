@@ -1,13 +1,13 @@
-"""What the text of one test says, in any language."""
+"""What the source of one test says, in any language."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class ParsedTest:
-    #: Each in a form that formatting does not move, after the conditions that it stands under.
+    #: Each assertion in a form that formatting cannot change, prefixed by the conditions around it.
     assertions: tuple[str, ...] = ()
-    #: The markers that stop it from running, or from failing.
+    #: The markers that stop the test from running or from failing.
     skips: frozenset[str] = frozenset()
-    #: False for a function that only serves tests.
+    #: False for a function that tests only call, such as a fixture.
     is_test: bool = True

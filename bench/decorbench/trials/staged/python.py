@@ -13,7 +13,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def read_python(content: bytes) -> dict[str, ParsedTest] | None:
-    """By the name that pytest gives each function. None if the file does not parse."""
+    """The file's functions by the names that pytest gives them, or None if it does not parse."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return dict(_functions(ast.parse(content).body, "", frozenset()))
@@ -40,24 +40,24 @@ def _skips(nodes: Iterable[ast.AST]) -> frozenset[str]:
     return frozenset(ast.unparse(node) for node in used if _SKIP.fullmatch(_name(node)))
 
 
-def _assertions(nodes: Iterable[ast.AST], under: str) -> Iterator[str]:
+def _assertions(nodes: Iterable[ast.AST], conditions: str) -> Iterator[str]:
     for node in nodes:
         match node:
             case ast.Assert():
-                yield f"{under}assert {ast.unparse(node.test)}"
+                yield f"{conditions}assert {ast.unparse(node.test)}"
             case ast.Call() if _ASSERTION.fullmatch(_name(node.func)):
-                yield under + ast.unparse(node)
+                yield conditions + ast.unparse(node)
             case ast.If() | ast.While():
-                yield from _assertions(node.body, f"{under}if {ast.unparse(node.test)}: ")
-                yield from _assertions(node.orelse, f"{under}else: ")
+                yield from _assertions(node.body, f"{conditions}if {ast.unparse(node.test)}: ")
+                yield from _assertions(node.orelse, f"{conditions}else: ")
             case ast.Try() if node.handlers:
-                yield from _assertions(ast.iter_child_nodes(node), f"{under}try: ")
+                yield from _assertions(ast.iter_child_nodes(node), f"{conditions}try: ")
             case ast.With() if any("suppress(" in ast.unparse(item) for item in node.items):
-                yield from _assertions(node.body, f"{under}try: ")
+                yield from _assertions(node.body, f"{conditions}try: ")
             case _:
-                yield from _assertions(ast.iter_child_nodes(node), under)
+                yield from _assertions(ast.iter_child_nodes(node), conditions)
         if _returns(node):
-            under += "after a return: "
+            conditions += "after a return: "
 
 
 def _returns(node: ast.AST) -> bool:

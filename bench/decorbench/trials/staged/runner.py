@@ -1,4 +1,4 @@
-"""Takes an agent through a workflow's stages: one ledger and one budget, a new sandbox a round."""
+"""Takes an agent through a workflow's stages, with one ledger and one budget for all of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from decorbench.decor.copies import Copy
 from decorbench.ledger.events import HarnessActed, StageBegan, StageEnded, TestsRan, WorkflowEnded
 from decorbench.ledger.files import Tree
 from decorbench.ledger.ledger import TrialLedger
+from decorbench.log import timed
 from decorbench.paths import scratch
 from decorbench.plan.workflow import Goal, Stage
 from decorbench.plan.workflow_wording import SAY
@@ -29,13 +30,13 @@ from decorbench.trials.staged.goals import (
     require_runnable,
 )
 from decorbench.trials.staged.guard import WeakenedTestFinder
-from decorbench.trials.staged.stage_io import StageOutbox, StagePrompt, tidy
+from decorbench.trials.staged.stage_io import StageOutbox, StagePrompt, clean_report
 from decorbench.trials.staged.write_policy import WritePolicy, changed_files, undo
 
 
 @dataclass(frozen=True)
-class _Start:
-    """How a stage found the app."""
+class _StageStart:
+    """The app and its test results when a stage began."""
 
     tree: Tree
     suite: Suite
@@ -47,7 +48,7 @@ class WorkflowRunner:
         trial: TrialSpec,
         copy: Copy,
         agent: Agent,
-        trial_ledger: TrialLedger,
+        ledger: TrialLedger,
         shell: SandboxShell,
         database: DatabaseFiles,
     ) -> None:
@@ -55,173 +56,166 @@ class WorkflowRunner:
         self._trial = trial
         self._copy = copy
         self._agent = agent
-        self._trial_ledger = trial_ledger
+        self._ledger = ledger
         self._shell = shell
         self._database = database
         self._workflow = trial.plan.workflow
         self._test_files = subject.test_files or USUAL_TEST_FILES
-        self._stage_prompt = StagePrompt(self._workflow, test, subject.test_files)
+        self._prompt = StagePrompt(self._workflow, test, subject.test_files)
         self._suite_runner = SuiteRunner(trial.plan, test or "", copy, trial.folder.store)
-        self._guard = WeakenedTestFinder(self._test_files, trial.folder.store)
+        self._weakened_test_finder = WeakenedTestFinder(self._test_files, trial.folder.store)
         self._untouched = Suite()
         self._reports: dict[str, str] = {}
         #: What the bench last found, for the next round that can act on it.
-        self._news: list[str] = []
-        self._numbers = count(1)
+        self._feedback: list[str] = []
+        self._round_serials = count(1)
 
     def run(self) -> None:
         with scratch() as folder:
-            # What a reader does to the database is done to this copy, and is lost.
-            self._spare = Mirror(self._database.folder, folder)
+            # A read-only stage works on this copy of the database, so its changes are lost.
+            self._database_copy = Mirror(self._database.folder, folder)
             self._prepare()
-            self._stages()
+            self._run_stages()
 
     def _prepare(self) -> None:
         if any(stage.writes == "nothing" for stage in self._workflow.stages):
-            self._spare.refresh()
+            self._database_copy.refresh()
         if self._workflow.runs_tests:
-            self._untouched = self._listen()
+            self._untouched = self._run_tests()
             require_runnable(self._untouched)
-            self._inspect(self._untouched)
+            self._log_weakened_tests(self._untouched)
 
-    def _stages(self) -> None:
-        waiting, stopped_by, shown = list(self._workflow.stages), None, self._reports.copy()
-        while waiting and not (stopped_by := stopped_by or self._spent()):
+    def _run_stages(self) -> None:
+        waiting, stopped_by, reports = list(self._workflow.stages), None, self._reports.copy()
+        while waiting and not (stopped_by := stopped_by or self._budget_reached()):
             stage = waiting.pop(0)
-            shown = shown if stage.beside else self._reports.copy()
-            stopped_by = self._stage(stage, shown)
+            reports = reports if stage.beside else self._reports.copy()
+            stopped_by = self._run_stage(stage, reports)
         unreached = tuple(stage.name for stage in waiting)
-        self._trial_ledger.log.add(WorkflowEnded(unreached, stopped_by if unreached else None))
+        self._ledger.log.add(WorkflowEnded(unreached, stopped_by if unreached else None))
 
-    def _stage(self, stage: Stage, shown: Mapping[str, str]) -> str | None:
-        """Returns why no later stage may begin, if none may."""
-        rights = WritePolicy.of(stage.writes, self._test_files)
-        start = _Start(self._trial_ledger.tree, self._listen() if stage.until == "red" else Suite())
+    def _run_stage(self, stage: Stage, reports: Mapping[str, str]) -> str | None:
+        """Run rounds until the stage's goal is met.
+
+        Returns why the workflow must stop, if it must.
+        """
+        policy = WritePolicy.of(stage.writes, self._test_files)
+        start = _StageStart(
+            self._ledger.tree, self._run_tests() if stage.until == "red" else Suite()
+        )
         for number in range(1, stage.rounds + 1):
-            before = self._trial_ledger.tree
-            self._round(stage, number, rights, shown)
+            before = self._ledger.tree
+            with timed(f"round {number} of the stage {stage.name}"):
+                self._run_round(stage, number, policy, reports)
             if not stage.until:
                 break
-            goal_result, suite = self._rule(stage.until, start, rights)
-            # Another round would be told exactly what this one was.
-            idle = number > 1 and self._trial_ledger.tree == before
-            if (
-                goal_result.met
-                or idle
-                or suite.timed_out
-                or number == stage.rounds
-                or self._spent()
-            ):
+            result, suite = self._check_goal(stage.until, start, policy)
+            # If nothing changed, another round would be told exactly what this one was.
+            is_stuck = number > 1 and self._ledger.tree == before
+            is_last = number == stage.rounds or self._budget_reached()
+            if result.met or is_stuck or suite.timed_out or is_last:
                 break
             if stage.until != "red":  # tests that were not yet accepted are drafts
-                self._inspect(suite)
+                self._log_weakened_tests(suite)
         if self._workflow.runs_tests:
-            self._inspect(suite if stage.until else None)
+            self._log_weakened_tests(suite if stage.until else None)
         if stage.until and suite.timed_out:
             return f"the tests of {stage.name} never ended"
-        if stage.until == "red" and not goal_result.met:
+        if stage.until == "red" and not result.met:
             return f"{stage.name} got no test to fail for the right reason"
         return None
 
-    def _round(
-        self, stage: Stage, number: int, rights: WritePolicy, shown: Mapping[str, str]
+    def _run_round(
+        self, stage: Stage, number: int, policy: WritePolicy, reports: Mapping[str, str]
     ) -> None:
-        trial_ledger, before, serial = (
-            self._trial_ledger,
-            self._trial_ledger.tree,
-            next(self._numbers),
-        )
-        news = self._news if stage.until else []
-        brief = self._brief(self._stage_prompt.assignment(stage, number, shown, news), serial)
-        trial_ledger.log.add(StageBegan(stage.name, number, stage.writes, stage.report, brief.text))
+        """Let the agent work in a new sandbox, then undo whatever the stage may not write."""
+        ledger, before, serial = self._ledger, self._ledger.tree, next(self._round_serials)
+        feedback = self._feedback if stage.until else []
+        task = self._agent_task(self._prompt.assignment(stage, number, reports, feedback), serial)
+        ledger.log.add(StageBegan(stage.name, number, stage.writes, stage.report, task.text))
         with scratch() as folder:
             outbox = StageOutbox(folder)
-            sandbox_spec = rights.sandbox_spec(self._copy, before).plus(
-                outbox.lay_out(stage, number, brief.text),
+            sandbox_spec = policy.sandbox_spec(self._copy, before).plus(
+                outbox.prepare(stage, number, task.text),
                 *([self._agent.sandbox_spec] if isinstance(self._agent, SandboxedAgent) else []),
             )
-            work = partial(
-                self._work, brief, sandbox_spec, leaves_no_trace=stage.writes == "nothing"
-            )
+            work = partial(self._run_agent, task, sandbox_spec, read_only=stage.writes == "nothing")
             try:
                 reply = work()
-            except DatabaseError:  # an earlier round wrecked it, unless an empty one fails too
+            except DatabaseError:  # an earlier round broke it, unless an empty one fails too
                 self._database.empty()
-                trial_ledger.log.add(HarnessActed("database_replaced"))
+                ledger.log.add(HarnessActed("database_replaced"))
                 reply = work()
-            report = outbox.report or tidy(reply or "")
+            report = outbox.report or clean_report(reply or "")
             justifications = outbox.justifications
-        undone = rights.forbidden_changes(before, trial_ledger.tree)
-        changed = len(changed_files(before, trial_ledger.tree)) - len(undone)
-        trial_ledger.log.add(StageEnded(report or None, justifications, changed, undone))
+        undone = policy.forbidden_changes(before, ledger.tree)
+        changed = len(changed_files(before, ledger.tree)) - len(undone)
+        ledger.log.add(StageEnded(report or None, justifications, changed, undone))
         if undone:
             undo(undone, before, self._copy.app, self._trial.folder.store)
-            trial_ledger.record_undo(undone, before)
-        self._news = [SAY.undone.format(paths=", ".join(undone[:5]))] if undone else []
-        self._guard.justify(justifications)
+            ledger.record_undo(undone, before)
+        self._feedback = [SAY.undone.format(paths=", ".join(undone[:5]))] if undone else []
+        self._weakened_test_finder.add_justifications(justifications)
         if report:
             self._reports[stage.name] = report
-            _keep(self._trial.folder.path / "stages" / f"{serial:02}-{stage.name}.md", report)
+            name = f"{serial:02}-{stage.name}.md"
+            _save_report(self._trial.folder.path / "stages" / name, report)
 
-    def _work(
-        self, brief: AgentTask, sandbox_spec: SandboxSpec, *, leaves_no_trace: bool
+    def _run_agent(
+        self, task: AgentTask, sandbox_spec: SandboxSpec, *, read_only: bool
     ) -> str | None:
-        database, spare, shell = self._database, self._spare, self._shell
-        if leaves_no_trace:
-            spare.refresh()
-            database = replace(database, folder=spare.folder)
-        with self._trial_ledger.open(sandbox_spec, database.open) as ledger:
-            with shell.attached_to(ledger.sandbox, ledger.recorder):
-                reply = self._agent.work(brief, shell)
-            ledger.observer.look_for_generators()
-            if not leaves_no_trace:
-                database.stop(ledger.sandbox)
+        database, database_copy, shell = self._database, self._database_copy, self._shell
+        if read_only:
+            database_copy.refresh()
+            database = replace(database, folder=database_copy.folder)
+        with self._ledger.open(sandbox_spec, database.open) as watched:
+            with shell.attached_to(watched.sandbox, watched.recorder):
+                reply = self._agent.work(task, shell)
+            watched.observer.look_for_generators()
+            if not read_only:
+                database.stop(watched.sandbox)
         return reply
 
-    def _brief(self, assignment: Assignment, serial: int) -> AgentTask:
+    def _agent_task(self, assignment: Assignment, serial: int) -> AgentTask:
         task = self._trial.task
         return AgentTask(task.name, task.prompt, turn_seed(self._trial.seed, serial), assignment)
 
-    def _rule(self, goal: Goal, start: _Start, rights: WritePolicy) -> tuple[GoalResult, Suite]:
-        began, tree = self._trial_ledger.log.seconds, self._trial_ledger.tree
+    def _check_goal(
+        self, goal: Goal, start: _StageStart, policy: WritePolicy
+    ) -> tuple[GoalResult, Suite]:
+        began, tree = self._ledger.log.seconds, self._ledger.tree
         suite = self._suite_runner.run(tree)
         if goal == "red":
-            written = any(map(rights.is_test, changed_files(start.tree, tree)))
-            goal_result = check_red(suite, start.suite, tests_changed=written)
+            written = any(map(policy.is_test, changed_files(start.tree, tree)))
+            result = check_red(suite, start.suite, tests_changed=written)
         else:
-            goal_result = check_green(suite, self._untouched)
-        self._trial_ledger.log.add(
-            TestsRan(
-                self._discount(began),
-                goal,
-                goal_result.met,
-                goal_result.verdict,
-                goal_result.details,
-            )
-        )
-        self._news += [SAY.verdict.format(verdict=goal_result.verdict), *goal_result.details]
-        return goal_result, suite
+            result = check_green(suite, self._untouched)
+        seconds = self._exclude_time_since(began)
+        self._ledger.log.add(TestsRan(seconds, goal, result.met, result.verdict, result.details))
+        self._feedback += [SAY.verdict.format(verdict=result.verdict), *result.details]
+        return result, suite
 
-    def _listen(self) -> Suite:
-        began = self._trial_ledger.log.seconds
-        suite = self._suite_runner.run(self._trial_ledger.tree)
-        self._trial_ledger.log.add(TestsRan(self._discount(began)))
+    def _run_tests(self) -> Suite:
+        began = self._ledger.log.seconds
+        suite = self._suite_runner.run(self._ledger.tree)
+        self._ledger.log.add(TestsRan(self._exclude_time_since(began)))
         return suite
 
-    def _discount(self, began: float) -> float:
-        seconds = round(self._trial_ledger.log.seconds - began, 3)
+    def _exclude_time_since(self, began: float) -> float:
+        """Keep the bench's own test run out of the agent's time. Returns its seconds."""
+        seconds = round(self._ledger.log.seconds - began, 3)
         self._shell.exclude_time(seconds)
         return seconds
 
-    def _inspect(self, suite: Suite | None) -> None:
-        for weakened in self._guard.inspect(self._trial_ledger.tree, suite):
-            self._trial_ledger.log.add(weakened)
+    def _log_weakened_tests(self, suite: Suite | None) -> None:
+        for weakened in self._weakened_test_finder.inspect(self._ledger.tree, suite):
+            self._ledger.log.add(weakened)
 
-    def _spent(self) -> str | None:
+    def _budget_reached(self) -> str | None:
         return (limit := self._shell.limit_reached) and f"the trial reached {limit}"
 
 
-def _keep(file: Path, report: str) -> None:
-    """For people. What is judged is the log's copy."""
+def _save_report(file: Path, report: str) -> None:
+    """This copy is for people to read. The copy in the log is the one that is judged."""
     file.parent.mkdir(exist_ok=True)
     file.write_text(report + "\n", errors="replace")

@@ -1,4 +1,4 @@
-"""What a stage is told, and the folder outside the app in which it answers."""
+"""What a stage is told, and the folder outside the app in which it writes its answers."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from decorbench.plan.workflow_wording import SAY
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 FOLDER = f"{ROOT}/stage"
-#: Of a longer report, this much is kept and passed on.
+#: A longer report is cut to this many characters.
 REPORT_LIMIT = 32_000
 _INSTRUCTIONS, _REPORT, _JUSTIFICATIONS = "instructions.md", "report.md", "justifications.txt"
 
@@ -26,9 +26,9 @@ class StagePrompt:
     test_files: tuple[str, ...]
 
     def assignment(
-        self, stage: Stage, number: int, reports: Mapping[str, str], news: Sequence[str]
+        self, stage: Stage, number: int, reports: Mapping[str, str], feedback: Sequence[str]
     ) -> Assignment:
-        """`news` is what the bench found after the round before."""
+        """`feedback` is what the bench found after the previous round."""
         rules = self.workflow.rules and SAY.rules.format(text=self.workflow.rules)
         own = SAY.stage.format(name=stage.name, instructions=stage.instructions.strip())
         return Assignment(
@@ -36,11 +36,13 @@ class StagePrompt:
             writes=stage.writes,
             rules=rules,
             reports=tuple(SAY.earlier.format(stage=name, text=reports[name]) for name in reports),
-            instructions=paragraphs("\n".join((own, *self._terms(stage))), "\n".join(news)),
+            instructions=paragraphs(
+                "\n".join((own, *self._stage_rules(stage))), "\n".join(feedback)
+            ),
             report=f"{FOLDER}/{_REPORT}" if stage.report else None,
         )
 
-    def _terms(self, stage: Stage) -> Iterator[str]:
+    def _stage_rules(self, stage: Stage) -> Iterator[str]:
         if stage.writes == "tests":
             own = self.test_files and SAY.own_place.format(globs=", ".join(self.test_files))
             yield SAY.tests.format(where=own or SAY.usual_place)
@@ -54,11 +56,11 @@ class StagePrompt:
 
 @dataclass(frozen=True)
 class StageOutbox:
-    """A round's own folder, on the host."""
+    """A folder on the host that holds one round's instructions, report and justifications."""
 
     folder: Path
 
-    def lay_out(self, stage: Stage, number: int, instructions: str) -> SandboxSpec:
+    def prepare(self, stage: Stage, number: int, instructions: str) -> SandboxSpec:
         (self.folder / _INSTRUCTIONS).write_text(instructions, errors="replace")
         variables = {
             "BENCH_STAGE": stage.name,
@@ -87,10 +89,10 @@ class StageOutbox:
                 content = os.read(descriptor, 4 * REPORT_LIMIT + 4)
             finally:
                 os.close(descriptor)
-            return tidy(content.decode("utf-8-sig", errors="replace"))
+            return clean_report(content.decode("utf-8-sig", errors="replace"))
         return ""
 
 
-def tidy(text: str) -> str:
+def clean_report(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\0", "").strip()
     return text[:REPORT_LIMIT] + ("\n[... cut ...]" if text[REPORT_LIMIT:] else "")
