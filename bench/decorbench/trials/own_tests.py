@@ -11,8 +11,8 @@ from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
 from decorbench.probes.faults import Fault, can_plant_in, choose, possible_faults
 from decorbench.probes.quality import OwnTests, PlantedFault
-from decorbench.probes.suite import USUAL_TEST_FILES, Suite, run_suite
-from decorbench.trials.rebuilder import AppRebuilder
+from decorbench.probes.suite import USUAL_TEST_FILES, Suite
+from decorbench.trials.rebuilder import AppRebuilder, build_and_test
 
 MOST_FAULTS = 6
 SOURCE_LIMIT = 2**19
@@ -79,8 +79,7 @@ def _run_tests(
     rebuilder.copy.refresh()
     with rebuilder.open(tree) as app:
         started = time.monotonic()
-        app.build(seconds=limit)  # whether tables that are missing matter is for the tests to say
-        return run_suite(app.sandbox, command, seconds=limit), time.monotonic() - started
+        return build_and_test(app, command, seconds=limit), time.monotonic() - started
 
 
 def _why_not(clean: Suite) -> str:

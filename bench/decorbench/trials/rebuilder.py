@@ -12,6 +12,7 @@ from decorbench.plan.task import Task
 from decorbench.probes.app import App
 from decorbench.probes.catalog import Built, probe_catalog
 from decorbench.probes.round_trip import probe_round_trips
+from decorbench.probes.suite import Suite, run_suite
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.shape import Table
 
@@ -58,3 +59,12 @@ class AppRebuilder:
                 trips = probe_round_trips(app, command, built.schema, seconds=seconds)
                 built = replace(built, round_trips=trips)
             return built
+
+
+def build_and_test(app: App, command: str, *, seconds: float) -> Suite:
+    """Create the app's tables, then run its tests.
+
+    A failed build is not reported, since it fails the tests that need its tables and no others.
+    """
+    app.build(seconds=seconds)
+    return run_suite(app.sandbox, command, seconds=seconds)

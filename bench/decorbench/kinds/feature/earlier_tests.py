@@ -7,8 +7,8 @@ from decorbench.kinds.feature.runner_settings import RunnerSettings
 from decorbench.kinds.feature.starting_tests import StartingTests, with_changes
 from decorbench.ledger.files import Changes, Tree
 from decorbench.probes.hidden import Test, Tested
-from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite, run_suite
-from decorbench.trials.rebuilder import AppRebuilder
+from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
+from decorbench.trials.rebuilder import AppRebuilder, build_and_test
 
 
 def own_tests(rebuilder: AppRebuilder, tree: Tree) -> Suite:
@@ -18,8 +18,7 @@ def own_tests(rebuilder: AppRebuilder, tree: Tree) -> Suite:
     )
     assert command
     with rebuilder.open(tree) as app:
-        app.build(seconds=seconds)  # where it fails, so do the tests that need it, and no others
-        return run_suite(app.sandbox, command, seconds=seconds)
+        return build_and_test(app, command, seconds=seconds)
 
 
 def earlier_tests(

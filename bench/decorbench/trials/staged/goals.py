@@ -11,9 +11,11 @@ from decorbench.errors import DecorError
 from decorbench.ledger.files import Store, Tree
 from decorbench.paths import scratch
 from decorbench.plan.plan import Plan
-from decorbench.probes.suite import Case, Suite, run_suite
+from decorbench.probes.app import App
+from decorbench.probes.suite import Case, Suite
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import APP
+from decorbench.trials.rebuilder import build_and_test
 from decorbench.trials.staged.write_policy import only_app_writable
 
 _BROKEN = re.compile(
@@ -51,18 +53,15 @@ class SuiteRunner:
         return self._last[1]
 
     def _run(self, tree: Tree) -> Suite:
-        seconds = self._plan.budget.command_seconds
-        with scratch() as app:
-            self._store.write_tree(tree, app)
-            sandbox_spec = only_app_writable(self._copy, app)
-            with open_with_database(sandbox_spec, self._plan.database) as sandbox:
-                for step in self._plan.subject.materialise:
-                    if not sandbox.run(f"({step}\n)", seconds=seconds).ok:
-                        break  # the tests that need its tables will say so
-                suite = run_suite(sandbox, self._command, seconds=seconds)
-                return replace(
-                    suite, cases=tuple(self._with_load_error(c, sandbox) for c in suite.cases)
-                )
+        plan = self._plan
+        with scratch() as folder:
+            self._store.write_tree(tree, folder)
+            sandbox_spec = only_app_writable(self._copy, folder)
+            with open_with_database(sandbox_spec, plan.database) as sandbox:
+                app = App(sandbox, plan.database, plan.subject.materialise, serve=None)
+                suite = build_and_test(app, self._command, seconds=plan.budget.command_seconds)
+                cases = tuple(self._with_load_error(case, sandbox) for case in suite.cases)
+                return replace(suite, cases=cases)
 
     def _with_load_error(self, case: Case, sandbox: Sandbox) -> Case:
         """`node --test` does not say why a file failed to load, so load it again to find out."""
