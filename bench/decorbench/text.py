@@ -7,12 +7,19 @@ from statistics import median
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# rich's decoder would also drop text before a carriage return, and keep titles that end in BEL.
+_ANSI = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[0-Z\\^-~])")
 _CUT = re.compile(r"and (\d+) more")
 
 
 def escape_controls(text: str) -> str:
     """Text from a schema, a command or a model, with what a terminal would obey spelled out."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def strip_ansi(output: str) -> str:
+    """Remove colours, cursor movements and other escape sequences from a program's output."""
+    return _ANSI.sub("", output)
 
 
 def counted(number: float | str, noun: str) -> str:

@@ -15,9 +15,9 @@ def author(author):
     return author
 
 
-def survey(author):
+def scan(author):
     plan = author.plan()
-    return Checkout.survey(plan.source, plan)
+    return Checkout.scan(plan.source, plan)
 
 
 def git_in(folder, *words):
@@ -26,12 +26,12 @@ def git_in(folder, *words):
 
 def test_the_benchs_own_files_are_not_packed_and_do_not_make_it_dirty(author):
     author.commit()
-    before = survey(author)
+    before = scan(author)
     author.describe("python", "other", source=".")
     author.write({"tasks/shop/task.toml": "# edited", "reports/runs/1/report.json": ""})
     author.write({"out/x/run.json": "", "out/x/trials/1/log": "", "env/pyvenv.cfg": ""})
     author.write({"nightly.toml": "[subject]\r\n", "src/a.egg-info/SOURCES.txt": ""})
-    after = survey(author)
+    after = scan(author)
     assert sorted(after.files) == ["bin/run", "src/a.py", "tasks/release.js"]
     assert after.key == before.key
     assert after.state == CheckoutState(author.git("rev-parse", "HEAD"), dirty=False)
@@ -42,20 +42,20 @@ def test_the_benchs_own_files_are_not_packed_and_do_not_make_it_dirty(author):
 )
 def test_an_uncommitted_edit_is_seen(author, edit):
     author.commit()
-    before = survey(author)
+    before = scan(author)
     subprocess.run(edit, shell=True, cwd=author.root, check=True)
-    after = survey(author)
+    after = scan(author)
     assert (after.key != before.key, after.dirty) == (True, True)
 
 
 def test_only_files_whose_status_moved_are_read_again(author, monkeypatch):
     monkeypatch.setattr(checkout, "_SETTLED_NS", 0)
-    before, read = survey(author), []
+    before, read = scan(author), []
     monkeypatch.setattr(checkout, "file_digest", lambda file: read.append(file.name) or "new")
     stat = (author.root / "src/a.py").stat()
     author.write({"src/a.py": "two"})
     os.utime(author.root / "src/a.py", ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert survey(author).key != before.key
+    assert scan(author).key != before.key
     assert read == ["a.py"]
 
 
@@ -64,7 +64,7 @@ def test_a_copy_keeps_modes_and_links_and_none_leads_back(author, tmp_path):
     (author.root / "LICENSE").symlink_to("../LICENSE")
     (author.root / "bin/a.py").symlink_to(author.root / "src/a.py")
     (author.root / "up").symlink_to("..")
-    survey(author).copy_to(copy := tmp_path / "copy")
+    scan(author).copy_to(copy := tmp_path / "copy")
     assert os.access(copy / "bin/run", os.X_OK)
     assert (copy / "bin/a.py").resolve() == copy / "src/a.py"
     assert ((copy / "LICENSE").is_symlink(), (copy / "LICENSE").read_text()) == (False, "outside")
@@ -76,15 +76,15 @@ def test_a_copy_describes_itself_to_git_as_the_checkout_does(author, tmp_path, s
     author.commit()
     author.git("tag", "v1.0")
     untouched = author.snapshot()
-    place = survey(author).copy_with_history(tmp_path / "clean")
+    place = scan(author).copy_with_history(tmp_path / "clean")
     assert git_in(tmp_path / "clean" / place, "describe", "--tags", "--dirty") == "v1.0"
     assert author.snapshot() == untouched
     author.write({"src/a.py": "two"})
-    survey(author).copy_with_history(tmp_path / "edited")
+    scan(author).copy_with_history(tmp_path / "edited")
     assert git_in(tmp_path / "edited", "describe", "--tags", "--dirty") == "v1.0-dirty"
 
 
 def test_with_no_git_there_is_no_commit(author, monkeypatch):
     author.commit()
     monkeypatch.setenv("PATH", "/nowhere")
-    assert survey(author).state == CheckoutState(None, dirty=False)
+    assert scan(author).state == CheckoutState(None, dirty=False)

@@ -2,12 +2,11 @@ import sys
 
 import pytest
 
-from decorbench.decor.hints import left_out_hint
-from decorbench.decor.scaffold import run_scaffold
-from decorbench.ecosystems import prompt_detection
-from decorbench.ecosystems.builder import Builder
-from decorbench.ecosystems.credentials import remove_credentials
+from decorbench.decor.archives import left_out_hint
+from decorbench.decor.build import run_scaffold
+from decorbench.ecosystems import builder
 from decorbench.ecosystems.python.ecosystem import Python
+from decorbench.ecosystems.registry import SETTINGS, new_builder
 from decorbench.errors import DecorError, InputError
 
 CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py", "cli/tpl/a.js")
@@ -15,9 +14,9 @@ CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py"
 
 @pytest.fixture
 def scaffold(tmp_path, monkeypatch):
-    monkeypatch.setattr(prompt_detection, "QUESTION_SECONDS", 0.6)
+    monkeypatch.setattr(builder, "QUESTION_SECONDS", 0.6)
     (tmp_path / "app").mkdir()
-    return lambda command: run_scaffold(Builder(tmp_path), Python(), [command], lambda _: None)
+    return lambda command: run_scaffold(new_builder(tmp_path), Python(), [command], lambda _: None)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +50,7 @@ def test_credentials_reach_neither_a_message_nor_the_app(scaffold, tmp_path, mon
     (tmp_path / ".npmrc").write_text("//registry.invalid/:_authToken=dummy-token-2\n")
     with pytest.raises(DecorError) as raised:
         scaffold("(cat ~/.npmrc; echo $NPM_TOKEN $PIP_INDEX_URL $OTHER_KEY) | tee kept; false")
-    remove_credentials(tmp_path / "app")
+    SETTINGS.remove_credentials(tmp_path / "app")
     for text in (str(raised.value), (tmp_path / "app/kept").read_text()):
         assert "registry.invalid" in text
         assert "dummy" not in text

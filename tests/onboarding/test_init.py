@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from decorbench.cli.main import main
 from decorbench.errors import InputError
 from decorbench.onboarding.github import github_workflow
-from decorbench.onboarding.manifests import read_checkout
+from decorbench.onboarding.init import detect_frameworks
 from decorbench.plan.project import Project
 
 PYPROJECT = '[project]\nname = "Acme"\nscripts = { fmt = "a:b", acme = "a:c" }\n'
@@ -52,7 +52,7 @@ def init(*args):
     ],
 )
 def test_each_kind_of_manifest_gives_the_name_and_the_programs(checkout, file, text):
-    [framework] = read_checkout(checkout({file: text}))
+    [framework] = detect_frameworks(checkout({file: text}))
     assert (framework.name, framework.programs) == ("acme", {"go": file})
 
 

@@ -1,20 +1,22 @@
-"""Gets real archives: from the registry, from disk, or packed from a checkout."""
+"""Gets the subject's archives: from a registry, from disk, or by packing a checkout."""
 
+import posixpath
+import re
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from decorbench import __version__
-from decorbench.cache import Entry
+from decorbench.cache import Entry, walk
 from decorbench.decor.checkout import Checkout
-from decorbench.decor.packing import one_each, pack
-from decorbench.ecosystems.base import CHECKOUT, INSTALL_FAULT, Ecosystem
+from decorbench.ecosystems.base import CHECKOUT, INSTALL_FAULT, PACKAGING_FAULT, Ecosystem
 from decorbench.ecosystems.builder import Builder
 from decorbench.ecosystems.packages import Package, content_digest
-from decorbench.errors import DecorError
+from decorbench.ecosystems.registry import SETTINGS, new_builder
+from decorbench.errors import DecorError, InputError
 from decorbench.paths import cache_root, locked, remove, scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
@@ -22,8 +24,13 @@ from decorbench.progress import Progress
 from decorbench.records import file_digest
 from decorbench.sandbox.spec import same_place
 
-#: How long the registry's answer stands for a package that is not pinned.
+#: A package that is not pinned is downloaded again after this long.
 FRESH_SECONDS = 86400
+
+_PATH = re.compile(r"[\w@.+/-]*\w[./][\w@.+/-]*\w")
+_INSTALLED = re.compile(r".*(?:site-packages|node_modules/(?:@[^/]+/)?[^/]+)/")
+_MISSING = re.compile(r"ENOENT|no such|not ?found|n[o']t (find|exist|open)|missing", re.IGNORECASE)
+_NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 
 
 @dataclass(frozen=True)
@@ -40,15 +47,15 @@ class Archive:
 class FetchedArchives:
     #: The archives to install.
     files: tuple[Path, ...]
-    #: Changes when, and only when, what they would install does.
+    #: It changes when, and only when, the files inside the archives do.
     identity: tuple[str, ...]
-    #: Source distributions that were given, and of which some of `files` were built.
+    #: The source archives that the author gave, from which some of `files` were built.
     given: tuple[Archive, ...] = ()
 
 
 @dataclass(frozen=True)
-class Origins:
-    """The files that it gives stay in the cache for as long as it lives."""
+class ArchiveFetcher:
+    """The archives that it returns stay in the cache for as long as this object lives."""
 
     plan: Plan
     ecosystem: Ecosystem
@@ -58,66 +65,88 @@ class Origins:
     def subject(self, checkout: Checkout | None) -> FetchedArchives:
         subject = self.plan.subject
         if checkout:
-            return self._packed(checkout, subject.pack)
+            return self._from_checkout(checkout, subject.pack)
         if subject.packages:
-            return self._downloaded(subject.packages)
+            return self._from_registry(subject.packages)
         found = (file for glob in subject.archives for file in archive_files(glob, self.plan.home))
         # uv writes a .gitignore beside what it builds.
-        return self._given([file for file in found if not file.name.startswith(".")])
+        return self._from_disk([file for file in found if not file.name.startswith(".")])
 
     def requires(self) -> tuple[list[FetchedArchives], list[str]]:
-        """Those given by path, and those left to the package manager."""
+        """Split `requires` into local archives, and names for the package manager to look up."""
         by_path, by_name = [], []
         for wanted in self.plan.subject.requires:
             alias, _, name = wanted.rpartition("file:")
             name = wanted if name.startswith("//") else name
             path = (self.plan.home / Path(name).expanduser()).resolve()
             is_file = name.endswith(self.ecosystem.suffixes) and ":" not in name
-            is_folder = self.plan.subject.ecosystem == "python" and "/" in name and path.is_dir()
+            is_folder = self.ecosystem.accepts_bare_paths and "/" in name and path.is_dir()
             if not (is_file or is_folder or name.startswith((".", "/", "~/"))):
                 by_name.append(wanted)
             elif not path.exists():
                 raise DecorError(f"{INSTALL_FAULT}\nNo such file or folder, in `requires`: {path}")
             elif path.is_file():
-                by_path.append(self._given([path]))
-            elif name != wanted:  # to npm this asks for a link, which the audit will weigh
+                by_path.append(self._from_disk([path]))
+            elif name != wanted:  # `file:FOLDER` asks npm for a link, which the audit checks.
                 by_name.append(f"{alias}file:{path}")
             else:
-                by_path.append(self._packed(Checkout.survey(path, self.plan), ()))
+                by_path.append(self._from_checkout(Checkout.scan(path, self.plan), ()))
         return by_path, by_name
 
-    def _packed(self, checkout: Checkout, commands: Sequence[str]) -> FetchedArchives:
+    def _from_checkout(self, checkout: Checkout, commands: Sequence[str]) -> FetchedArchives:
         entry = self._entry(checkout.key, commands)
         if entry.is_sound():
-            return self._contents(entry.fill(lambda _: None))
-        with self._workshop(f"Packing {checkout.root}") as builder:
+            return self._read_entry(entry.fill(lambda _: None))
+        with self._scratch_builder(f"Packing {checkout.root}") as builder:
             place = checkout.copy_with_history(builder.folder / "checkout")
-            if Checkout.survey(checkout.root, self.plan).key != checkout.key:
-                # Edited meanwhile: what was copied must not be taken for either version later.
+            if Checkout.scan(checkout.root, self.plan).key != checkout.key:
+                # It was edited during the copy, which must not be cached as either version.
                 entry = self._entry(secrets.token_hex())
             # The copy is what gets built. A script that names the real one may only read it.
             if not any(p.is_relative_to(checkout.root) for p in (cache_root(), Path.home())):
                 builder = builder.plus(mounts=[same_place(checkout.root)])
 
             def build(folder: Path) -> None:
-                copy, language = f"{CHECKOUT}/{place}".rstrip("/"), self.plan.subject.ecosystem
-                packages = pack(builder, copy, commands, self.ecosystem, language)
-                self._keep([package.file for package in packages], folder)
+                packages = self._pack(builder, f"{CHECKOUT}/{place}".rstrip("/"), commands)
+                self._store([package.file for package in packages], folder)
 
-            return self._contents(entry.fill(build))
+            return self._read_entry(entry.fill(build))
 
-    def _downloaded(self, packages: Sequence[str]) -> FetchedArchives:
-        entry, names = self._entry(packages), ", ".join(packages)
+    def _pack(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Sequence[Package]:
+        """Pack a copy of the checkout, with the author's commands if there are any."""
+        ecosystem = self.ecosystem
+        if commands:
+            with_tools = ecosystem.with_packing_tools(builder, checkout, commands)
+            files = _archives_written_by(commands, with_tools, checkout, ecosystem.suffixes)
+        else:
+            ecosystem.pack(builder, checkout)
+            files = sorted((builder.folder / "archives").iterdir())
+        if not files:
+            ran = "".join(f"\n  $ {command}" for command in commands)
+            suffixes = " or ".join(ecosystem.suffixes)
+            why = f"These commands wrote no {suffixes} file in the checkout:{ran}"
+            why = builder.settings.without_credentials(why)
+            raise DecorError(
+                f"{PACKAGING_FAULT}\n{why if commands else 'Every package is private.'}"
+            )
+        try:
+            packages = _one_per_package(files, ecosystem)
+        except InputError as error:
+            raise DecorError(f"{PACKAGING_FAULT}\n{error}") from None
+        return ecosystem.publishable(packages)
+
+    def _from_registry(self, packages: Sequence[str]) -> FetchedArchives:
+        entry, names = self._entry(packages), SETTINGS.without_credentials(", ".join(packages))
 
         def download(folder: Path) -> None:
-            with self._workshop(f"Downloading {names}") as builder:
+            with self._scratch_builder(f"Downloading {names}") as builder:
                 self.ecosystem.fetch(builder, packages)
-                self._keep(sorted((builder.folder / "archives").iterdir()), folder)
+                self._store(sorted((builder.folder / "archives").iterdir()), folder)
 
-        # Runs take turns, so that none reads the entry while another renews it.
+        # The lock stops one run from reading the entry while another renews it.
         with locked(entry.folder.with_name("renewal")):
-            loose = not all(map(self.ecosystem.is_pinned, packages))
-            if loose and entry.is_sound() and entry.age() > FRESH_SECONDS:
+            may_change = not all(map(self.ecosystem.is_pinned, packages))
+            if may_change and entry.is_sound() and entry.age() > FRESH_SECONDS:
                 with scratch() as newer:
                     try:
                         download(newer)
@@ -130,45 +159,107 @@ class Origins:
                     else:
                         remove(entry.folder)
                         entry.fill(lambda folder: _move_all(newer, folder))
-        return self._contents(entry.fill(download))
+        return self._read_entry(entry.fill(download))
 
-    def _given(self, files: Sequence[Path]) -> FetchedArchives:
-        language, suffix = self.plan.subject.ecosystem, self.ecosystem.suffix
-        chosen = [p.file for p in one_each((Package.read(f, language) for f in files), suffix)]
+    def _from_disk(self, files: Sequence[Path]) -> FetchedArchives:
+        chosen = [package.file for package in _one_per_package(files, self.ecosystem)]
         identity = tuple(f"{file.name} {file_digest(file)}" for file in chosen)
-        if language == "node" or all(file.suffix == suffix for file in chosen):
+        given = tuple(Archive.of(file) for file in chosen if self.ecosystem.needs_build(file))
+        if not given:
             return FetchedArchives(tuple(chosen), identity)
-        folder = self._entry(identity).fill(lambda folder: self._keep(chosen, folder))
-        given = tuple(Archive.of(file) for file in chosen if file.suffix != suffix)
-        return FetchedArchives(self._contents(folder).files, identity, given)
+        folder = self._entry(identity).fill(lambda folder: self._store(chosen, folder))
+        return FetchedArchives(self._read_entry(folder).files, identity, given)
 
-    def _keep(self, files: Sequence[Path], folder: Path) -> None:
-        """Put archives into a cache's entry, with a wheel in place of a source distribution."""
+    def _store(self, files: Sequence[Path], folder: Path) -> None:
+        """Put archives into a cache entry's folder. Source archives are built first."""
         for file in files:
-            if file.suffix == self.ecosystem.suffix:
+            if not self.ecosystem.needs_build(file):
                 shutil.copyfile(file, folder / file.name)
                 continue
-            with self._workshop(f"Building a wheel of {file.name}") as builder:
+            with self._scratch_builder(f"Building {file.name}") as builder:
                 self.ecosystem.fetch(builder, [str(file.absolute())])
                 _move_all(builder.folder / "archives", folder)
         (folder / "identity").write_text(" ".join(map(content_digest, sorted(folder.iterdir()))))
 
-    def _contents(self, folder: Path) -> FetchedArchives:
+    def _read_entry(self, folder: Path) -> FetchedArchives:
         files = tuple(sorted(folder.glob(f"*{self.ecosystem.suffix}")))
         return FetchedArchives(files, tuple((folder / "identity").read_text().split()))
 
     def _entry(self, *key: object) -> Entry:
-        recipe = (__version__, self.ecosystem.runtime(), key)
-        self._held.append(Entry("archives", self.plan.subject.name, recipe))
+        full_key = (__version__, self.ecosystem.runtime(), key)
+        self._held.append(Entry("archives", self.plan.subject.name, full_key))
         return self._held[-1]
 
     @contextmanager
-    def _workshop(self, label: str) -> Iterator[Builder]:
+    def _scratch_builder(self, label: str) -> Iterator[Builder]:
         with self.progress.task(label, None), scratch() as folder:
             (folder / "archives").mkdir()
-            yield Builder(folder)
+            yield new_builder(folder)
+
+
+def _one_per_package(files: Iterable[Path], ecosystem: Ecosystem) -> list[Package]:
+    """Choose each package's archive. An installable one wins over sources of the same version."""
+    packages, suffix = map(ecosystem.read_package, files), ecosystem.suffix
+    chosen: dict[str, Package] = {}
+    for package in sorted(packages, key=lambda p: (p.file.suffix != suffix, p.file.name)):
+        first = chosen.setdefault(package.name, package)
+        same_release = (
+            first.file.name == package.file.name or first.file.suffix != package.file.suffix
+        )
+        if first.version != package.version or not same_release:
+            raise InputError(
+                f"there are several archives of {package.name}: {first.file.name} and "
+                f"{package.file.name}. Remove the old one, or name the one to measure."
+            )
+    return list(chosen.values())
+
+
+def _archives_written_by(
+    commands: Sequence[str], builder: Builder, checkout: str, suffixes: tuple[str, ...]
+) -> list[Path]:
+    def archives() -> set[tuple[Path, int]]:
+        return {
+            (builder.folder / path, stat.st_ctime_ns)
+            for path, stat in walk(str(builder.folder))
+            if path.endswith(suffixes)
+            and not {"node_modules", "site-packages"} & {*path.split("/")}
+        }
+
+    stale = archives()
+    for command in commands:
+        builder.run(command, fault=PACKAGING_FAULT, cwd=checkout)
+    return sorted(file for file, _ in archives() - stale)
 
 
 def _move_all(folder: Path, to: Path) -> None:
     for file in folder.iterdir():
         shutil.move(file, to / file.name)
+
+
+def left_out_hint(output: str, checkout: Collection[str], shipped: Collection[str]) -> str | None:
+    """Explain an error that names a file which the checkout has and the archives leave out."""
+    for named in _named_paths(output):
+        if not _matching(named, shipped) and (found := _matching(named, checkout)):
+            more = f" (and {len(found) - 1} more)" if found[1:] else ""
+            return (
+                f"{min(found)}{more} is in the checkout but in no archive, so users do not get it. "
+                "Add it to `files` in package.json, or to the build back end's package data."
+            )
+    return None
+
+
+def _named_paths(output: str) -> list[str]:
+    named = [module.replace(".", "/") for module in _NO_MODULE.findall(output)]
+    named += [f"{path}.py" for path in named]
+    for line in reversed(output.splitlines()[-60:]):
+        for path in map(posixpath.normpath, _PATH.findall(line) if _MISSING.search(line) else ()):
+            if installed := _INSTALLED.match(path):
+                named.append(path[installed.end() :])
+            elif not path.startswith("/"):
+                named.append(path.lstrip("./"))
+    return named
+
+
+def _matching(named: str, files: Collection[str]) -> list[str]:
+    """The files whose path, or the path of one of whose folders, ends with `named`."""
+    return [file for file in files if f"/{named}/" in f"/{file}/"]

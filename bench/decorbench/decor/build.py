@@ -1,22 +1,27 @@
 """Builds the app that every trial starts from, once, and caches it by content."""
 
+import re
 import shutil
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from decorbench import __version__, records
-from decorbench.cache import Entry
-from decorbench.decor.archives import Archive, FetchedArchives, Origins
+from decorbench.cache import Entry, walk
+from decorbench.decor.archives import Archive, ArchiveFetcher, FetchedArchives, left_out_hint
 from decorbench.decor.checkout import Checkout, CheckoutState
-from decorbench.decor.hints import left_out_hint
-from decorbench.decor.scaffold import run_scaffold
-from decorbench.ecosystems.base import ARCHIVES, REQUIRES, SIBLING_FAULT, Declared, Ecosystem
-from decorbench.ecosystems.builder import Builder
-from decorbench.ecosystems.credentials import remove_credentials
-from decorbench.ecosystems.node.ecosystem import Node
-from decorbench.ecosystems.packages import Package, shipped_files
-from decorbench.ecosystems.python.ecosystem import Python, extras_of
+from decorbench.ecosystems.base import (
+    ARCHIVES,
+    REQUIRES,
+    SCAFFOLD_FAULT,
+    SIBLING_FAULT,
+    DeclaredPackages,
+    Ecosystem,
+)
+from decorbench.ecosystems.builder import Builder, CommandError, ends_in_question
+from decorbench.ecosystems.packages import Package
+from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
 from decorbench.errors import DecorError, InputError
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
@@ -25,12 +30,15 @@ from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 
-ECOSYSTEMS: dict[str, Ecosystem] = {"python": Python(), "node": Node()}
+_WANTS_EMPTY_FOLDER = re.compile(r"(not|non|n't|must be|an)[ -]empty", re.IGNORECASE)
+_WROTE_NOTHING = (
+    "exited 0 and wrote nothing, as if it waited for an answer. Pass the answers as flags"
+)
 
 
 @dataclass(frozen=True)
 class Manifest:
-    #: What was installed, then each source distribution that was given in a wheel's stead.
+    #: The installed archives, followed by any source archives that they were built from.
     archives: tuple[Archive, ...]
     pins: tuple[str, ...]
     runtime: str
@@ -39,7 +47,7 @@ class Manifest:
 
 @dataclass(frozen=True)
 class BuildInputs:
-    """What a decor was built from, with which another machine builds the same one."""
+    """The packages of a decor. Another machine can build the same decor from them."""
 
     own: FetchedArchives
     by_path: tuple[FetchedArchives, ...]
@@ -53,38 +61,38 @@ class Decor:
     folder: Path
     manifest: Manifest
     ecosystem: Ecosystem
-    #: All that a trial sees but its own copy of the app.
+    #: Everything that a trial sees, except its own copy of the app.
     sandbox_spec: SandboxSpec
     checkout: CheckoutState | None
-    #: Where the decor shows the checkout: `host` is its copy, and `inside` the real one's path.
+    #: If the checkout is readable, this mounts a copy of it at the real checkout's path.
     readable: Mount | None = None
     #: The checkout's files, relative to it.
     checkout_files: tuple[str, ...] = field(default=(), repr=False)
-    #: Keeps other runs from dropping the folder while this decor lives.
+    #: Holding the cache entry stops other runs from removing the folder.
     entry: Entry | None = field(default=None, repr=False, compare=False)
     #: The subject's `requires` that were left to the package manager.
     by_name: tuple[str, ...] = ()
 
     @property
     def build_inputs(self) -> BuildInputs:
-        def obtained(files: Sequence[Path], given: tuple[Archive, ...] = ()) -> FetchedArchives:
+        def fetched(files: Sequence[Path], given: tuple[Archive, ...] = ()) -> FetchedArchives:
             return FetchedArchives(tuple(files), tuple(map(records.file_digest, files)), given)
 
         kept = {
             archive: self.folder / "archives" / archive.file for archive in self.manifest.archives
         }
         given = tuple(archive for archive, file in kept.items() if not file.exists())
-        own = obtained([file for file in kept.values() if file.exists()], given)
-        by_path = (obtained([file]) for file in sorted((self.folder / "requires").iterdir()))
+        own = fetched([file for file in kept.values() if file.exists()], given)
+        by_path = (fetched([file]) for file in sorted((self.folder / "requires").iterdir()))
         return BuildInputs(own, tuple(by_path), self.by_name)
 
     def hint(self, output: str) -> str | None:
-        """What to tell the author, if an error names a file that the archives leave out."""
-        return _hint(output, self.checkout_files, self.folder)
+        """A sentence for the author, if an error names a file that the archives leave out."""
+        return _hint(output, self.checkout_files, self.folder, self.ecosystem)
 
 
 def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None = None) -> Decor:
-    """With `supplies`, the subject is neither packed nor looked up."""
+    """If `build_inputs` are given, the subject is neither packed nor downloaded."""
     subject, ecosystem = plan.subject, ECOSYSTEMS[plan.subject.ecosystem]
     if plan.decor.checkout == "readable" and not plan.source:
         raise InputError(
@@ -92,134 +100,136 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
             "comes from archives or a registry. Set `source` to a clone of it, or to its "
             "unpacked source distribution."
         )
-    with open_sandbox(SandboxSpec()):  # with no sandbox, refuse before anything is downloaded
+    with open_sandbox(SandboxSpec()):  # If there is no sandbox, refuse before any download.
         pass
-    origins = Origins(plan, ecosystem, progress)
-    checkout = Checkout.survey(plan.source, plan) if plan.source else None
+    fetcher = ArchiveFetcher(plan, ecosystem, progress)
+    checkout = Checkout.scan(plan.source, plan) if plan.source else None
     if build_inputs:
-        own, by_path, by_name = (
-            build_inputs.own,
-            list(build_inputs.by_path),
-            list(build_inputs.by_name),
-        )
+        inputs = build_inputs
     else:
-        by_path, by_name = origins.requires()
-        own = origins.subject(checkout)
-    recipe = _Recipe(plan, ecosystem, checkout, own, by_path, by_name)
-    entry = Entry("decors", subject.name, recipe.key())
-    folder = entry.fill(lambda draft: recipe.follow(draft, progress))
+        by_path, by_name = fetcher.requires()
+        inputs = BuildInputs(fetcher.subject(checkout), tuple(by_path), tuple(by_name))
+    build = _DecorBuild(plan, ecosystem, checkout, inputs)
+    entry = Entry("decors", subject.name, build.key())
+    folder = entry.fill(lambda draft: build.run(draft, progress))
 
-    readable = Mount(folder / "checkout", str(recipe.shown.root)) if recipe.shown else None
+    shown = build.shown
+    readable = Mount(folder / "checkout", str(shown.root)) if shown else None
     mounts = [Mount(folder / "archives", ARCHIVES)]
-    mounts += [Mount(folder / "requires", REQUIRES)] if by_path else []
+    mounts += [Mount(folder / "requires", REQUIRES)] if inputs.by_path else []
     mounts += [readable] if readable else []
     hidden = (*plan.checkouts, *plan.secrets)
-    sandbox_spec = SandboxSpec(tuple(mounts), cwd=APP, hidden=hidden, resource_limits=plan.budget)
+    spec = SandboxSpec(tuple(mounts), cwd=APP, hidden=hidden, resource_limits=plan.budget)
     return Decor(
         folder,
         records.load(folder / "manifest.json", Manifest),
         ecosystem,
-        sandbox_spec.plus(ecosystem.sandbox_spec()).plus(
+        spec.plus(ecosystem.sandbox_spec()).plus(
             SandboxSpec(env=subject.environment(plan.database))
         ),
         checkout.state if checkout else None,
         readable,
         tuple(checkout.files) if checkout else (),
         entry,
-        tuple(by_name),
+        inputs.by_name,
     )
 
 
 @dataclass(frozen=True)
-class _Recipe:
+class _DecorBuild:
     plan: Plan
     ecosystem: Ecosystem
     checkout: Checkout | None
-    own: FetchedArchives
-    by_path: list[FetchedArchives]
-    by_name: list[str]
+    inputs: BuildInputs
 
     @property
     def shown(self) -> Checkout | None:
+        """The checkout, if this decor lets the agent read it."""
         return self.checkout if self.plan.decor.checkout == "readable" else None
 
     def key(self) -> object:
-        plan, subject = self.plan, self.plan.subject
+        """Everything that the built folder depends on."""
+        plan, subject, inputs = self.plan, self.plan.subject, self.inputs
         machine = __version__, self.ecosystem.runtime(), str(PYTHON)
-        packages = [obtained.identity for obtained in (self.own, *self.by_path)], self.by_name
-        shown = self.shown and (str(self.shown.root), self.shown.files, self._secrets())
+        packages = [fetched.identity for fetched in (inputs.own, *inputs.by_path)], inputs.by_name
+        shown = self.shown and (str(self.shown.root), self.shown.files, self._bench_files())
         setting = plan.decor.install, shown, subject.environment(plan.database)
-        return machine, packages, extras_of(subject.packages), subject.scaffold, setting
+        extras = self.ecosystem.extras(subject.packages)
+        return machine, packages, extras, subject.scaffold, setting
 
-    def follow(self, folder: Path, progress: Progress) -> None:
+    def run(self, folder: Path, progress: Progress) -> None:
         plan, subject, ecosystem = self.plan, self.plan.subject, self.ecosystem
         for name in ("app", "archives", "requires", "database", "offline"):
             (folder / name).mkdir()
-        declared = Declared(
-            self._lay([self.own], folder / "archives"),
-            self._lay(self.by_path, folder / "requires"),
-            tuple(self.by_name),
-            extras_of(subject.packages),
+        declared = DeclaredPackages(
+            self._copy_archives([self.inputs.own], folder / "archives"),
+            self._copy_archives(self.inputs.by_path, folder / "requires"),
+            self.inputs.by_name,
+            ecosystem.extras(subject.packages),
         )
-        builder = Builder(folder, subject.environment(plan.database), ecosystem.sandbox_spec().path)
+        env, path = subject.environment(plan.database), ecosystem.sandbox_spec().path
+        builder = new_builder(folder).plus(env, path)
         with progress.task(f"Installing {subject.name}", None):
             ecosystem.install(builder, declared)
             self._require_own_archives(folder, declared)
-            builder = self._show_checkout(builder)
+            builder = self._mount_checkout(builder)
             self._link(builder, declared)
         if subject.scaffold:
             with progress.task("Scaffolding the app", None):
                 self._scaffold(builder, declared)
-        remove_credentials(folder / "app")
+        builder.settings.remove_credentials(folder / "app")
         ecosystem.prepare_offline(folder, declared)
-        for secret in self._secrets():
+        for secret in self._bench_files():
             remove(folder / "checkout" / secret)
         archives = tuple(Archive.of(package.file) for package in declared.own)
         pins = tuple(ecosystem.pins(folder))
-        manifest = Manifest(archives + self.own.given, pins, ecosystem.runtime())
+        manifest = Manifest(archives + self.inputs.own.given, pins, ecosystem.runtime())
         records.save(folder / "manifest.json", manifest)
 
-    def _lay(self, obtained: list[FetchedArchives], folder: Path) -> tuple[Package, ...]:
-        files = (shutil.copyfile(f, folder / f.name) for each in obtained for f in each.files)
-        return tuple(Package.read(file, self.plan.subject.ecosystem) for file in files)
+    def _copy_archives(
+        self, fetched: Sequence[FetchedArchives], folder: Path
+    ) -> tuple[Package, ...]:
+        files = (shutil.copyfile(f, folder / f.name) for each in fetched for f in each.files)
+        return tuple(map(self.ecosystem.read_package, files))
 
-    def _show_checkout(self, builder: Builder) -> Builder:
-        """A copy stands at the checkout's own path, so the real one is never written."""
+    def _mount_checkout(self, builder: Builder) -> Builder:
+        """Mount a copy at the checkout's own path, so that the real one is never written."""
         if not self.shown:
             return builder
         copy = builder.folder / "checkout"
         self.shown.copy_to(copy)
         return builder.plus(mounts=[Mount(copy, str(self.shown.root), writable=True)])
 
-    def _link(self, builder: Builder, declared: Declared) -> None:
+    def _link(self, builder: Builder, declared: DeclaredPackages) -> None:
         if self.shown and self.plan.decor.install == "link":
-            # The copy has no history, which would hold the tasks' answers.
+            # The version cannot come from git: the history holds the answers, so it is not copied.
             version = {"SETUPTOOLS_SCM_PRETEND_VERSION": declared.own[0].version}
             self.ecosystem.link(builder.plus(version), declared, str(self.shown.root))
 
-    def _scaffold(self, builder: Builder, declared: Declared) -> None:
-        folder, files = builder.folder, self.checkout.files if self.checkout else ()
-        with self.ecosystem.scaffolding(builder, declared) as supplied:
-            commands = self.plan.subject.scaffold
-            run_scaffold(supplied, self.ecosystem, commands, lambda o: _hint(o, files, folder))
-            self.ecosystem.complete(supplied)
-            self._link(supplied, declared)  # a scaffolder that installs replaces the links
+    def _scaffold(self, builder: Builder, declared: DeclaredPackages) -> None:
+        ecosystem, folder = self.ecosystem, builder.folder
+        files = tuple(self.checkout.files) if self.checkout else ()
+        hint = partial(_hint, checkout_files=files, decor=folder, ecosystem=ecosystem)
+        with ecosystem.preferring_archives(builder, declared) as scaffolder:
+            run_scaffold(scaffolder, ecosystem, self.plan.subject.scaffold, hint)
+            ecosystem.install_missing(scaffolder)
+            self._link(scaffolder, declared)  # A scaffold that installs packages replaces links.
         self._require_own_archives(folder, declared)
 
-    def _require_own_archives(self, folder: Path, declared: Declared) -> None:
+    def _require_own_archives(self, folder: Path, declared: DeclaredPackages) -> None:
         # Packages from a registry may rightly depend on other releases of one another.
         if self.plan.subject.packages:
             return
         if registry_copies := self.ecosystem.registry_copies(folder, declared.own):
-            listed = "".join(f"  {stranger}\n" for stranger in registry_copies)
+            listed = "".join(f"  {copy}\n" for copy in registry_copies)
             raise DecorError(
                 f"{SIBLING_FAULT}\nThese came from a registry:\n{listed}"
                 "Look for a dependency or a scaffold that asks for another version than the "
                 f"one packed: {', '.join(package.file.name for package in declared.own)}."
             )
 
-    def _secrets(self) -> list[str]:
-        """What a readable checkout still holds of the bench's own, relative to it."""
+    def _bench_files(self) -> list[str]:
+        """The bench's own files that must be removed from the readable copy of the checkout."""
         if not self.shown:
             return []
         root = self.shown.root
@@ -230,6 +240,48 @@ class _Recipe:
         return sorted(s for s in inside if any(f"{file}/".startswith(f"{s}/") for file in files))
 
 
-def _hint(output: str, checkout_files: Iterable[str], decor: Path) -> str | None:
-    shipped = [f for archive in (decor / "archives").iterdir() for f in shipped_files(archive)]
-    return left_out_hint(output, list(checkout_files), shipped)
+def run_scaffold(
+    builder: Builder,
+    ecosystem: Ecosystem,
+    commands: Sequence[str],
+    hint: Callable[[str], str | None],
+) -> None:
+    """Run the commands. If they fail in an app that holds packages, try again in an empty one."""
+    builder = replace(builder, stops_at_prompts=True)
+    failure = _first_failure(builder, commands)
+    if failure is None:
+        return
+    lines, output = [str(failure)], failure.output
+    if ecosystem.empty_app(builder):
+        second = _first_failure(builder, commands)
+        if second is None:
+            return
+        if second.details != failure.details:
+            lines += ["Tried again in an empty folder:", second.details]
+            output += f"\n{second.output}"
+    raise DecorError("\n".join(filter(None, (*lines, hint(output)))))
+
+
+def _first_failure(builder: Builder, commands: Sequence[str]) -> CommandError | None:
+    for command in commands:
+        before = _app_files(builder)
+        try:
+            output = builder.run(command, fault=SCAFFOLD_FAULT)
+        except CommandError as failure:
+            return failure
+        refused = _WANTS_EMPTY_FOLDER.search(output[-500:])
+        if (refused or ends_in_question(output)) and _app_files(builder) == before:
+            return builder.error(SCAFFOLD_FAULT, command, _WROTE_NOTHING, output)
+    return None
+
+
+def _app_files(builder: Builder) -> list[tuple[str, int]]:
+    return [(path, stat.st_mtime_ns) for path, stat in walk(str(builder.folder / "app"))]
+
+
+def _hint(
+    output: str, checkout_files: Sequence[str], decor: Path, ecosystem: Ecosystem
+) -> str | None:
+    archives = (decor / "archives").iterdir()
+    shipped = [name for archive in archives for name, _ in ecosystem.packed_files(archive)]
+    return left_out_hint(output, checkout_files, shipped)

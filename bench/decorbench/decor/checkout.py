@@ -1,18 +1,18 @@
-"""The author's checkout, which is read and never written."""
+"""Scans and copies the author's checkout, and never writes to it."""
 
 import json
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_IXUSR
 
-from decorbench.decor.git import Repository
 from decorbench.errors import InputError
+from decorbench.log import run_logged, timed
 from decorbench.paths import cache_root, locked
 from decorbench.plan.plan import Plan
 from decorbench.records import digest, file_digest
@@ -21,11 +21,11 @@ _NOT_SOURCE = {
     *(".git", ".hg", "node_modules", ".pnpm-store", ".turbo", ".nx"),
     *(".venv", ".tox", ".nox", "__pycache__", ".hypothesis"),
 }
-#: A folder that holds all the names of one of these is an environment, a cache or a run.
-_SIGNS = ({"pyvenv.cfg"}, {"conda-meta"}, {"CACHEDIR.TAG"}, {"run.json", "trials"})
+#: A folder that holds every name in one of these sets is an environment, a cache or a run.
+_MARKER_FILES = ({"pyvenv.cfg"}, {"conda-meta"}, {"CACHEDIR.TAG"}, {"run.json", "trials"})
 _CONFIG = re.compile(rb"^\W*\[+\s*subject\s*[].]", re.MULTILINE)
 _LINK = "link to "
-#: A file this fresh could change again with no change in its times.
+#: A file that is newer than this could change again without any change in its timestamps.
 _SETTLED_NS = 2 * 10**9
 
 
@@ -38,21 +38,65 @@ class CheckoutState:
 
 
 @dataclass(frozen=True)
+class Repository:
+    top: Path
+    #: The checkout's path in the repository. It is empty, or ends in a slash.
+    prefix: str
+    commit: str
+    #: The nearest tag and the distance from it, from which some back ends make the version.
+    described: str
+
+    @classmethod
+    def around(cls, source: Path) -> "Repository | None":
+        """The repository that tracks this folder. It is None outside git, or without git."""
+        found = _git(source, "rev-parse", "--show-toplevel", "--show-prefix", "HEAD").splitlines()
+        # A folder that merely lies under some repository was not packed from its commit.
+        if len(found) != 3 or (found[1] and not _git(source, "ls-files")):
+            return None
+        described = _git(source, "describe", "--tags", "--long", "--always")
+        return cls(Path(found[0]), found[1], found[2], described)
+
+    def changed(self) -> list[str]:
+        """The checkout's paths that differ from the commit, untracked ones included."""
+        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ".")
+        entries = _git(self.top / self.prefix, *status).split("\0")[:-1]
+        return [entry[3:].removeprefix(self.prefix) for entry in entries]
+
+    def share_history(self, copy: Path, left_out: Callable[[str], bool]) -> None:
+        """Give `copy` the commits, tags and index, without letting it write to the real ones."""
+        copy.mkdir()
+        _git(copy, "clone", "--shared", "--no-checkout", "--template=", str(self.top), ".")
+        if not (copy / ".git").is_dir():
+            return
+        index = _git(self.top, "ls-files", "--stage", "-z")
+        _git(copy, "update-index", "-z", "--index-info", stdin=index)
+        # Files that are not copied must not look deleted, or the version would say "dirty".
+        absent = "".join(
+            f"{path}\0"
+            for path in (entry.partition("\t")[2] for entry in index.split("\0")[:-1])
+            if not path.startswith(self.prefix) or left_out(path.removeprefix(self.prefix))
+        )
+        _git(copy, "update-index", "-z", "--skip-worktree", "--stdin", stdin=absent)
+
+
+@dataclass(frozen=True)
 class Checkout:
-    """A checkout as it stands now, without the bench's own files or what was installed in it."""
+    """A checkout's present files, without the bench's own files and installed packages."""
 
     root: Path
-    #: What each file holds, by its relative path.
+    #: By relative path, each file's executable bit and hash, or each link's target.
     files: Mapping[str, str]
     left_out: frozenset[str]
     repository: Repository | None
     dirty: bool
 
     @classmethod
-    def survey(cls, root: Path, plan: Plan) -> "Checkout":
+    def scan(cls, root: Path, plan: Plan) -> "Checkout":
         left_out: set[str] = set()
         try:
-            files = _contents(root, _Walk(root, _own_paths(plan), left_out).under(str(root), ""))
+            with timed(f"Scanning {root}"):
+                found = _Walk(root, _bench_paths(plan), left_out).under(str(root), "")
+                files = _hash_files(root, found)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}.") from None
         repository = Repository.around(root)
@@ -76,14 +120,14 @@ class Checkout:
             if content.startswith(_LINK):
                 (copy / path).symlink_to(content.removeprefix(_LINK))
             else:
-                with suppress(FileNotFoundError):  # removed since the survey
+                with suppress(FileNotFoundError):  # It was removed after the scan.
                     shutil.copy2(f"{self.root}/{path}", f"{copy}/{path}")
 
     def copy_with_history(self, top: Path) -> str:
-        """Copy it at its place in its repository, and return that place."""
+        """Make `top` a repository with a copy of the checkout, and return the copy's path in it."""
         prefix = self.repository.prefix if self.repository else ""
         if self.repository:
-            self.repository.lend_history(top, lambda path: _is_under(path, self.left_out))
+            self.repository.share_history(top, lambda path: _is_under(path, self.left_out))
         self.copy_to(top / prefix)
         return prefix
 
@@ -91,31 +135,37 @@ class Checkout:
 @dataclass(frozen=True)
 class _Walk:
     root: Path
-    own: set[str]
+    bench_paths: set[str]
     left_out: set[str]
 
     def under(self, folder: str, prefix: str) -> Iterator[tuple[str, os.stat_result | str]]:
         """Each file with its status, and each link with its target."""
         try:
             entries = list(os.scandir(folder))
-        except PermissionError:  # such as a database's volume: no release could pack it either
+        except PermissionError:  # No release could pack this folder either.
             return
-        if prefix and any(signs <= {entry.name for entry in entries} for signs in _SIGNS):
+        if prefix and any(
+            markers <= {entry.name for entry in entries} for markers in _MARKER_FILES
+        ):
             self.left_out.add(prefix.removesuffix("/"))
             return
         for entry in entries:
             path = prefix + entry.name
-            if entry.name in _NOT_SOURCE or entry.path in self.own or _is_leftover(entry):
+            if (
+                entry.name in _NOT_SOURCE
+                or entry.path in self.bench_paths
+                or _is_stale_egg_info(entry)
+            ):
                 self.left_out.add(path)
-            elif entry.is_symlink() and (target := self._kept_link(Path(entry.path), path)):
+            elif entry.is_symlink() and (target := self._link_target(Path(entry.path), path)):
                 yield path, target
             elif entry.is_dir():
                 yield from self.under(entry.path, f"{path}/")
             elif entry.is_file():
                 yield path, entry.stat()
 
-    def _kept_link(self, link: Path, path: str) -> str | None:
-        """Where a link leads in a copy. One that leaves the checkout is copied as its target."""
+    def _link_target(self, link: Path, path: str) -> str | None:
+        """The link's target in a copy, or None if it leaves the checkout and must be followed."""
         target = Path(os.path.realpath(link))
         if target.is_relative_to(self.root):
             return os.path.relpath(target, (self.root / path).parent)
@@ -123,8 +173,8 @@ class _Walk:
         return str(link.readlink()) if loops or not os.path.exists(link) else None  # noqa: PTH110
 
 
-def _own_paths(plan: Plan) -> set[str]:
-    """The bench's files. `tasks` and `reports` may hold the framework's too, so not all of them."""
+def _bench_paths(plan: Plan) -> set[str]:
+    """The bench's own files. The framework may keep other files in `tasks` and `reports`."""
     homes = {plan.home, *(path.parent for path in plan.secrets if path.name == "judges")}
     paths = [cache_root(), *(task.folder for task in plan.tasks)]
     for home in homes:
@@ -134,16 +184,16 @@ def _own_paths(plan: Plan) -> set[str]:
     return set(map(str, paths))
 
 
-def _is_leftover(entry: "os.DirEntry[str]") -> bool:
+def _is_stale_egg_info(entry: "os.DirEntry[str]") -> bool:
     # setuptools packs what an old build listed here, which hides a file missing from MANIFEST.in.
-    # An unpacked source distribution needs that list, and is told by its PKG-INFO.
+    # An unpacked source distribution needs that list, and is recognised by its PKG-INFO.
     return entry.name.endswith(".egg-info") and not any(
         (folder / "PKG-INFO").exists() for folder in Path(entry.path).parents[:2]
     )
 
 
-def _contents(root: Path, found: Iterator[tuple[str, os.stat_result | str]]) -> dict[str, str]:
-    """Reads only the files whose status has moved since the last survey, as git's index does."""
+def _hash_files(root: Path, found: Iterator[tuple[str, os.stat_result | str]]) -> dict[str, str]:
+    """Like git's index, this reads only the files whose status changed since the last scan."""
     index = cache_root() / "archives" / f"survey-{digest(str(root))[:24]}"
     known: dict[str, str] = {}
     with suppress(OSError, ValueError, TypeError):
@@ -167,3 +217,18 @@ def _is_under(path: str, paths: set[str] | frozenset[str]) -> bool:
     while path and path not in paths:
         path = path.rpartition("/")[0]
     return bool(path)
+
+
+def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
+    # In a git hook, GIT_DIR and GIT_INDEX_FILE would point every command at the real repository.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
+    }
+    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    try:
+        ran = run_logged(command, input=os.fsencode(stdin), env=environment)
+    except FileNotFoundError:
+        return ""
+    return "" if ran.returncode else os.fsdecode(ran.stdout)

@@ -1,12 +1,11 @@
 """Gives each trial a copy of the decor that it may write to.
 
-Dependencies are thousands of files that hardly any trial touches. So a copy is kept in the cache,
-and is used again only if no inode or change time in it has moved, which no sandbox can forge.
+Dependencies are thousands of files that few trials touch, so each copy of them stays in the cache.
+It is reused only if every inode and change time in it is the same. No sandbox can forge those.
 """
 
 import errno
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from pathlib import Path
 from decorbench.cache import copies_of, seal_of
 from decorbench.decor.build import Decor
 from decorbench.errors import DecorError, last_lines
+from decorbench.log import run_logged
 from decorbench.paths import cache_root, disk_full_message, locked, remove
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
@@ -45,11 +45,11 @@ class Copy:
         return self.decor.folder / self.decor.ecosystem.dependencies
 
     def listing(self) -> bytes:
-        """A heading, then each dependency's kind, inode, change time and path. NULs end them."""
-        # `find` is several times faster than a walk in Python, and no depth stops it.
+        """A heading, then each file's type, inode, change time and path. Each ends with a NUL."""
+        # `find` is several times faster than a walk in Python, and works at any depth.
         search = ["find", str(self.dependencies), "-mindepth", "1", "-printf", "%y %i %C@ %P\\0"]
-        found = subprocess.run(search, capture_output=True).stdout
-        # The folder's own times move whenever a tool makes and removes a cache in it.
+        found = run_logged(search).stdout
+        # The folder's own times are left out, since they change when a tool uses a cache in it.
         mode = self.dependencies.lstat().st_mode if found else 0
         return f"{seal_of(self.decor.folder)} {mode}\0".encode() + found
 
@@ -70,7 +70,7 @@ class Copy:
                 remove(child)
 
     def clear(self) -> None:
-        """Leave nothing but dependencies that can be used again."""
+        """Remove everything except dependencies that can be reused."""
         self.empty_app()
         remove(self.folder / "offline")
         if not self._stamp.exists():
@@ -91,6 +91,7 @@ class Copy:
 
     @property
     def _stamp(self) -> Path:
+        """Holds the listing as it was after the install. It is removed once that changes."""
         return self.folder / "stamp"
 
 
@@ -101,7 +102,7 @@ def fresh_copy(decor: Decor) -> Iterator[Copy]:
             folder = copies_of(decor.folder) / str(number)
             try:
                 stack.enter_context(locked(folder.with_suffix(".lock"), wait=False))
-            except BlockingIOError:  # another trial has this one
+            except BlockingIOError:  # Another trial is using this copy.
                 continue
             copy = Copy(decor, folder)
             stack.callback(copy.clear)
@@ -112,11 +113,12 @@ def fresh_copy(decor: Decor) -> Iterator[Copy]:
 
 def _copy(paths: list[Path], folder: Path) -> None:
     if paths:
-        # Several times faster than shutil.copytree, and free on a file system that can clone.
+        # `cp` is several times faster than shutil.copytree, and clones files where it can.
         command = ["cp", "-a", "--no-preserve=ownership", "--reflink=auto"]
         command += map(str, (*paths, folder))
-        copied = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if copied.returncode != 0 and os.strerror(errno.ENOSPC) in copied.stderr:
+        copied = run_logged(command)
+        errors = copied.stderr.decode(errors="replace")
+        if copied.returncode != 0 and os.strerror(errno.ENOSPC) in errors:
             raise DecorError(disk_full_message(cache_root()))
         if copied.returncode != 0:
-            raise DecorError(f"the decor could not be copied:\n{last_lines(copied.stderr)}")
+            raise DecorError(f"the decor could not be copied:\n{last_lines(errors)}")

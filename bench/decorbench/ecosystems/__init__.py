@@ -1,1 +1,1 @@
-"""How each language's packages are packed and installed. Start at `base.py`."""
+"""All that depends on the subject's language and its package manager. Start at base.py."""

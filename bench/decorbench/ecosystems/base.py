@@ -1,18 +1,24 @@
-"""What the decor needs to know about a language's packages."""
+"""The seam for ecosystems. To add one, subclass `Ecosystem` and list it in registry.py."""
 
-from collections.abc import Mapping, Sequence
+import configparser
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TypeVar
 
 from decorbench.ecosystems.builder import Builder
-from decorbench.ecosystems.packages import Package
+from decorbench.ecosystems.packages import ARCHIVE_ERRORS, Package
+from decorbench.ecosystems.settings import PackageManagerSettings
+from decorbench.errors import InputError
 from decorbench.sandbox.spec import ROOT, SandboxSpec
+
+T = TypeVar("T")
 
 #: Where a builder and a trial find the subject's archives.
 ARCHIVES = f"{ROOT}/archives"
-#: And those of `requires` that were given by path.
+#: Where they find the archives of the packages that `requires` names by path.
 REQUIRES = f"{ROOT}/requires"
 #: Where a builder finds its copy of the checkout's repository.
 CHECKOUT = f"{ROOT}/checkout"
@@ -28,13 +34,15 @@ INSTALL_FAULT = "the subject could not be installed. This is the decor's fault, 
 
 
 @dataclass(frozen=True)
-class Declared:
-    """What the app is to have. The packages' files are under the builder's folder."""
+class DeclaredPackages:
+    """The packages to install in the app. Their archives are under the builder's folder."""
 
+    #: The subject's packages.
     own: tuple[Package, ...]
+    #: The subject's `requires`: local ones, and those that the package manager will look up.
     by_path: tuple[Package, ...]
     by_name: tuple[str, ...]
-    #: What follows the archive of a Python package, such as `[postgres]`, by the package's name.
+    #: The result of `Ecosystem.extras`.
     extras: Mapping[str, str]
 
     @property
@@ -43,63 +51,195 @@ class Declared:
 
     @property
     def specs(self) -> list[str]:
-        archives = (inside(p) + self.extras.get(p.name, "") for p in self.packages)
+        """The arguments of the package manager's install command."""
+        archives = (p.sandbox_path + self.extras.get(p.name, "") for p in self.packages)
         return [*archives, *self.by_name]
 
 
-def inside(package: Package) -> str:
-    return f"{ROOT}/{package.file.parent.name}/{package.file.name}"
+@dataclass(frozen=True)
+class Framework:
+    """What `bench init` learns from a checkout's manifests."""
+
+    ecosystem: "Ecosystem"
+    name: str
+    #: The commands that it installs, each with the manifest that declares it.
+    programs: dict[str, str]
+    manifests: tuple[str, ...]
+    #: The names of a monorepo's published packages.
+    workspaces: tuple[str, ...] = ()
 
 
-class Ecosystem(Protocol):
-    #: The ending of an archive that installs as it is.
-    suffix: str
-    #: The endings of all that counts as an archive.
-    suffixes: tuple[str, ...]
-    #: Where packages are installed, under a decor's folder.
+class Ecosystem(ABC):
+    """A language and its package manager. tests/ecosystems/test_conformance.py tests each one."""
+
+    #: The value of `ecosystem` in bench.toml.
+    name: str
+    settings: PackageManagerSettings
+
+    # Running the app
+
+    #: Where packages are installed, relative to a decor's folder.
     dependencies: str
+    #: The files of the hook that reports calls of a generator's `function`. See ledger/hooks.py.
+    hook_files: tuple[Path, ...]
 
+    @abstractmethod
     def runtime(self) -> str:
-        """The language's name and version."""
+        """The language's name and version. Raises DecorError if it is not installed."""
 
+    @abstractmethod
     def sandbox_spec(self) -> SandboxSpec:
-        """The programs and variables that the app runs with, with no network."""
+        """The programs and variables that the app needs to run with no network."""
 
+    def hook_env(self) -> dict[str, str]:
+        """The variables that make the runtime load `hook_files` from the control folder."""
+        return {}
+
+    # Reading archives
+
+    #: The suffix of the archives that are installed.
+    suffix: str
+    #: The suffixes of all archives, including those that must be built first.
+    suffixes: tuple[str, ...]
+    #: Completes the message "FILE is not ...".
+    archive_description: str
+
+    def read_package(self, archive: Path) -> Package:
+        try:
+            return Package(archive, *self.name_and_version(archive))
+        except ARCHIVE_ERRORS:
+            message = f"{archive} is not {self.archive_description}, or is damaged."
+            raise InputError(message) from None
+
+    @abstractmethod
+    def name_and_version(self, archive: Path) -> tuple[str, str]:
+        """Read an archive's metadata. A bad archive may raise any of ARCHIVE_ERRORS."""
+
+    @abstractmethod
+    def packed_files(self, archive: Path) -> Iterator[tuple[str, bytes]]:
+        """The files of an installable archive, by their paths within the package."""
+
+    def installed_files(self, archive: Path) -> Iterator[tuple[str, bytes]]:
+        """The same files, by their paths under the folder that holds all installed packages."""
+        return self.packed_files(archive)
+
+    def needs_build(self, archive: Path) -> bool:
+        """Whether the archive holds sources, from which `fetch` must build an installable one."""
+        return False
+
+    def always_ships(self, path: str) -> bool:
+        """Whether this is a source file that every release must ship, so it needs no waiver."""
+        return False
+
+    # Getting archives
+
+    #: Whether `vendor/acme` in `requires` can name a folder, without a leading `./`.
+    accepts_bare_paths = False
+
+    @abstractmethod
     def is_pinned(self, package: str) -> bool:
-        """Whether the registry will always answer this with the same version."""
+        """Whether the registry will always answer this request with the same version."""
 
+    def extras(self, packages: Sequence[str]) -> dict[str, str]:
+        """By package name, the part of each request to repeat when its archive is installed."""
+        return {}
+
+    @abstractmethod
     def fetch(self, builder: Builder, packages: Sequence[str]) -> None:
-        """Put an installable archive of each package, or source distribution, into ARCHIVES."""
+        """Put an installable archive of each package into ARCHIVES."""
 
+    @abstractmethod
     def pack(self, builder: Builder, checkout: str) -> None:
-        """Pack a copy of the checkout into ARCHIVES."""
+        """Pack a copy of the checkout into ARCHIVES, as a release would."""
 
-    def equip(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Builder:
-        """A builder with what the author's own `pack` commands may expect."""
+    @abstractmethod
+    def with_packing_tools(
+        self, builder: Builder, checkout: str, commands: Sequence[str]
+    ) -> Builder:
+        """A builder with the tools that the author's own `pack` commands may expect."""
 
-    def released(self, packages: Sequence[Package]) -> Sequence[Package]:
-        """Of what was packed, those that a release would publish."""
+    def publishable(self, packages: Sequence[Package]) -> Sequence[Package]:
+        """The packed packages that a release would publish."""
+        return packages
 
-    def install(self, builder: Builder, declared: Declared) -> None:
-        """Make the empty app, with these packages."""
+    # Building the decor, in the order of the calls
 
-    def link(self, builder: Builder, declared: Declared, checkout: str) -> None:
+    @abstractmethod
+    def install(self, builder: Builder, declared: DeclaredPackages) -> None:
+        """Create an empty app that has these packages."""
+
+    @abstractmethod
+    def registry_copies(self, folder: Path, own: Sequence[Package]) -> list[str]:
+        """The installed packages that have one of the subject's names but came from a registry."""
+
+    @abstractmethod
+    def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
         """Replace the subject's installed packages with links into the checkout."""
 
-    def scaffolding(self, builder: Builder, declared: Declared) -> AbstractContextManager[Builder]:
-        """A builder whose package managers take the declared packages from their archives."""
+    @abstractmethod
+    def preferring_archives(
+        self, builder: Builder, declared: DeclaredPackages
+    ) -> AbstractContextManager[Builder]:
+        """A builder for the scaffold. Its package managers get these packages from the archives."""
 
-    def vacate(self, builder: Builder) -> bool:
-        """Empty the app and keep its programs on PATH. False if it began empty anyway."""
+    def empty_app(self, builder: Builder) -> bool:
+        """Empty the app after a scaffold failed. Return whether a second try could now succeed."""
+        return False
 
-    def complete(self, builder: Builder) -> None:
-        """Install what the scaffold dropped or only listed."""
+    def install_missing(self, builder: Builder) -> None:
+        """Install the packages that the scaffold removed, or listed without installing them."""
+        return
 
-    def prepare_offline(self, folder: Path, declared: Declared) -> None:
+    def prepare_offline(self, folder: Path, declared: DeclaredPackages) -> None:
         """Fill OFFLINE, under a decor's folder."""
+        return
 
-    def registry_copies(self, folder: Path, own: Sequence[Package]) -> list[str]:
-        """Installed packages with one of the subject's names, that came from a registry."""
-
+    @abstractmethod
     def pins(self, folder: Path) -> list[str]:
-        """Every package installed under a decor's folder, at its version."""
+        """Every package that is installed under a decor's folder, with its version."""
+
+    # `bench init`
+
+    #: The files that describe a project, at the root of its checkout.
+    manifests: tuple[str, ...]
+    #: A PostgreSQL driver, to show as an example of `requires`.
+    example_driver: str
+
+    @abstractmethod
+    def detect(self, root: Path) -> Framework | None:
+        """Read a checkout's manifests, if it has any. None of its code may be run."""
+
+    def task_ignore_files(self) -> dict[str, str]:
+        """The files to write in a task's folder, so that packing leaves the folder out."""
+        return {}
+
+    # Installing an agent CLI
+
+    #: A regular expression for a package at one exact version, and an example of it.
+    exact_version: tuple[str, str]
+    #: Where `install_cli` puts the package's programs, relative to AGENT.
+    cli_programs: str
+
+    @abstractmethod
+    def install_cli(self, builder: Builder, package: str, fault: str) -> None:
+        """Install a package into AGENT, without starting its programs."""
+
+    def cli_setup_spec(self) -> SandboxSpec:
+        """The programs and variables that a recipe's `setup` runs with."""
+        return self.sandbox_spec()
+
+    @abstractmethod
+    def cli_interpreter(self, shebang: bytes) -> tuple[str, ...]:
+        """The command that runs a script with this first line. It is empty for other languages."""
+
+
+def read_manifest(file: Path, parse: Callable[[str], T]) -> T:
+    """Parse a file of the author's checkout, and name the file in any error."""
+    try:
+        return parse(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}.") from None
+    except (ValueError, SyntaxError, configparser.Error) as error:
+        raise InputError(f"{file} cannot be read: {error}") from None
+    except (AttributeError, TypeError):
+        raise InputError(f"{file} cannot be read: a key holds the wrong kind of value.") from None

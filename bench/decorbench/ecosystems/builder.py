@@ -1,59 +1,61 @@
 """Runs the commands that build a decor: with the network, and at the paths that a trial sees."""
 
 import os
+import re
 import select
 import shlex
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from decorbench.ecosystems.credentials import passed_on, without_credentials
-from decorbench.ecosystems.prompt_detection import PromptDetector, plain
+from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError, last_lines
+from decorbench.log import timed
 from decorbench.sandbox.programs import bubblewrap
 from decorbench.sandbox.spec import APP, ROOT, Mount
+from decorbench.text import strip_ansi
 
-SECONDS = 1800
-WAITED = "waited for an answer, and nobody is there to give one. Pass the answers as flags"
+TIMEOUT_SECONDS = 1800
+#: How long a command may be idle after what looks like a question, and after any other output.
+QUESTION_SECONDS = 6.0
+SILENCE_SECONDS = 90.0
+
+_WAITED = "waited for an answer, and nobody is there to give one. Pass the answers as flags"
+_QUESTION = re.compile(r"\?(\s|$)|\[y/n\]|\(y/n\)|\u25c6|[:>\u203a)\]] *\Z", re.IGNORECASE)
+#: A loop around `sleep` reads less than this by starting programs, and any install reads more.
+_WORK_BYTES = 2**19
 _KEPT_BYTES = 2**16
-_ENVIRONMENT = {
+_ENV = {
     "LANG": "C.UTF-8",
     "NO_COLOR": "1",
-    "PIP_NO_INPUT": "1",
-    "PIP_USER": "0",
-    "PIP_REQUIRE_VIRTUALENV": "0",
-    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-    "npm_config_audit": "false",
-    "npm_config_fund": "false",
-    "npm_config_update_notifier": "false",
-    "npm_config_yes": "true",
     # With a fixed date in it, an archive's hash changes only when its content does.
     "SOURCE_DATE_EPOCH": "315532800",
 }
 
 
 class CommandError(DecorError):
-    """A command of the build went wrong. `fault` says whose fault that is."""
+    """A command of the build failed. `Builder.error` creates these, with no credential in them."""
 
     def __init__(self, fault: str, command: str, ending: str, output: str) -> None:
-        self.output = without_credentials(output)
-        self.account = f"  $ {without_credentials(command)}\nIt {ending}:\n"
-        self.account += last_lines(self.output, 20)
-        super().__init__(f"{fault}\n{self.account}")
+        self.output = output
+        self.details = f"  $ {command}\nIt {ending}:\n{last_lines(output, 20)}"
+        super().__init__(f"{fault}\n{self.details}")
 
 
 @dataclass(frozen=True)
 class Builder:
-    """Sees the whole machine, and `folder` as /decor. It is no sandbox: no agent runs here."""
+    """Its commands see the whole machine, with `folder` at /decor. No agent may run in it."""
 
     folder: Path
+    settings: PackageManagerSettings
     env: Mapping[str, str] = field(default_factory=dict)
     path: tuple[str, ...] = ()
     mounts: tuple[Mount, ...] = ()
-    #: Whether a command that stands still is taken to be waiting for an answer, and stopped.
-    impatient: bool = False
+    #: Whether to stop a command that seems to be waiting for an answer.
+    stops_at_prompts: bool = False
 
     def plus(
         self,
@@ -64,59 +66,112 @@ class Builder:
         env = {**self.env, **(env or {})}
         return replace(self, env=env, path=(*self.path, *path), mounts=(*self.mounts, *mounts))
 
-    def outside(self, inside: str) -> Path:
-        """The host's path for one that commands see."""
+    def host_path(self, inside: str) -> Path:
+        """Where a path that the commands see is on the host."""
         for mount in (Mount(self.folder, ROOT), *self.mounts):
             if Path(inside).is_relative_to(mount.inside):
                 return mount.host / Path(inside).relative_to(mount.inside)
         return Path(inside)
 
     def run(self, command: str | Sequence[str], *, fault: str, cwd: str = APP) -> str:
-        """Run bash text or a program with no input, and return the end of its output."""
+        """Run bash text or a program with no input, and return the end of its output.
+
+        If it fails, the error begins with `fault`, which says whose fault the failure is.
+        """
         text = command if isinstance(command, str) else shlex.join(command)
         path = ":".join((*self.path, os.environ.get("PATH", os.defpath)))
-        with subprocess.Popen(
-            [*self._bubblewrap(), "--chdir", cwd, "bash", "-c", text],
-            env={**passed_on(), **_ENVIRONMENT, "PATH": path, **self.env},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        ) as process:
+        env = {**self.settings.user_env(), **self.settings.env, **_ENV, "PATH": path, **self.env}
+        with (
+            timed(f"builder $ {self.settings.without_credentials(text)}"),
+            subprocess.Popen(
+                [*self._bubblewrap(), "--chdir", cwd, "bash", "-c", text],
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            ) as process,
+        ):
             try:
-                ending, output = self._follow(process)
+                ending, output = self._wait(process)
             finally:
                 process.kill()
-        if ending:
-            raise CommandError(fault, text, ending, output)
+            if ending:
+                raise self.error(fault, text, ending, output)
         return output
 
-    def _follow(self, process: "subprocess.Popen[bytes]") -> tuple[str | None, str]:
-        """What went wrong, if anything, and the output."""
+    def error(self, fault: str, command: str, ending: str, output: str) -> CommandError:
+        """`ending` completes the sentence "It ...", as "exited 1" does."""
+        scrub = self.settings.without_credentials
+        return CommandError(fault, scrub(command), ending, scrub(output))
+
+    def _wait(self, process: "subprocess.Popen[bytes]") -> tuple[str | None, str]:
+        """Return how the process failed, or None if it did not, and the end of its output."""
         assert process.stdout
-        standstill, kept = PromptDetector(process.pid), b""
-        began = looked = time.monotonic()
+        detector, kept = _PromptDetector(process.pid), b""
+        began = last_check = time.monotonic()
         ending = None
         while not ending:
             if select.select([process.stdout], [], [], 0.5)[0]:
-                if not (heard := os.read(process.stdout.fileno(), _KEPT_BYTES)):
+                if not (chunk := os.read(process.stdout.fileno(), _KEPT_BYTES)):
                     ending = f"exited {process.returncode}" if process.wait() else None
                     break
-                kept = (kept + heard)[-_KEPT_BYTES:]
-                standstill.hear(heard)
-            if time.monotonic() - looked > 0.5:
-                looked = time.monotonic()
-                if looked - began > SECONDS:
-                    ending = f"did not end in {SECONDS} s"
-                elif self.impatient and standstill.is_waiting(kept.decode(errors="replace")):
-                    ending = WAITED
-        return ending, plain(kept.decode(errors="replace"))
+                kept = (kept + chunk)[-_KEPT_BYTES:]
+                detector.add_output(chunk)
+            if time.monotonic() - last_check > 0.5:
+                last_check = time.monotonic()
+                if last_check - began > TIMEOUT_SECONDS:
+                    ending = f"did not end in {TIMEOUT_SECONDS} s"
+                elif self.stops_at_prompts and detector.is_waiting(kept.decode(errors="replace")):
+                    ending = _WAITED
+        return ending, strip_ansi(kept.decode(errors="replace"))
 
     def _bubblewrap(self) -> list[str]:
-        line = [bubblewrap(), "--unshare-pid", "--die-with-parent", "--proc", "/proc"]
+        command = [bubblewrap(), "--unshare-pid", "--die-with-parent", "--proc", "/proc"]
         for entry in Path("/").iterdir():
             if str(entry) not in ("/proc", ROOT):
-                line += ["--dev-bind-try", str(entry), str(entry)]
+                command += ["--dev-bind-try", str(entry), str(entry)]
         for mount in (Mount(self.folder, ROOT, writable=True), *self.mounts):
-            line += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
-        return line
+            command += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
+        return command
+
+
+def ends_in_question(output: str) -> bool:
+    lines = strip_ansi(output[-4000:]).splitlines(keepends=True)
+    return bool(_QUESTION.search("".join(lines[-8:])))
+
+
+class _PromptDetector:
+    """Tells a command that waits for an answer from one that is only slow.
+
+    Given an empty input, some programs repeat their question or sleep for ever. They print no new
+    word and read almost nothing, whereas a program at work always does one or the other.
+    """
+
+    def __init__(self, session: int) -> None:
+        self._session = session
+        self._words: set[bytes] = set()
+        self._last_bytes_read = 0
+        self._idle_since = time.monotonic()
+
+    def add_output(self, chunk: bytes) -> None:
+        # Digits may only count the attempts, and a chunk may cut its first and last words in two.
+        words = set(chunk.translate(None, b"0123456789").split()[1:-1])
+        if not words <= self._words:
+            self._words |= words
+            self._idle_since = time.monotonic()
+
+    def is_waiting(self, output: str) -> bool:
+        bytes_read = self._bytes_read()
+        if abs(bytes_read - self._last_bytes_read) > _WORK_BYTES:
+            self._last_bytes_read, self._idle_since = bytes_read, time.monotonic()
+        limit = QUESTION_SECONDS if ends_in_question(output) else SILENCE_SECONDS
+        return time.monotonic() - self._idle_since > limit
+
+    def _bytes_read(self) -> int:
+        total = 0
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.getsid(int(process.name)) == self._session:
+                    total += int((process / "io").read_text().split()[1])
+        return total

@@ -1,23 +1,23 @@
-"""Reads wheels, source distributions and npm tarballs, without unpacking them."""
+"""Reads the zip and tar archives that packages come in, without unpacking them."""
 
 import hashlib
-import json
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from email import message_from_bytes
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from packaging.utils import canonicalize_name, parse_wheel_filename
-
-from decorbench.errors import InputError
 from decorbench.records import digest
+from decorbench.sandbox.spec import ROOT
 
-_DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error)
+#: The errors that reading a damaged archive, or a file that is no archive, can raise.
+ARCHIVE_ERRORS = (
+    *(OSError, EOFError, ValueError, KeyError, TypeError),
+    *(zlib.error, tarfile.TarError, zipfile.BadZipFile),
+)
 
 
 @dataclass(frozen=True)
@@ -26,59 +26,43 @@ class Package:
     name: str
     version: str
 
-    @classmethod
-    def read(cls, file: Path, ecosystem: str) -> "Package":
-        try:
-            if ecosystem == "node":
-                manifest = npm_manifest(file)
-                return cls(file, manifest["name"], manifest["version"])
-            is_wheel = file.suffix == ".whl" and parse_wheel_filename(file.name)
-            where = r"[^/]+\.dist-info/METADATA" if is_wheel else "[^/]+/PKG-INFO"
-            metadata = message_from_bytes(member(file, where))
-            return cls(file, canonicalize_name(metadata["Name"] or ""), str(metadata["Version"]))
-        except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile):
-            kind = "an npm tarball" if ecosystem == "node" else "a wheel or a source distribution"
-            raise InputError(f"{file} is not {kind}, or is damaged.") from None
+    @property
+    def sandbox_path(self) -> str:
+        """The path at which builders and trials see the archive, once it is in a decor."""
+        return f"{ROOT}/{self.file.parent.name}/{self.file.name}"
 
 
-def npm_manifest(tarball: Path) -> dict[str, Any]:
-    return dict(json.loads(member(tarball, r"(\./)?[^/]+/package\.json")))
+class ArchivedFile(NamedTuple):
+    name: str
+    is_executable: bool
+    content: bytes
 
 
-def member(archive: Path, pattern: str) -> bytes:
-    for name, _, content in _members(archive):
-        if re.fullmatch(pattern, name):
-            return content
-    raise KeyError(pattern)
-
-
-def shipped_files(archive: Path) -> list[str]:
-    """Paths as they are installed: under site-packages, or under the package's own folder."""
-    names = [name for name, _, _ in _members(archive)]
-    return names if archive.suffix == ".whl" else [name.partition("/")[2] for name in names]
-
-
-def installed_files(archive: Path) -> Iterator[tuple[str, bytes]]:
-    """Each file's bytes, by its path under site-packages or node_modules."""
-    package = None if archive.suffix == ".whl" else npm_manifest(archive)["name"]
-    for name, _, content in _members(archive):
-        yield f"{package}/{name.partition('/')[2]}" if package else name, content
-
-
-def content_digest(archive: Path) -> str:
-    """The same for two archives of the same files, though their dates and order differ."""
-    hashes = ((n, x, hashlib.sha256(content).hexdigest()) for n, x, content in _members(archive))
-    return digest(archive.name, sorted(hashes))
-
-
-def _members(archive: Path) -> Iterator[tuple[str, bool, bytes]]:
-    """Each file's name, whether it is executable, and its bytes."""
+def archived_files(archive: Path) -> Iterator[ArchivedFile]:
     if archive.suffix in (".whl", ".zip"):
-        with zipfile.ZipFile(archive) as wheel:
-            for info in wheel.infolist():
-                yield info.filename, bool(info.external_attr >> 16 & 0o100), wheel.read(info)
+        with zipfile.ZipFile(archive) as zipped:
+            for info in zipped.infolist():
+                is_executable = bool(info.external_attr >> 16 & 0o100)
+                yield ArchivedFile(info.filename, is_executable, zipped.read(info))
         return
     with tarfile.open(archive) as tarball:
         for entry in tarball:
             if entry.isfile() and (content := tarball.extractfile(entry)):
-                yield entry.name, bool(entry.mode & 0o100), content.read()
+                yield ArchivedFile(entry.name, bool(entry.mode & 0o100), content.read())
+
+
+def read_archived_file(archive: Path, pattern: str) -> bytes:
+    """The content of the first file whose name matches a regular expression."""
+    for file in archived_files(archive):
+        if re.fullmatch(pattern, file.name):
+            return file.content
+    raise KeyError(pattern)
+
+
+def content_digest(archive: Path) -> str:
+    """A hash of an archive's files that ignores their dates and their order."""
+    hashes = (
+        (file.name, file.is_executable, hashlib.sha256(file.content).hexdigest())
+        for file in archived_files(archive)
+    )
+    return digest(archive.name, sorted(hashes))

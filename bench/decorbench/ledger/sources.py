@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from decorbench.decor.build import Decor
-from decorbench.ecosystems.packages import installed_files
+from decorbench.ecosystems.base import Ecosystem
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.events import Event, SourceNamed
 from decorbench.ledger.files import Store
@@ -39,6 +39,7 @@ class Sources:
     """The subject's files that an agent can read, in its archives or in a readable checkout."""
 
     def __init__(self, decor: Decor) -> None:
+        self._ecosystem = decor.ecosystem
         self._archives = tuple(sorted((decor.folder / "archives").iterdir()))
         self._checkout = decor.readable
         self._checkout_files = decor.checkout_files if decor.readable else ()
@@ -47,7 +48,7 @@ class Sources:
         """The subject's name for the file at this real path in the sandbox, if it has one."""
         name = re.split("/site-packages/|/node_modules/", path)[-1]
         if name != path:
-            return name if name in _shipped(self._archives) else None
+            return name if name in _shipped(self._ecosystem, self._archives) else None
         if self._checkout and path.startswith(f"{self._checkout.inside}/"):
             return path.removeprefix(f"{self._checkout.inside}/")
         return None
@@ -69,7 +70,8 @@ class Sources:
 
     def _files(self) -> Iterator[tuple[str, bytes]]:
         for archive in self._archives:
-            yield from (f for f in installed_files(archive) if not _NOT_SOURCE.search(f[0]))
+            files = self._ecosystem.installed_files(archive)
+            yield from (f for f in files if not _NOT_SOURCE.search(f[0]))
         for name in self._checkout_files:
             assert self._checkout
             file = self._checkout.host / name
@@ -78,8 +80,8 @@ class Sources:
 
 
 @cache
-def _shipped(archives: tuple[Path, ...]) -> frozenset[str]:
-    return frozenset(name for archive in archives for name, _ in installed_files(archive))
+def _shipped(ecosystem: Ecosystem, archives: tuple[Path, ...]) -> frozenset[str]:
+    return frozenset(name for file in archives for name, _ in ecosystem.installed_files(file))
 
 
 def _lines_by_hand(path: str, attribution: Attribution, store: Store) -> list[bytes]:

@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 from decorbench.databases.registry import DEFAULT_ENGINES, SERVERS
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
+from decorbench.ecosystems.registry import ECOSYSTEMS
 from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks
 from decorbench.kinds.judges import load_judges
@@ -48,13 +49,13 @@ class Doctor:
         can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
         plan, judges = self._configuration(config, options, can_run=can_run) or (None, ())
         server = SERVERS.get(plan.database if plan else DEFAULT_ENGINES[0])
+        ecosystems = [ECOSYSTEMS[plan.subject.ecosystem]] if plan else ECOSYSTEMS.values()
         needs: list[object] = [
             can_run and self._try("ptrace", machine.ptrace),
             self._try("git", machine.git),
             server is None
             or (can_run and self._try(server.name, partial(machine.database_server, server))),
-            (plan is not None and plan.subject.ecosystem != "node")
-            or self._try("node", machine.node_js),
+            *(self._try(ecosystem.name, ecosystem.runtime) for ecosystem in ecosystems),
         ]
         self._tell(Finding("note", "model", machine.embedded_model()))
         if plan and all(needs):

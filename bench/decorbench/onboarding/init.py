@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from decorbench.ecosystems.base import Framework
+from decorbench.ecosystems.registry import ECOSYSTEMS, MANIFESTS
 from decorbench.errors import InputError
-from decorbench.onboarding.manifests import Framework, read_checkout
 
 CONFIG = "bench.toml"
 WORKFLOW = ".github/workflows/bench.yml"
@@ -87,13 +88,13 @@ def initialise(root: Path, workflow: str | None = None) -> Iterator[str]:
     if (root / CONFIG).exists():
         yield f"Kept {CONFIG}, which was already there."
     else:
-        framework, *others = read_checkout(root)
+        framework, *others = detect_frameworks(root)
         yield from _guesses(framework, others)
         files = {CONFIG: _config(framework)}
         if not (root / "tasks/first").exists():
             files |= {"tasks/first/task.toml": _TASK, "tasks/first/schema.sql": _SCHEMA}
-            if framework.ecosystem == "node":
-                files["tasks/first/.npmignore"] = "# The answer must not be packed.\n*\n"
+            for name, text in framework.ecosystem.task_ignore_files().items():
+                files[f"tasks/first/{name}"] = text
     if workflow:
         files[WORKFLOW] = workflow
     try:
@@ -101,6 +102,17 @@ def initialise(root: Path, workflow: str | None = None) -> Iterator[str]:
         yield from _ignore_runs(root / ".gitignore")
     except OSError as error:
         raise InputError(f"cannot write {error.filename}: {error.strerror}.") from None
+
+
+def detect_frameworks(root: Path) -> list[Framework]:
+    """What each ecosystem finds in the checkout. Those that find a program come first."""
+    found = [framework for each in ECOSYSTEMS.values() if (framework := each.detect(root))]
+    if not found:
+        raise InputError(
+            f"{root} has no {', '.join(MANIFESTS[:-1])} or {MANIFESTS[-1]}. "
+            "Run `bench init` at the root of your framework's checkout."
+        )
+    return sorted(found, key=lambda framework: not framework.programs)
 
 
 def left_to_fill_in(config: Path) -> list[str]:
@@ -116,7 +128,7 @@ def _guesses(framework: Framework, others: list[Framework]) -> Iterator[str]:
     yield f"Guessed from {', '.join(framework.manifests)}:"
     yield f"  name       {_name(framework)}"
     passed_over = "".join(f" (there is a {other.manifests[0]} too)" for other in others)
-    yield f"  ecosystem  {framework.ecosystem}{passed_over}"
+    yield f"  ecosystem  {framework.ecosystem.name}{passed_over}"
     if framework.workspaces:
         yield f"  packages   {', '.join(framework.workspaces)}"
     if program := _program(framework):
@@ -131,8 +143,8 @@ def _config(framework: Framework) -> str:
     creator = next((name for name in framework.programs if name.startswith("create-")), None)
     return _CONFIG.format(
         name=_quoted(_name(framework)),
-        ecosystem=framework.ecosystem,
-        driver='"pg"' if framework.ecosystem == "node" else '"psycopg[binary]"',
+        ecosystem=framework.ecosystem.name,
+        driver=_quoted(framework.ecosystem.example_driver),
         scaffold=_quoted(f"{creator} ." if creator else f"{command} new ."),
         materialise=_quoted(f"{command} migrate"),
         tool=_quoted(f"{command} makemigrations"),

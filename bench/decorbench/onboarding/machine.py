@@ -8,7 +8,7 @@ from decorbench.databases.base import DatabaseServer
 from decorbench.errors import DecorError, RefusalError
 from decorbench.models.embedded import GGUF, EmbeddedWeights
 from decorbench.paths import cache_root
-from decorbench.sandbox.programs import bubblewrap, install_hint, node
+from decorbench.sandbox.programs import bubblewrap, install_hint
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.sandbox.watcher import watching
@@ -42,10 +42,6 @@ def ptrace() -> str:
 def database_server(server: DatabaseServer) -> str:
     with server.open_empty(SandboxSpec()):
         return f"{_version(server.server_program())} starts in the sandbox"
-
-
-def node_js() -> str:
-    return _version(node())
 
 
 def git() -> str:

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from decorbench.databases.base import Address
 from decorbench.databases.registry import DATABASES, DEFAULT_ENGINES, Engine
+from decorbench.ecosystems.registry import EcosystemName
 from decorbench.errors import suggestion
 from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
@@ -39,7 +40,7 @@ class Generator:
 @dataclass(frozen=True)
 class Subject:
     name: Word
-    ecosystem: Literal["python", "node"]
+    ecosystem: EcosystemName
     generators: Annotated[tuple[Generator, ...], Meta(min_length=1)]
     source: str | None = None
     packages: tuple[Word, ...] = ()

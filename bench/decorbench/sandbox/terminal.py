@@ -11,8 +11,7 @@ from typing import BinaryIO
 import pexpect
 from pexpect.fdpexpect import fdspawn
 
-# rich's decoder would also drop text before a carriage return, and keep titles that end in BEL.
-_ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[0-Z\\^-~])")
+from decorbench.text import strip_ansi
 
 
 class Excerpt:
@@ -34,7 +33,7 @@ class Excerpt:
     def text(self) -> str:
         cut = self.size - len(self._head) - len(self._tail)
         notice = f"\n[... {cut} bytes cut ...]\n".encode() if cut else b""
-        return _ESCAPES.sub("", (self._head + notice + self._tail).decode(errors="replace"))
+        return strip_ansi((self._head + notice + self._tail).decode(errors="replace"))
 
 
 class Terminal:

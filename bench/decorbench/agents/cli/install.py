@@ -1,81 +1,62 @@
 """Installs an agent CLI once, in a folder of its own that trials can only read."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.agents.cli.recipe import Recipe
-from decorbench.ecosystems.builder import SECONDS, Builder
-from decorbench.ecosystems.node.ecosystem import Node
-from decorbench.ecosystems.python.ecosystem import Python
+from decorbench.ecosystems.builder import TIMEOUT_SECONDS
+from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
 from decorbench.errors import DecorError
 from decorbench.paths import cached
 from decorbench.progress import Progress
 from decorbench.records import digest
-from decorbench.sandbox.programs import PYTHON, node
+from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import open_sandbox
-from decorbench.sandbox.spec import AGENT, ROOT, Mount, SandboxSpec
+from decorbench.sandbox.spec import AGENT, Mount, SandboxSpec
 
 
 @dataclass(frozen=True)
 class Installed:
-    #: They add nothing to PATH, where the CLI's Node or Python would shadow the app's.
+    #: It adds nothing to PATH, where the CLI's interpreter would shadow the app's.
     sandbox_spec: SandboxSpec
-    #: The words that start it in a sandbox.
+    #: The command that starts the CLI in a sandbox.
     launcher: tuple[str, ...]
 
 
 def install(recipe: Recipe, progress: Progress) -> Installed:
+    ecosystem = ECOSYSTEMS[recipe.ecosystem]
+
     def build(folder: Path) -> None:
         with progress.task(f"Installing {recipe.package}", None):
-            _download(recipe, Builder(folder))
+            fault = f"{recipe.package} could not be installed."
+            ecosystem.install_cli(new_builder(folder), recipe.package, fault)
             if recipe.setup:
-                _set_up(recipe, folder)
-            _launcher(recipe, folder)
+                _run_setup(recipe, folder)
+            _launcher(recipe, folder)  # An install that lacks the program must not be cached.
 
-    runtime = Node().runtime() if recipe.ecosystem == "node" else (Python().runtime(), str(PYTHON))
-    folder = cached("agents", digest(recipe.package, recipe.setup, runtime)[:16], build)
-    runtime_mounts = Node().sandbox_spec().mounts if recipe.ecosystem == "node" else ()
-    mounts = (*runtime_mounts, Mount(folder / "agent", AGENT))
+    key = digest(recipe.package, recipe.setup, (ecosystem.runtime(), str(PYTHON)))
+    folder = cached("agents", key[:16], build)
+    mounts = (*ecosystem.sandbox_spec().mounts, Mount(folder / "agent", AGENT))
     return Installed(SandboxSpec(mounts), _launcher(recipe, folder))
 
 
-def _download(recipe: Recipe, builder: Builder) -> None:
-    fault = f"{recipe.package} could not be installed."
-    if recipe.ecosystem == "node":
-        # Install scripts may start the CLI, and a builder is no sandbox. `setup` runs them.
-        commands = [["npm", "install", "--ignore-scripts", "--prefix", AGENT, recipe.package]]
-    else:
-        commands = [
-            [sys.executable, "-m", "virtualenv", "--no-periodic-update", "-p", str(PYTHON), AGENT],
-            [f"{AGENT}/bin/python", "-m", "pip", "install", "--no-compile", recipe.package],
-        ]
-    for command in commands:
-        builder.run(command, fault=fault, cwd=ROOT)
-
-
-def _set_up(recipe: Recipe, folder: Path) -> None:
-    runtime = (
-        Node().sandbox_spec() if recipe.ecosystem == "node" else SandboxSpec(path=(f"{AGENT}/bin",))
-    )
-    sandbox_spec = SandboxSpec((Mount(folder / "agent", AGENT, writable=True),), cwd=AGENT).plus(
-        runtime
-    )
-    with open_sandbox(sandbox_spec) as sandbox:
-        result = sandbox.run(f"set -e\n{recipe.setup}", seconds=SECONDS)
+def _run_setup(recipe: Recipe, folder: Path) -> None:
+    spec = SandboxSpec((Mount(folder / "agent", AGENT, writable=True),), cwd=AGENT)
+    with open_sandbox(spec.plus(ECOSYSTEMS[recipe.ecosystem].cli_setup_spec())) as sandbox:
+        result = sandbox.run(f"set -e\n{recipe.setup}", seconds=TIMEOUT_SECONDS)
     if not result.ok:
         raise DecorError(f"the setup of {recipe.package} {result.describe()}")
 
 
 def _launcher(recipe: Recipe, folder: Path) -> tuple[str, ...]:
-    programs = "node_modules/.bin" if recipe.ecosystem == "node" else "bin"
-    file, inside = (f"{root}/{programs}/{recipe.program}" for root in (folder / "agent", AGENT))
-    if not Path(file).is_file():
+    program = f"{ECOSYSTEMS[recipe.ecosystem].cli_programs}/{recipe.program}"
+    file = folder / "agent" / program
+    if not file.is_file():
         raise DecorError(f'{recipe.package} has no program "{recipe.program}". Correct the recipe.')
-    with Path(file).open("rb") as program:
-        first_line = program.readline(200)
-    if first_line.startswith(b"#!") and b"node" in first_line:
-        return str(node()), inside
-    if first_line.startswith(b"#!") and b"python" in first_line:
-        return f"{AGENT}/bin/python", "-I", inside  # the app's PYTHONPATH is not the CLI's
-    return (inside,)
+    with file.open("rb") as content:
+        first_line = content.readline(200)
+    if first_line.startswith(b"#!"):
+        for ecosystem in ECOSYSTEMS.values():
+            if interpreter := ecosystem.cli_interpreter(first_line):
+                return *interpreter, f"{AGENT}/{program}"
+    return (f"{AGENT}/{program}",)

@@ -1,48 +1,45 @@
-"""A recipe: how to install an agent CLI, and how to start it against the gateway."""
+"""Reads recipes, which say how to install an agent CLI and start it against the gateway."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
 
+from decorbench.ecosystems.registry import ECOSYSTEMS, EcosystemName
 from decorbench.models.endpoint import Provider
 from decorbench.plan.document import Document
 
-_PINNED = {
-    "node": (r"(@[\w.-]+/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.-]+)?", "NAME@1.2.3"),
-    "python": (r"\w[\w.-]*(\[[\w,.-]+\])?==\d[\w.!+]*", "NAME==1.2.3"),
-}
 _FILE_NAME = re.compile(r"\.?\w[\w.-]*")
 
 
 @dataclass(frozen=True)
 class Recipe:
     version: int
-    ecosystem: Literal["node", "python"]
+    ecosystem: EcosystemName
     package: str
     #: The package's npm bin or console script.
     program: str
     providers: Annotated[tuple[Provider, ...], Meta(min_length=1)]
     #: Bash text, run in the app's root.
     command: Annotated[str, Meta(min_length=1)]
-    #: The files at the app's root that it loads by itself.
+    #: The files at the app's root that the CLI loads by itself.
     guides: tuple[str, ...] = ()
     #: Bash text, run once in the installed folder, in a sandbox.
     setup: str = ""
 
 
 def find_recipes(folders: Sequence[Path]) -> dict[str, Path]:
-    """By name, from each decors/ folder. An author's replaces a shipped one."""
+    """The recipes in these decors/ folders, by name. An author's recipe replaces a shipped one."""
     return {path.stem: path for folder in folders for path in sorted(folder.glob("agents/*.toml"))}
 
 
 def read_recipe(path: Path) -> Recipe:
     document = Document.open(path)
     recipe = document.parse(Recipe)
-    pattern, example = _PINNED[recipe.ecosystem]
+    pattern, example = ECOSYSTEMS[recipe.ecosystem].exact_version
     if not re.fullmatch(pattern, recipe.package):
         message = f"give one exact version, as in {example}, so that runs stay comparable."
         raise document.error(("package",), message)

@@ -60,8 +60,7 @@ def audit_decor(plan: Plan, decor: Decor) -> Audit:
     )
     found += _shipped_answers(released, guarded)
     waived, waivers = waive(found, plan.subject.allow_sources)
-    wheels = (shipment for shipment in released if shipment.file.endswith(".whl"))
-    modules = sum(name.endswith(".py") for wheel in wheels for name in wheel.files)
+    modules = sum(map(decor.ecosystem.always_ships, (n for s in released for n in s.files)))
     leaks = tuple(leak for leak in found if leak not in waived)
     return Audit(leaks, modules + len(waived), waivers, plan.decor.checkout == "readable")
 

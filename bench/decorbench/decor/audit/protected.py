@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.decor.audit.shipped import file_identity
+from decorbench.ecosystems.registry import MANIFESTS
 from decorbench.paths import cache_root
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
@@ -15,7 +16,6 @@ from decorbench.plan.subject import archive_files
 #: A shorter file says nothing, and is as likely to be written twice as to be copied.
 SMALLEST = 16
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "package.json")
 _NOT_THE_AUTHORS = {".git", ".yarn", "node_modules", "site-packages", "__pycache__"}
 #: A folder that holds one of these is an environment or a tool's cache.
 _MARKS = {"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"}
@@ -82,7 +82,7 @@ def _checkouts(plan: Plan) -> list[Path]:
         return [plan.source]
     archives = [file for glob in plan.subject.archives for file in archive_files(glob, plan.home)]
     near = dict.fromkeys((plan.home, *(p for file in archives for p in file.resolve().parents[:2])))
-    return [p for p in near if not is_shared(p) and any((p / m).is_file() for m in _MANIFESTS)]
+    return [p for p in near if not is_shared(p) and any((p / m).is_file() for m in MANIFESTS)]
 
 
 def _answers(plan: Plan) -> Iterator[Path]:

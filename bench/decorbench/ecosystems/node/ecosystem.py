@@ -1,9 +1,9 @@
-"""Node subjects: npm tarballs, in the app's node_modules."""
+"""Packs and installs Node packages with npm."""
 
 import json
 import os
 import re
-import subprocess
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,39 +16,63 @@ from decorbench.ecosystems.base import (
     OFFLINE,
     PACKAGING_FAULT,
     SCAFFOLD_FAULT,
-    Declared,
-    inside,
+    DeclaredPackages,
+    Ecosystem,
+    Framework,
+    read_manifest,
 )
 from decorbench.ecosystems.builder import Builder, CommandError
-from decorbench.ecosystems.node import registry
-from decorbench.ecosystems.node.workspace import NEEDS, Workspace
-from decorbench.ecosystems.packages import Package, npm_manifest
+from decorbench.ecosystems.node import local_registry
+from decorbench.ecosystems.node.manifests import PackageJson, packed_manifest, published_members
+from decorbench.ecosystems.node.workspace import DEPENDENCY_KEYS, Workspace
+from decorbench.ecosystems.packages import Package, archived_files
+from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError
+from decorbench.log import run_logged
 from decorbench.paths import remove
 from decorbench.sandbox.programs import node
-from decorbench.sandbox.spec import APP, ROOT, Mount, SandboxSpec, same_place
+from decorbench.sandbox.sandbox import CONTROL
+from decorbench.sandbox.spec import AGENT, APP, ROOT, Mount, SandboxSpec, same_place
 
 _EMPTY_APP = {"name": "app", "version": "1.0.0", "private": True}
 _INSTALL = ("npm", "install", "--save-exact", "--include=dev")
-_LOCKS = ("package-lock.json", "node_modules/.package-lock.json")
-#: The app's package.json as the bench last left it.
+#: npm's own record of what is in node_modules.
+_HIDDEN_LOCK = "node_modules/.package-lock.json"
+_QUIET = {
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "npm_config_update_notifier": "false",
+}
+#: A copy of the app's package.json, taken after the bench last installed packages.
 _INSTALLED = "installed.json"
 _ALREADY_BUILT = 'If this folder is an unpacked release, and so is built, set pack = ["npm pack"].'
 
 
-class Node:
-    suffix = ".tgz"
-    suffixes: tuple[str, ...] = (".tgz",)
+class Node(Ecosystem):
+    name = "node"
+    settings = PackageManagerSettings(
+        env={**_QUIET, "npm_config_yes": "true"},
+        user_variables=("NPM_TOKEN", "NODE_AUTH_TOKEN", "(P?NPM_CONFIG|YARN|COREPACK)_.+"),
+        user_files=(".npmrc", ".yarnrc.yml"),
+    )
     dependencies = "app/node_modules"
+    hook_files = tuple(map(Path(__file__).with_name, ("node_hook.cjs", "node_loader.mjs")))
+    suffix = ".tgz"
+    suffixes = (".tgz",)
+    archive_description = "an npm tarball"
+    manifests = ("package.json",)
+    example_driver = "pg"
+    exact_version = r"(@[\w.-]+/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.-]+)?", "NAME@1.2.3"
+    cli_programs = "node_modules/.bin"
 
     def runtime(self) -> str:
-        version = subprocess.run([node(), "--version"], capture_output=True, text=True).stdout
+        version = run_logged([node(), "--version"]).stdout.decode()
         return f"Node.js {version.strip().removeprefix('v')}"
 
     def sandbox_spec(self) -> SandboxSpec:
         prefix = node().parents[1]
-        # A prefix such as ~/.local holds much else; these three folders are all that Node needs.
-        # Of the packages installed globally, which may hold the subject, only npm is shown.
+        # A prefix such as ~/.local holds much more than the three folders that Node needs.
+        # Global packages may include the subject, so all of them except npm are hidden.
         packages = prefix / "lib/node_modules"
         parts = (node().parent, prefix / "lib", prefix / "include", packages / "npm")
         return SandboxSpec(
@@ -56,15 +80,27 @@ class Node:
             env={
                 "npm_config_offline": "true",
                 "npm_config_cache": OFFLINE,
-                "npm_config_registry": registry.NOWHERE,
-                "npm_config_audit": "false",
-                "npm_config_fund": "false",
-                "npm_config_update_notifier": "false",
+                "npm_config_registry": local_registry.OFFLINE_URL,
+                **_QUIET,
                 "npm_config_progress": "false",
             },
             path=(f"{APP}/node_modules/.bin", str(node().parent)),
             hidden=(packages,),
         )
+
+    def hook_env(self) -> dict[str, str]:
+        return {"NODE_OPTIONS": f"--require {CONTROL}/node_hook.cjs"}
+
+    def name_and_version(self, archive: Path) -> tuple[str, str]:
+        manifest = packed_manifest(archive)
+        return manifest["name"], manifest["version"]
+
+    def packed_files(self, archive: Path) -> Iterator[tuple[str, bytes]]:
+        return ((file.name.partition("/")[2], file.content) for file in archived_files(archive))
+
+    def installed_files(self, archive: Path) -> Iterator[tuple[str, bytes]]:
+        package = packed_manifest(archive)["name"]
+        return ((f"{package}/{name}", content) for name, content in self.packed_files(archive))
 
     def is_pinned(self, package: str) -> bool:
         return bool(re.search(r".@[=v]?\d+\.\d+\.\d+\S*$", package))
@@ -76,27 +112,31 @@ class Node:
     def pack(self, builder: Builder, checkout: str) -> None:
         workspace = Workspace.open(builder, checkout)
         try:
-            if workspace.root.build_script or not workspace.packs_as_it_lies:
+            if workspace.root.build_script or not workspace.packs_without_install:
                 workspace.install()
             workspace.pack()
         except CommandError as failure:
-            cloned = builder.outside(f"{checkout}/.git").exists()
-            if workspace.root.build_script and workspace.packs_as_it_lies and not cloned:
+            cloned = builder.host_path(f"{checkout}/.git").exists()
+            if workspace.root.build_script and workspace.packs_without_install and not cloned:
                 raise DecorError(f"{failure}\n{_ALREADY_BUILT}") from None
             raise
 
-    def equip(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Builder:
-        if not builder.outside(f"{checkout}/package.json").exists():
+    def with_packing_tools(
+        self, builder: Builder, checkout: str, commands: Sequence[str]
+    ) -> Builder:
+        if not builder.host_path(f"{checkout}/package.json").exists():
             return builder
         workspace = Workspace.open(builder, checkout)
-        if not (workspace.packs_as_it_lies and all(c.split() == ["npm", "pack"] for c in commands)):
+        if not (
+            workspace.packs_without_install and all(c.split() == ["npm", "pack"] for c in commands)
+        ):
             workspace.install()
         return workspace.builder
 
-    def released(self, packages: Sequence[Package]) -> Sequence[Package]:
-        public = [p for p in packages if not npm_manifest(p.file).get("private")] or packages
+    def publishable(self, packages: Sequence[Package]) -> Sequence[Package]:
+        public = [p for p in packages if not packed_manifest(p.file).get("private")] or packages
         for package in public:
-            for name, wanted in (npm_manifest(package.file).get("dependencies") or {}).items():
+            for name, wanted in (packed_manifest(package.file).get("dependencies") or {}).items():
                 if wanted.startswith(("workspace:", "catalog:", "link:", "portal:")):
                     raise DecorError(
                         f'{PACKAGING_FAULT}\n{package.file.name} asks for {name} at "{wanted}", '
@@ -104,35 +144,39 @@ class Node:
                     )
         return public
 
-    def install(self, builder: Builder, declared: Declared) -> None:
+    def install(self, builder: Builder, declared: DeclaredPackages) -> None:
         (builder.folder / "app/package.json").write_text(json.dumps(_EMPTY_APP, indent=2) + "\n")
         self._add(builder, declared.specs, INSTALL_FAULT)
 
-    def link(self, builder: Builder, declared: Declared, checkout: str) -> None:
+    def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
         listed = builder.folder / "links.json"
         if not listed.exists():
-            # Only packing runs every step that makes a package whole. Its archives are dropped.
+            # Only packing runs all of a package's build steps. Its archives are discarded.
             (builder.folder / "unused").mkdir()
-            aside = builder.plus(mounts=[Mount(builder.folder / "unused", ARCHIVES, writable=True)])
-            workspace = Workspace.open(aside, checkout)
+            discarding = builder.plus(
+                mounts=[Mount(builder.folder / "unused", ARCHIVES, writable=True)]
+            )
+            workspace = Workspace.open(discarding, checkout)
             workspace.install()
             members = workspace.pack()
             listed.write_text(json.dumps({member.name: member.folder for member in members}))
             remove(builder.folder / "unused")
-        folders = _read(listed)
+        folders = _read_json(listed)
         if unknown := [package.name for package in declared.own if package.name not in folders]:
             raise DecorError(f"cannot link {', '.join(unknown)}: {checkout} has no such package.")
         links = [f"{package.name}@file:{folders[package.name]}" for package in declared.own]
         self._add(builder, ["--install-links=false", "--ignore-scripts", *links], INSTALL_FAULT)
 
     @contextmanager
-    def scaffolding(self, builder: Builder, declared: Declared) -> Iterator[Builder]:
+    def preferring_archives(
+        self, builder: Builder, declared: DeclaredPackages
+    ) -> Iterator[Builder]:
         asked = builder.run("npm config get registry cache", fault=INSTALL_FAULT, cwd=ROOT)
         settings = dict(re.findall(r"^(registry|cache)=(.*)$", asked, re.MULTILINE))
         # npx would run its copy of an earlier archive that had the same version.
         (builder.folder / "npx").mkdir()
         npx = Mount(builder.folder / "npx", f"{settings['cache']}/_npx", writable=True)
-        with registry.serve(declared.packages, settings["registry"]) as address:
+        with local_registry.serve(declared.packages, settings["registry"]) as address:
             scopes = {p.name.split("/")[0] for p in declared.packages if p.name.startswith("@")}
             names = ["npm_config_registry", "pnpm_config_registry", "YARN_NPM_REGISTRY_SERVER"]
             names += ["NPM_CONFIG_REGISTRY", *(f"npm_config_{s}:registry" for s in scopes)]
@@ -142,48 +186,56 @@ class Node:
             yield builder.plus(env, [f"{ROOT}/tools/node_modules/.bin"], [npx])
         for name in ("npx", "tools"):
             remove(builder.folder / name)
-        for lock in (builder.folder / "app" / name for name in _LOCKS):
+        for lock in (builder.folder / "app" / name for name in ("package-lock.json", _HIDDEN_LOCK)):
             if lock.exists() and address in (text := lock.read_text()):
                 for package in declared.packages:
-                    local = f"file:{os.path.relpath(inside(package), APP)}"
-                    text = text.replace(address + registry.tarball_path(package), local)
-                lock.write_text(text.replace(f"{address}/", registry.NOWHERE))
+                    local = f"file:{os.path.relpath(package.sandbox_path, APP)}"
+                    text = text.replace(address + local_registry.tarball_path(package), local)
+                lock.write_text(text.replace(f"{address}/", local_registry.OFFLINE_URL))
 
-    def vacate(self, builder: Builder) -> bool:
+    def empty_app(self, builder: Builder) -> bool:
         app = builder.folder / "app"
-        if _needs(app / "package.json") != _needs(builder.folder / _INSTALLED):
-            return False  # the scaffold got far enough to write there, so that was not the cause
+        if _dependencies(app / "package.json") != _dependencies(builder.folder / _INSTALLED):
+            return False  # The scaffold wrote to the app, so it did not need an empty folder.
+        # The scaffolder itself is in node_modules, and stays on PATH in its new place.
         app.rename(builder.folder / "tools")
         app.mkdir()
         return True
 
-    def complete(self, builder: Builder) -> None:
+    def install_missing(self, builder: Builder) -> None:
         app = builder.folder / "app"
-        had, has = _needs(builder.folder / _INSTALLED), _needs(app / "package.json")
-        if has != had or not (app / "node_modules").exists():
+        before, after = (
+            _dependencies(builder.folder / _INSTALLED),
+            _dependencies(app / "package.json"),
+        )
+        if after != before or not (app / "node_modules").exists():
             if not (app / "package.json").exists():
                 (app / "package.json").write_text(json.dumps(_EMPTY_APP, indent=2) + "\n")
-            if not (app / _LOCKS[1]).exists():  # npm cannot add to another manager's layout
+            if not (app / _HIDDEN_LOCK).exists():  # npm cannot add to another manager's layout.
                 remove(app / "node_modules")
-            dropped = [f"{name}@{wanted}" for name, wanted in had.items() if name not in has]
+            dropped = [f"{name}@{wanted}" for name, wanted in before.items() if name not in after]
             self._add(builder, dropped, SCAFFOLD_FAULT)
 
-    def prepare_offline(self, folder: Path, declared: Declared) -> None:
-        """`npm install NAME` asks the registry about NAME and its peers, even if it has them."""
+    def prepare_offline(self, folder: Path, declared: DeclaredPackages) -> None:
+        """Cache registry pages, since `npm install NAME` wants them even for installed packages."""
         entries = {n: entry for n, path, entry in _installed(folder) if path == f"node_modules/{n}"}
-        archives = {package.name: f"file:{inside(package)}" for package in declared.packages}
-        names = list(_needs(folder / "app/package.json"))
+        archives = {package.name: f"file:{package.sandbox_path}" for package in declared.packages}
+        names = list(_dependencies(folder / "app/package.json"))
         while names:
             if entry := entries.pop(name := names.pop(), None):
                 names += entry.get("peerDependencies", ())
                 tarball = archives.get(name) or entry.get("resolved")
                 dist = {"tarball": tarball, "integrity": entry.get("integrity")}
-                manifest = _read(folder / self.dependencies / name / "package.json")
+                manifest = _read_json(folder / self.dependencies / name / "package.json")
                 manifest |= {"name": name, "version": entry["version"]}
-                registry.remember(folder / "offline", name, registry.packument(manifest, dist))
+                local_registry.write_to_cache(
+                    folder / "offline", name, local_registry.packument(manifest, dist)
+                )
 
     def registry_copies(self, folder: Path, own: Sequence[Package]) -> list[str]:
-        archives = {package.name: registry.integrity(package.file.read_bytes()) for package in own}
+        archives = {
+            package.name: local_registry.integrity(package.file.read_bytes()) for package in own
+        }
         return [
             f"{name} {entry.get('version')} in {path}"
             for name, path, entry in _installed(folder)
@@ -196,26 +248,50 @@ class Node:
     def pins(self, folder: Path) -> list[str]:
         return sorted({f"{name}@{entry['version']}" for name, _, entry in _installed(folder)})
 
+    def detect(self, root: Path) -> Framework | None:
+        if not (root / "package.json").exists():
+            return None
+        top = read_manifest(root / "package.json", PackageJson.parse)
+        members = published_members(root, top)
+        packages = {"package.json": top} | members
+        programs = {program: file for file, package in packages.items() for program in package.bins}
+        names = tuple(package.name for package in members.values())
+        return Framework(self, top.name or root.name, programs, self.manifests, names)
+
+    def task_ignore_files(self) -> dict[str, str]:
+        return {".npmignore": "# The answer must not be packed.\n*\n"}
+
+    def install_cli(self, builder: Builder, package: str, fault: str) -> None:
+        # Install scripts may start the CLI, so they are left to `setup`, which has a sandbox.
+        install = ["npm", "install", "--ignore-scripts", "--prefix", AGENT, package]
+        builder.run(install, fault=fault, cwd=ROOT)
+
+    def cli_interpreter(self, shebang: bytes) -> tuple[str, ...]:
+        return (str(node()),) if b"node" in shebang else ()
+
     def _add(self, builder: Builder, specs: Sequence[str], fault: str) -> None:
         builder.run([*_INSTALL, *specs], fault=fault)
-        (builder.folder / _INSTALLED).write_bytes(
-            builder.outside(f"{APP}/package.json").read_bytes()
-        )
+        shutil.copyfile(builder.folder / "app/package.json", builder.folder / _INSTALLED)
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read_json(file: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):  # npm says what is wrong with it, where that matters
+    except (OSError, ValueError, TypeError):  # npm reports a broken file when it needs it.
         return {}
 
 
-def _needs(file: Path) -> dict[str, str]:
-    manifest = _read(file)
-    return {name: wanted for kind in NEEDS for name, wanted in (manifest.get(kind) or {}).items()}
+def _dependencies(file: Path) -> dict[str, str]:
+    manifest = _read_json(file)
+    return {
+        name: wanted
+        for kind in DEPENDENCY_KEYS
+        for name, wanted in (manifest.get(kind) or {}).items()
+    }
 
 
 def _installed(folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    for path, entry in _read(folder / "app" / _LOCKS[1]).get("packages", {}).items():
+    """The name, the path and the lock file's entry of each installed package."""
+    for path, entry in _read_json(folder / "app" / _HIDDEN_LOCK).get("packages", {}).items():
         if "version" in entry:
             yield entry.get("name") or path.rpartition("node_modules/")[2], path, entry

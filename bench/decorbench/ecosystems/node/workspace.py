@@ -1,4 +1,4 @@
-"""A Node checkout of one package or many, built and packed by its own package manager."""
+"""Builds and packs a Node checkout of one package or many, with its own package manager."""
 
 import json
 import re
@@ -16,27 +16,29 @@ from decorbench.paths import cache_root
 from decorbench.records import digest
 from decorbench.sandbox.spec import ROOT
 
-NEEDS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
-#: The scripts that npm itself runs on the way from a clone to an archive.
-_HOOKS = re.compile(r"(pre|post)?(install|prepare|pack)|prepublish")
-_NO_TOOL = "the checkout's package manager could not be downloaded. This is the decor's fault."
+DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
+#: The scripts that `npm install` and `npm pack` run by themselves.
+_LIFECYCLE_SCRIPTS = re.compile(r"(pre|post)?(install|prepare|pack)|prepublish")
+_DOWNLOAD_FAULT = (
+    "the checkout's package manager could not be downloaded. This is the decor's fault."
+)
 
 
 @dataclass(frozen=True)
-class Tool:
+class PackageManager:
     program: str
-    #: Its package in the registry, and the version to take where the checkout names none.
+    #: The package to download, and the version to use if the checkout names none.
     package: str
     version: str
     install: tuple[str, ...]
-    #: Prints each package's folder in JSON, under the key that follows.
-    members: str
-    key: str
+    #: A command that prints the workspace's packages as JSON, and the key of each one's folder.
+    list_members: str
+    folder_key: str
     pack: tuple[str, ...]
 
 
-_TOOLS = {
-    "npm": Tool(
+_PACKAGE_MANAGERS = {
+    "npm": PackageManager(
         "npm",
         "npm",
         "",
@@ -45,7 +47,7 @@ _TOOLS = {
         "realpath",
         ("pack", "--loglevel=warn", "--pack-destination", ARCHIVES),
     ),
-    "pnpm": Tool(
+    "pnpm": PackageManager(
         "pnpm",
         "pnpm",
         "10",
@@ -54,7 +56,7 @@ _TOOLS = {
         "path",
         ("pack", "--pack-destination", ARCHIVES),
     ),
-    "yarn": Tool(
+    "yarn": PackageManager(
         "yarn",
         "yarn",
         "1",
@@ -63,7 +65,7 @@ _TOOLS = {
         "location",
         ("pack", "--filename", "{file}"),
     ),
-    "berry": Tool(
+    "berry": PackageManager(
         "yarn",
         "@yarnpkg/cli-dist",
         "4",
@@ -99,32 +101,34 @@ class Member:
 @dataclass(frozen=True)
 class Workspace:
     builder: Builder
-    tool: Tool
+    tool: PackageManager
     root: Member
 
     @classmethod
     def open(cls, builder: Builder, checkout: str) -> "Workspace":
-        """Get the checkout's package manager."""
-        root = _member(builder, checkout)
-        tool, version = _tool_of(builder.outside(checkout), root.manifest)
+        """Find which package manager the checkout uses, and download it if necessary."""
+        root = _read_member(builder, checkout)
+        tool, version = _package_manager_of(builder.host_path(checkout), root.manifest)
         if tool.program != "npm" and (version or not shutil.which(tool.program)):
-            builder = builder.plus(path=[_download(tool, version or tool.version)])
-        if tool is _TOOLS["berry"]:  # an app can be linked only to real node_modules
+            builder = builder.plus(path=[_download(builder, tool, version or tool.version)])
+        if tool is _PACKAGE_MANAGERS["berry"]:  # An app can be linked only to a real node_modules.
             builder = builder.plus({"YARN_NODE_LINKER": "node-modules"})
         return cls(builder, tool, root)
 
     @property
-    def packs_as_it_lies(self) -> bool:
+    def packs_without_install(self) -> bool:
         """Whether `npm pack` only gathers files here, and so needs nothing installed."""
         manifest = self.root.manifest
         return not (
             self.tool.program != "npm"
             or any(map(manifest.get, ("workspaces", "bundleDependencies", "bundledDependencies")))
-            or any(map(_HOOKS.fullmatch, manifest.get("scripts") or ()))
+            or any(map(_LIFECYCLE_SCRIPTS.fullmatch, manifest.get("scripts") or ()))
         )
 
     def install(self) -> None:
-        if self.tool.program != "npm" or any(map(self.root.manifest.get, (*NEEDS, "workspaces"))):
+        if self.tool.program != "npm" or any(
+            map(self.root.manifest.get, (*DEPENDENCY_KEYS, "workspaces"))
+        ):
             self._run(self.root, *self.tool.install)
 
     def pack(self) -> list[Member]:
@@ -137,7 +141,9 @@ class Workspace:
         built_from_root = len(members) > 1 and "build" in (self.root.manifest.get("scripts") or {})
         if built_from_root:
             self._run(self.root, "run", "build")
-        for member in _in_order(public, {member.name: member for member in members}, set()):
+        for member in _dependencies_first(
+            public, {member.name: member for member in members}, set()
+        ):
             if member.build_script and not built_from_root:
                 self._run(member, "run", member.build_script)
             if member in public:
@@ -145,16 +151,16 @@ class Workspace:
         return public
 
     def _members(self) -> list[Member]:
-        has_list = self.builder.outside(f"{self.root.folder}/pnpm-workspace.yaml").exists()
+        has_list = self.builder.host_path(f"{self.root.folder}/pnpm-workspace.yaml").exists()
         if not (has_list or self.root.manifest.get("workspaces")):
             return [self.root]
-        listing = f"{self.tool.members} > {ROOT}/members.json"
+        listing = f"{self.tool.list_members} > {ROOT}/members.json"
         self.builder.run(listing, fault=PACKAGING_FAULT, cwd=self.root.folder)
         text = (self.builder.folder / "members.json").read_text(errors="replace")
-        named = re.findall(rf'"{self.tool.key}": ?(".*?")', text)
+        named = re.findall(rf'"{self.tool.folder_key}": ?(".*?")', text)
         paths = {str(self.root.folder / Path(json.loads(path))) for path in (*named, '"."')}
-        found = (p for p in sorted(paths) if self.builder.outside(f"{p}/package.json").exists())
-        return [_member(self.builder, path) for path in found]
+        found = (p for p in sorted(paths) if self.builder.host_path(f"{p}/package.json").exists())
+        return [_read_member(self.builder, path) for path in found]
 
     def _run(self, member: Member, *words: str) -> None:
         stem = f"{member.name.lstrip('@').replace('/', '-')}-{member.manifest.get('version')}"
@@ -166,9 +172,9 @@ class Workspace:
         self.builder.run(command, fault=fault, cwd=member.folder)
 
 
-def _member(builder: Builder, folder: str) -> Member:
+def _read_member(builder: Builder, folder: str) -> Member:
     try:
-        manifest = json.loads(builder.outside(f"{folder}/package.json").read_bytes())
+        manifest = json.loads(builder.host_path(f"{folder}/package.json").read_bytes())
         return Member(str(Path(folder)), dict(manifest))
     except FileNotFoundError:
         problem = "There is no package.json. Point `source` at the package or its workspace."
@@ -177,36 +183,43 @@ def _member(builder: Builder, folder: str) -> Member:
     raise DecorError(f"{PACKAGING_FAULT}\n{problem}")
 
 
-def _tool_of(root: Path, manifest: Mapping[str, Any]) -> tuple[Tool, str]:
+def _package_manager_of(root: Path, manifest: Mapping[str, Any]) -> tuple[PackageManager, str]:
     name, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
     if name == "yarn" and not version.startswith("1."):
         name = "berry"
-    if name in _TOOLS:
-        return _TOOLS[name], version
+    if name in _PACKAGE_MANAGERS:
+        return _PACKAGE_MANAGERS[name], version
     if any((root / file).exists() for file in ("pnpm-workspace.yaml", "pnpm-lock.yaml")):
-        return _TOOLS["pnpm"], ""
+        return _PACKAGE_MANAGERS["pnpm"], ""
     lock = root / "yarn.lock"
     if (root / ".yarnrc.yml").exists() or (lock.exists() and b"__metadata:" in lock.read_bytes()):
-        return _TOOLS["berry"], _TOOLS["berry"].version  # the `yarn` on PATH may be classic
-    return _TOOLS["yarn" if lock.exists() else "npm"], ""
+        return _PACKAGE_MANAGERS["berry"], _PACKAGE_MANAGERS[
+            "berry"
+        ].version  # The `yarn` on PATH may be version 1.
+    return _PACKAGE_MANAGERS["yarn" if lock.exists() else "npm"], ""
 
 
-def _download(tool: Tool, version: str) -> str:
-    """The folder of its program, in the bench's cache."""
+def _download(builder: Builder, tool: PackageManager, version: str) -> str:
+    """Install a package manager in the cache, and return the folder of its program."""
     spec = f"{tool.package}@{version}"
 
     def install(folder: Path) -> None:
-        Builder(folder).run(["npm", "install", "--prefix", ROOT, spec], fault=_NO_TOOL, cwd=ROOT)
+        command = ["npm", "install", "--prefix", ROOT, spec]
+        Builder(folder, builder.settings).run(command, fault=_DOWNLOAD_FAULT, cwd=ROOT)
 
     return str(Entry("tools", tool.package, spec).fill(install) / "node_modules" / ".bin")
 
 
-def _in_order(wanted: list[Member], members: dict[str, Member], seen: set[str]) -> Iterator[Member]:
+def _dependencies_first(
+    wanted: list[Member], members: dict[str, Member], seen: set[str]
+) -> Iterator[Member]:
     for member in wanted:
         if member.folder not in seen:
             seen.add(member.folder)
-            needs = (name for kind in NEEDS for name in member.manifest.get(kind) or ())
-            yield from _in_order([members[n] for n in needs if n in members], members, seen)
+            needs = (name for kind in DEPENDENCY_KEYS for name in member.manifest.get(kind) or ())
+            yield from _dependencies_first(
+                [members[n] for n in needs if n in members], members, seen
+            )
             yield member
 
 

@@ -1,4 +1,4 @@
-"""Python subjects: wheels, in a virtual environment beside the app."""
+"""Packs and installs Python packages with build, virtualenv and pip."""
 
 import os
 import platform
@@ -7,41 +7,65 @@ import sys
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from email import message_from_bytes
 from importlib.util import find_spec
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from decorbench.ecosystems.base import (
     ARCHIVES,
     FETCH_FAULT,
     INSTALL_FAULT,
     PACKAGING_FAULT,
-    Declared,
+    DeclaredPackages,
+    Ecosystem,
+    Framework,
+    read_manifest,
 )
 from decorbench.ecosystems.builder import Builder
-from decorbench.ecosystems.packages import Package, member
+from decorbench.ecosystems.packages import Package, archived_files, read_archived_file
+from decorbench.ecosystems.python.manifests import PARSERS
+from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError
 from decorbench.paths import remove
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import CONTROL
-from decorbench.sandbox.spec import ROOT, SandboxSpec
+from decorbench.sandbox.spec import AGENT, ROOT, SandboxSpec
 
-# Not inside the app, since many scaffolders insist on an empty folder.
+# The environment is outside the app, since many scaffolders insist on an empty folder.
 VENV = f"{ROOT}/venv"
 _PIP = (f"{VENV}/bin/python", "-m", "pip")
 _RECORDS = "venv/lib/*/site-packages/*.dist-info"
-# Runs the ledger's hook in a trial that has one. Unlike PYTHONPATH, no agent unsets it by accident.
+# This .pth line runs the hook if the trial has one. An agent could unset PYTHONPATH by accident.
 _HOOK = (
     f'import os; os.path.exists(hook := "{CONTROL}/python_hook.py") '
     'and exec(open(hook).read(), {"__name__": "hook"})\n'
 )
 
 
-class Python:
-    suffix = ".whl"
-    suffixes: tuple[str, ...] = (".whl", ".tar.gz")
+class Python(Ecosystem):
+    name = "python"
+    settings = PackageManagerSettings(
+        env={
+            "PIP_NO_INPUT": "1",
+            "PIP_USER": "0",
+            "PIP_REQUIRE_VIRTUALENV": "0",
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        },
+        user_variables=("(PIP|UV|SETUPTOOLS_SCM)_.+",),
+        user_files=(".config/pip/pip.conf", ".pip/pip.conf"),
+    )
     dependencies = "venv"
+    hook_files = (Path(__file__).with_name("python_hook.py"),)
+    suffix = ".whl"
+    suffixes = (".whl", ".tar.gz")
+    archive_description = "a wheel or a source distribution"
+    accepts_bare_paths = True
+    manifests = tuple(PARSERS)
+    example_driver = "psycopg[binary]"
+    exact_version = r"\w[\w.-]*(\[[\w,.-]+\])?==\d[\w.!+]*", "NAME==1.2.3"
+    cli_programs = "bin"
 
     def runtime(self) -> str:
         return f"Python {platform.python_version()}"
@@ -50,14 +74,35 @@ class Python:
         offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ARCHIVES}
         return SandboxSpec(env={"VIRTUAL_ENV": VENV, **offline}, path=(f"{VENV}/bin",))
 
+    def name_and_version(self, archive: Path) -> tuple[str, str]:
+        # pip refuses a wheel whose file name is malformed, and so does this call.
+        is_wheel = archive.suffix == ".whl" and parse_wheel_filename(archive.name)
+        where = r"[^/]+\.dist-info/METADATA" if is_wheel else "[^/]+/PKG-INFO"
+        metadata = message_from_bytes(read_archived_file(archive, where))
+        return canonicalize_name(metadata["Name"] or ""), str(metadata["Version"])
+
+    def packed_files(self, archive: Path) -> Iterator[tuple[str, bytes]]:
+        return ((file.name, file.content) for file in archived_files(archive))
+
+    def needs_build(self, archive: Path) -> bool:
+        return archive.suffix != self.suffix
+
+    def always_ships(self, path: str) -> bool:
+        return path.endswith(".py")
+
     def is_pinned(self, package: str) -> bool:
         return bool(re.search(r"==[^*]+$", package))
 
+    def extras(self, packages: Sequence[str]) -> dict[str, str]:
+        """A wheel is downloaded without extras such as `[postgres]`, so install adds them."""
+        found = (re.match(r"\s*([\w.-]+)\s*(\[[^]]*\])", package) for package in packages)
+        return {canonicalize_name(match[1]): match[2] for match in found if match}
+
     def fetch(self, builder: Builder, packages: Sequence[str]) -> None:
-        self._create_environment(builder)
+        _create_environment(builder)
         wheel = [*_PIP, "wheel", "--no-deps", "--wheel-dir", ARCHIVES, *packages]
         if all(package.startswith("/") for package in packages):
-            # pip remembers the wheel that it built for a path, whatever the file holds by now.
+            # pip would reuse the wheel that it built for a path, even if the file has changed.
             builder.run([*wheel, "--no-cache-dir"], fault=PACKAGING_FAULT, cwd=ROOT)
         else:
             builder.run(wheel, fault=FETCH_FAULT, cwd=ROOT)
@@ -67,20 +112,19 @@ class Python:
         build = [sys.executable, "-m", "build", "--outdir", ARCHIVES, checkout]
         builder.run(build, fault=PACKAGING_FAULT, cwd=ROOT)
 
-    def equip(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Builder:
-        """An environment of its own, which `pip install` may change, and which has `build`."""
-        self._create_environment(builder)
+    def with_packing_tools(
+        self, builder: Builder, checkout: str, commands: Sequence[str]
+    ) -> Builder:
+        """The commands get a virtual environment that has `build`, and that they may change."""
+        _create_environment(builder)
         build = find_spec("build")
         assert build and build.origin
         [site_packages] = builder.folder.glob("venv/lib/python*/site-packages")
         (site_packages / "bench.pth").write_text(f"{Path(build.origin).parents[1]}\n")
         return builder.plus({"VIRTUAL_ENV": VENV}, [f"{VENV}/bin"])
 
-    def released(self, packages: Sequence[Package]) -> Sequence[Package]:
-        return packages
-
-    def install(self, builder: Builder, declared: Declared) -> None:
-        self._create_environment(builder)
+    def install(self, builder: Builder, declared: DeclaredPackages) -> None:
+        _create_environment(builder)
         builder.run([*_PIP, "install", "--no-compile", *declared.specs], fault=INSTALL_FAULT)
         [site_packages] = builder.folder.glob("venv/lib/python*/site-packages")
         (site_packages / "ledger-hook.pth").write_text(_HOOK)
@@ -88,9 +132,9 @@ class Python:
         compile_all = f"python -m compileall -qq -j0 --invalidation-mode timestamp {VENV}/lib"
         builder.run(f"{compile_all} || true", fault=INSTALL_FAULT)
 
-    def link(self, builder: Builder, declared: Declared, checkout: str) -> None:
-        projects = dict(_projects(builder.outside(checkout)))
-        if len(declared.own) == 1:  # a setup.py does not tell its name
+    def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
+        projects = dict(_projects(builder.host_path(checkout)))
+        if len(declared.own) == 1:  # A project with only a setup.py is taken to be at the root.
             projects.setdefault(declared.own[0].name, Path())
         if unknown := [package.name for package in declared.own if package.name not in projects]:
             raise DecorError(
@@ -100,7 +144,9 @@ class Python:
         builder.run([*_PIP, "install", "--no-deps", *editable], fault=INSTALL_FAULT)
 
     @contextmanager
-    def scaffolding(self, builder: Builder, declared: Declared) -> Iterator[Builder]:
+    def preferring_archives(
+        self, builder: Builder, declared: DeclaredPackages
+    ) -> Iterator[Builder]:
         # The constraint rules out other versions. At the same one, the higher build number wins.
         offered, inside = builder.folder / "offered", f"{ROOT}/offered"
         offered.mkdir()
@@ -120,24 +166,15 @@ class Python:
         )
         remove(offered)
 
-    def vacate(self, builder: Builder) -> bool:
-        return False
-
-    def complete(self, builder: Builder) -> None:
-        """The environment is not in the app, so a scaffold drops nothing from it."""
-
-    def prepare_offline(self, folder: Path, declared: Declared) -> None:
-        """Every declared package is still installed, which is all that pip needs offline."""
-
     def registry_copies(self, folder: Path, own: Sequence[Package]) -> list[str]:
         wheels = {package.name: package.file for package in own}
         found = []
         for record in (*folder.glob(_RECORDS), *folder.glob("app/*/lib/*/site-packages/*-info")):
             name, _, version = record.stem.rpartition("-")
             wheel = wheels.get(canonicalize_name(name))
-            # What was installed by its path has a direct_url.json, and is the audit's to judge.
+            # A package with a direct_url.json was installed by path, which the audit checks.
             if wheel and (record / "RECORD").exists() and not (record / "direct_url.json").exists():
-                packed = _hashes(member(wheel, r"[^/]+\.dist-info/RECORD"))
+                packed = _hashes(read_archived_file(wheel, r"[^/]+\.dist-info/RECORD"))
                 if not packed <= _hashes((record / "RECORD").read_bytes()):
                     found.append(f"{name} {version} in {record.parent.relative_to(folder)}")
         return found
@@ -145,27 +182,44 @@ class Python:
     def pins(self, folder: Path) -> list[str]:
         return sorted("==".join(record.stem.rsplit("-", 1)) for record in folder.glob(_RECORDS))
 
-    def _create_environment(self, builder: Builder) -> None:
-        create = [sys.executable, "-m", "virtualenv", "--no-periodic-update", "-p", str(PYTHON)]
-        builder.run([*create, VENV], fault=INSTALL_FAULT, cwd=ROOT)
+    def detect(self, root: Path) -> Framework | None:
+        parsed = {
+            file: read_manifest(root / file, parse)
+            for file, parse in PARSERS.items()
+            if (root / file).exists()
+        }
+        name = next((name for name, _ in parsed.values() if name), root.name)
+        programs = {program: file for file, (_, scripts) in parsed.items() for program in scripts}
+        return Framework(self, name, programs, tuple(parsed)) if parsed else None
+
+    def install_cli(self, builder: Builder, package: str, fault: str) -> None:
+        _create_environment(builder, AGENT, fault)
+        install = [f"{AGENT}/bin/python", "-m", "pip", "install", "--no-compile", package]
+        builder.run(install, fault=fault, cwd=ROOT)
+
+    def cli_setup_spec(self) -> SandboxSpec:
+        return SandboxSpec(path=(f"{AGENT}/bin",))
+
+    def cli_interpreter(self, shebang: bytes) -> tuple[str, ...]:
+        # -I keeps the app's PYTHONPATH from the CLI.
+        return (f"{AGENT}/bin/python", "-I") if b"python" in shebang else ()
 
 
-def extras_of(packages: Sequence[str]) -> dict[str, str]:
-    """A wheel is downloaded without its extras, so its installation asks for them again."""
-    found = (re.match(r"\s*([\w.-]+)\s*(\[[^]]*\])", package) for package in packages)
-    return {canonicalize_name(match[1]): match[2] for match in found if match}
+def _create_environment(builder: Builder, path: str = VENV, fault: str = INSTALL_FAULT) -> None:
+    create = [sys.executable, "-m", "virtualenv", "--no-periodic-update", "-p", str(PYTHON)]
+    builder.run([*create, path], fault=fault, cwd=ROOT)
 
 
 def _hashes(record: bytes) -> set[bytes]:
-    """Scripts are left out, since installing rewrites their first line."""
+    """The hashes in a RECORD file, except those of scripts, whose first line pip rewrites."""
     lines = (line for line in record.splitlines() if b".data/scripts/" not in line)
     return {found for line in lines for found in re.findall(rb",sha256=([\w-]+)", line)}
 
 
 def _projects(checkout: Path) -> Iterator[tuple[str, Path]]:
-    """Each project's name and folder, the shallowest last."""
+    """Each project's name and folder. The shallowest come last, so that they win in a dict."""
     for file in sorted(checkout.rglob("pyproject.toml"), key=lambda file: -len(file.parts)):
-        with suppress(ValueError, KeyError):  # a template, or settings alone
+        with suppress(ValueError, KeyError):  # The file is a template, or holds only settings.
             settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
             name = (settings.get("project") or settings["tool"]["poetry"])["name"]
             yield canonicalize_name(name), file.parent.relative_to(checkout)

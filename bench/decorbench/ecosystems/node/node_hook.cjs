@@ -47,7 +47,7 @@ function watched(generator, name, original) {
   });
 }
 
-// The exports with one function wrapped. A bundler's are read-only, so those are copied.
+// Returns the exports with one function wrapped. A bundler's read-only exports are copied first.
 function wrapped(exports, generator, name, [key, ...rest]) {
   if (key === undefined) return watched(generator, name, exports);
   if (key === "default" && exports?.default === undefined) {
@@ -65,7 +65,7 @@ const files = functions.map(([, module]) => {
   try {
     return fromApp.resolve(module);
   } catch {
-    return null; // one that only `import` can load
+    return null; // Only `import` can load this module.
   }
 });
 Module.prototype.load = function (file) {

@@ -1,7 +1,7 @@
-"""Answers for the declared npm packages in a registry's stead: live in a build, cached in a trial.
+"""Stands in for the npm registry: as a server during a build, and as npm's cache in a trial.
 
-A scaffolder asks for its siblings by name, with any package manager, so only a registry can
-make sure that it gets the archives.
+A scaffolder asks for the subject's other packages by name, with any package manager. Only a
+registry can make sure that it gets the archives, and not the published releases.
 """
 
 import base64
@@ -11,15 +11,15 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from decorbench.ecosystems.packages import Package, npm_manifest
+from decorbench.ecosystems.node.manifests import packed_manifest
+from decorbench.ecosystems.packages import Package
 
-#: The registry that a trial's npm believes in. Only its cache answers.
-NOWHERE = "http://registry.invalid/"
+#: The registry's address in a trial. It does not exist, so npm can answer only from its cache.
+OFFLINE_URL = "http://registry.invalid/"
 #: npm asks for a full page or an abridged one, and its cache tells them apart.
 _ACCEPTS = (
     "application/json",
@@ -32,13 +32,13 @@ def integrity(content: bytes) -> str:
 
 
 def packument(manifest: Mapping[str, Any], dist: Mapping[str, Any]) -> bytes:
-    """What a registry says of a package that has this one version."""
+    """The registry's page for a package that has only this version."""
     version = manifest["version"]
     document = {
         "name": manifest["name"],
         "dist-tags": {"latest": version},
         "versions": {version: {**manifest, "dist": dist}},
-        # Package managers can be set to refuse what was published lately.
+        # Package managers can be set to refuse recently published versions.
         "time": dict.fromkeys((version, "modified"), "2000-01-01T00:00:00.000Z"),
     }
     return json.dumps(document).encode()
@@ -50,7 +50,9 @@ def tarball_path(package: Package) -> str:
 
 @contextmanager
 def serve(packages: Sequence[Package], upstream: str) -> Iterator[str]:
-    """A registry on loopback that has these packages, and sends other requests upstream."""
+    """Serve these packages on loopback, and redirect other requests. Yields the address."""
+    from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
     pages: dict[str, bytes] = {}
 
     class Handler(BaseHTTPRequestHandler):
@@ -79,7 +81,7 @@ def serve(packages: Sequence[Package], upstream: str) -> Iterator[str]:
                 "integrity": integrity(content),
                 "shasum": hashlib.sha1(content).hexdigest(),
             }
-            pages[f"/{package.name}"] = packument(npm_manifest(package.file), dist)
+            pages[f"/{package.name}"] = packument(packed_manifest(package.file), dist)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield address
@@ -87,9 +89,9 @@ def serve(packages: Sequence[Package], upstream: str) -> Iterator[str]:
             server.shutdown()
 
 
-def remember(cache: Path, name: str, page: bytes) -> None:
-    """Put NOWHERE's page for a package into an npm cache, in the layout of npm's `cacache`."""
-    url = NOWHERE + name.replace("/", "%2f")
+def write_to_cache(cache: Path, name: str, page: bytes) -> None:
+    """Put a package's registry page into an npm cache, in the layout of npm's `cacache`."""
+    url = OFFLINE_URL + name.replace("/", "%2f")
     key = f"make-fetch-happen:request-cache:{url}"
     now, lines = int(time.time() * 1000), ""
     for accept in _ACCEPTS:

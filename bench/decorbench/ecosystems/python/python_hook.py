@@ -81,7 +81,7 @@ def wrap(module: ModuleType, generator: str, path: str) -> None:
 
 
 class Finder:
-    """Finds nothing itself, and wraps a module's functions once the real loader has run it."""
+    """Lets the other finders load a module, and then wraps the module's generator functions."""
 
     def __init__(self, functions: list[list[str]]) -> None:
         self.functions = functions

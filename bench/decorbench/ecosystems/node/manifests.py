@@ -1,0 +1,57 @@
+"""Reads a Node project's name, bins and workspaces from its manifests, without running npm."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from decorbench.ecosystems.base import read_manifest
+from decorbench.ecosystems.packages import read_archived_file
+
+
+def packed_manifest(tarball: Path) -> dict[str, Any]:
+    return dict(json.loads(read_archived_file(tarball, r"(\./)?[^/]+/package\.json")))
+
+
+@dataclass(frozen=True)
+class PackageJson:
+    name: str
+    private: bool
+    bins: tuple[str, ...]
+    workspaces: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "PackageJson":
+        data: dict[str, Any] = json.loads(text)
+        name, bins, globs = str(data.get("name") or ""), data.get("bin"), data.get("workspaces")
+        bins = [name.rpartition("/")[2]] if isinstance(bins, str) else bins
+        globs = globs.get("packages") if isinstance(globs, dict) else globs
+        return cls(name, bool(data.get("private")), tuple(bins or ()), tuple(map(str, globs or ())))
+
+
+def published_members(root: Path, top: PackageJson) -> dict[str, PackageJson]:
+    """The public packages of a workspace, by the relative path of their package.json."""
+    return {
+        str(file.relative_to(root)): package
+        for file in _member_manifests(root, top)
+        if not (package := read_manifest(file, PackageJson.parse)).private
+    }
+
+
+def _member_manifests(root: Path, top: PackageJson) -> Iterator[Path]:
+    globs = [*top.workspaces]
+    if (pnpm := root / "pnpm-workspace.yaml").exists():
+        uncommented = re.sub(r"#.*", "", read_manifest(pnpm, str))
+        listed = re.search(r"(?ms)^packages:(.*?)(?=^\w|\Z)", uncommented)
+        globs += re.findall(r"[!\w.*][^\s,'\"\]]*", listed[1]) if listed else []
+    globs = [glob.replace("./", "").strip("/") for glob in globs]
+    left_out = [glob[1:] for glob in globs if glob.startswith("!")]
+    for glob in (glob for glob in globs if glob and not glob.startswith("!")):
+        for file in sorted(root.glob(f"{glob}/package.json")):
+            folder = file.parent.relative_to(root)
+            excluded = any(fnmatch(f"{folder}{end}", g) for g in left_out for end in ("", "/"))
+            if not excluded and "node_modules" not in folder.parts:
+                yield file

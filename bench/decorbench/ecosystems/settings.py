@@ -1,0 +1,72 @@
+"""Gives package managers the user's registry settings, and keeps the credentials in them secret."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+#: The user's variables that any package manager may need to reach its registry.
+_NETWORK_VARIABLES = r"HOME|XDG_\w+|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_\w+|\w+_CA_(BUNDLE|CERTS)"
+_TOKEN = re.compile(r"(?:token|password|secret|_auth|ident)\s*[=:]\s*[\"']?([^\s\"'$]{8,})", re.I)
+#: The `user:password@` of a URL. The password may itself hold an `@`.
+_LOGIN = re.compile(r"(?<=://)[^/\s@]+@(?:[^/\s@\",]+@)*")
+
+
+@dataclass(frozen=True)
+class PackageManagerSettings:
+    #: Variables that keep the package manager quiet and stop it from asking questions.
+    env: Mapping[str, str]
+    #: Regular expressions for the names of the user's variables that it is given.
+    user_variables: tuple[str, ...]
+    #: Its configuration files that may hold credentials, relative to the home folder.
+    user_files: tuple[str, ...]
+
+    @classmethod
+    def combined(cls, parts: Sequence["PackageManagerSettings"]) -> "PackageManagerSettings":
+        return cls(
+            {name: value for part in parts for name, value in part.env.items()},
+            tuple(pattern for part in parts for pattern in part.user_variables),
+            tuple(file for part in parts for file in part.user_files),
+        )
+
+    def user_env(self) -> dict[str, str]:
+        """The user's variables that builders get. Any other could end up in a scaffolded file."""
+        wanted = re.compile("|".join((_NETWORK_VARIABLES, *self.user_variables)), re.IGNORECASE)
+        return {name: value for name, value in os.environ.items() if wanted.fullmatch(name)}
+
+    def without_credentials(self, text: str) -> str:
+        text = _LOGIN.sub("***@", text)
+        for secret in self._credentials():
+            text = text.replace(secret, "***@" if secret.endswith("@") else "***")
+        return text
+
+    def remove_credentials(self, app: Path) -> None:
+        """Delete the credentials that lock files recorded, or that a scaffolder copied."""
+        secrets = [os.fsencode(secret) for secret in self._credentials()]
+        if not secrets:
+            return
+        files = [app / "node_modules" / name for name in (".package-lock.json", ".modules.yaml")]
+        for parent, folders, names in os.walk(app):
+            folders[:] = [name for name in folders if name != "node_modules"]
+            files += [Path(parent, name) for name in names]
+        for file in files:
+            if file.is_file() and not file.is_symlink():
+                content = cleaned = file.read_bytes()
+                for secret in secrets:
+                    cleaned = cleaned.replace(secret, b"")
+                if cleaned != content:
+                    file.chmod(file.stat().st_mode | 0o200)
+                    file.write_bytes(cleaned)
+
+    def _credentials(self) -> list[str]:
+        """The tokens and logins in the user's settings, longest first, as one may hold another."""
+        env = self.user_env()
+        named = [v for k, v in env.items() if k.upper().endswith(("USERCONFIG", "CONFIG_FILE"))]
+        text = "\n".join(f"{name}={value}" for name, value in env.items())
+        for file in (*(Path.home() / name for name in self.user_files), *map(Path, named)):
+            with suppress(OSError):
+                text += "\n" + file.read_text(errors="replace")
+        logins = [login for login in _LOGIN.findall(text) if len(login) > 8]
+        return sorted({*_TOKEN.findall(text), *logins}, key=len, reverse=True)
