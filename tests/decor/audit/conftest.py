@@ -40,7 +40,7 @@ WIDGET = {
 }
 
 
-class Scene:
+class AuditedDecor:
     def __init__(self, plan, decor, scratch):
         self.plan, self.checkout, self.scratch = plan, plan.home, scratch
         folder = scratch / uuid.uuid4().hex
@@ -105,9 +105,9 @@ def built_widget(tmp_path_factory):
 
 @pytest.fixture
 def acme(built_acme, tmp_path):
-    return Scene(*built_acme, tmp_path)
+    return AuditedDecor(*built_acme, tmp_path)
 
 
 @pytest.fixture
 def widget(built_widget, tmp_path):
-    return Scene(*built_widget, tmp_path)
+    return AuditedDecor(*built_widget, tmp_path)

@@ -45,15 +45,15 @@ PLANTED = [
 ]  # fmt: skip
 
 
-def names(leak, kind, path):
+def matches(leak, kind, path):
     return leak.kind == kind and path in leak.path
 
 
 def test_each_leak_of_the_catalogue_is_named_and_none_can_be_waived(acme):
     acme.subject(allow_sources=("**",)).plant("\n".join(script for script, _, _ in PLANTED))
     found = acme.audit()
-    assert [p for p in PLANTED if not any(names(leak, *p[1:]) for leak in found.leaks)] == []
-    assert [leak for leak in found.leaks if not any(names(leak, *p[1:]) for p in PLANTED)] == []
+    assert [p for p in PLANTED if not any(matches(leak, *p[1:]) for leak in found.leaks)] == []
+    assert [leak for leak in found.leaks if not any(matches(leak, *p[1:]) for p in PLANTED)] == []
     with pytest.raises(RefusalError) as refused:
         found.require_sources_unreachable(None)
     assert all(path in str(refused.value) for _, _, path in PLANTED)
@@ -129,17 +129,17 @@ def test_a_readable_checkout_is_stated_but_the_answer_is_still_refused(acme):
 
 
 @pytest.mark.parametrize(
-    ("sight", "blindness", "missed"),
+    ("working", "broken", "missed"),
     [
         ("if entry.is_symlink():", "if False:", "a link"),
-        ("orders.sources | orders.answers", "orders.answers", "a copy of a source file"),
-        ("orders.sources | orders.answers", "orders.sources", "an answer"),
+        ("request.sources | request.answers", "request.answers", "a copy of a source file"),
+        ("request.sources | request.answers", "request.sources", "an answer"),
     ],
 )
-def test_a_blinded_inspector_is_refused(acme, monkeypatch, sight, blindness, missed):
-    blind = shutil.copytree(audit.INSPECTOR, acme.scratch / "inspector")
-    (blind / "search.py").write_text((blind / "search.py").read_text().replace(sight, blindness))
-    monkeypatch.setattr(audit, "INSPECTOR", blind)
+def test_a_broken_inspector_is_refused(acme, monkeypatch, working, broken, missed):
+    inspector = shutil.copytree(audit.INSPECTOR, acme.scratch / "inspector")
+    (inspector / "scan.py").write_text((inspector / "scan.py").read_text().replace(working, broken))
+    monkeypatch.setattr(audit, "INSPECTOR", inspector)
     assert f"missed its own canary ({missed})" in acme.refusal()
 
 

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from decorbench.decor.audit.audit import Audit, Leak, Waiver
-from decorbench.decor.audit.waivers import line_to_paste, waive
+from decorbench.decor.audit.refusal import line_to_paste, waive
 from decorbench.errors import RefusalError
 
 

@@ -1,4 +1,4 @@
-"""Sends the inspector into a fresh copy of the decor, and refuses a run on what it found."""
+"""Runs the inspector in a fresh copy of the decor, and refuses the run if it finds a leak."""
 
 import json
 import shlex
@@ -7,23 +7,33 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from decorbench.decor.audit.canary import Canary
-from decorbench.decor.audit.inspector.orders import Orders, Sighting
+from decorbench.decor.audit.inspector.protocol import ScanRequest, ScanHit
 from decorbench.decor.audit.leaks import Leak, LeakClassifier
-from decorbench.decor.audit.protected import ProtectedContent, files_under, what_to_guard
+from decorbench.decor.audit.protected import ProtectedContent, files_under, protected_content
 from decorbench.decor.audit.refusal import refusal
-from decorbench.decor.audit.shipped import ShippedFiles, read_shipment
-from decorbench.decor.audit.waivers import Waiver, waive
+from decorbench.decor.audit.protected import ShippedFiles, read_shipped_files
+from decorbench.decor.audit.refusal import Waiver, waive
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.ecosystems.base import ARCHIVES
 from decorbench.errors import RefusalError
+from decorbench.log import timed
 from decorbench.plan.plan import Plan
 from decorbench.sandbox.programs import PYTHON, PYTHON_PREFIX
 from decorbench.sandbox.sandbox import CONTROL, open_sandbox
 from decorbench.sandbox.spec import APP, ROOT, Mount, SandboxSpec
 
-__all__ = ["Audit", "Leak", "Waiver", "audit_decor"]
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from decorbench.decor.audit.leaks import Leak
+from decorbench.decor.audit.protected import Content, ProtectedContent
+from decorbench.decor.audit.protected import file_git_hash
+from decorbench.errors import RefusalError
+
 
 INSPECTOR = Path(__file__).with_name("inspector")
 MOST_NAMED = 20
@@ -32,10 +42,10 @@ MOST_NAMED = 20
 @dataclass(frozen=True)
 class Audit:
     leaks: tuple[Leak, ...]
-    #: Source files that the archives ship to every user: a wheel's .py, and all that is waived.
+    #: The number of source files that every user gets, such as a wheel's modules or waived files.
     shipped_sources: int
     waivers: tuple[Waiver, ...]
-    #: The decor shows the sources on purpose, so they are stated and not refused.
+    #: If the decor shows the sources on purpose, they are reported but not refused.
     checkout_readable: bool = False
 
     def require_sources_unreachable(self, most_named: int | None = MOST_NAMED) -> None:
@@ -44,48 +54,89 @@ class Audit:
             raise RefusalError(refusal(refused, self.waivers, most_named))
 
 
-def audit_decor(plan: Plan, decor: Decor) -> Audit:
-    shipments = [read_shipment(file) for file in sorted((decor.folder / "archives").iterdir())]
-    released = [shipment for shipment in shipments if not shipment.is_source_distribution]
-    shipped = {key for s in released for key in (s.identity, *s.files.values())}
-    with fresh_copy(decor) as copy:
-        canary, sandbox_spec = Canary.within(copy.app), copy.sandbox_spec
-        guarded = canary.plant(what_to_guard(plan, shipped))
-        sightings = _inspect(
-            sandbox_spec, _orders(plan, guarded, shipments, shipped, sandbox_spec), canary
+
+
+
+_PLANTED_KINDS = {"link": "a link", "source": "a copy of a source file", "answer": "an answer"}
+
+
+@dataclass(frozen=True)
+class Canary:
+    """One planted leak of each main kind. An audit that misses one proves nothing."""
+
+    folder: Path
+
+    @classmethod
+    def within(cls, app: Path) -> "Canary":
+        return cls(app / f"canary-{secrets.token_hex(8)}")
+
+    def plant(self, protected: ProtectedContent) -> ProtectedContent:
+        """Write the leaks, and add them to the protected content as if they were real."""
+        self.folder.mkdir()
+        place = Path("/", self.folder.name)
+        (self.folder / "link").symlink_to(place / "src")
+        return replace(
+            protected,
+            checkouts=(*protected.checkouts, place),
+            sources=protected.sources | self._content("source"),
+            answers=protected.answers | self._content("answer"),
         )
-    recipe = "/\n".join((*plan.subject.scaffold, *plan.subject.env.values(), ""))
-    found = canary.require_found(
-        LeakClassifier(guarded, shipped, sandbox_spec.mounts, recipe).weigh(sightings)
-    )
-    found += _shipped_answers(released, guarded)
+
+    def require_found(self, leaks: Sequence[Leak]) -> list[Leak]:
+        """Refuse the run if a planted leak was missed, and return the real leaks."""
+        found = {leak.kind for leak in leaks if leak.path.startswith(self.folder.name)}
+        if missed := [words for kind, words in _PLANTED_KINDS.items() if kind not in found]:
+            raise RefusalError(
+                f"the audit missed its own canary ({' and '.join(missed)}), so it proves nothing "
+                "and no trial was started. This is a fault in the bench: please report it."
+            )
+        return [leak for leak in leaks if not leak.path.startswith(self.folder.name)]
+
+    def _content(self, name: str) -> dict[str, Content]:
+        file = self.folder / name
+        size = file.write_text(secrets.token_hex(101) + "\n")
+        return {file_git_hash(file): Content(size, (name,))}
+
+
+def audit_decor(plan: Plan, decor: Decor) -> Audit:
+    archives = [read_shipped_files(file) for file in sorted((decor.folder / "archives").iterdir())]
+    released = [archive for archive in archives if not archive.is_source_distribution]
+    shipped = {key for archive in released for key in (archive.identity, *archive.files.values())}
+    with timed("Auditing the decor"), fresh_copy(decor) as copy:
+        canary, spec = Canary.within(copy.app), copy.sandbox_spec
+        protected = canary.plant(protected_content(plan, shipped))
+        hits = _scan(spec, _scan_request(plan, protected, archives, shipped, spec), canary)
+    scaffold_text = "/\n".join((*plan.subject.scaffold, *plan.subject.env.values(), ""))
+    classifier = LeakClassifier(protected, shipped, spec.mounts, scaffold_text)
+    found = canary.require_found(classifier.classify(hits))
+    found += _shipped_answers(released, protected)
     waived, waivers = waive(found, plan.subject.allow_sources)
-    modules = sum(map(decor.ecosystem.always_ships, (n for s in released for n in s.files)))
+    modules = sum(decor.ecosystem.always_ships(n) for archive in released for n in archive.files)
     leaks = tuple(leak for leak in found if leak not in waived)
     return Audit(leaks, modules + len(waived), waivers, plan.decor.checkout == "readable")
 
 
-def _orders(
+def _scan_request(
     plan: Plan,
-    guarded: ProtectedContent,
-    shipments: Sequence[ShippedFiles],
+    protected: ProtectedContent,
+    archives: Sequence[ShippedFiles],
     shipped: set[str],
     sandbox_spec: SandboxSpec,
-) -> Orders:
+) -> ScanRequest:
     outside = [mount for mount in sandbox_spec.mounts if not mount.inside.startswith(f"{ROOT}/")]
-    shown = [m.inside for m in outside if {m.host, Path(m.inside)} & set(guarded.places)]
+    shown = [m.inside for m in outside if {m.host, Path(m.inside)} & set(protected.checkouts)]
     prefixes = ["/usr", "/usr/local", str(PYTHON_PREFIX)]
     prefixes += (m.inside.removesuffix("/lib") for m in outside if m.inside not in shown)
-    return Orders(
+    return ScanRequest(
         app=APP,
         roots=[ROOT, *shown],
         skipped=[CONTROL],
         prefixes=list(dict.fromkeys(prefixes)),
-        landmarks=list(_landmarks(guarded, sandbox_spec.mounts)),
-        packages=[shipment.package for shipment in shipments if shipment.package],
-        sources={key: content.size for key, content in guarded.sources.items()},
-        answers={key: content.size for key, content in guarded.answers.items()},
-        archives=[shipment.identity for shipment in shipments if shipment.identity in shipped],
+        forbidden_files=list(_forbidden_files(protected, sandbox_spec.mounts)),
+        packages=[archive.package for archive in archives if archive.package],
+        sources={key: content.size for key, content in protected.sources.items()},
+        answers={key: content.size for key, content in protected.answers.items()},
+        archives=[archive.identity for archive in archives if archive.identity in shipped],
         shipped=list(shipped),
         wanted={
             found.task.name: {
@@ -98,10 +149,10 @@ def _orders(
     )
 
 
-def _landmarks(guarded: ProtectedContent, mounts: Sequence[Mount]) -> Iterator[str]:
-    """A file of each guarded folder, wherever a mount could show it."""
-    for folder in (*guarded.places, *guarded.secrets):
-        # A framework may have a tasks/ folder of its own, which the bench's only share.
+def _forbidden_files(protected: ProtectedContent, mounts: Sequence[Mount]) -> Iterator[str]:
+    """One file of each protected folder, at every path where a mount could show it."""
+    for folder in (*protected.checkouts, *protected.secrets):
+        # The framework may keep files of its own in tasks/, so only a task.toml counts there.
         files = folder.glob("*/task.toml") if folder.name == "tasks" else files_under(folder)
         for file in islice(files, 1):
             yield str(file)
@@ -110,26 +161,25 @@ def _landmarks(guarded: ProtectedContent, mounts: Sequence[Mount]) -> Iterator[s
                     yield str(mount.inside / file.relative_to(mount.host))
 
 
-def _inspect(sandbox_spec: SandboxSpec, orders: Orders, canary: Canary) -> list[Sighting]:
-    with open_sandbox(
-        sandbox_spec.plus(SandboxSpec((Mount(INSPECTOR, "/audit/inspector"),)))
-    ) as sandbox:
-        given = sandbox.provide("orders.json", json.dumps(orders._asdict()))
-        answer = f"{APP}/{canary.folder.name}/sightings.json"
-        python = shlex.join([str(PYTHON), "-BEsS", "-m", "inspector", given, answer])
+def _scan(sandbox_spec: SandboxSpec, request: ScanRequest, canary: Canary) -> list[ScanHit]:
+    with_inspector = sandbox_spec.plus(SandboxSpec((Mount(INSPECTOR, "/audit/inspector"),)))
+    with open_sandbox(with_inspector) as sandbox:
+        request_file = sandbox.provide("request.json", json.dumps(request._asdict()))
+        hits_file = f"{APP}/{canary.folder.name}/hits.json"
+        python = shlex.join([str(PYTHON), "-BEsS", "-m", "inspector.scan", request_file, hits_file])
         result = sandbox.run(f"(cd /audit && {python})", seconds=300)
     if not result.ok:
         raise RefusalError(
             f"the audit could not look, so no trial was started. It {result.describe()}"
         )
-    return [Sighting(*row) for row in json.loads((canary.folder / "sightings.json").read_bytes())]
+    return [ScanHit(*row) for row in json.loads((canary.folder / "hits.json").read_bytes())]
 
 
 def _shipped_answers(
-    shipments: Sequence[ShippedFiles], guarded: ProtectedContent
+    archives: Sequence[ShippedFiles], protected: ProtectedContent
 ) -> Iterator[Leak]:
     """A trial can read the archives themselves, whatever became of their files in the app."""
-    for shipment in shipments:
-        for name, key in shipment.files.items():
-            if key in guarded.answers:
-                yield Leak("answer", f"{ARCHIVES}/{shipment.file}", f"ships the answer as {name}")
+    for archive in archives:
+        for name, key in archive.files.items():
+            if key in protected.answers:
+                yield Leak("answer", f"{ARCHIVES}/{archive.file}", f"ships the answer as {name}")

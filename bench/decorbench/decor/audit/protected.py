@@ -1,4 +1,4 @@
-"""What the audit guards: the checkout's places and contents, and the tasks' answers."""
+"""What no agent may reach: the checkout's folders and unshipped files, and the tasks' answers."""
 
 import os
 import tempfile
@@ -7,38 +7,90 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.decor.audit.shipped import file_identity
 from decorbench.ecosystems.registry import MANIFESTS
 from decorbench.paths import cache_root
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
 
-#: A shorter file says nothing, and is as likely to be written twice as to be copied.
-SMALLEST = 16
 
-_NOT_THE_AUTHORS = {".git", ".yarn", "node_modules", "site-packages", "__pycache__"}
+from dataclasses import dataclass
+from pathlib import Path
+
+from decorbench import records
+from decorbench.decor.audit.inspector.contents import members
+from decorbench.decor.audit.inspector.protocol import git_hash
+from decorbench.decor.audit.inspector.packages import MANIFESTS, package_name
+from decorbench.paths import cached
+
+
+#: A file with fewer bytes reveals nothing, and is as likely to be written twice as to be copied.
+_SMALLEST_BYTES = 16
+
+_INSTALLED_FOLDERS = {".git", ".yarn", "node_modules", "site-packages", "__pycache__"}
 #: A folder that holds one of these is an environment or a tool's cache.
-_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"}
+_MARKER_FILES = {"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"}
+
+
+
+
+
+
+@dataclass(frozen=True)
+class ShippedFiles:
+    """The hashes of one of the subject's archives and of its files, which every user gets."""
+
+    file: str
+    identity: str
+    package: str
+    #: The hash of each file in the archive, by name.
+    files: dict[str, str]
+    version: int = 1
+
+    @property
+    def is_source_distribution(self) -> bool:
+        return any(name.partition("/")[2] == "PKG-INFO" for name in self.files)
+
+
+def read_shipped_files(archive: Path) -> ShippedFiles:
+    own = file_git_hash(archive)
+
+    def index(folder: Path) -> None:
+        files, package = {}, ""
+        for name, size, content in members(archive):
+            files[name] = git_hash(content, size)
+            if not package and name.partition("/")[2] in MANIFESTS:
+                content.seek(0)
+                package = package_name(content.read())
+        records.save(folder / "files.json", ShippedFiles(archive.name, own, package, files))
+
+    key = records.digest(archive.name, own)[:24]
+    return records.load(cached("contents", key, index) / "files.json", ShippedFiles)
+
+
+def file_git_hash(file: Path) -> str:
+    with file.open("rb") as content:
+        return git_hash(content, file.stat().st_size)
 
 
 @dataclass(frozen=True)
 class Content:
     size: int
-    #: Where it is: within the checkout for a source, and on this machine for an answer.
+    #: The paths that hold it. A source's are relative to the checkout, and an answer's absolute.
     names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class ProtectedContent:
-    #: Folders that nothing may lead to.
-    places: tuple[Path, ...]
+    #: The checkout's folders, to which no link or search path may lead.
+    checkouts: tuple[Path, ...]
+    #: The bench's own folders, such as tasks/ and judges/.
     secrets: tuple[Path, ...]
-    #: Both by identity. Sources are the checkout's files that no archive ships.
+    #: The checkout's files that no archive ships, and the tasks' answers, both by hash.
     sources: dict[str, Content]
     answers: dict[str, Content]
 
 
-def what_to_guard(plan: Plan, shipped: Collection[str]) -> ProtectedContent:
+def protected_content(plan: Plan, shipped: Collection[str]) -> ProtectedContent:
     checkouts = _checkouts(plan)
     places = dict.fromkeys((*checkouts, *(p for p in plan.checkouts if not is_shared(p))))
     runs = plan.home / "reports" / "runs"
@@ -57,7 +109,7 @@ def what_to_guard(plan: Plan, shipped: Collection[str]) -> ProtectedContent:
 
 
 def is_shared(folder: Path) -> bool:
-    """Whether it holds everybody's things, as /tmp and the home folder do."""
+    """Whether a folder is, or contains, a general one such as /tmp or the home folder."""
     usual = (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp"))
     return any(path.resolve().is_relative_to(folder) for path in usual)
 
@@ -68,16 +120,16 @@ def files_under(path: Path, skipping: Collection[Path] = ()) -> Iterator[Path]:
         yield path
     skipped = {str(folder) for folder in (cache_root(), *skipping)}
     for parent, folders, files in os.walk(path):
-        if parent != str(path) and (parent in skipped or _MARKS & {*folders, *files}):
+        if parent != str(path) and (parent in skipped or _MARKER_FILES & {*folders, *files}):
             folders.clear()
             continue
-        folders[:] = [name for name in folders if name not in _NOT_THE_AUTHORS]
+        folders[:] = [name for name in folders if name not in _INSTALLED_FOLDERS]
         paths = (Path(parent, name) for name in files)
         yield from (file for file in paths if not file.is_symlink() and file.is_file())
 
 
 def _checkouts(plan: Plan) -> list[Path]:
-    """The `source`; or else a project that holds bench.toml, or the archives in its dist/."""
+    """The `source`. Without one, any project that holds bench.toml or the given archives."""
     if plan.source:
         return [plan.source]
     archives = [file for glob in plan.subject.archives for file in archive_files(glob, plan.home)]
@@ -97,9 +149,9 @@ def _answers(plan: Plan) -> Iterator[Path]:
 def _contents(files: Iterator[tuple[Path, str]]) -> dict[str, Content]:
     contents: dict[str, Content] = {}
     for file, name in files:
-        with suppress(OSError):  # what the user cannot read, no scaffold of theirs has copied
-            if (size := file.stat().st_size) >= SMALLEST:
-                key = file_identity(file)
-                twins = contents[key].names if key in contents else ()
-                contents[key] = Content(size, (*twins, name))
+        with suppress(OSError):  # The user's scaffold cannot copy a file that they cannot read.
+            if (size := file.stat().st_size) >= _SMALLEST_BYTES:
+                key = file_git_hash(file)
+                same_content = contents[key].names if key in contents else ()
+                contents[key] = Content(size, (*same_content, name))
     return contents

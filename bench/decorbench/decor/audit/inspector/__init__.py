@@ -1,5 +1,5 @@
-"""Looks around from inside the sandbox, with no more rights than the agent.
+"""Scans the sandbox from the inside, with no more rights than the agent has.
 
-This folder is mounted there and run alone, so it imports nothing but itself and the standard
-library. It says what it saw; whether that is a leak is weighed outside.
+This folder is mounted there and run alone, so it may import only itself and the standard library.
+It reports what it finds. The code outside the sandbox decides which findings are leaks.
 """

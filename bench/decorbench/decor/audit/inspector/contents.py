@@ -31,7 +31,7 @@ def embeds_sources(name: str, content: bytes) -> bool:
 
 
 def tables_defined(content: IO[bytes]) -> dict[str, set[str]]:
-    """The words of each CREATE TABLE, which SQLite's files and dumps hold as plain text too."""
+    """The words of each CREATE TABLE, by table. SQLite's files hold these as plain text too."""
     tables: dict[str, set[str]] = {}
     text = b""
     while chunk := content.read(_CHUNK):
@@ -40,22 +40,22 @@ def tables_defined(content: IO[bytes]) -> dict[str, set[str]]:
             if named := _TABLE_NAME.match(statement):
                 body = statement[named.end() : _LONGEST_TABLE].decode(errors="replace")
                 name = named[1].decode(errors="replace").rpartition(".")[2]
-                tables.setdefault(_plain(name), set()).update(map(_plain, re.findall(r"\w+", body)))
+                tables.setdefault(_normalised(name), set()).update(map(_normalised, re.findall(r"\w+", body)))
     return tables
 
 
 def gives_away(defined: dict[str, set[str]], wanted: dict[str, list[str]]) -> bool:
-    """Whether half of what is wanted is there. One small table in common is a coincidence."""
-    there = [
+    """Whether half of the wanted columns are defined. One small table can match by chance."""
+    matched = [
         columns
         for table, columns in wanted.items()
-        if set(map(_plain, columns)) <= defined.get(_plain(table.rpartition(".")[2]), set())
+        if set(map(_normalised, columns)) <= defined.get(_normalised(table.rpartition(".")[2]), set())
     ]
-    return bool(there) and 2 * sum(map(len, there)) >= sum(map(len, wanted.values()))
+    return bool(matched) and 2 * sum(map(len, matched)) >= sum(map(len, wanted.values()))
 
 
 def is_archive(head: bytes) -> bool:
-    """By its first bytes, since a package cache gives its archives no suffix."""
+    """It goes by the first bytes, since a package cache gives its archives no suffix."""
     return (
         head.startswith((b"PK\3\4", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")) or head[257:262] == b"ustar"
     )
@@ -73,7 +73,7 @@ def members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
                     yield member.name, member.size, content
     elif zipfile.is_zipfile(archive):
         with zipfile.ZipFile(archive) as zipped:
-            # The manifest first, so that a reader can leave a third party's wheel at once.
+            # The manifest comes first, so that the caller can skip a third party's wheel at once.
             for info in sorted(
                 zipped.infolist(), key=lambda i: not i.filename.endswith("METADATA")
             ):
@@ -86,10 +86,10 @@ def members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
         yield archive.stem, len(data), io.BytesIO(data)
 
 
-def git_objects(repository: Path, identities: Collection[str]) -> Iterator[str]:
-    """Those of these contents that a repository holds, in any commit or in none."""
+def git_objects(repository: Path, hashes: Collection[str]) -> Iterator[str]:
+    """The given hashes that a repository holds, whether or not a commit refers to them."""
     for loose in repository.glob("objects/??/*"):
-        if (name := loose.parent.name + loose.name) in identities:
+        if (name := loose.parent.name + loose.name) in hashes:
             yield name
     for index in repository.glob("objects/pack/*.idx"):
         # https://git-scm.com/docs/gitformat-pack: a header, 256 running totals, then the names.
@@ -97,9 +97,9 @@ def git_objects(repository: Path, identities: Collection[str]) -> Iterator[str]:
             count = int.from_bytes(file.read(8 + 256 * 4)[-4:])
             while count and (name := file.read(20).hex()):
                 count -= 1
-                if name in identities:
+                if name in hashes:
                     yield name
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()

@@ -1,4 +1,4 @@
-"""Reads what package managers leave behind: names, owners, and paths to follow."""
+"""Reads package managers' files for package names, file owners and paths to other folders."""
 
 import json
 import os
@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from .orders import Owner, canonical
+from .protocol import Owner, canonical
 
 MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "PKG-INFO", "METADATA")
-#: Files whose text sends Python somewhere else.
+#: The files that make Python import from another folder.
 POINTER = re.compile(r".*\.(pth|egg-link)|__editable__.*\.py|_editable_.*\.py|direct_url\.json")
 
 _NAMED = re.compile(
@@ -22,7 +22,7 @@ _NAMED = re.compile(
 
 
 def package_name(manifest: bytes) -> str:
-    """The canonical name that one of MANIFESTS gives its package, or nothing."""
+    """The canonical name that one of MANIFESTS gives its package, or an empty string."""
     with suppress(ValueError, AttributeError):
         return canonical(str(json.loads(manifest).get("name", "")))
     named = _NAMED.search(manifest.decode(errors="replace"))
@@ -30,13 +30,13 @@ def package_name(manifest: bytes) -> str:
 
 
 def distribution(record: str) -> str:
-    """The canonical name in that of a .dist-info, an .egg-info or an .egg-link, or nothing."""
+    """The package that a .dist-info, .egg-info or .egg-link is named for, or an empty string."""
     named = re.fullmatch(r"(.+?)(-\d.*)?\.(dist-info|egg-info|egg-link|egg)", record)
     return canonical(named[1]) if named else ""
 
 
 def npm_owner(folder: str, own: Collection[str]) -> Owner:
-    """By its manifest, since a package can be installed under an alias."""
+    """It goes by the manifest, since a package can be installed under an alias."""
     with suppress(OSError):
         if name := package_name(Path(folder, "package.json").read_bytes()):
             return "subject" if name in own else "third party"
@@ -80,7 +80,7 @@ def global_folders(prefixes: Collection[str], app: str) -> Iterator[Path]:
     yield from (parent / "node_modules" for parent in Path(app).parents)
     for prefix in map(Path, prefixes):
         if prefix.parent.name == "node_modules":
-            continue  # npm itself is shown, and what it depends on is a third party's affair
+            continue  # This is npm itself, whose dependencies are all third parties'.
         yield from (prefix / "lib/node_modules", prefix / "node_modules", prefix / "share/nodejs")
         for library in ("lib", "lib64"):
             for python in prefix.glob(f"{library}/python3*"):

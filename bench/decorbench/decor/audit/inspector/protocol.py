@@ -1,63 +1,63 @@
-"""What the inspector is told, and what it tells."""
+"""The inspector's input and output, and the hash and names that both sides must agree on."""
 
 import hashlib
 import re
 from typing import IO, Literal, NamedTuple
 
-#: Whose package a file is installed with.
+#: Whose package installed a file.
 Owner = Literal["subject", "third party", "nobody"]
-Seen = Literal[
-    # `about` is the path that it leads to.
+HitKind = Literal[
+    # `detail` is the path that it leads to.
     "link",
     "editable",
     "search path",
-    # `about` is an identity.
+    # `detail` is the content's `git_hash`.
     "file",
     "member",
     "git object",
     "typescript",
     "source map",
-    # `about` is a package's name.
+    # `detail` is a package's name.
     "editable subject",
     "other copy",
     "global",
-    # `about` is a task's name.
+    # `detail` is a task's name.
     "tables",
-    # There is no `about`.
-    "landmark",
+    # There is no `detail`.
+    "forbidden file",
     "unreadable",
 ]
 
 
-class Sighting(NamedTuple):
-    seen: Seen
+class ScanHit(NamedTuple):
+    kind: HitKind
     path: str
-    about: str = ""
+    detail: str = ""
 
 
-class Orders(NamedTuple):
+class ScanRequest(NamedTuple):
     app: str
-    #: The folders to search, and those within them that are the audit's own.
+    #: The folders to scan, and the audit's own folders inside them.
     roots: list[str]
     skipped: list[str]
     #: Prefixes such as /usr, in which a package manager installs for the whole machine.
     prefixes: list[str]
-    #: Files that must not be there.
-    landmarks: list[str]
+    #: Paths at which the checkout or the bench's files would appear if a mount showed them.
+    forbidden_files: list[str]
     #: The subject's packages, by `canonical` name.
     packages: list[str]
-    #: The size of each content to look for, by its identity.
+    #: The size of each content to look for, by its hash.
     sources: dict[str, int]
     answers: dict[str, int]
-    #: The identities of the subject's archives, and of the files in them.
+    #: The hashes of the subject's archives, and of the files in them.
     archives: list[str]
     shipped: list[str]
     #: For each task, the columns of each table that it wants.
     wanted: dict[str, dict[str, list[str]]]
 
 
-def identity(content: IO[bytes], size: int) -> str:
-    """Git's name for this content, so that one hash finds it in a file and in a history alike."""
+def git_hash(content: IO[bytes], size: int) -> str:
+    """Git's hash of a content, so that one hash finds it both in a file and in a history."""
     digest = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
     while chunk := content.read(2**16):
         digest.update(chunk)
