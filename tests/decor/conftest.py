@@ -18,12 +18,12 @@ ASKS = ("names", "types", "nullability", "keys", "indexes")
 
 
 class Author:
-    """Also the progress of its builds, so that a test can tell what was done."""
+    """It is also the `Progress` of its builds, so that a test can see which steps ran."""
 
     def __init__(self, root):
         self.root = root
         self.steps = []
-        self.said = []
+        self.messages = []
 
     def write(self, files):
         for name, content in files.items():
@@ -70,7 +70,7 @@ class Author:
         return {path: path.lstat().st_mtime_ns for path in self.root.rglob("*")}
 
     def say(self, text):
-        self.said.append(text)
+        self.messages.append(text)
 
     def task(self, label, total):
         self.steps.append(label.split()[0])

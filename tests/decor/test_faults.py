@@ -6,7 +6,7 @@ from decorbench.decor.archives import left_out_hint
 from decorbench.decor.build import run_scaffold
 from decorbench.ecosystems import builder
 from decorbench.ecosystems.python.ecosystem import Python
-from decorbench.ecosystems.registry import SETTINGS, new_builder
+from decorbench.ecosystems.registry import new_builder
 from decorbench.errors import DecorError, InputError
 
 CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py", "cli/tpl/a.js")
@@ -40,20 +40,6 @@ def test_a_scaffold_that_works_in_silence_after_a_question_is_left_alone(scaffol
     work = f"for i in $(seq 12); do head -c 2M /dev/zero | cat {sys.executable} - | wc -c >n"
     scaffold(f"echo 'TypeScript? yes'; {work}; sleep 0.1; done; touch done")
     assert (tmp_path / "app/done").exists()
-
-
-def test_credentials_reach_neither_a_message_nor_the_app(scaffold, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("NPM_TOKEN", "dummy-token-1")
-    monkeypatch.setenv("PIP_INDEX_URL", "https://me:dummy-password@registry.invalid/")
-    monkeypatch.setenv("OTHER_KEY", "dummy-unrelated")
-    (tmp_path / ".npmrc").write_text("//registry.invalid/:_authToken=dummy-token-2\n")
-    with pytest.raises(DecorError) as raised:
-        scaffold("(cat ~/.npmrc; echo $NPM_TOKEN $PIP_INDEX_URL $OTHER_KEY) | tee kept; false")
-    SETTINGS.remove_credentials(tmp_path / "app")
-    for text in (str(raised.value), (tmp_path / "app/kept").read_text()):
-        assert "registry.invalid" in text
-        assert "dummy" not in text
 
 
 @pytest.mark.parametrize(

@@ -156,4 +156,4 @@ def test_a_package_that_is_not_pinned_is_asked_for_again_or_said_to_be_old(autho
     monkeypatch.setenv("npm_config_offline", "true")
     monkeypatch.setenv("npm_config_cache", str(author.root / "empty"))
     assert author.build().folder == first.folder
-    assert "The registry did not answer" in author.said[0]
+    assert "The registry did not answer" in author.messages[0]

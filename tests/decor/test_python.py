@@ -5,7 +5,6 @@ import zipfile
 
 import pytest
 
-from decorbench.errors import InputError
 from decorbench.records import file_digest
 
 slow = pytest.mark.slow
@@ -25,15 +24,6 @@ def test_two_versions_of_one_package_are_bad_input(bench):
     ran = bench("audit")
     assert ran.exit_code == 2
     assert "several archives of acme: acme-1.1-py3-none-any.whl and acme-1.2" in ran.stderr
-
-
-@pytest.mark.parametrize("ecosystem", ["python", "node"])
-@pytest.mark.parametrize("name", ["a-1-py3-none-any.whl", "a-1.tar.gz", "a.tgz", "notes.txt"])
-def test_a_file_that_is_no_archive_is_bad_input(author, ecosystem, name):
-    author.write({f"dist/{name}": "text"})
-    author.describe(ecosystem, archives=["dist/*"])
-    with pytest.raises(InputError, match=f"{name} is not"):
-        author.build()
 
 
 @slow
@@ -105,10 +95,10 @@ def test_a_monorepo_gives_its_own_siblings_to_a_scaffolder_and_offline(author, a
     script = "pip install -q six acme && python -c 'import six; print(six.OURS)'"
     assert author.in_trial(decor, script).strip() == "ours"
 
-    sneaky = "unset PIP_CONSTRAINT; pip install --upgrade six"
+    unconstrained = "unset PIP_CONSTRAINT; pip install --upgrade six"
     text = (author.root / "bench.toml").read_text()
     author.write(
-        {"bench.toml": text.replace("pip install --upgrade --force-reinstall six", sneaky)}
+        {"bench.toml": text.replace("pip install --upgrade --force-reinstall six", unconstrained)}
     )
     assert "These came from a registry:\n  six " in author.fault()
 

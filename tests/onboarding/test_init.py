@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -7,8 +9,7 @@ from click.testing import CliRunner
 
 from decorbench.cli.main import main
 from decorbench.errors import InputError
-from decorbench.onboarding.github import github_workflow
-from decorbench.onboarding.init import detect_frameworks
+from decorbench.onboarding.init import GITHUB_WORKFLOW, detect_frameworks
 from decorbench.plan.project import Project
 
 PYPROJECT = '[project]\nname = "Acme"\nscripts = { fmt = "a:b", acme = "a:c" }\n'
@@ -72,9 +73,9 @@ def test_a_monorepos_bins_are_those_of_its_published_packages(checkout, workspac
     root = checkout(
         {"package.json": top, **MEMBERS} | ({"pnpm-workspace.yaml": pnpm} if pnpm else {})
     )
-    said = init().stdout
-    assert "packages   @acme/cli, create-acme\n" in said
-    assert "program    acme (in packages/cli/package.json; also found: create-acme)" in said
+    printed = init().stdout
+    assert "packages   @acme/cli, create-acme\n" in printed
+    assert "program    acme (in packages/cli/package.json; also found: create-acme)" in printed
     assert '# ["create-acme ."]' in (root / "bench.toml").read_text()
     assert (root / "tasks/first/.npmignore").read_text().endswith("\n*\n")
 
@@ -113,7 +114,7 @@ def test_nothing_is_overwritten_and_a_second_init_adds_only_the_workflow(checkou
     (root / "bench.toml").write_text("mine")
     assert init("--ci", "github").exit_code == 0
     workflow = root / ".github/workflows/bench.yml"
-    assert workflow.read_text() == github_workflow()
+    assert workflow.read_text() == GITHUB_WORKFLOW
     workflow.write_text("mine")
     assert "Kept .github/workflows/bench.yml" in init("--ci", "github").stdout
     kept = (workflow, root / "bench.toml", root / "tasks/first/schema.sql")
@@ -136,3 +137,14 @@ def test_a_checkout_that_cannot_be_read_is_left_as_it_was(checkout, files, messa
     ran = init()
     assert (ran.exit_code, message in ran.stderr) == (2, True)
     assert [path.name for path in root.iterdir()] == [*files]
+
+
+def actionlint(text):
+    return subprocess.run(["actionlint", "-"], input=text, text=True, capture_output=True)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_actionlint_accepts_the_workflow_and_would_catch_a_slip():
+    accepted = actionlint(GITHUB_WORKFLOW)
+    assert accepted.returncode == 0, accepted.stdout + accepted.stderr
+    assert "runner.tmp" in actionlint(GITHUB_WORKFLOW.replace(".temp", ".tmp")).stdout

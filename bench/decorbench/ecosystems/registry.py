@@ -18,7 +18,7 @@ else:
     EcosystemName = Literal[tuple(ECOSYSTEMS)]
 
 #: The manifests of every ecosystem. A folder that holds one of them is a project.
-MANIFESTS = tuple(name for ecosystem in ECOSYSTEMS.values() for name in ecosystem.manifests)
+PROJECT_FILES = tuple(name for ecosystem in ECOSYSTEMS.values() for name in ecosystem.manifests)
 #: The settings of every package manager, since one scaffold may run several.
 SETTINGS = PackageManagerSettings.combined([each.settings for each in ECOSYSTEMS.values()])
 

@@ -1,1 +1,1 @@
-"""Takes an author from a checkout to a first run: init, doctor and the cache's upkeep."""
+"""The work behind `bench init`, `bench doctor` and `bench list`."""

@@ -1,4 +1,4 @@
-"""Measures and clears the cache. BENCH_CACHE may name a folder that holds other things too."""
+"""Measures and clears the cache, and leaves alone any other files in the same folder."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from decorbench.databases.registry import SERVERS
 from decorbench.errors import InputError
 from decorbench.paths import cache_root, locked, remove
 
+#: The cache's folders, each with its description in `bench list`.
 KINDS = {
     "models": "the embedded model",
     "openings": "what a local model has read of its latest prompts",
@@ -74,7 +75,7 @@ def _entries(kind: str) -> Iterator[tuple[str, Path]]:
 
 def _size(path: Path) -> int:
     size = 0
-    with suppress(OSError):  # a run may be removing it
+    with suppress(OSError):  # A run may be removing it.
         size = path.lstat().st_size if not path.is_dir() else 0
         for _, _, files, folder in os.fwalk(path) if path.is_dir() else ():
             size += sum(os.lstat(name, dir_fd=folder).st_size for name in files)

@@ -1,9 +1,11 @@
-"""Tries each step of a run but the agent, and goes on past a fault wherever it can."""
+"""Tries every step of a run except the agent's, and continues after a fault wherever it can."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -15,9 +17,8 @@ from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks
 from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.ledger import open_generator_check
+from decorbench.ledger.ledger import GeneratorCheck, open_generator_check
 from decorbench.onboarding import machine
-from decorbench.onboarding.generators import try_generator
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
 from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
@@ -26,9 +27,13 @@ from decorbench.probes.catalog import is_ignored
 from decorbench.progress import Progress
 from decorbench.reporting.words import task_proof_line
 from decorbench.runs.planning import make_plan
+from decorbench.sandbox.sandbox import Result
 from decorbench.trials.control import untouched_app
 
 T = TypeVar("T")
+
+_NONSENSE = "zzyzx"
+_MOST_SPELLINGS = 4
 
 
 @dataclass(frozen=True)
@@ -39,29 +44,29 @@ class Finding:
 
 
 class Doctor:
-    def __init__(self, tell: Callable[[Finding], None], progress: Progress) -> None:
-        self._tell = tell
+    def __init__(self, report: Callable[[Finding], None], progress: Progress) -> None:
+        self._report = report
         self._progress = progress
         self._faults: list[BenchError] = []
 
     def examine(self, config: Path | None, options: RunOptions) -> Exit:
-        """The exit code is the one that a run would have met first."""
+        """Report each finding, and return the exit code of the first fault."""
         can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
         plan, judges = self._configuration(config, options, can_run=can_run) or (None, ())
         server = SERVERS.get(plan.database if plan else DEFAULT_ENGINES[0])
         ecosystems = [ECOSYSTEMS[plan.subject.ecosystem]] if plan else ECOSYSTEMS.values()
-        needs: list[object] = [
+        prerequisites: list[object] = [
             can_run and self._try("ptrace", machine.ptrace),
             self._try("git", machine.git),
             server is None
             or (can_run and self._try(server.name, partial(machine.database_server, server))),
             *(self._try(ecosystem.name, ecosystem.runtime) for ecosystem in ecosystems),
         ]
-        self._tell(Finding("note", "model", machine.embedded_model()))
-        if plan and all(needs):
+        self._report(Finding("note", "model", machine.embedded_model()))
+        if plan and all(prerequisites):
             self._subject(plan, judges)
         elif plan:
-            self._tell(Finding("note", "subject", "not tried, until the faults above are mended"))
+            self._report(Finding("note", "subject", "not tried, until the faults above are mended"))
         return self._faults[0].exit if self._faults else Exit.COMPLETE
 
     def _configuration(
@@ -69,12 +74,12 @@ class Doctor:
     ) -> tuple[Plan, Sequence[Judge]] | None:
         if not (config or Path(CONFIG).exists() or options.subject):
             text = f"there is no {CONFIG} here, so no subject is tried. `bench init` writes one"
-            self._tell(Finding("note", "config", text))
+            self._report(Finding("note", "config", text))
             return None
-        project = self._try("config", partial(_open, config), None)
-        if project is None or not can_run:  # a task's SQL is read in a sandbox
+        project = self._try("config", partial(_open_project, config), None)
+        if project is None or not can_run:  # Reading a task's SQL prerequisites a sandbox.
             return None
-        return self._try("config", partial(_plan, project, options), lambda p: _describe(p[0]))
+        return self._try("config", partial(_make_plan, project, options), lambda p: _describe(p[0]))
 
     def _subject(self, plan: Plan, judges: Sequence[Judge]) -> None:
         def built(decor: Decor) -> str:
@@ -89,7 +94,7 @@ class Doctor:
             if builds and self._try("materialise", partial(_materialise, plan, decor)) is not None:
                 for kind, found in kinds:
                     for note in kind.notes(plan, found.task, decor):
-                        self._tell(Finding("note", "task", note))
+                        self._report(Finding("note", "task", note))
             for kind, found in kinds:
                 if kind.has_proof:
                     prove = partial(kind.prove, plan, found, decor, judges)
@@ -100,7 +105,9 @@ class Doctor:
             named: dict[str, list[Generator]] = {}
             for generator in plan.subject.generators:
                 named.setdefault(generator.name, []).append(generator)
-            tries = [partial(try_generator, generator_check, entries) for entries in named.values()]
+            tries = [
+                partial(_try_generator, generator_check, entries) for entries in named.values()
+            ]
             found = [self._try("generator", attempt) for attempt in tries]
             if all(found):
                 generator_check.observer.require_generators_found()
@@ -108,25 +115,26 @@ class Doctor:
     def _try(
         self, topic: str, step: Callable[[], T], describe: Callable[[T], str] | None = str
     ) -> T | None:
+        """Run a step and report how it went. Return its result, or None after a fault."""
         try:
             found = step()
         except BenchError as fault:
             self._faults.append(fault)
-            self._tell(Finding("fault", topic, str(fault)))
+            self._report(Finding("fault", topic, str(fault)))
             return None
         if describe:
-            self._tell(Finding("ok", topic, describe(found)))
+            self._report(Finding("ok", topic, describe(found)))
         return found
 
 
-def _open(config: Path | None) -> Project:
-    with suppress(OSError):  # the project's own reader says it better
+def _open_project(config: Path | None) -> Project:
+    with suppress(OSError):  # Project.open gives a better message for this.
         if left := left_to_fill_in(config or Path(CONFIG)):
             raise InputError("\n".join(("Fill these in, and take TODO_ off each key:", *left)))
     return Project.open(config)
 
 
-def _plan(project: Project, options: RunOptions) -> tuple[Plan, Sequence[Judge]]:
+def _make_plan(project: Project, options: RunOptions) -> tuple[Plan, Sequence[Judge]]:
     judges = load_judges(project.folders("judges"))
     return make_plan(project, options, known_asks(judges)), judges
 
@@ -160,3 +168,52 @@ def _materialise(plan: Plan, decor: Decor) -> str:
     if tables := ", ".join(counted):
         return f"ran, and built {tables}. What the untouched app has earns nothing"
     return "ran on the scaffolded app"
+
+
+def _try_generator(generator_check: GeneratorCheck, entries: Sequence[Generator]) -> str:
+    """Ask a generator for its help, to check that it is counted and accepts its `args`.
+
+    Aliases, and entries with the same name, are spellings of one generator. One must work.
+    """
+    faults = []
+    for generator in entries:
+        aliases = (word.split("|") for word in " ".join(generator.args).split())
+        for words in islice(product(*aliases), _MOST_SPELLINGS):
+            command = generator_check.help_command(generator, words)
+            if (fault := _generator_fault(generator_check, generator, words)) is None:
+                return f"`{command}` ran, and the ledger counted it"
+            faults.append(f"`{command}` {fault}")
+    raise InputError(faults[0])
+
+
+def _generator_fault(
+    generator_check: GeneratorCheck, generator: Generator, words: Sequence[str]
+) -> str | None:
+    def ask_for_help(words: Sequence[str]) -> Result:
+        command = generator_check.help_command(generator, words)
+        return generator_check.sandbox.run(command, seconds=generator_check.seconds)
+
+    first_event = len(generator_check.log.events)
+    result = ask_for_help(words)
+    if not (counted := generator_check.counted_since(first_event)):
+        return (
+            f"started no program that the ledger knows. It {result.describe()}\n"
+            "Correct `program`: a console script, an npm bin, or a file of the app."
+        )
+    if generator.name not in counted:
+        return f'was counted for the generator "{counted[0]}". Put the more precise one first.'
+    if not result.ok and "usage" not in result.output.lower():
+        return f"{result.describe()}\nCorrect `args`, or add what it lacks to `requires`."
+    for index, word in enumerate(words):
+        # Many programs print the same help after any word, so a nonsense word is the control.
+        control = ask_for_help((*words[:index], _NONSENSE, *words[index + 1 :]))
+        if not _recognises(word, result, control):
+            return f'answers as it does to nonsense, and never mentions "{word}". Correct `args`.'
+    return None
+
+
+def _recognises(word: str, result: Result, control: Result) -> bool:
+    if re.search(rf"(?<![\w:-]){re.escape(word)}(?![\w-]|:\w)", control.output):
+        return True
+    same = result.output.replace(word, _NONSENSE) == control.output.replace(word, _NONSENSE)
+    return result.ok and not (control.ok and same)

@@ -1,4 +1,4 @@
-"""Writes an author's first bench.toml and task. It never changes what is there."""
+"""Writes an author's first bench.toml, task and CI workflow, and never overwrites a file."""
 
 import json
 import re
@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decorbench.ecosystems.base import Framework
-from decorbench.ecosystems.registry import ECOSYSTEMS, MANIFESTS
+from decorbench.ecosystems.registry import ECOSYSTEMS, PROJECT_FILES
 from decorbench.errors import InputError
 
 CONFIG = "bench.toml"
-WORKFLOW = ".github/workflows/bench.yml"
+_WORKFLOW_FILE = ".github/workflows/bench.yml"
 _IGNORED = "reports/runs/"
 
-# A key that begins with TODO_ is unknown, and its value invalid: no command measures with either.
+# Both a TODO_ key and its placeholder value are invalid, so no run can start with either.
 _UNFILLED = re.compile(r"\s*TODO_(\w+)\s*=.*")
 _MEANING = {
     "scaffold": "the commands that make a new app",
@@ -22,7 +22,7 @@ _MEANING = {
     "args": "the words that make it a generator",
 }
 
-_CONFIG = """\
+_CONFIG_TEMPLATE = """\
 # Fill in each key that begins with TODO_, and take that prefix off. Then run `bench doctor`.
 version = 1
 
@@ -80,23 +80,101 @@ CREATE TABLE mooring (
   nightly_fee NUMERIC(8, 2)
 );
 """
+GITHUB_WORKFLOW = """\
+# Measures the generators every night, and fails on a regression.
+# Set the repository variable DECORBENCH_SOURCE to what pip should install: a wheel's path or URL,
+# or git+URL@COMMIT. Hold it still, since other judges make a baseline incomparable.
+name: bench
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: bench
+
+jobs:
+  bench:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 300
+    env:
+      DECORBENCH_SOURCE: ${{ vars.DECORBENCH_SOURCE }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: "22"
+
+      - name: Install the sandbox and the database
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq --yes --no-install-recommends bubblewrap postgresql
+          # Ubuntu refuses the user namespaces that the sandbox is made of.
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+      - name: Restore the model, the judges' proofs and the decor
+        uses: actions/cache@v5
+        with:
+          path: |
+            ~/.cache/decorbench
+            ~/.cache/pip
+            ~/.npm
+          key: bench-${{ runner.os }}-${{ hashFiles('bench.toml', 'bench-baseline.json') }}
+          restore-keys: bench-${{ runner.os }}-
+
+      - name: Install decorbench
+        run: |
+          python -m venv "$RUNNER_TEMP/bench"
+          "$RUNNER_TEMP/bench/bin/pip" install "${DECORBENCH_SOURCE:?Set this repository variable}"
+
+      # Until a baseline is committed, this only measures. To accept one, download the
+      # artifact and run `bench baseline` on its folder.
+      - name: Measure
+        timeout-minutes: 280
+        run: |
+          gate=()
+          if [[ -e bench-baseline.json ]]; then gate=(--baseline bench-baseline.json); fi
+          "$RUNNER_TEMP/bench/bin/bench" run --trials 10 "${gate[@]}" --out "$RUNNER_TEMP/run"
+
+      - name: Show the report in the job summary
+        if: always()
+        run: |
+          if [[ -e $RUNNER_TEMP/run/report.md ]]; then
+            cat "$RUNNER_TEMP/run/report.md" >> "$GITHUB_STEP_SUMMARY"
+          fi
+
+      - name: Keep the report and its evidence
+        if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: bench-${{ github.run_number }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/run
+"""
 
 
-def initialise(root: Path, workflow: str | None = None) -> Iterator[str]:
-    """Write what is missing, and tell of each step."""
+def initialise(root: Path, *, with_workflow: bool = False) -> Iterator[str]:
+    """Write the files that are missing, and yield a line about each step."""
     files: dict[str, str] = {}
     if (root / CONFIG).exists():
         yield f"Kept {CONFIG}, which was already there."
     else:
         framework, *others = detect_frameworks(root)
-        yield from _guesses(framework, others)
+        yield from _describe_guesses(framework, others)
         files = {CONFIG: _config(framework)}
         if not (root / "tasks/first").exists():
             files |= {"tasks/first/task.toml": _TASK, "tasks/first/schema.sql": _SCHEMA}
             for name, text in framework.ecosystem.task_ignore_files().items():
                 files[f"tasks/first/{name}"] = text
-    if workflow:
-        files[WORKFLOW] = workflow
+    if with_workflow:
+        files[_WORKFLOW_FILE] = GITHUB_WORKFLOW
     try:
         yield from (_create(root, name, text) for name, text in files.items())
         yield from _ignore_runs(root / ".gitignore")
@@ -109,7 +187,7 @@ def detect_frameworks(root: Path) -> list[Framework]:
     found = [framework for each in ECOSYSTEMS.values() if (framework := each.detect(root))]
     if not found:
         raise InputError(
-            f"{root} has no {', '.join(MANIFESTS[:-1])} or {MANIFESTS[-1]}. "
+            f"{root} has no {', '.join(PROJECT_FILES[:-1])} or {PROJECT_FILES[-1]}. "
             "Run `bench init` at the root of your framework's checkout."
         )
     return sorted(found, key=lambda framework: not framework.programs)
@@ -124,11 +202,11 @@ def left_to_fill_in(config: Path) -> list[str]:
     ]
 
 
-def _guesses(framework: Framework, others: list[Framework]) -> Iterator[str]:
+def _describe_guesses(framework: Framework, others: list[Framework]) -> Iterator[str]:
     yield f"Guessed from {', '.join(framework.manifests)}:"
     yield f"  name       {_name(framework)}"
-    passed_over = "".join(f" (there is a {other.manifests[0]} too)" for other in others)
-    yield f"  ecosystem  {framework.ecosystem.name}{passed_over}"
+    alternatives = "".join(f" (there is a {other.manifests[0]} too)" for other in others)
+    yield f"  ecosystem  {framework.ecosystem.name}{alternatives}"
     if framework.workspaces:
         yield f"  packages   {', '.join(framework.workspaces)}"
     if program := _program(framework):
@@ -140,12 +218,12 @@ def _guesses(framework: Framework, others: list[Framework]) -> Iterator[str]:
 def _config(framework: Framework) -> str:
     program = _program(framework)
     command = program or _name(framework)
-    creator = next((name for name in framework.programs if name.startswith("create-")), None)
-    return _CONFIG.format(
+    scaffolder = next((name for name in framework.programs if name.startswith("create-")), None)
+    return _CONFIG_TEMPLATE.format(
         name=_quoted(_name(framework)),
         ecosystem=framework.ecosystem.name,
         driver=_quoted(framework.ecosystem.example_driver),
-        scaffold=_quoted(f"{creator} ." if creator else f"{command} new ."),
+        scaffold=_quoted(f"{scaffolder} ." if scaffolder else f"{command} new ."),
         materialise=_quoted(f"{command} migrate"),
         tool=_quoted(f"{command} makemigrations"),
         program=f"program = {_quoted(program)}"
@@ -155,12 +233,12 @@ def _config(framework: Framework) -> str:
 
 
 def _name(framework: Framework) -> str:
-    """It names a folder too, so a scope's slash cannot stay."""
+    """The subject's name is also a folder's name, so it cannot hold an npm scope's slash."""
     return re.sub(r"[^\w.]+", "-", framework.name).strip("-.") or "framework"
 
 
 def _program(framework: Framework) -> str | None:
-    """The one that bears the framework's name, or else the shortest that is no scaffolder."""
+    """Guess the generator's program. It prefers the framework's own name, then the shortest."""
     words = {_name(framework).lower(), *re.split(r"\W", framework.name.lower())}
     return min(
         framework.programs,

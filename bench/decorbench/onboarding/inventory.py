@@ -1,4 +1,4 @@
-"""What a project can name on the command line: the shipped things, and its own."""
+"""Lists the subjects, tasks, decors, workflows and judges that a project can use."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,7 +13,7 @@ from decorbench.plan.workflow import list_workflows, load_workflow
 
 
 def inventory(project: Project) -> dict[str, dict[str, str]]:
-    """Under each heading, a line about each name."""
+    """For each heading, a one-line description of each name."""
 
     def lines(found: Mapping[str, Path], describe: Callable[[str, Path], str]) -> dict[str, str]:
         described = {}
@@ -21,7 +21,7 @@ def inventory(project: Project) -> dict[str, dict[str, str]]:
             own = project.has_config and path.is_relative_to(project.root)
             try:
                 described[name] = f"{'(yours) ' if own else ''}{describe(name, path)}"
-            except BenchError as fault:  # one broken file should not hide the others
+            except BenchError as fault:  # One broken file should not hide the others.
                 described[name] = f"cannot be used: {str(fault).splitlines()[0]}"
         return described
 

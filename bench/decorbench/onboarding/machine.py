@@ -1,11 +1,11 @@
-"""Tries what a run needs of the machine. Each check says what it found, or raises with the fix."""
+"""Checks the machine. Each function describes what it found, or raises an error with the fix."""
 
 import shutil
-import subprocess
 import tempfile
 
 from decorbench.databases.base import DatabaseServer
 from decorbench.errors import DecorError, RefusalError
+from decorbench.log import run_logged
 from decorbench.models.embedded import GGUF, EmbeddedWeights
 from decorbench.paths import cache_root
 from decorbench.sandbox.programs import bubblewrap, install_hint
@@ -31,9 +31,9 @@ def sandbox() -> str:
 
 
 def ptrace() -> str:
-    counter = _Counter()
-    with open_sandbox(SandboxSpec()) as box, watching(box, counter):
-        box.run("env true", seconds=60)
+    counter = _ProgramCounter()
+    with open_sandbox(SandboxSpec()) as opened, watching(opened, counter):
+        opened.run("env true", seconds=60)
     if not counter.programs:
         raise RefusalError("ptrace saw no program start. See docs/tutorial.md.")
     return "programs are seen as they start"
@@ -58,7 +58,7 @@ def embedded_model() -> str:
     return f"{weights.name} is not cached: the first run that uses it downloads {size:.1f} GB"
 
 
-class _Counter:
+class _ProgramCounter:
     programs = 0
 
     def born(self, pid: int) -> None:
@@ -72,6 +72,4 @@ class _Counter:
 
 
 def _version(program: object) -> str:
-    return subprocess.run(
-        [str(program), "--version"], capture_output=True, text=True
-    ).stdout.strip()
+    return run_logged([str(program), "--version"]).stdout.decode().strip()

@@ -10,7 +10,8 @@ from typing import Literal
 from decorbench.agents.agent import AgentInfo
 from decorbench.databases.registry import Engine
 from decorbench.decor.archives import Archive
-from decorbench.decor.audit.audit import Leak, Waiver
+from decorbench.decor.audit.leaks import Leak
+from decorbench.decor.audit.refusal import Waiver
 from decorbench.decor.checkout import CheckoutState
 from decorbench.errors import Exit
 from decorbench.judging.judges import Check

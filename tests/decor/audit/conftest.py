@@ -44,7 +44,7 @@ class AuditedDecor:
     def __init__(self, plan, decor, scratch):
         self.plan, self.checkout, self.scratch = plan, plan.home, scratch
         folder = scratch / uuid.uuid4().hex
-        # pip is most of the files, and none of the point.
+        # pip has most of the files, and no test needs it.
         shutil.copytree(decor.folder, folder, symlinks=True, ignore=shutil.ignore_patterns("pip"))
         self.decor = replace(decor, folder=folder)
 

@@ -2,8 +2,9 @@ import tomllib
 
 import pytest
 
-from decorbench.decor.audit.audit import Audit, Leak, Waiver
-from decorbench.decor.audit.refusal import line_to_paste, waive
+from decorbench.decor.audit.audit import Audit
+from decorbench.decor.audit.leaks import Leak
+from decorbench.decor.audit.refusal import Waiver, line_to_paste, waive
 from decorbench.errors import RefusalError
 
 

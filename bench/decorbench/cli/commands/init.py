@@ -11,10 +11,9 @@ import click
 )
 def command(ci: str | None) -> None:
     """Write a bench.toml and a first task for the checkout in this folder."""
-    from decorbench.onboarding.github import github_workflow
     from decorbench.onboarding.init import CONFIG, initialise, left_to_fill_in
 
-    for line in initialise(Path.cwd(), github_workflow() if ci else None):
+    for line in initialise(Path.cwd(), with_workflow=bool(ci)):
         click.echo(line)
     if left := left_to_fill_in(Path(CONFIG)) if Path(CONFIG).is_file() else []:
         click.echo("Left to fill in:\n" + "\n".join(f"  {line}" for line in left))

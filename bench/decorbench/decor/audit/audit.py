@@ -1,18 +1,25 @@
 """Runs the inspector in a fresh copy of the decor, and refuses the run if it finds a leak."""
 
 import json
+import secrets
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from decorbench.decor.audit.inspector.protocol import ScanRequest, ScanHit
+from decorbench.decor.audit.inspector.protocol import ScanHit, ScanRequest
 from decorbench.decor.audit.leaks import Leak, LeakClassifier
-from decorbench.decor.audit.protected import ProtectedContent, files_under, protected_content
-from decorbench.decor.audit.refusal import refusal
-from decorbench.decor.audit.protected import ShippedFiles, read_shipped_files
-from decorbench.decor.audit.refusal import Waiver, waive
+from decorbench.decor.audit.protected import (
+    Content,
+    ProtectedContent,
+    ShippedFiles,
+    file_git_hash,
+    files_under,
+    protected_content,
+    read_shipped_files,
+)
+from decorbench.decor.audit.refusal import Waiver, refusal, waive
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.ecosystems.base import ARCHIVES
@@ -23,20 +30,9 @@ from decorbench.sandbox.programs import PYTHON, PYTHON_PREFIX
 from decorbench.sandbox.sandbox import CONTROL, open_sandbox
 from decorbench.sandbox.spec import APP, ROOT, Mount, SandboxSpec
 
-
-import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-
-from decorbench.decor.audit.leaks import Leak
-from decorbench.decor.audit.protected import Content, ProtectedContent
-from decorbench.decor.audit.protected import file_git_hash
-from decorbench.errors import RefusalError
-
-
 INSPECTOR = Path(__file__).with_name("inspector")
 MOST_NAMED = 20
+_PLANTED_KINDS = {"link": "a link", "source": "a copy of a source file", "answer": "an answer"}
 
 
 @dataclass(frozen=True)
@@ -52,12 +48,6 @@ class Audit:
         always = ("answer", "secret", "unreadable")
         if refused := [k for k in self.leaks if k.kind in always or not self.checkout_readable]:
             raise RefusalError(refusal(refused, self.waivers, most_named))
-
-
-
-
-
-_PLANTED_KINDS = {"link": "a link", "source": "a copy of a source file", "answer": "an answer"}
 
 
 @dataclass(frozen=True)

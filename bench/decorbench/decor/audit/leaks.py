@@ -61,7 +61,8 @@ class LeakClassifier:
         leaks: dict[tuple[str, str], Leak] = {}
         for hit_kind, path, detail in sorted(hits):
             # A scaffolder's first commit holds the app's files, which have their own hits.
-            if hit_kind == "git object" and detail in in_files and detail not in self.protected.answers:
+            is_duplicate = hit_kind == "git object" and detail in in_files
+            if is_duplicate and detail not in self.protected.answers:
                 continue
             for leak in self._leaks(ScanHit(hit_kind, path.removeprefix(f"{APP}/"), detail)):
                 leaks.setdefault((leak.path, leak.kind), leak)
@@ -114,7 +115,8 @@ class LeakClassifier:
     def _written_by_scaffold(self, path: str, content: str) -> bool:
         """Whether the match is only because the checkout holds examples of scaffolded files."""
         in_app = not path.startswith("/") and "node_modules/" not in path
-        if not in_app or any(f"{place}/" in self.scaffold_text for place in self.protected.checkouts):
+        may_copy = any(f"{folder}/" in self.scaffold_text for folder in self.protected.checkouts)
+        if may_copy or not in_app:
             return False
         source = self.protected.sources[content]
         return source.size < _COINCIDENCE_BYTES or any(_is_example(n, path) for n in source.names)
@@ -132,7 +134,8 @@ def _is_example(in_checkout: str, in_app: str) -> bool:
     ends = zip(reversed(checkout_parts), reversed(app_parts), strict=False)
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], ends)))
     above = "/".join(checkout_parts[: -max(shared, 1)])
-    return bool(_EXAMPLES.search(above) or _BOILERPLATE.fullmatch(app_parts[-1]) or app_parts[0][0] == ".")
+    is_boilerplate = _BOILERPLATE.fullmatch(app_parts[-1]) or app_parts[0][0] == "."
+    return bool(_EXAMPLES.search(above) or is_boilerplate)
 
 
 def _within(path: Path, folders: Sequence[Path]) -> bool:

@@ -7,21 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.ecosystems.registry import MANIFESTS
-from decorbench.paths import cache_root
-from decorbench.plan.plan import Plan
-from decorbench.plan.subject import archive_files
-
-
-from dataclasses import dataclass
-from pathlib import Path
-
 from decorbench import records
 from decorbench.decor.audit.inspector.contents import members
-from decorbench.decor.audit.inspector.protocol import git_hash
 from decorbench.decor.audit.inspector.packages import MANIFESTS, package_name
-from decorbench.paths import cached
-
+from decorbench.decor.audit.inspector.protocol import git_hash
+from decorbench.ecosystems.registry import PROJECT_FILES
+from decorbench.paths import cache_root, cached
+from decorbench.plan.plan import Plan
+from decorbench.plan.subject import archive_files
 
 #: A file with fewer bytes reveals nothing, and is as likely to be written twice as to be copied.
 _SMALLEST_BYTES = 16
@@ -29,10 +22,6 @@ _SMALLEST_BYTES = 16
 _INSTALLED_FOLDERS = {".git", ".yarn", "node_modules", "site-packages", "__pycache__"}
 #: A folder that holds one of these is an environment or a tool's cache.
 _MARKER_FILES = {"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"}
-
-
-
-
 
 
 @dataclass(frozen=True)
@@ -134,7 +123,7 @@ def _checkouts(plan: Plan) -> list[Path]:
         return [plan.source]
     archives = [file for glob in plan.subject.archives for file in archive_files(glob, plan.home)]
     near = dict.fromkeys((plan.home, *(p for file in archives for p in file.resolve().parents[:2])))
-    return [p for p in near if not is_shared(p) and any((p / m).is_file() for m in MANIFESTS)]
+    return [p for p in near if not is_shared(p) and any((p / m).is_file() for m in PROJECT_FILES)]
 
 
 def _answers(plan: Plan) -> Iterator[Path]:

@@ -1,24 +1,19 @@
 """Applies the waivers of `allow_sources`, and writes the refusal for the leaks that remain."""
 
-from collections import Counter
-from collections.abc import Sequence
-
-from decorbench.decor.audit.leaks import Leak
-
-
 import json
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from decorbench.decor.audit.leaks import Leak
 from decorbench.globs import matcher
 
-
 _INSTALL_ADVICE = "Install from archives, or measure this on purpose with --decor=linked."
-_COPY_ADVICE = "Remove the copies from the scaffold: an app may hold only what the archives give it."
+_COPY_ADVICE = (
+    "Remove the copies from the scaffold: an app may hold only what the archives give it."
+)
 _ADVICE = {
     "answer": "Keep the task's files out of the scaffold, the archives and any readable history.",
     "secret": "Let nothing lead to tasks/, judges/, decors/ or reports/.",
@@ -33,10 +28,6 @@ _ADVICE = {
     "unreadable": "Let the scaffold leave its files readable.",
     "shipped": "If your users really get the files that the archives ship, put this in [subject]:",
 }
-
-
-
-
 
 
 @dataclass(frozen=True)
@@ -91,7 +82,9 @@ def refusal(leaks: Sequence[Leak], waivers: Sequence[Waiver], most_named: int | 
         what = "the task's answer is" if "answer" in kinds else "the bench's own files are"
     named = _one_of_each_first(leaks)[:most_named]
     lines = [f"{what} reachable, so no trial was started."]
-    lines += (f"  {_printable(f'{k.path}   ({k.detail})')}" for k in sorted(named, key=_display_order))
+    lines += (
+        f"  {_printable(f'{k.path}   ({k.detail})')}" for k in sorted(named, key=_display_order)
+    )
     if more := len(leaks) - len(named):
         lines.append(
             f"  and {more:,} more. `bench audit --all` names them all, "

@@ -40,7 +40,9 @@ def tables_defined(content: IO[bytes]) -> dict[str, set[str]]:
             if named := _TABLE_NAME.match(statement):
                 body = statement[named.end() : _LONGEST_TABLE].decode(errors="replace")
                 name = named[1].decode(errors="replace").rpartition(".")[2]
-                tables.setdefault(_normalised(name), set()).update(map(_normalised, re.findall(r"\w+", body)))
+                tables.setdefault(_normalised(name), set()).update(
+                    map(_normalised, re.findall(r"\w+", body))
+                )
     return tables
 
 
@@ -49,7 +51,8 @@ def gives_away(defined: dict[str, set[str]], wanted: dict[str, list[str]]) -> bo
     matched = [
         columns
         for table, columns in wanted.items()
-        if set(map(_normalised, columns)) <= defined.get(_normalised(table.rpartition(".")[2]), set())
+        if set(map(_normalised, columns))
+        <= defined.get(_normalised(table.rpartition(".")[2]), set())
     ]
     return bool(matched) and 2 * sum(map(len, matched)) >= sum(map(len, wanted.values()))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from . import contents, packages
-from .protocol import ScanRequest, Owner, HitKind, ScanHit, canonical, git_hash
+from .protocol import HitKind, Owner, ScanHit, ScanRequest, canonical, git_hash
 
 _TYPESCRIPT = re.compile(r"(?!.*\.d(\.\w+)?\.[cm]?ts$).*\.([cm]?ts|tsx)")
 _MAY_EMBED = (".map", ".js", ".cjs", ".mjs", ".css")
@@ -29,7 +29,9 @@ class Scanner:
 
     def scan(self) -> Iterator[ScanHit]:
         request = self._request
-        yield from (ScanHit("forbidden file", p) for p in request.forbidden_files if Path(p).is_file())
+        yield from (
+            ScanHit("forbidden file", p) for p in request.forbidden_files if Path(p).is_file()
+        )
         for name, value in os.environ.items():
             for path in packages.paths_in_variable(value, request.app):
                 yield ScanHit("search path", f"${name}", os.path.realpath(path))

@@ -1,0 +1,233 @@
+"""What every ecosystem must do. A new one adds a tiny framework to SAMPLES."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from decorbench.decor.build import build_decor
+from decorbench.decor.copies import fresh_copy
+from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
+from decorbench.errors import InputError
+from decorbench.plan.plan import RunOptions
+from decorbench.plan.project import Project
+from decorbench.progress import Silent
+from decorbench.runs.planning import make_plan
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import AGENT, Mount, SandboxSpec
+
+slow = pytest.mark.slow
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The package `tiny-gen` at 1.0.0. Its program `gen NAME` writes the file NAME.txt."""
+
+    files: dict[str, str]
+    #: The file that defines the generator's function, and the function as bench.toml names it.
+    module: str
+    function: str
+    #: A command that calls the function with the name "called", without starting the program.
+    call: str
+    #: A command that asks the package manager for the package by name.
+    install: str
+    #: The package at its exact version.
+    pin: str
+
+
+SAMPLES = {
+    "python": Sample(
+        files={
+            "pyproject.toml": """
+                build-system = {requires = ["flit_core"], build-backend = "flit_core.buildapi"}
+                [project]
+                name = "tiny-gen"
+                version = "1.0.0"
+                description = "A sample"
+                scripts = {gen = "tiny_gen:main"}
+            """,
+            "tiny_gen.py": (
+                "import pathlib, sys\n"
+                "def make(name): pathlib.Path(name + '.txt').write_text(name)\n"
+                "def main(): make(sys.argv[1])\n"
+            ),
+        },
+        module="tiny_gen.py",
+        function="tiny_gen:make",
+        call="""python -c 'import tiny_gen; tiny_gen.make("called")'""",
+        install="pip install tiny-gen",
+        pin="tiny_gen==1.0.0",
+    ),
+    "node": Sample(
+        files={
+            "package.json": """
+                {"name": "tiny-gen", "version": "1.0.0", "bin": {"gen": "gen.js"}}
+            """,
+            "gen.js": "#!/usr/bin/env node\nrequire('./index.js').make(process.argv[2])\n",
+            "index.js": "exports.make = (name) => require('fs').writeFileSync(name + '.txt', name)",
+        },
+        module="index.js",
+        function="tiny-gen:make",
+        call="""node -e 'require("tiny-gen").make("called")'""",
+        install="npm install tiny-gen",
+        pin="tiny-gen@1.0.0",
+    ),
+}
+CONFIG = """\
+[subject]
+ecosystem = "{ecosystem}"
+name = "tiny-{ecosystem}"
+source = "."
+scaffold = ["gen scaffolded"]
+materialise = ["true"]
+generators = [{{ name = "file", program = "gen", function = "{function}" }}]
+
+[run]
+tasks = ["shop"]
+database = "sqlite"
+"""
+
+
+@pytest.fixture(scope="module", params=ECOSYSTEMS)
+def ecosystem(request):
+    return ECOSYSTEMS[request.param]
+
+
+@pytest.fixture(scope="module")
+def sample(ecosystem):
+    return SAMPLES[ecosystem.name]
+
+
+@pytest.fixture(scope="module")
+def checkout(ecosystem, sample, tmp_path_factory):
+    root = tmp_path_factory.mktemp(ecosystem.name) / "tiny gén"
+    shutil.copytree(Path(__file__).parents[1] / "subjects/acme/tasks", root / "tasks")
+    config = CONFIG.format(ecosystem=ecosystem.name, function=sample.function)
+    for name, text in {**sample.files, "bench.toml": config}.items():
+        (root / name).write_text(text)
+    return root
+
+
+@pytest.fixture(scope="module")
+def decor(checkout):
+    return build(checkout)
+
+
+@pytest.fixture(scope="module")
+def archive(decor):
+    [file] = (decor.folder / "archives").iterdir()
+    return file
+
+
+def build(checkout, decor_name=None):
+    asks = ("names", "types", "nullability", "keys", "indexes")
+    plan = make_plan(Project.open(checkout / "bench.toml"), RunOptions(decor=decor_name), asks)
+    return build_decor(plan, Silent())
+
+
+def run_in(sandbox_spec, command):
+    with open_sandbox(sandbox_spec) as sandbox:
+        result = sandbox.run(command, seconds=120)
+    assert result.ok, result.output
+    return result.output
+
+
+def test_its_name_is_read_in_any_letter_case(ecosystem, tmp_path):
+    config = tmp_path / "bench.toml"
+    config.write_text(CONFIG.format(ecosystem=ecosystem.name.upper(), function="a:b"))
+    assert Project.open(config).config.subject.ecosystem == ecosystem.name
+
+
+def test_a_misspelling_of_its_name_is_refused_with_the_line(ecosystem, tmp_path):
+    config = tmp_path / "bench.toml"
+    config.write_text(CONFIG.format(ecosystem=f"{ecosystem.name}x", function="a:b"))
+    with pytest.raises(InputError) as raised:
+        Project.open(config)
+    assert str(raised.value) == (
+        f'{config}:2: subject.ecosystem: "{ecosystem.name}x" is not a choice here. '
+        f'Did you mean "{ecosystem.name}"?'
+    )
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+def test_it_alone_detects_its_manifest(ecosystem, sample, tmp_path, encoding, newline):
+    assert ecosystem.detect(tmp_path) is None
+    for name, text in sample.files.items():
+        (tmp_path / name).write_text(text, encoding=encoding, newline=newline)
+    [framework] = filter(None, (each.detect(tmp_path) for each in ECOSYSTEMS.values()))
+    assert (framework.ecosystem, framework.name) == (ecosystem, "tiny-gen")
+    assert list(framework.programs) == ["gen"]
+    assert set(framework.manifests) <= set(ecosystem.manifests)
+
+
+def test_it_tells_an_exact_version_from_a_bare_name(ecosystem, sample):
+    pattern, example = ecosystem.exact_version
+    for request, is_exact in ((sample.pin, True), (example, True), ("tiny-gen", False)):
+        assert ecosystem.is_pinned(request) == bool(re.fullmatch(pattern, request)) == is_exact
+
+
+@pytest.mark.parametrize("name", ["a-1-py3-none-any.whl", "a-1.tar.gz", "a.tgz", "notes.txt"])
+def test_a_file_that_is_no_archive_is_bad_input(ecosystem, tmp_path, name):
+    (tmp_path / name).write_text("text")
+    with pytest.raises(InputError, match=f"{name} is not {ecosystem.archive_description}"):
+        ecosystem.read_package(tmp_path / name)
+
+
+@slow
+def test_it_reads_the_archive_that_it_packed(ecosystem, sample, archive):
+    package = ecosystem.read_package(archive)
+    assert (package.name, package.version) == ("tiny-gen", "1.0.0")
+    assert archive.name.endswith(ecosystem.suffix)
+    assert not ecosystem.needs_build(archive)
+    files = dict(ecosystem.packed_files(archive))
+    assert files[sample.module].decode() == sample.files[sample.module]
+
+
+@slow
+def test_it_installs_the_archive_and_pins_it(ecosystem, sample, decor, archive):
+    [name] = (name for name, _ in ecosystem.installed_files(archive) if sample.module in name)
+    [installed] = (decor.folder / ecosystem.dependencies).rglob(name)
+    assert installed.read_text() == sample.files[sample.module]
+    assert sample.pin in decor.manifest.pins
+    assert decor.manifest.runtime == ecosystem.runtime()
+    assert ecosystem.registry_copies(decor.folder, [ecosystem.read_package(archive)]) == []
+
+
+@slow
+def test_its_program_and_its_package_manager_work_offline_in_a_trial(sample, decor):
+    with fresh_copy(decor) as copy:
+        run_in(copy.sandbox_spec, f"{sample.install} && gen made")
+        assert {file.name for file in copy.app.glob("*.txt")} == {"scaffolded.txt", "made.txt"}
+
+
+@slow
+def test_a_trial_counts_its_program_and_its_function(sample, checkout, bench, monkeypatch):
+    monkeypatch.chdir(checkout)
+    trial = bench.trial(f"gen started; {sample.call}")
+    calls = [(call.args[-1], call.outcome) for call in trial.calls]
+    assert (calls, trial.edits) == ([("started", "ok"), ("called", "ok")], ())
+
+
+@slow
+def test_a_linked_decor_runs_the_checkouts_code(sample, checkout, tmp_path):
+    linked = build(checkout, "linked")
+    edited = tmp_path / "edited"
+    edited.write_text(sample.files[sample.module].replace(".txt", ".edited"))
+    mount = Mount(edited, str(checkout / sample.module))
+    with fresh_copy(linked) as copy:
+        run_in(copy.sandbox_spec.plus(SandboxSpec((mount,))), "gen made")
+        assert (copy.app / "made.edited").exists()
+
+
+@slow
+def test_it_installs_a_package_as_an_agent_cli(ecosystem, archive, tmp_path):
+    ecosystem.install_cli(new_builder(tmp_path), str(archive), "It failed.")
+    program = f"{ecosystem.cli_programs}/gen"
+    shebang = (tmp_path / "agent" / program).read_bytes().splitlines()[0]
+    interpreter = " ".join(ecosystem.cli_interpreter(shebang))
+    assert interpreter
+    mounts = (*ecosystem.sandbox_spec().mounts, Mount(tmp_path / "agent", AGENT))
+    command = f"cd /tmp && {interpreter} {AGENT}/{program} made && cat made.txt"
+    assert run_in(SandboxSpec(mounts), command) == "made"
