@@ -7,7 +7,7 @@ and so is the wording of reasons.
 import ast
 import copy
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 _VERDICTS = ("ok", "fail", "skip")
@@ -33,17 +33,22 @@ class Mutant:
     line: int
     #: The description has no line number, so a list of equivalent mutants survives edits.
     change: str
-    _module: ast.Module
+    _parents: Mapping[ast.AST, ast.AST]
     _old: ast.AST
     _new: ast.AST
 
     def tree(self) -> ast.Module:
-        # A copy takes the memo's word for what an object has already been copied to.
-        return ast.fix_missing_locations(copy.deepcopy(self._module, {id(self._old): self._new}))
+        """The changed module. Only the nodes above the change are copied; the rest are shared."""
+        old, new = self._old, ast.fix_missing_locations(self._new)
+        while not isinstance(new, ast.Module):
+            parent = self._parents[old]
+            old, new = parent, _with_child_replaced(parent, old, new)
+        return new
 
 
 def mutants(source: str) -> list[Mutant]:
     module = ast.parse(source)
+    parents = {child: node for node in ast.walk(module) for child in ast.iter_child_nodes(node)}
     found = []
     seen: Counter[str] = Counter()
     for name, statement in _deciding_statements(module):
@@ -52,7 +57,7 @@ def mutants(source: str) -> list[Mutant]:
                 title = f"{name}: {change}"
                 seen[title] += 1
                 title += f" (#{seen[title]})" if seen[title] > 1 else ""
-                found.append(Mutant(getattr(old, "lineno", 1), title, module, old, new))
+                found.append(Mutant(getattr(old, "lineno", 1), title, parents, old, new))
     return sorted(found, key=lambda mutant: mutant.line)
 
 
@@ -146,6 +151,15 @@ def _copy_with(node: ast.AST, **fields: object) -> ast.AST:
     for name, value in fields.items():
         setattr(changed, name, value)
     return changed
+
+
+def _with_child_replaced(parent: ast.AST, old: ast.AST, new: ast.AST) -> ast.AST:
+    def replaced(value: object) -> object:
+        if isinstance(value, list):
+            return [replaced(item) for item in value]
+        return new if value is old else value
+
+    return _copy_with(parent, **{name: replaced(value) for name, value in ast.iter_fields(parent)})
 
 
 def _parsed(expression: str) -> ast.expr:
