@@ -12,14 +12,15 @@ from decorbench.cli.screen import show
 from decorbench.comparing.comparison import compare_runs
 from decorbench.comparing.summary import load_summary
 from decorbench.errors import INTERRUPTED, Exit, InputError
-from decorbench.reporting import terminal, words
-from decorbench.reporting.agent_lines import instrument_lines
+from decorbench.reporting import terminal
 from decorbench.reporting.comparison import render_comparison
-from decorbench.reporting.matrix_table import render_lineup
+from decorbench.reporting.formats import document_of
 from decorbench.runs.conclusion import RunResult
 from decorbench.runs.folder import RunFolder
 from decorbench.scoring.matrix import Matrix
 from decorbench.scoring.report import Report
+from decorbench.scoring.task_summary import disagreements
+from decorbench.scoring.trial_notes import agent_notes
 from decorbench.text import escape_controls
 
 
@@ -40,7 +41,7 @@ def finish_experiment(result: RunResult) -> NoReturn:
     click.echo(f"Both arms side by side: {_shown(result.folder.path)}", err=True)
     if not next(iter(result.cells.values())).cause:
         for arm, report in zip("AB", result.cells.values(), strict=True):
-            for label, line in instrument_lines(report, report.trials):
+            for label, line in agent_notes(report, report.trials):
                 click.echo(escape_controls(f"{label} of {arm}: {line}"))
         with suppress(InputError):
             finish_comparison(a, b)
@@ -59,13 +60,13 @@ def finish(result: Report | Matrix, folder: Path, *, just_ran: bool = False) -> 
     """Print a report or a matrix. The exit code of a matrix is that of its worst cell."""
     if isinstance(result, Matrix):
         report = result.worst
-        show(render_lineup(result))
+        show(terminal.view(document_of(result)))
         click.echo(
             f"Report, with each cell's evidence in the folder of its letter: {_shown(folder)}"
         )
     else:
         _warn_of_recounts(report := result)
-        show(terminal.render(report))
+        show(terminal.view(document_of(report)))
         click.echo(f"Report and evidence: {_shown(folder)}")
     if report.cause == INTERRUPTED and just_ran:
         click.echo("To go on, give the same command with --resume.", err=True)
@@ -82,7 +83,7 @@ def _finish_cell(result: RunResult, cell: RunFolder) -> NoReturn:
 def _warn_of_recounts(report: Report) -> None:
     for task in report.tasks:
         trials = [trial for trial in report.trials if trial.task == task.name]
-        for line in words.disagreements(task, trials):
+        for line in disagreements(task, trials):
             click.echo(escape_controls(f"Recount: {line}."), err=True)
 
 

@@ -1,6 +1,5 @@
 """What the user sees: progress on standard error, and reports on standard output."""
 
-import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from rich.text import Text
 
 from decorbench.log import is_verbose, timed
 from decorbench.progress import Advance, Silent
+from decorbench.reporting.terminal import as_text
 from decorbench.text import escape_controls
 
 
@@ -48,14 +48,6 @@ def show(renderable: RenderableType) -> None:
         Console().print(renderable)
     else:
         print(as_text(renderable), end="")
-
-
-def as_text(renderable: RenderableType) -> str:
-    """For a pipe or a file: whole lines, with no padding at their ends."""
-    console = Console(width=2000, file=io.StringIO())
-    with console.capture() as captured:
-        console.print(renderable)
-    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
 class PlainSteps(Silent):

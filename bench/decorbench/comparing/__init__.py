@@ -1,1 +1,1 @@
-"""Runs set against each other: a comparison of two, the nightly gate, and the trend over many."""
+"""Compares runs: two with each other, one with its baseline in the gate, or many as a history."""

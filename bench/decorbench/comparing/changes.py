@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass
 from decorbench.comparing.summary import Summary
 from decorbench.errors import InputError
 
-#: What may change under the gate.
+#: The parts of the fingerprint that may differ between a run and its baseline.
 WATCHED = ("subject", "guide")
-#: What an experiment may vary, one at a time.
+#: The parts that an experiment may vary, one at a time.
 _VARIABLES = (*WATCHED, "model", "harness", "workflow")
-#: What a release of decorbench can change under a project that changed nothing.
+#: The parts that a release of decorbench can change, even if the project changed nothing.
 _SHIPPED = ("judges", "task")
 _FAULTS = {
     "decor": "their decors differ",
@@ -51,7 +51,7 @@ def differing_parts(a: Summary, b: Summary) -> list[str]:
 
 
 def changes_between(a: Summary, b: Summary) -> tuple[Change, ...]:
-    """One for each part of the fingerprint that differs, but for what the subject took along."""
+    """List the parts that differ. A part that comes with the subject is in the subject's change."""
     details = {part: _detail(part, a, b) for part in differing_parts(a, b)}
     if "subject" in details and a.names.get("subject") == b.names.get("subject"):
         # A scaffolded guide is in the archives, so it cannot change without them.
@@ -77,13 +77,13 @@ def require_one_change(a: Summary, b: Summary) -> tuple[Change, ...]:
 
 
 def require_experiment(a: Summary, b: Summary) -> None:
-    """Two arms that are worth their trials differ in exactly one thing."""
+    """The two arms of an experiment must differ in exactly one thing."""
     if not require_one_change(a, b):
         hint = ", and neither has a guide" if a.names["guide"] in _NO_GUIDE else ""
         raise InputError(f"--versus changes nothing: both arms have one fingerprint{hint}.")
 
 
-def require_same_instrument(baseline: Summary, run: Summary, name: str) -> tuple[Change, ...]:
+def require_same_setting(baseline: Summary, run: Summary, name: str) -> tuple[Change, ...]:
     """The gate watches the subject and its guide. Only an upgrade may change anything else."""
     changes, allowed = changes_between(baseline, run), (*WATCHED, *upgraded_parts(baseline, run))
     if fixed := [change.part for change in changes if change.part not in allowed]:
@@ -99,7 +99,7 @@ def require_same_instrument(baseline: Summary, run: Summary, name: str) -> tuple
 
 
 def upgraded_parts(baseline: Summary, run: Summary) -> list[str]:
-    """What differs where the run has another release's judges, and tasks of the same names."""
+    """The parts that differ only because the run was made by another release of decorbench."""
     parts = differing_parts(baseline, run)
     if baseline.release == run.release or "judges" not in parts:
         return []
@@ -107,7 +107,7 @@ def upgraded_parts(baseline: Summary, run: Summary) -> list[str]:
 
 
 def drift(a: Summary, b: Summary) -> Iterator[str]:
-    """What third parties changed. It can move a number, and is no change of the author's."""
+    """Say what third parties changed. That can move a number, though the author did nothing."""
     if a.runtime != b.runtime:
         yield f"the runtime was {a.runtime}, and is {b.runtime}"
     for verb, pins in (("gone", set(a.pins) - set(b.pins)), ("new", set(b.pins) - set(a.pins))):

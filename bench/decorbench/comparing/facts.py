@@ -1,19 +1,27 @@
-"""What two runs' facts from the generators can say, and whether the generators were taken up."""
+"""Compares what the generators alone gave in two runs: their facts and their gaps."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from statistics import fmean
+from typing import Literal
 
 from decorbench.comparing.inference import chance_of_as_low, is_lower
 from decorbench.comparing.summary import Scores, Summary
-from decorbench.scoring.measures import FROM_GENERATORS
+from decorbench.scoring.measures import FROM_GENERATORS, GOOD_CALLS, RIGHT_COLUMNS, figure
 from decorbench.text import counted
 
-#: A rise that chance gives more often than this excuses no cost.
+#: A rise excuses a higher cost only if chance would give it at most this often.
 _CLEAR_RISE = Fraction(1, 100)
 
 
+def apply_to(scores: Scores) -> bool:
+    """Whether the task has facts and gaps at all."""
+    return FROM_GENERATORS in scores.applicable
+
+
 def comparable(was: Scores, now: Scores) -> bool:
-    """Whether both runs have facts, out of one total."""
+    """Whether both runs have facts, and both are out of the same total."""
     return len(was.of_facts) == 1 and was.of_facts == now.of_facts
 
 
@@ -23,7 +31,7 @@ def totals(scores: Scores) -> str:
 
 def unknown(scores: Scores) -> int:
     """How many trials should show facts, and do not."""
-    return 0 if scores.is_feature else scores.trials - len(scores.values(FROM_GENERATORS))
+    return scores.trials - len(scores.values(FROM_GENERATORS)) if apply_to(scores) else 0
 
 
 def shared_features(was: Scores, now: Scores) -> list[str]:
@@ -39,7 +47,7 @@ def taken_up(was: Scores, now: Scores, scripted: bool) -> bool:
     def rose(a: Sequence[int], b: Sequence[int]) -> bool:
         return is_lower(a, b) and (scripted or chance_of_as_low(a, b) <= _CLEAR_RISE)
 
-    calls = was.measures["good_calls"], now.measures["good_calls"]
+    calls = was.values(GOOD_CALLS), now.values(GOOD_CALLS)
     if not comparable(was, now):
         return rose(*map(_any, calls))
     facts = was.values(FROM_GENERATORS), now.values(FROM_GENERATORS)
@@ -47,8 +55,8 @@ def taken_up(was: Scores, now: Scores, scripted: bool) -> bool:
     return rose(*facts) and (rose(*calls) or rose(*columns) or rose(*map(_any, facts)))
 
 
-def doubts(baseline: Summary) -> Iterator[str]:
-    """What a baseline does not know exactly."""
+def uncertainties(baseline: Summary) -> Iterator[str]:
+    """Say which numbers of a baseline are unknown, or are only lower bounds."""
     for name, scores in baseline.tasks.items():
         of_all = f"of {counted(scores.trials, 'trial')}"
         if missing := unknown(scores):
@@ -62,3 +70,52 @@ def doubts(baseline: Summary) -> Iterator[str]:
 
 def _any(values: Sequence[int]) -> list[int]:
     return [int(value > 0) for value in values]
+
+
+Movement = Literal["closed", "opened", "narrowed", "widened", "unchanged", "unknown"]
+_NAMES = ("table_name", "column_name")
+
+
+@dataclass(frozen=True)
+class GapChange:
+    feature: str
+    movement: Movement
+    detail: str
+
+
+def gap_changes(a: Scores, b: Scores) -> Iterator[GapChange]:
+    for feature in sorted(a.gaps | b.gaps):
+        if not (a.gaps_known and b.gaps_known):
+            which = "later" if a.gaps_known else "earlier"
+            detail = f"in the {which} run, what the generators alone gave is not known"
+            yield GapChange(feature, "unknown", detail)
+            continue
+        was, now = (fmean(scores.gaps.get(feature, (0,))) for scores in (a, b))
+        detail = f"{figure(was)} -> {figure(now)}"
+        lower, higher = (b, a) if now < was else (a, b)
+        if was != now and feature not in _NAMES and _made_fewer_columns(lower, higher):
+            yield GapChange(feature, "unknown", f"{detail}, but the lower run made fewer columns")
+        elif not now and b.gaps_known < b.trials:
+            yield GapChange(feature, "unknown", f"{detail}, but only where the gaps are known")
+        else:
+            yield GapChange(feature, _movement(was, now), detail)
+
+
+def _movement(was: float, now: float) -> Movement:
+    if was == now:
+        return "unchanged"
+    if now < was:
+        return "narrowed" if now else "closed"
+    return "widened" if was else "opened"
+
+
+def _made_fewer_columns(one: Scores, other: Scores) -> bool:
+    """A column that was never made has no wrong type or length, but that closes no gap."""
+    missing, built = (
+        [fmean(values or (0,)) for values in pair]
+        for pair in (
+            (one.gaps.get("column_name"), other.gaps.get("column_name")),
+            (one.values(RIGHT_COLUMNS), other.values(RIGHT_COLUMNS)),
+        )
+    )
+    return missing[0] > missing[1] or built[0] < built[1]

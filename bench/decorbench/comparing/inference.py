@@ -9,7 +9,7 @@ from statistics import fmean, variance
 
 Interval = tuple[float, float]
 
-#: Bits to be added, about 5 s of work. Counting 100 trials against 100 is usually far below it.
+#: Adding this many bits takes about 5 s. Counting 100 trials against 100 usually needs far fewer.
 _MOST_WORK = 5 * 10**10
 _SHUFFLES = 20_000
 #: Student's t at 97.5%, by degrees of freedom.
@@ -19,7 +19,7 @@ _Z = 1.96
 
 
 def chance_of_as_low(sample: Sequence[int], others: Sequence[int]) -> Fraction:
-    """Of all ways to draw as many from both together, the share whose sum is no higher."""
+    """The chance that a draw of this size from both samples has a sum no higher than `sample`."""
     pool, size = sorted((*sample, *others)), len(sample)
     draws = comb(len(pool), size)
     slack = sum(sample) - sum(pool[:size])
@@ -60,7 +60,7 @@ def least_chance(values: Sequence[int], before: int, after: int) -> Fraction:
 
 
 def chance_of_all(chosen: int, trials: int, others: int) -> Fraction:
-    """That so many trials, chosen blindly from two runs, are all from the first."""
+    """The chance that so many trials, chosen blindly from two runs, are all from the first."""
     return Fraction(comb(trials, chosen), comb(trials + others, chosen))
 
 
@@ -83,17 +83,17 @@ def ranked(a: Sequence[int], b: Sequence[int]) -> tuple[list[int], list[int]]:
 
 
 def is_lower(sample: Sequence[int], others: Sequence[int]) -> bool:
-    """Whether its mean is. An empty sample is neither lower nor higher."""
+    """Whether the sample's mean is lower. An empty sample is neither lower nor higher."""
     return sum(sample) * len(others) < sum(others) * len(sample)
 
 
-def can_fire(before: int, after: int, level: Fraction) -> bool:
+def can_reach(before: int, after: int, level: Fraction) -> bool:
     """Whether the most extreme result that so many trials can give would reach the level."""
     return comb(before + after, after) * level >= 1
 
 
 def mean_interval(a: Sequence[int], b: Sequence[int]) -> Interval | None:
-    """Welch's 95% interval for mean(b) - mean(a). None where no spread was seen to build it on."""
+    """Welch's 95% interval for mean(b) - mean(a). It is None if no values varied."""
     if min(len(a), len(b)) < 2:
         return None
     errors = [(variance(values) / len(values), len(values)) for values in (a, b)]

@@ -6,9 +6,9 @@ from fractions import Fraction
 from statistics import fmean
 
 from decorbench.comparing import facts
-from decorbench.comparing.gaps import gap_changes
+from decorbench.comparing.facts import gap_changes
 from decorbench.comparing.inference import (
-    can_fire,
+    can_reach,
     chance_of_all,
     chance_of_as_low,
     is_lower,
@@ -31,36 +31,38 @@ from decorbench.text import counted
 def regressions(
     baseline: Summary, run: Summary, *, same_judges: bool
 ) -> tuple[list[GateFinding], list[str]]:
-    """The findings, and notes on what was not held against the run."""
+    """Return the findings, and notes on what was not tested or not held against the run."""
     levels = None if baseline.scripted else share_out(baseline, run)
     findings: list[GateFinding] = []
     notes: list[str] = []
     for name, now in run.tasks.items():
         if not now.trials:
             continue  # the gate says that the run is incomplete
-        if lack := too_few_trials(baseline, name, now.trials):
-            findings.append(GateFinding(f"{name}: trials", "undecided", lack))
+        if advice := too_few_trials(baseline, name, now.trials):
+            findings.append(GateFinding(f"{name}: trials", "undecided", advice))
             continue
         was = baseline.tasks[name]
         taken_up = facts.taken_up(was, now, baseline.scripted)
-        feature_lack = too_few_for_features(baseline, name, now.trials)
-        task = _Task(name, was, now, levels, same_judges, taken_up, feature_lack)
+        why_no_features = too_few_for_features(baseline, name, now.trials)
+        task = _TaskTests(name, was, now, levels, same_judges, taken_up, why_no_features)
         findings += (replace(f, measure=f"{name}: {f.measure}") for f in task.findings())
         notes += (f"{name}: {note}." for note in task.notes())
     return findings, notes
 
 
 @dataclass(frozen=True)
-class _Task:
+class _TaskTests:
+    """Tests one task. `was` is the baseline's scores, and `now` is the run's."""
+
     name: str
     was: Scores
     now: Scores
-    #: None for a script, where any worsening counts.
+    #: This is None for a script, where any worsening counts.
     levels: Levels | None
     same_judges: bool
     taken_up: bool
-    #: Why the features are not tested one by one.
-    feature_lack: str | None
+    #: The reason that the features are not tested one by one, if they are not.
+    why_no_features: str | None
 
     def findings(self) -> Iterator[GateFinding]:
         results = [*self._facts(), *self._features()]
@@ -73,7 +75,7 @@ class _Task:
 
     def notes(self) -> Iterator[str]:
         was, now = self.was, self.now
-        if not (was.of_facts or was.is_feature):
+        if facts.apply_to(was) and not was.of_facts:
             yield (
                 "the baseline has no from_generators, so the facts from the generators are not "
                 "tested. Accept a newer run with `bench baseline RUN`"
@@ -81,7 +83,13 @@ class _Task:
         elif facts.comparable(was, now):
             if facts.unknown(was) or facts.unknown(now):
                 yield f"{FROM_GENERATORS.label} are {self._unknown()}"
-            yield from [self.feature_lack] if self.feature_lack else self._unproven_losses()
+            yield from [self.why_no_features] if self.why_no_features else self._unproven_losses()
+        for measure in now.gated:
+            if measure is not FROM_GENERATORS and measure.id not in was.measures:
+                yield (
+                    f"the baseline has no {measure.id}, so {measure.label} are not tested. "
+                    "Accept a newer run with `bench baseline RUN`"
+                )
         if self.taken_up:
             yield "the generators were taken up, so more failed calls or manual work do not fail"
 
@@ -108,8 +116,8 @@ class _Task:
             yield found
 
     def _features(self) -> Iterator[GateFinding]:
-        """One lost capability is small beside the spread of the whole, and a gain can hide it."""
-        for name in [] if self.feature_lack else facts.shared_features(self.was, self.now):
+        """Test each feature alone, since the spread of the total or a gain could hide its loss."""
+        for name in [] if self.why_no_features else facts.shared_features(self.was, self.now):
             counts = self.was.facts[name], self.now.facts[name]
             if not is_lower(counts[1], counts[0]):
                 continue
@@ -133,11 +141,11 @@ class _Task:
                     f"these facts in what they generated, and none does now "
                     f"(p = {float(chance):.2g})"
                 )
-        worse, told = _lower_beyond(levels.feature, *ranked(a, b))
+        worse, chance_text = _lower_beyond(levels.feature, *ranked(a, b))
         if not worse:
             return None
         shares = " -> ".join(f"{fmean(values) / 1000:.1%}" for values in (a, b))
-        return f"{shares} in the tables that were generated{told}"
+        return f"{shares} in the tables that were generated{chance_text}"
 
     def _unproven_losses(self) -> Iterator[str]:
         for name in facts.shared_features(self.was, self.now):
@@ -150,7 +158,7 @@ class _Task:
                 )
 
     def _cost(self, measure: Measure) -> GateFinding:
-        """A lower bound can prove a rise in the run, and a fall from the baseline. No more."""
+        """A lower bound in the run can prove only a rise. One in the baseline proves only a fall."""
         found = self._test(measure)
         before, after = (scores.lower_bounds(measure) for scores in (self.was, self.now))
         if found.verdict == "fail" and self.taken_up:
@@ -168,7 +176,7 @@ class _Task:
 
     def _can_test(self, measure: Measure) -> bool:
         a, b = (len(scores.values(measure)) for scores in (self.was, self.now))
-        return bool(a and b) and (self.levels is None or can_fire(a, b, self.levels.measure))
+        return bool(a and b) and (self.levels is None or can_reach(a, b, self.levels.measure))
 
     def _test(self, measure: Measure) -> GateFinding:
         a, b = self.was.values(measure), self.now.values(measure)

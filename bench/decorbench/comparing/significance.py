@@ -10,25 +10,27 @@ from fractions import Fraction
 from itertools import count
 
 from decorbench.comparing import facts
-from decorbench.comparing.inference import can_fire, chance_of_all, least_chance, upper_group
+from decorbench.comparing.inference import can_reach, chance_of_all, least_chance, upper_group
 from decorbench.comparing.summary import Scores, Summary, Values
 from decorbench.scoring.measures import FAILED_CHECKS, FINISHED, FROM_GENERATORS, Measure
 
-#: On this share of nights at most, an unchanged subject fails on some measure of some task.
-#: The test spends nearly all of it, so it stands a little under the 1% that is promised.
+#: An unchanged subject fails the gate in at most this share of runs. The tests use nearly all of
+#: it, so it is set a little under the 1% that the manual promises.
 FALSE_ALARMS = Fraction(8, 1000)
-#: The most that may go to features that only the baseline's trials got. Six trials of ten
-#: against none need 0.54%.
+#: The part of that share which may go to features that only the baseline's trials got. Six trials
+#: of ten against none need 0.54%.
 _FOR_LOST_FEATURES = Fraction(6, 1000)
 
 
 @dataclass(frozen=True)
 class Levels:
+    """The significance level of each test."""
+
     measure: Fraction
-    #: For each feature's share. Together they take as much as one measure.
+    #: The level for each feature's share. All features together take as much as one measure.
     feature: Fraction
-    #: By task and feature, the lowest share among the trials that got the feature. It is lost
-    #: if none of them is in the later run.
+    #: For each task and feature, the lowest share among the trials that got the feature. The
+    #: feature is lost if none of those trials is in the later run.
     got_from: dict[tuple[str, str], int]
 
 
@@ -43,7 +45,7 @@ def share_out(baseline: Summary, run: Summary) -> Levels:
         for feature in facts.shared_features(was, now):
             pool = was.per_thousand.get(feature, ()) + now.per_thousand.get(feature, ())
             features.append(least_chance(pool, was.trials, now.trials))
-            if got := _got(pool, was.trials):
+            if got := _shares_that_got_it(pool, was.trials):
                 chance = chance_of_all(len(got), was.trials, now.trials)
                 splits.append((chance, name, feature, min(got)))
     spent, got_from = Fraction(0), {}
@@ -51,19 +53,19 @@ def share_out(baseline: Summary, run: Summary) -> Levels:
         if chance and spent + chance <= _FOR_LOST_FEATURES:
             spent, got_from[name, feature] = spent + chance, lowest
     left = FALSE_ALARMS - spent
-    level = _shared(left, [*measures, *sorted(features)[:1]])
-    return Levels(level, _shared(level, features), got_from)
+    level = _level_for_each(left, [*measures, *sorted(features)[:1]])
+    return Levels(level, _level_for_each(level, features), got_from)
 
 
 def too_few_trials(baseline: Summary, task: str, trials: int) -> str | None:
-    """What to do, where no result of so many trials could fail the gate."""
-    advice = _more_trials(baseline, task, trials, FALSE_ALARMS / _measures(baseline))
+    """Give advice if no result of so many trials could fail the gate."""
+    advice = _more_trials(baseline, task, trials, FALSE_ALARMS / _count_gated(baseline))
     return advice and f"too few trials to ever fail {advice}"
 
 
 def too_few_for_features(baseline: Summary, task: str, trials: int) -> str | None:
-    """What to do, where testing the features could leave a level that no measure can reach."""
-    level = (FALSE_ALARMS - _FOR_LOST_FEATURES) / (_measures(baseline) + 1)
+    """Give advice if testing each feature could leave a level that no measure can reach."""
+    level = (FALSE_ALARMS - _FOR_LOST_FEATURES) / (_count_gated(baseline) + 1)
     advice = _more_trials(baseline, task, trials, level)
     return advice and f"too few trials to test each feature's facts {advice}"
 
@@ -72,12 +74,12 @@ def worst_is_lowest(measure: Measure, values: Values) -> list[int]:
     return [-value if measure.worse == "higher" else value for value in values]
 
 
-def _shared(level: Fraction, least: Sequence[Fraction]) -> Fraction:
+def _level_for_each(level: Fraction, least: Sequence[Fraction]) -> Fraction:
     """Tarone's rule: a test whose least chance is above its share needs no share."""
     return level / next(n for n in count(1) if sum(n * chance <= level for chance in least) <= n)
 
 
-def _got(shares: Values, before: int) -> list[int]:
+def _shares_that_got_it(shares: Values, before: int) -> list[int]:
     """The shares of the trials that got a feature.
 
     Some facts hold with no capability, such as a column that may be NULL. Where more trials have
@@ -90,6 +92,8 @@ def _got(shares: Values, before: int) -> list[int]:
 def _pools(was: Scores, now: Scores) -> Iterator[list[int]]:
     for measure in now.gated:
         if measure is FROM_GENERATORS and not facts.comparable(was, now):
+            continue
+        if measure.id not in was.measures:
             continue
         if measure is not FAILED_CHECKS or not _fails_only_with_finished(was, now):
             yield worst_is_lowest(measure, was.values(measure) + now.values(measure))
@@ -107,9 +111,9 @@ def _fails_only_with_finished(was: Scores, now: Scores) -> bool:
     return chance_of_all(unfinished - 1, now.trials, was.trials) > FALSE_ALARMS
 
 
-def _measures(baseline: Summary) -> int:
+def _count_gated(baseline: Summary) -> int:
     return sum(
-        measure is not FROM_GENERATORS or bool(scores.of_facts)
+        bool(scores.of_facts) if measure is FROM_GENERATORS else measure.id in scores.measures
         for scores in baseline.tasks.values()
         for measure in scores.gated
     )
@@ -117,11 +121,11 @@ def _measures(baseline: Summary) -> int:
 
 def _more_trials(baseline: Summary, task: str, trials: int, level: Fraction) -> str | None:
     before = baseline.tasks[task].trials
-    if baseline.scripted or can_fire(before, trials, level):
+    if baseline.scripted or can_reach(before, trials, level):
         return None
     sizes = f"({trials} against the baseline's {before})"
-    each = next(n for n in count(1) if can_fire(n, n, level))
+    each = next(n for n in count(1) if can_reach(n, n, level))
     if before < each:
         return f"{sizes}. At least {each} are needed on each side: accept a larger baseline"
-    needed = next(n for n in count(1) if can_fire(before, n, level))
+    needed = next(n for n in count(1) if can_reach(before, n, level))
     return f"{sizes}. At least {needed} are needed: run with --trials {max(needed, before)}"

@@ -1,4 +1,4 @@
-"""All that comparing a run needs of it. Saved to a file, it is a baseline."""
+"""The summary of a run, which is all that comparing needs. A baseline is a saved summary."""
 
 import re
 from collections.abc import Sequence
@@ -8,71 +8,77 @@ from typing import Literal
 
 from decorbench import records
 from decorbench.errors import InputError
+from decorbench.kinds.registry import stored_kind
 from decorbench.scoring.measures import (
-    FEATURE_MEASURES,
+    FAILED_CHECKS,
+    FINISHED,
     FROM_GENERATORS,
+    GOOD_CALLS,
     MANUAL_LINES,
     MEASURES,
+    WASTED_CALLS,
     Measure,
-    measure_trial,
+    measures_of,
 )
 from decorbench.scoring.report import Fingerprint, Report, TrialReport
 from decorbench.scoring.stored import load_report
 
 #: One number for each trial that shows it, sorted so that equal results give equal files.
 Values = tuple[int, ...]
+#: Every release has stored these measures for every task, so a baseline without one is damaged.
+_REQUIRED = (FINISHED, FAILED_CHECKS, GOOD_CALLS, WASTED_CALLS, MANUAL_LINES)
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One task's judged trials."""
+    """The numbers of one task's judged trials."""
 
     trials: int
     measures: dict[str, Values]
-    #: By check: 1 where it failed, 0 where it passed.
+    #: For each check, 1 for each trial in which it failed, and 0 for each in which it passed.
     failures: dict[str, Values]
-    #: How many trials have known gaps, and by feature, their counts in those trials.
+    #: How many trials have known gaps.
     gaps_known: int
+    #: For each feature, its number of gaps in each of those trials.
     gaps: dict[str, Values]
     #: How many facts the task has: one number, unless the trials disagree.
     of_facts: Values = ()
-    #: By feature, how many of its facts the generators gave in each trial.
+    #: For each feature, how many of its facts the generators gave in each trial.
     facts: dict[str, Values] = field(default_factory=dict)
-    #: By feature, how many of a thousand facts held in the tables and columns that the generators
-    #: made. A trial in which they made none that needs the feature has no value.
+    #: For each feature, how many of a thousand facts held in the tables and columns that the
+    #: generators made. A trial has no value if none of those needs the feature.
     per_thousand: dict[str, Values] = field(default_factory=dict)
     #: The lines of the finished trials whose manual work is a lower bound. `measures` has the rest.
     manual_at_least: Values = ()
 
     def values(self, measure: Measure) -> Values:
-        """With the lower bounds, and empty where the measure was not taken."""
+        """The values include the lower bounds. They are empty if the measure was not taken."""
         return tuple(sorted((*self.measures.get(measure.id, ()), *self.lower_bounds(measure))))
 
     def lower_bounds(self, measure: Measure) -> Values:
         return self.manual_at_least if measure is MANUAL_LINES else ()
 
     @property
-    def is_feature(self) -> bool:
-        return "hidden_failures" in self.measures
+    def applicable(self) -> tuple[Measure, ...]:
+        """The task's measures. A baseline names no kind of task, but its keys give its topics.
 
-    @property
-    def shown(self) -> tuple[Measure, ...]:
-        return FEATURE_MEASURES if self.is_feature else MEASURES
+        This includes a measure that was added after the baseline was stored.
+        """
+        return measures_of(*{MEASURES[id].topic for id in self.measures if id in MEASURES})
 
     @property
     def gated(self) -> tuple[Measure, ...]:
-        return tuple(measure for measure in self.shown if measure.worse)
+        return tuple(measure for measure in self.applicable if measure.worse)
 
     def __post_init__(self) -> None:
-        required = (measure.id for measure in self.shown if measure is not FROM_GENERATORS)
-        if missing := [name for name in required if name not in self.measures]:
+        if missing := [measure.id for measure in _REQUIRED if measure.id not in self.measures]:
             raise ValueError(f"it has no {missing[0]}")
         lengths = {name: len(values) for name, values in self.measures.items()}
-        facts, none_failed = self.values(FROM_GENERATORS), self.measures["failed_checks"].count(0)
+        facts, none_failed = self.values(FROM_GENERATORS), self.values(FAILED_CHECKS).count(0)
         if (
-            {lengths["failed_checks"], lengths["wasted_calls"]} != {self.trials}
+            {lengths[FAILED_CHECKS.id], lengths[WASTED_CALLS.id]} != {self.trials}
             or max(lengths.values()) > self.trials
-            or not sum(self.measures["finished"]) <= len(self.values(MANUAL_LINES)) <= none_failed
+            or not sum(self.values(FINISHED)) <= len(self.values(MANUAL_LINES)) <= none_failed
             or (facts and not 0 < max(self.of_facts, default=0) >= max(facts))
             or any(len(counts) > len(facts) for counts in self.facts.values())
             or any(len(v) > len(self.facts.get(name, ())) for name, v in self.per_thousand.items())
@@ -87,23 +93,23 @@ class Summary:
     kind: Literal["baseline"] = "baseline"
     complete: bool
     scripted: bool
-    #: What people call some parts of the fingerprint.
+    #: A readable name for each part of the fingerprint that has one.
     names: dict[str, str]
     fingerprint: Fingerprint
     tasks: dict[str, Scores]
     runtime: str
     pins: tuple[str, ...]
-    #: The version of decorbench that made the run. Empty where it was not stored.
+    #: The version of decorbench that made the run. It is empty in older baselines.
     release: str = ""
 
 
 @dataclass(frozen=True)
-class _Heading:
+class _FileKind:
     kind: str = "report"
 
 
 def summarise(report: Report) -> Summary:
-    """The summary of a report whose decor was built, with or without trials."""
+    """Summarise a report whose decor was built. It need not have trials."""
     assert report.fingerprint
     names = {
         "decor": report.decor.name,
@@ -124,16 +130,21 @@ def summarise(report: Report) -> Summary:
         scripted=report.agent.scripted,
         names=names,
         fingerprint=report.fingerprint,
-        tasks={t.name: score([j for j in judged if j.task == t.name], t.kind) for t in tasks},
+        tasks={
+            t.name: _scores(stored_kind(t).measures, [j for j in judged if j.task == t.name])
+            for t in tasks
+        },
         runtime=report.decor.runtime,
         pins=report.decor.pins,
         release=report.bench_version,
     )
 
 
-def score(trials: Sequence[TrialReport], kind: str = "schema") -> Scores:
-    measures = FEATURE_MEASURES if kind == "feature" else MEASURES
-    measured = [measure_trial(trial) for trial in trials]
+def _scores(measures: Sequence[Measure], trials: Sequence[TrialReport]) -> Scores:
+    def values(measure: Measure, *, lower_bounds: bool) -> Values:
+        chosen = (trial for trial in trials if measure.is_lower_bound(trial) == lower_bounds)
+        return tuple(sorted(measure.values(chosen)))
+
     failed = [
         {check.id: int(check.verdict == "fail") for check in t.checks if check.verdict != "skip"}
         for t in trials
@@ -145,19 +156,19 @@ def score(trials: Sequence[TrialReport], kind: str = "schema") -> Scores:
     shares = [_per_thousand(trial) for trial in known]
     return Scores(
         trials=len(trials),
-        measures={measure.id: _column(measured, measure.id) for measure in measures},
+        measures={measure.id: values(measure, lower_bounds=False) for measure in measures},
         failures={name: _column(failed, name) for name in sorted(set().union(*failed))},
         gaps_known=len(gaps),
         gaps={name: tuple(sorted(found.get(name, 0) for found in gaps)) for name in features},
         of_facts=tuple(sorted({t.from_generators.of_facts for t in known if t.from_generators})),
         facts={name: _column(facts, name) for name in sorted(set().union(*facts))},
         per_thousand={name: _column(shares, name) for name in sorted(set().union(*shares))},
-        manual_at_least=_column(measured, "manual_at_least"),
+        manual_at_least=values(MANUAL_LINES, lower_bounds=True),
     )
 
 
 def _per_thousand(trial: TrialReport) -> dict[str, int]:
-    """A column that was never generated has no gap, so how far the agent got does not move this."""
+    """A column that was never generated has no gap, so this ignores how far the agent got."""
     held = {feature: given.facts for feature, given in trial.facts_by_feature.items()}
     if trial.gaps is None or not any(held.values()):
         return {}
@@ -167,9 +178,9 @@ def _per_thousand(trial: TrialReport) -> dict[str, int]:
 
 
 def load_summary(path: Path) -> Summary:
-    """From a run's folder, a report.json or a baseline, in which every task was measured."""
-    if not path.is_dir() and records.load(path, _Heading).kind == "baseline":
-        return require_measured(records.load(path, Summary), path)
+    """Load a run's folder, a report.json or a baseline. Each task must have a judged trial."""
+    if not path.is_dir() and records.load(path, _FileKind).kind == "baseline":
+        return _require_measured(records.load(path, Summary), path)
     report = load_report(path)
     if report.shard:
         raise InputError(
@@ -178,10 +189,10 @@ def load_summary(path: Path) -> Summary:
     if report.status == "refused" or report.fingerprint is None:
         cause = f": {report.cause.splitlines()[0]}" if report.cause else "."
         raise InputError(f"no agent ran in {path}, so it has nothing to compare{cause}")
-    return require_measured(summarise(report), path)
+    return _require_measured(summarise(report), path)
 
 
-def require_measured(summary: Summary, path: Path) -> Summary:
+def _require_measured(summary: Summary, path: Path) -> Summary:
     empty = [name for name, scores in summary.tasks.items() if not scores.trials]
     if empty or not summary.tasks:
         raise InputError(
@@ -210,9 +221,11 @@ def save_baseline(summary: Summary, path: Path) -> None:
 
 
 def _require_replaceable(path: Path) -> None:
-    # By its text, so that a baseline that a merge has damaged can still be replaced.
+    # The file is not parsed, so that a baseline that a merge has damaged can still be replaced.
     if not path.is_file() or not re.search(rb'"kind":\s*"baseline"', path.read_bytes()):
-        raise InputError(f"{path} exists and is no baseline, so it is kept. Choose another --to.")
+        raise InputError(
+            f"{path} exists and is not a baseline, so it is kept. Choose another --to."
+        )
 
 
 def _column(rows: Sequence[dict[str, int]], name: str) -> Values:

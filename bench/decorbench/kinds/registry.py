@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from decorbench.errors import suggestion
+from decorbench.errors import InputError, suggestion
 from decorbench.kinds.base import ScoredKind, TaskKind
 from decorbench.kinds.feature.kind import FeatureKind
 from decorbench.kinds.schema.kind import SchemaKind
 from decorbench.kinds.truth.kind import TruthKind
 from decorbench.plan.document import Document
 from decorbench.plan.task import FoundTask, Task
+from decorbench.scoring.report import TaskStatement
 
 _DEFAULT = SchemaKind()
 KINDS: dict[str, TaskKind[Any]] = {
@@ -23,6 +24,13 @@ SCORED_KINDS = {name: kind for name, kind in KINDS.items() if isinstance(kind, S
 
 
 def kind_of(task: Task) -> ScoredKind:
+    return SCORED_KINDS[task.kind]
+
+
+def stored_kind(task: TaskStatement) -> ScoredKind:
+    """The kind of a task in a report, which a later release may have written."""
+    if task.kind not in SCORED_KINDS:
+        raise InputError(f'{task.name} is of the unknown kind "{task.kind}". Upgrade decorbench.')
     return SCORED_KINDS[task.kind]
 
 

@@ -1,4 +1,4 @@
-"""A comparison for a terminal."""
+"""Shows a comparison of two runs in a terminal."""
 
 from collections.abc import Iterator
 from statistics import fmean
@@ -10,7 +10,7 @@ from rich.text import Text
 from decorbench.comparing import facts
 from decorbench.comparing.comparison import MeasureChange, RunComparison, TaskComparison
 from decorbench.comparing.summary import Scores, Summary, Values
-from decorbench.scoring.measures import FINISHED, FROM_GENERATORS, MANUAL_LINES, Measure, figure
+from decorbench.scoring.measures import FROM_GENERATORS, MANUAL_LINES, Measure, figure
 from decorbench.text import counted, escape_controls
 
 _STYLES = {"better": "green", "closed": "green", "worse": "red", "opened": "red"}
@@ -30,7 +30,7 @@ def render_comparison(comparison: RunComparison, name_a: str, name_b: str) -> Re
     ):
         if lines:
             setting.add_row(label, _text("\n".join(lines)))
-    return Group(setting, *(part for task in comparison.tasks for part in _task(task, a.scripted)))
+    return Group(setting, *(part for task in comparison.tasks for part in _task(task)))
 
 
 def _agent(summary: Summary) -> str:
@@ -42,26 +42,26 @@ def _incomplete(summary: Summary) -> str:
     return "" if summary.complete else " (INCOMPLETE: a check was skipped, or a trial not judged)"
 
 
-def _task(task: TaskComparison, scripted: bool) -> Iterator[RenderableType]:
+def _task(task: TaskComparison) -> Iterator[RenderableType]:
     yield Text()
     heading = f"{counted(task.a.trials, 'trial')} against {task.b.trials}, as means."
     yield Text.assemble(_text(f"{task.name}: ", "bold"), heading)
     table = _grid("left", "right", "right", "right")
-    table.add_row("", "A", "B", "B - A", "" if scripted else "95% interval", "", style="dim")
+    table.add_row("", "A", "B", "B - A", "" if task.scripted else "95% interval", "", style="dim")
     for difference in _rows(task):
-        reading = _reading(difference, task, scripted)
+        verdict = task.verdict(difference)
         table.add_row(
             _text(f"  {difference.measure.label}"),
             _mean(difference.measure, difference.a, task.a),
             _mean(difference.measure, difference.b, task.b),
             "-" if difference.size is None else figure(difference.size, signed=True),
             _interval(difference),
-            _text(reading, _STYLES.get(reading, "")),
+            _text(verdict, _STYLES.get(verdict, "")),
         )
     yield table
     yield Text("  Lines are counted in finished trials alone.", "dim")
     yield from (Text(f"  {note}", "yellow") for note in _notes(task))
-    if not task.a.is_feature:
+    if facts.apply_to(task.a):
         yield from _gaps(task)
 
 
@@ -96,8 +96,7 @@ def _mean(measure: Measure, values: Values, scores: Scores) -> str:
 
 def _interval(difference: MeasureChange) -> str:
     if difference.size is None:
-        unfinished = difference.measure.id.endswith("_lines")
-        return "none finished" if unfinished else "not compared"
+        return "none finished" if difference.measure.only_finished else "not compared"
     if any(difference.bounded):
         return "uncertain"
     if difference.exact:
@@ -106,23 +105,6 @@ def _interval(difference: MeasureChange) -> str:
         return " to ".join(figure(end, signed=True) for end in difference.interval)
     alone = min(len(difference.a), len(difference.b)) == 1
     return "one trial: none" if alone else "no trial varied"
-
-
-def _reading(difference: MeasureChange, task: TaskComparison, scripted: bool) -> str:
-    """A cost is better or worse only beside what it bought."""
-    measure = difference.measure
-    if not (measure.worse and difference.size and difference.is_clear):
-        return ""
-    worse = (difference.size > 0) == (measure.worse == "higher")
-    if measure.is_cost and worse and facts.taken_up(task.a, task.b, scripted):
-        return "but the generators were taken up"
-    if measure.is_cost and not worse:
-        fell = {other.measure: other for other in task.differences if (other.size or 0) < 0}
-        if FINISHED in fell:
-            return "but fewer finished"
-        if FROM_GENERATORS in fell and fell[FROM_GENERATORS].is_clear:
-            return "but less from the generators"
-    return "worse" if worse else "better"
 
 
 def _gaps(task: TaskComparison) -> Iterator[RenderableType]:

@@ -1,4 +1,4 @@
-"""Edits as lines to show, each with its author."""
+"""Turns a trial's edits into the lines of a diff, each with its author."""
 
 import shlex
 from collections import defaultdict
@@ -16,7 +16,7 @@ from decorbench.text import clip
 @dataclass(frozen=True)
 class DiffLine:
     sign: Literal[" ", "-", "+", "…"]
-    #: In the final file, where it still stands.
+    #: The line's number in the final file. A removed line has none.
     number: int | None
     author: str
     text: str

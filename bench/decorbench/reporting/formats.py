@@ -1,19 +1,69 @@
-"""The formats that are files."""
+"""The seam for report formats. To add one, write its module and add a row to `FORMATS`.
 
-from collections.abc import Callable
+`bench --help` imports this module, so the writers and the documents are imported on first use.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
-from decorbench.reporting import junit, markdown, page
-from decorbench.scoring.report import Report
+if TYPE_CHECKING:
+    from decorbench.kinds.truth.result import TruthResult
+    from decorbench.reporting.document import Document
+    from decorbench.scoring.matrix import Matrix
+    from decorbench.scoring.report import Report
 
-#: Each format's file in a run's folder, and what makes it.
-FORMATS: dict[str, tuple[str, Callable[[Report], str]]] = {
-    "html": ("report.html", page.render),
-    "markdown": ("report.md", markdown.render),
-    "junit": ("junit.xml", junit.render),
+Result: TypeAlias = "Report | Matrix | TruthResult"
+
+
+@dataclass(frozen=True)
+class Format:
+    #: The module of this name in the package has `write(document) -> str`.
+    name: str
+    #: Its file in a result's folder, if it has one.
+    file_pattern: str | None
+
+    def render(self, result: Result) -> str:
+        text: str = import_module(f"{__package__}.{self.name}").write(document_of(result))
+        return text
+
+
+TERMINAL = Format("terminal", None)
+FORMATS = {
+    format.name: format
+    for format in (
+        TERMINAL,
+        Format("html", "{stem}.html"),
+        Format("markdown", "{stem}.md"),
+        Format("junit", "junit.xml"),
+    )
 }
 
 
-def write_formats(report: Report, folder: Path) -> None:
-    for name, render in FORMATS.values():
-        (folder / name).write_text(render(report), encoding="utf-8")
+def document_of(result: Result) -> "Document":
+    from decorbench.reporting.matrix import MatrixDocument
+    from decorbench.reporting.run import RunDocument
+    from decorbench.reporting.truth import TruthDocument
+    from decorbench.scoring.matrix import Matrix
+    from decorbench.scoring.report import Report
+
+    if isinstance(result, Report):
+        return RunDocument(result)
+    return MatrixDocument(result) if isinstance(result, Matrix) else TruthDocument(result)
+
+
+def files(stem: str = "report") -> dict[str, Format]:
+    """The formats that are files, by the name of the file."""
+    return {f.file_pattern.format(stem=stem): f for f in FORMATS.values() if f.file_pattern}
+
+
+def format_for(file: Path) -> Format:
+    """The format whose files have this ending. Any other file gets the terminal's text."""
+    by_ending = {Path(name).suffix: format for name, format in files().items()}
+    return by_ending.get(file.suffix.lower(), TERMINAL)
+
+
+def write_formats(result: Result, folder: Path) -> None:
+    for name, format in files(document_of(result).file_stem).items():
+        (folder / name).write_text(format.render(result), encoding="utf-8")

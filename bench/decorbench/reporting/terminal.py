@@ -1,158 +1,107 @@
-"""The report at a glance: the decor, the numbers, what to fix, and what failed."""
+"""Writes a document for a terminal, briefly enough to be read at a glance."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+import io
+from collections.abc import Iterator
 
-from rich.console import Group, RenderableType
-from rich.table import Table
+import rich.table
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
 from rich.text import Text
 
 from decorbench.errors import Exit
-from decorbench.reporting import words
-from decorbench.reporting.outline import Section, sections
-from decorbench.scoring.friction import friction_log
-from decorbench.scoring.report import DecorStatement, Report, TrialReport
-from decorbench.scoring.todo import briefly, todo_list
-from decorbench.text import clip, escape_controls, some
+from decorbench.reporting.document import (
+    Block,
+    Code,
+    Document,
+    Entries,
+    Inline,
+    Phrase,
+    Table,
+    Tone,
+    toned,
+)
+from decorbench.text import escape_controls
 
-_MOST_TODOS = 5
-_MOST_SNAGS = 2
-_VERDICTS = {
-    "fail": ("Failed", "red"),
-    "skip": ("Skipped", "yellow"),
-    "undecided": ("Undecided", "yellow"),
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "strong": "bold",
+    "faint": "dim",
+    "good": "green",
+    "warning": "yellow",
+    "bad": "red",
 }
-Row = tuple[str, Text]
+#: A pipe has no width of its own at which to wrap a long cell.
+_WIDEST_COLUMN = 32
 
 
-def render(report: Report) -> RenderableType:
-    tasks = list(sections(report))
-    blocks = [_rows(_setting(report)), *map(_task, tasks)]
-    lists = (
-        [*_headed("To do", _todos(report)), *_headed("Friction", _friction(report))],
-        [row for task in tasks for row in _findings(task, named=len(tasks) > 1)],
-        list(_gate(report)),
-    )
-    blocks += [_rows(rows) for rows in lists if rows]
-    style = {Exit.COMPLETE: "", Exit.INCOMPLETE: "yellow"}.get(report.exit, "bold red")
-    return Group(
-        *(part for block in blocks for part in (block, Text())),
-        _text(words.exit_line(report), style),
-    )
+def write(document: Document) -> str:
+    return as_text(view(document))
 
 
-def render_decor(decor: DecorStatement) -> RenderableType:
-    return _rows(_decor(decor, words.decor_details(decor)))
+def view(document: Document) -> RenderableType:
+    """The document with its colours, for a console to fit to its own width."""
+    parts = [view_block(Entries(list(document.setting(brief=True)))), Text()]
+    for section in document.sections(brief=True):
+        if blocks := section.shown:
+            parts += [*map(view_block, blocks), Text()]
+    tone: Tone = "plain" if document.exit == Exit.COMPLETE else document.exit_tone
+    return Group(*parts, styled(toned(document.exit_line, tone)))
 
 
-def _decor(decor: DecorStatement, details: Iterable[str]) -> Iterator[Row]:
-    style = "bold red" if decor.sources_reachable else "bold"
-    yield "Decor", _text(words.decor_headline(decor), style)
-    yield from (("", _text(line, "dim")) for line in details)
+def view_block(block: Block) -> RenderableType:
+    if isinstance(block, Entries):
+        return Group(*_lines(block)) if block.layout == "lines" else _columns(block)
+    return _table(block) if isinstance(block, Table) else styled(block)
 
 
-def _setting(report: Report) -> Iterator[Row]:
-    archives = [archive.file for archive in report.decor.archives]
-    rest = list(words.decor_details(report.decor))[len(archives) :]
-    yield from _decor(report.decor, filter(None, (some(archives, 3), *rest)))
-    yield "Subject", _text(f"{words.subject_line(report)}; on {report.database}")
-    yield "Agent", _text(words.agent_line(report))
-    yield from _headed("Judges", (_text(words.proof_line(proof)) for proof in report.proofs))
-    yield from _headed("Tasks", (_text(words.task_proof_line(p)) for p in report.task_proofs))
+def as_text(renderable: RenderableType) -> str:
+    """Text for a pipe or a file: whole lines, with no padding at their ends."""
+    console = Console(width=2000, file=io.StringIO())
+    with console.capture() as captured:
+        console.print(renderable)
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
-def _task(section: Section) -> RenderableType:
-    title = _text(f"{section.task.name}: ", "bold") + _text(section.line)
-    parts = [title, _rows(_numbers(section.trials, section.instrument, section.warnings))]
-    if section.reference:
-        parts += [_text(f"{section.reference_line}:"), _rows(_numbers([section.reference]))]
-    return Group(*parts)
+def styled(text: Inline) -> Text:
+    match text:
+        case Phrase():
+            pieces = (each for own, part in text.pieces for each in (own, styled(part)))
+            # The style goes on a span, so that a table does not give it to the cell's padding.
+            return Text.assemble(Text.assemble(*pieces, style=_STYLES[text.tone]))
+        case Code():
+            return styled(f"`{text.text}`" if text.is_command else text.text)
+        case str():
+            return Text(escape_controls(text))
 
 
-def _numbers(
-    trials: Sequence[TrialReport],
-    instrument: Sequence[tuple[str, str]] = (),
-    warnings: Sequence[tuple[str, str]] = (),
-) -> Iterator[Row]:
-    if numbers := words.numbers(trials):
-        finished = any(trial.passed_what_ran for trial in trials)
-        renamed = some(words.renamed_tables(trials), 3)
-        notes = {"Right name": renamed and f"built {renamed}"}
-        for label, text in numbers.rows():
-            style = "yellow" if label == "Manual work" and not finished else ""
-            yield f"  {label}", _noted(text, notes.get(label, ""), style)
-    yield from ((f"  {label}", _text(text)) for label, text in instrument)
-    yield from ((f"  {label}", _text(text, "yellow")) for label, text in warnings)
-
-
-def _todos(report: Report) -> Iterator[Text]:
-    todos = todo_list(report)
-    if broken := todos.breakage:
-        shown = f"`{clip(broken.calls[0].typed, 100)}`: {clip(broken.error, 200)}"
-        yield _noted(f"{broken.title}: {broken.size}", shown, "red")
-    # Each cause has its first entry in full, so that the brief lines are never the only word of it.
-    first = {todo.cause: todo for todo in reversed(todos.items)}
-    for cause, group in groupby(enumerate(todos.items), lambda pair: pair[1].cause):
-        rest = []
-        for place, todo in group:
-            if place < _MOST_TODOS or todo is first[cause]:
-                call = todo.verdict.call and f": `{clip(todo.verdict.call, 80)}`"
-                yield _noted(f"{todo.title}: {todo.size}", todo.evidence + call)
-            else:
-                rest.append(todo)
-        if rest:
-            yield _text(briefly(rest), "dim")
-    if todos.note:
-        yield _text(todos.note)
-    if todos.agents_own:
-        yield _text(f"{briefly(todos.agents_own)} (the agent asked for something else)", "dim")
-
-
-def _friction(report: Report) -> Iterator[Text]:
-    log = friction_log(report.trials)
-    for group in log.groups[:_MOST_SNAGS]:
-        yield _noted(group.headline, clip(group.first.said or group.first.typed, 100))
-    rest = len(log.groups[_MOST_SNAGS:])
-    if notes := [*([f"and {rest} more on the page"] if rest else []), *log.notes]:
-        yield _text("; ".join(notes), "dim")
-
-
-def _findings(section: Section, *, named: bool) -> Iterator[Row]:
-    for finding in section.findings:
-        label, style = _VERDICTS[finding.verdict]
-        headline = f"{section.task.name}: {finding.headline}" if named else finding.headline
-        example = some([clip(detail, 200) for detail in finding.examples], 1, "; ")
-        yield label, _noted(headline, example, style)
-
-
-def _gate(report: Report) -> Iterator[Row]:
-    if gate := report.gate:
-        passed = sum(finding.verdict == "pass" for finding in gate.findings)
-        against = f" against {gate.baseline}" if gate.baseline else ""
-        yield "Gate", _text(f"{passed} of {len(gate.findings)} passed{against}")
-        for finding in gate.findings:
-            if finding.verdict != "pass":
-                label, style = _VERDICTS[finding.verdict]
-                yield label, _text(f"{finding.measure}: {finding.detail}", style)
-        yield from _headed("Note", (_text(note, "yellow") for note in gate.notes))
-
-
-def _headed(label: str, texts: Iterable[Text]) -> Iterator[Row]:
-    return (("" if index else label, text) for index, text in enumerate(texts))
-
-
-def _rows(rows: Iterable[Row]) -> RenderableType:
-    grid = Table.grid(padding=(0, 2))
+def _columns(entries: Entries) -> RenderableType:
+    grid = rich.table.Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for label, text in rows:
-        grid.add_row(Text(label), text)
+    indent = "  " if entries.layout == "indented" else ""
+    for index, entry in enumerate(entries.items):
+        label = entry.label or ("" if index else entries.label)
+        grid.add_row(Text(indent + label), styled(entry.text))
+        for detail in entry.details:
+            grid.add_row("", styled(toned(detail, "faint")))
     return grid
 
 
-def _noted(text: str, note: str, style: str = "") -> Text:
-    return Text.assemble(_text(text, style), _text(note and f" ({note})", "dim"))
+def _lines(entries: Entries) -> Iterator[RenderableType]:
+    for entry in entries.items:
+        yield Text.assemble(entry.label and f"{entry.label}: ", styled(entry.text))
+        yield from (Padding.indent(styled(toned(line, "faint")), 4) for line in entry.details)
 
 
-def _text(text: str, style: str = "") -> Text:
-    return Text.assemble((escape_controls(text), style))
+def _table(table: Table) -> RenderableType:
+    wraps = table.has_long_cells
+    drawn = rich.table.Table(
+        box=box.SIMPLE_HEAD if wraps else None, pad_edge=False, show_edge=False
+    )
+    for heading in table.head:
+        width = _WIDEST_COLUMN if wraps else None
+        drawn.add_column(styled(heading), overflow="fold", max_width=width)
+    for row in table.rows:
+        drawn.add_row(*map(styled, row))
+    return drawn

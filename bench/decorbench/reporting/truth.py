@@ -1,108 +1,159 @@
-"""The result of a truth check for a terminal, a pull request and a CI's list of tests."""
+"""Turns the result of a truth check into a document."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
-
-from rich.console import Group, RenderableType
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
+from dataclasses import dataclass, replace
 
 from decorbench.errors import Exit
-from decorbench.kinds.truth.result import Check, TruthResult, Verdict
-from decorbench.reporting import truth_outline
-from decorbench.reporting.markdown import code, prose
-from decorbench.reporting.terminal import render_decor
-from decorbench.reporting.words import decor_details, decor_headline
-from decorbench.text import escape_controls
+from decorbench.kinds.truth.result import Check, TruthResult, TruthTrial, Verdict
+from decorbench.plan.truth import RUNS, STEPS
+from decorbench.reporting import words
+from decorbench.reporting.document import (
+    Case,
+    Code,
+    Document,
+    Entries,
+    Entry,
+    Inline,
+    Phrase,
+    Section,
+    Suite,
+    Table,
+    Tone,
+    phrase,
+    toned,
+)
+from decorbench.text import counted
 
-_STYLES: dict[Verdict | None, str] = {"fail": "bold red", "skip": "yellow", "pass": "green"}
-_MARKS = {"fail": "failure", "skip": "skipped", "not_applicable": "skipped"}
-_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-#: The stored result has more.
+#: For each verdict, the gravest first: its label in the list, its text in the table, and its tone.
+_VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
+    "fail": ("Failed", "FAIL", "bad"),
+    "skip": ("Skipped", "SKIP", "warning"),
+    "pass": ("Note", "pass", "good"),
+    "not_applicable": ("Not run", "n/a", "faint"),
+}
+_COLUMNS = (RUNS, *STEPS)
+_EXITS = {
+    Exit.COMPLETE: "Passed",
+    Exit.GATE_FAILED: "Failed",
+    Exit.INCOMPLETE: "Incomplete",
+    Exit.REFUSED: "Refused",
+}
+#: Only the last lines of a program's output are shown. truth.json has more.
 _MOST_DETAILS = 6
-#: GitHub refuses a longer comment than 65,536 characters.
-_MOST_CHARACTERS = 60_000
 
 
-def terminal(result: TruthResult) -> RenderableType:
-    grid = Table("", "", *truth_outline.COLUMNS, box=None, pad_edge=False)
-    for example, database, cells in truth_outline.grid(result):
-        shown = (Text(truth_outline.CELLS[cell], _STYLES.get(cell, "dim")) for cell in cells)
-        grid.add_row(Text(escape_controls(example)), database, *shown)
-    parts = [render_decor(result.decor), Text(), Text(escape_controls(_title(result)), "bold")]
-    parts += [grid, Text()] if result.trials else []
-    for remark in truth_outline.remarks(result):
-        label = truth_outline.LABELS[remark.verdict], _STYLES.get(remark.verdict, "dim")
-        parts.append(Text.assemble(label, escape_controls(f": {remark.place}: {remark.reason}")))
-        lines = remark.details[-_MOST_DETAILS:]
-        parts += (Padding.indent(Text(escape_controls(line), "dim"), 4) for line in lines)
-    style = {Exit.COMPLETE: "", Exit.INCOMPLETE: "yellow"}.get(result.exit, "bold red")
-    return Group(*parts, Text(escape_controls(truth_outline.exit_line(result)), style))
+@dataclass(frozen=True)
+class _Remark:
+    """One reason, given once for all the steps and databases of an example that share it."""
+
+    verdict: Verdict
+    place: str
+    reason: str
+    details: tuple[str, ...]
 
 
-def markdown(result: TruthResult) -> str:
-    text = "".join(f"{line}\n" for line in _markdown_lines(result))
-    if len(text) > _MOST_CHARACTERS:
-        whole_lines = text[:_MOST_CHARACTERS].rpartition("\n")[0]
-        return f"{whole_lines}\n\nCut here, to fit a comment. The rest is in `truth.json`.\n"
-    return text
+class TruthDocument(Document):
+    file_stem = "truth"
+    suites_name = "decorbench truth"
+    title: str
+
+    def __init__(self, result: TruthResult) -> None:
+        self._result = result
+        self.title = f"The truth check of {result.subject.name}, {_databases_line(result)}"
+        self.exit = result.exit
+        self.exit_line = _exit_line(result)
+
+    def setting(self, *, brief: bool) -> Iterator[Entry]:
+        decor = self._result.decor
+        yield words.decor_entry(decor, words.decor_details(decor), brief=brief)
+
+    def sections(self, *, brief: bool) -> Iterator[Section]:
+        rows = [_row(trial) for trial in self._result.trials]
+        table = Table([phrase(name) for name in ("Example", "Database", *_COLUMNS)], rows)
+        yield Section("", [toned(self.title, "strong") if brief else "", table if rows else ""])
+        yield Section("", [Entries(list(map(_entry, _remarks(self._result))), layout="lines")])
+
+    def suites(self) -> Iterator[Suite]:
+        result = self._result
+        # The suite has no property for the exit code, so its case gives that even when it passes.
+        ending = replace(self.exit_case("result", result.cause or ""), message=self.exit_line)
+        setting = {"decor": words.decor_headline(result.decor), "subject": self.title}
+        yield Suite("truth", [*map(_case, result.checks), ending], setting)
+        for trial in result.trials:
+            cases = list(map(_case, trial.checks))
+            yield Suite(f"{trial.example}.{trial.database}", cases, seconds=trial.seconds)
 
 
-def _markdown_lines(result: TruthResult) -> Iterator[str]:
-    yield f"## {prose(_title(result))}\n"
-    details = prose("; ".join(decor_details(result.decor)))
-    yield f"- **Decor:** {prose(decor_headline(result.decor))}. {details}".rstrip()
-    yield f"- **Result:** {prose(truth_outline.exit_line(result))}\n"
-    if result.trials:
-        yield f"| Example | Database | {' | '.join(truth_outline.COLUMNS)} |"
-        yield "|---" * (len(truth_outline.COLUMNS) + 2) + "|"
-    for example, database, cells in truth_outline.grid(result):
-        shown = " | ".join(truth_outline.CELLS[cell] for cell in cells)
-        yield f"| {code(example)} | {database} | {shown} |"
-    yield ""
-    for remark in truth_outline.remarks(result):
-        parts = enumerate(f"{remark.place}: {remark.reason}".split("`"))
-        text = " ".join(code(part) if index % 2 else prose(part) for index, part in parts if part)
-        yield f"- **{truth_outline.LABELS[remark.verdict]}:** {text}"
-        yield from (f"  - {code(line)}" for line in remark.details[-_MOST_DETAILS:])
+def _databases_line(result: TruthResult) -> str:
+    line = f"on {' and '.join(result.databases)}"
+    untried = [name for name in result.claimed_databases if name not in result.databases]
+    return f"{line} alone: it also claims {' and '.join(untried)}" if untried else line
 
 
-def junit(result: TruthResult) -> str:
-    root = Element("testsuites", name="decorbench truth")
-    whole = _suite(root, "truth", result.checks)
-    listed = Element("properties")
-    whole.insert(0, listed)
-    for name, value in {"decor": decor_headline(result.decor), "subject": _title(result)}.items():
-        SubElement(listed, "property", name=name, value=value)
-    # A CI that reads only this file must not see green where the command exits otherwise.
-    ending = SubElement(whole, "testcase", classname="truth", name="result")
-    if result.exit != Exit.COMPLETE:
-        mark = "failure" if result.exit == Exit.GATE_FAILED else "error"
-        SubElement(ending, mark, message=truth_outline.exit_line(result)).text = result.cause
+def _exit_line(result: TruthResult) -> str:
+    count = result.verdicts.count
+    tally = f"{counted(count('pass'), 'check')} passed, {count('fail')} failed, "
+    tally += f"{count('skip')} skipped, {count('not_applicable')} not applicable."
+    cause = result.cause.splitlines()[0] if result.cause else tally
+    return f"{_EXITS[result.exit]} (exit {result.exit:d}): {cause}"
+
+
+def _row(trial: TruthTrial) -> list[Inline]:
+    """Each column shows the gravest verdict among its checks."""
+    found = defaultdict(set)
+    for check in trial.checks:
+        found[check.id if check.id in STEPS else RUNS].add(check.verdict)
+    cells = {verdict: Phrase(text, tone=tone) for verdict, (_, text, tone) in _VERDICTS.items()}
+    gravest = (next((cells[v] for v in cells if v in found[name]), "") for name in _COLUMNS)
+    return [Code(trial.example), trial.database, *gravest]
+
+
+def _remarks(result: TruthResult) -> list[_Remark]:
+    """Every check that has a reason, the gravest first."""
+    found = [_Remark(c.verdict, c.id, c.reason, c.details) for c in result.checks]
+    alike: dict[tuple[str, Verdict, str], list[tuple[str, Check]]] = defaultdict(list)
     for trial in result.trials:
-        suite = _suite(root, f"{trial.example}.{trial.database}", trial.checks)
-        suite.set("time", f"{trial.seconds:g}")
-    for element in (root, *root):
-        for count, tag in {"tests": "testcase", **_COUNTS}.items():
-            element.set(count, str(len(element.findall(f".//{tag}"))))
-    ElementTree.indent(root)
-    text = escape_controls(ElementTree.tostring(root, encoding="unicode"))
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
+        for check in trial.checks:
+            if check.reason:
+                # A step that does not apply to the subject is listed once for all examples.
+                shared = check.verdict == "not_applicable" and not check.line
+                key = "" if shared else trial.example
+                alike[key, check.verdict, check.reason].append((trial.database, check))
+    for (example, verdict, reason), checks in alike.items():
+        steps = _joined([_step_name(check) for _, check in checks])
+        where = f"{example} on {_joined([database for database, _ in checks])}, " if example else ""
+        found.append(_Remark(verdict, where + steps, reason, checks[0][1].details))
+    return sorted(found, key=lambda remark: list(_VERDICTS).index(remark.verdict))
 
 
-def _suite(root: Element, name: str, checks: Sequence[Check]) -> Element:
-    suite = SubElement(root, "testsuite", name=name)
-    for check in checks:
-        case = SubElement(suite, "testcase", classname=name, name=truth_outline.step_name(check))
-        if mark := _MARKS.get(check.verdict):
-            prefix = "does not apply: " if check.verdict == "not_applicable" else ""
-            SubElement(case, mark, message=prefix + check.reason).text = "\n".join(check.details)
-        elif check.reason:
-            SubElement(case, "system-out").text = check.reason
-    return suite
+def _entry(remark: _Remark) -> Entry:
+    label, _, tone = _VERDICTS[remark.verdict]
+    # A reason puts each command between backticks, and a command must stay in one piece.
+    pieces = enumerate(re.split("`([^`]*)`", f"{remark.place}: {remark.reason}"))
+    parts = tuple(Code(text, is_command=True) if index % 2 else text for index, text in pieces)
+    details = [Code(line) for line in remark.details[-_MOST_DETAILS:]]
+    return Entry(label, Phrase("{}" * len(parts), parts, tone), details)
 
 
-def _title(result: TruthResult) -> str:
-    return f"The truth check of {result.subject.name}, {truth_outline.databases_line(result)}"
+def _case(check: Check) -> Case:
+    name, details = _step_name(check), "\n".join(check.details)
+    match check.verdict:
+        case "pass":
+            return Case(name, None, check.reason)
+        case "fail":
+            return Case(name, "failure", check.reason, details)
+        case "skip":
+            return Case(name, "skipped", check.reason, details)
+        case "not_applicable":
+            return Case(name, "skipped", f"does not apply: {check.reason}", details)
+
+
+def _step_name(check: Check) -> str:
+    return f"line {check.line}" if check.line else check.id
+
+
+def _joined(names: Sequence[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last

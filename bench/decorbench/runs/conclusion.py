@@ -9,7 +9,6 @@ from decorbench.judging.judges import Judge
 from decorbench.kinds.registry import kind_of
 from decorbench.ledger.summaries import Cost, cost_of
 from decorbench.plan.task import Task
-from decorbench.reporting.matrix_formats import save_matrix
 from decorbench.runs.folder import RunFolder
 from decorbench.scoring.caveats import model_warnings
 from decorbench.scoring.matrix import Matrix, gather
@@ -51,7 +50,7 @@ class RunResult:
     def save_matrix(self) -> None:
         """Each cell has saved its own report. This brings the matrix above them up to date."""
         if isinstance(self.overall, Matrix):
-            save_matrix(self.overall, self.folder.path)
+            self.folder.save_matrix(self.overall)
             return
         # A cell can also be resumed or judged again by itself.
         path = self.folder.path.resolve()

@@ -19,7 +19,8 @@ from decorbench.errors import InputError
 from decorbench.ledger.files import Store
 from decorbench.paths import remove
 from decorbench.plan.task import Task
-from decorbench.reporting.formats import FORMATS, write_formats
+from decorbench.reporting.formats import files, write_formats
+from decorbench.scoring.matrix import Matrix
 from decorbench.scoring.report import Fingerprint, Report
 from decorbench.trials.evidence import TrialFolder
 
@@ -27,7 +28,7 @@ from decorbench.trials.evidence import TrialFolder
 CELL_NAMES = tuple(
     "".join(name) for size in (1, 2) for name in product(ascii_lowercase, repeat=size)
 )
-_SHOWN = tuple(file for file, _ in FORMATS.values())
+_SHOWN = tuple(files())
 
 
 @dataclass(frozen=True)
@@ -208,6 +209,11 @@ class RunFolder:
         whole = report.trials if trials is None else trials
         records.save_long(self.path / "report.json", replace(report, trials=()), "trials", whole)
         write_formats(report, self.path)
+
+    def save_matrix(self, matrix: Matrix) -> None:
+        file = self.path / "report.json"
+        records.save_long(file, replace(matrix, trials=()), "trials", matrix.trials)
+        write_formats(matrix, self.path)
 
     @property
     def is_concluded(self) -> bool:

@@ -22,7 +22,7 @@ from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.truth import GUIDE
 from decorbench.progress import Progress
-from decorbench.reporting import truth
+from decorbench.reporting.formats import write_formats
 from decorbench.runs.folder import RunFolder
 from decorbench.runs.statement import state_decor, state_subject
 from decorbench.runs.trial import run_trial
@@ -61,8 +61,7 @@ def find_truth(
         result = replace(result, cause=INTERRUPTED)
     result = result.concluded()
     records.save(folder.path / FILE, result)
-    (folder.path / "truth.md").write_text(truth.markdown(result), encoding="utf-8")
-    (folder.path / "junit.xml").write_text(truth.junit(result), encoding="utf-8")
+    write_formats(result, folder.path)
     return result
 
 

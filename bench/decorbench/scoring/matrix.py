@@ -1,4 +1,4 @@
-"""The shape of the report.json that stands above several runs of one command."""
+"""The shape of a matrix's report.json, which sets several runs of one command side by side."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any, Literal
 from decorbench.errors import Exit
 from decorbench.scoring.report import DecorStatement, Report, Status, TrialReport
 
-#: What explains a trial's counts is in its cell's own report.
+#: A matrix leaves these fields of a trial empty. The cell's own report has them.
 _DETAIL: dict[str, Any] = dict.fromkeys(
     ("calls", "edits", "shortfalls", "grid", "files", "timeline", "cuts"), ()
 )
@@ -20,14 +20,14 @@ class CellTrial(TrialReport):
 
 @dataclass(frozen=True)
 class Cell:
-    #: Its folder, which holds a whole run.
+    #: The name of the cell's folder, which holds a whole run.
     name: str
-    #: What tells it from the other cells.
+    #: The settings in which this cell differs from the others.
     label: str
     subject: str
     model: str | None
     workflow: str
-    #: Its own report, without the trials.
+    #: The cell's own report, without the trials.
     run: Report
 
     @property
@@ -41,7 +41,7 @@ class Matrix:
     kind: Literal["matrix"] = "matrix"
     status: Status
     cause: str | None = None
-    #: Of all the subjects together.
+    #: The decors of all the subjects, joined into one statement.
     decor: DecorStatement
     cells: tuple[Cell, ...]
     #: A sentence for each task that a subject did not get.
@@ -63,7 +63,7 @@ class Matrix:
 
 
 def gather(reports: Mapping[str, Report], left_out: Sequence[str]) -> Matrix:
-    """From each cell's report, by the name of its folder."""
+    """Make a matrix. `reports` has each cell's report under the name of its folder."""
     every = list(reports.values())
     varied = [part for part in zip(*map(_setting, every), strict=True) if len(set(part)) > 1]
     cells = tuple(

@@ -25,12 +25,15 @@ def command(
     from decorbench.decor.audit.audit import MOST_NAMED, audit_decor
     from decorbench.decor.build import build_decor
     from decorbench.plan.plan import RunOptions
-    from decorbench.reporting.terminal import render_decor
+    from decorbench.reporting.document import Entries
+    from decorbench.reporting.terminal import view_block
+    from decorbench.reporting.words import decor_details, decor_entry
     from decorbench.runs.planning import LoadedProject
     from decorbench.runs.statement import state_decor
 
     plan = LoadedProject.open(config, RunOptions(decor, subject, tasks, database)).plan
     built = build_decor(plan, LiveProgress())
     audit = audit_decor(plan, built)
-    show(render_decor(state_decor(plan, built, audit)))
+    stated = state_decor(plan, built, audit)
+    show(view_block(Entries([decor_entry(stated, decor_details(stated), brief=True)])))
     audit.require_sources_unreachable(None if name_all else MOST_NAMED)

@@ -16,7 +16,7 @@ from decorbench.cli import options
 )
 def command(run: Path, to: Path) -> None:
     """Accept a run as the gate's baseline, in a file to commit."""
-    from decorbench.comparing.facts import doubts
+    from decorbench.comparing.facts import uncertainties
     from decorbench.comparing.significance import too_few_trials
     from decorbench.comparing.summary import load_summary, save_baseline
     from decorbench.errors import InputError
@@ -30,7 +30,7 @@ def command(run: Path, to: Path) -> None:
         )
     save_baseline(summary, to)
     lacks = (too_few_trials(summary, name, s.trials) for name, s in summary.tasks.items())
-    for lack in dict.fromkeys((*filter(None, lacks), *doubts(summary))):
+    for lack in dict.fromkeys((*filter(None, lacks), *uncertainties(summary))):
         click.echo(escape_controls(f"Warning: {lack}."), err=True)
     click.echo(
         escape_controls(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`.")

@@ -26,4 +26,4 @@ def command(folder: Path, out: Path | None) -> None:
         out.write_text(render_history(history), encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}.") from None
-    click.echo(escape_controls(f"The trend of {counted(len(history.nights), 'run')}: {out}"))
+    click.echo(escape_controls(f"The trend of {counted(len(history.entries), 'run')}: {out}"))

@@ -12,10 +12,10 @@ from decorbench.cli import options
 def command(run: Path, config: Path | None, baseline: Path | None) -> None:
     """Judge a run's stored evidence again, with today's judges."""
     from decorbench.cli.results import finish
+    from decorbench.comparing.comparison import changed_verdicts
     from decorbench.comparing.gate import Baseline
     from decorbench.kinds.judges import load_judges
     from decorbench.plan.project import Project
-    from decorbench.reporting.words import changed_verdicts
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.rejudging import rejudge
     from decorbench.text import escape_controls

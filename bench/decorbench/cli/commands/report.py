@@ -4,6 +4,7 @@ import click
 
 from decorbench.cli import options
 from decorbench.errors import InputError
+from decorbench.reporting.formats import FORMATS, TERMINAL, document_of, format_for
 
 
 @click.command("report")
@@ -11,7 +12,7 @@ from decorbench.errors import InputError
 @click.option(
     "--format",
     "name",
-    type=click.Choice(["terminal", "html", "markdown", "junit"], case_sensitive=False),
+    type=click.Choice(list(FORMATS), case_sensitive=False),
     help="[default: by the ending of --out, or else terminal]",
 )
 @click.option(
@@ -22,24 +23,16 @@ from decorbench.errors import InputError
 )
 def command(run: Path, name: str | None, out: Path | None) -> None:
     """Show a stored run again, from its report.json alone."""
-    from decorbench.cli.screen import as_text, show
-    from decorbench.reporting import terminal
-    from decorbench.reporting.formats import FORMATS
-    from decorbench.reporting.matrix_formats import MATRIX_FORMATS
-    from decorbench.reporting.matrix_table import render_lineup
-    from decorbench.scoring.stored import find_matrix, load_report
+    from decorbench.cli.screen import show
+    from decorbench.reporting.terminal import view
+    from decorbench.scoring.stored import load_result
 
-    by_ending = {Path(file).suffix: format for format, (file, _) in FORMATS.items()}
-    name = name or by_ending.get(out.suffix.lower() if out else "")
-    if matrix := find_matrix(run):
-        view = MATRIX_FORMATS[name](matrix) if name in FORMATS else render_lineup(matrix)
-    else:
-        report = load_report(run)
-        view = FORMATS[name][1](report) if name in FORMATS else terminal.render(report)
-    if name not in FORMATS and not out:
-        show(view)
+    format = FORMATS[name] if name else format_for(out) if out else TERMINAL
+    result = load_result(run)
+    if format is TERMINAL and not out:
+        show(view(document_of(result)))
         return
-    text = view if isinstance(view, str) else as_text(view)
+    text = format.render(result)
     if not out:
         click.echo(text.encode(), nl=False)
     elif out.suffix.lower() == ".json" or out.resolve() == run.resolve():

@@ -36,7 +36,8 @@ def command(
     from decorbench.cli.screen import LiveProgress, show
     from decorbench.errors import INTERRUPTED
     from decorbench.plan.plan import RunOptions
-    from decorbench.reporting.truth import terminal
+    from decorbench.reporting.formats import document_of
+    from decorbench.reporting.terminal import view
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.planning import LoadedProject
     from decorbench.runs.truth import find_truth, stored_truth
@@ -46,13 +47,13 @@ def command(
         if decor or config or subject or database or out:
             raise click.UsageError("--from reads a stored result, so it takes no other option.")
         result = stored_truth(stored if stored.is_dir() else stored.parent)
-        show(terminal(result))
+        show(view(document_of(result)))
         sys.exit(result.exit)
     loaded = LoadedProject.open(config, RunOptions(decor, subject, database=database))
     folder = RunFolder.create(out) if out else RunFolder.create_under(loaded.project.runs_folder)
     claimed = () if database else tuple(dict.fromkeys(loaded.plan.subject.databases))
     result = find_truth(loaded.plan, claimed or (loaded.plan.database,), folder, LiveProgress())
-    show(terminal(result))
+    show(view(document_of(result)))
     click.echo(escape_controls(f"Result and evidence: {folder.path}"))
     if result.cause == INTERRUPTED:
         sys.exit(128 + signal.SIGINT)

@@ -27,7 +27,7 @@ from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import DISCOVERY, EARLIER_TESTS, HIDDEN_TESTS, FoundTask, Task
 from decorbench.scoring.feature_task import feature_evidence, tested, with_feature_scores
-from decorbench.scoring.measures import FEATURE_MEASURES
+from decorbench.scoring.measures import measures_of
 from decorbench.scoring.report import TaskProof, TrialReport
 from decorbench.scoring.trial import StoredTrial
 from decorbench.trials.evidence import TrialRecord
@@ -38,7 +38,7 @@ from decorbench.trials.work import AgentWork
 
 class FeatureKind(ScoredKind):
     name = "feature"
-    measures = FEATURE_MEASURES
+    measures = measures_of("hidden tests")
     own_asks = (HIDDEN_TESTS, EARLIER_TESTS, DISCOVERY)
     own_folder = "hidden"
     expects_tests = True

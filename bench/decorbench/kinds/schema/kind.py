@@ -23,7 +23,7 @@ from decorbench.plan.plan import Plan
 from decorbench.plan.task import FoundTask, Task
 from decorbench.probes.catalog import Built
 from decorbench.records import hashed_fields
-from decorbench.scoring.measures import MEASURES
+from decorbench.scoring.measures import measures_of
 from decorbench.scoring.report import TrialReport
 from decorbench.scoring.schema_task import schema_evidence, with_schema_scores
 from decorbench.scoring.trial import StoredTrial
@@ -35,7 +35,7 @@ from decorbench.trials.work import AgentWork
 
 class SchemaKind(ScoredKind):
     name = "schema"
-    measures = MEASURES
+    measures = measures_of("schema")
     needs_materialise = True
     has_todo_list = True
 

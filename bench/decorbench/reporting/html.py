@@ -1,4 +1,7 @@
-"""The pages' templates, which are in reports/templates. All that they are given is escaped."""
+"""Writes a document as one HTML file, which has no script and makes no request.
+
+The templates are in reports/templates. Every value that they are given is escaped.
+"""
 
 from contextlib import suppress
 from functools import cache
@@ -9,22 +12,22 @@ from jinja2.bccache import Bucket
 
 from decorbench.paths import SHIPPED, cache_root
 from decorbench.reporting import words
-from decorbench.text import counted, escape_controls, often, percent, some, spread
-
-_WORDING = {f.__name__: f for f in (counted, often, percent, some, spread)}
-
-
-def render(template: str, **given: object) -> str:
-    return (
-        escape_controls(
-            _environment().get_template(template).render(words=words, **_WORDING, **given)
-        )
-        + "\n"
-    )
+from decorbench.reporting.document import Document
+from decorbench.text import clip, counted, escape_controls, some
 
 
-class _Compiled(jinja2.FileSystemBytecodeCache):
-    """Compiling takes a tenth of a short run. A cache that cannot be used only loses that."""
+def write(document: Document) -> str:
+    page = document.page()
+    return fill(page.template, document=document, **page.values)
+
+
+def fill(template: str, **values: object) -> str:
+    shared = {"words": words, "clip": clip, "counted": counted, "some": some}
+    return escape_controls(_environment().get_template(template).render(shared | values)) + "\n"
+
+
+class _TemplateCache(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes a tenth of a short run. A cache that fails is ignored."""
 
     def load_bytecode(self, bucket: Bucket) -> None:
         with suppress(Exception):  # a damaged pickle raises anything
@@ -44,5 +47,5 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        bytecode_cache=_Compiled(str(cache_root() / "templates"), "%s"),
+        bytecode_cache=_TemplateCache(str(cache_root() / "templates"), "%s"),
     )

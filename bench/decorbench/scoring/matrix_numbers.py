@@ -1,0 +1,138 @@
+"""Counts what a matrix shows of each cell, and what to know before comparing cells."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
+
+from decorbench.ledger.summaries import Cost
+from decorbench.scoring.matrix import Cell, Matrix
+from decorbench.scoring.measures import FROM_GENERATORS, MANUAL_LINES, Measure, Trials, headlines_of
+from decorbench.scoring.report import TrialReport
+from decorbench.scoring.task_summary import checks_by_id, headline_numbers, outcome
+from decorbench.scoring.trial_notes import edits_line, source_lines
+from decorbench.text import counted, percent, some, spread
+
+#: A row's label, and one cell's text. The text is empty if the cell has nothing to show there.
+Row = tuple[str, str]
+
+
+def trials_by_task_and_cell(matrix: Matrix) -> dict[str, dict[str, list[TrialReport]]]:
+    trials: dict[str, dict[str, list[TrialReport]]] = {}
+    for trial in matrix.trials:
+        trials.setdefault(trial.task, {}).setdefault(trial.cell, []).append(trial)
+    return trials
+
+
+def cell_numbers(measures: Sequence[Measure], trials: Trials) -> Iterator[Row]:
+    """One cell's column for one task. All the cells give the same labels in the same order."""
+    judged = [trial for trial in trials if trial.status == "judged"]
+    sentences = {
+        number.measure.id: number.sentence for number in headline_numbers(measures, judged)
+    }
+    headlines = {m.id: (h.title, sentences.get(m.id, "")) for m, h in headlines_of(measures)}
+    if facts := headlines.pop(FROM_GENERATORS.id, None):
+        yield facts
+    yield "Judged", f"{len(judged)} of {len(trials)}"
+    yield "Finished", _share([trial.finished for trial in judged])
+    skipped = [outcome(trial) == "only a check skipped" for trial in judged]
+    yield "Passed all that ran", _share(skipped) if any(skipped) else ""
+    checks = (check for trial in judged for check in trial.checks if check.id == "acceptance")
+    yield "Acceptance", _share([c.verdict == "pass" for c in checks if c.verdict != "skip"])
+    yield "Breaches", _breaches(judged)
+    yield from (row for id, row in headlines.items() if id != MANUAL_LINES.id)
+    yield "Manual lines", _manual_lines(judged)
+    yield from _own_tests(judged)
+    yield "Stumbles", _spread([len(trial.friction.stumbles) for trial in judged])
+    yield from _costs(trials)
+    yield "Edits", edits_line(trials)
+    yield "Failed", _checks_with(judged, "fail")
+    yield "Skipped", _checks_with(judged, "skip")
+    yield "Not judgeable", next((t.cause.splitlines()[0] for t in trials if t.cause), "")
+
+
+def matrix_notes(matrix: Matrix) -> Iterator[str]:
+    """Say what a reader should know before trusting a difference between cells."""
+    yield from matrix.left_out
+    for task, by_cell in trials_by_task_and_cell(matrix).items():
+        yield from _ranking(task, by_cell)
+    cells_by_line: dict[str, list[str]] = {}
+    for cell in matrix.cells:
+        trials = matrix.report_of(cell).trials
+        caveats = dict.fromkeys(caveat for trial in trials for caveat in trial.caveats)
+        lines = (*cell.run.warnings, *source_lines(trials), *list(caveats)[:3])
+        for line in dict.fromkeys((*_gate_lines(cell), *lines)):
+            cells_by_line.setdefault(line, []).append(cell.name)
+    yield from (f"{', '.join(names)}: {line}" for line, names in cells_by_line.items())
+    if matrix.trials and all(trial.number == 1 for trial in matrix.trials):
+        yield "One trial a cell is an anecdote."
+
+
+def _ranking(task: str, by_cell: Mapping[str, Trials]) -> Iterator[str]:
+    """Rank by the share from the generators, since avoiding them can take the fewest lines."""
+    cells_by_share: dict[float, list[str]] = {}
+    unknown: list[str] = []
+    for name, trials in by_cell.items():
+        shares = [f.facts / f.of_facts for t in trials if (f := t.from_generators) and f.of_facts]
+        (cells_by_share.setdefault(median(shares), []) if shares else unknown).append(name)
+    if cells_by_share and len(by_cell) > 1:
+        ranked = sorted(cells_by_share.items(), reverse=True)
+        places = [f"{', '.join(names)} ({percent(share, 1)})" for share, names in ranked]
+        rest = f" It is unknown in {', '.join(unknown)}." if unknown else ""
+        yield f"{task}, by the share from the generators: {', then '.join(places)}.{rest}"
+
+
+def _gate_lines(cell: Cell) -> Iterator[str]:
+    for finding in cell.run.gate.findings if cell.run.gate else ():
+        if finding.verdict != "pass":
+            verdict = "failed" if finding.verdict == "fail" else "is undecided"
+            yield f"The gate {verdict} on {finding.measure}: {finding.detail}"
+
+
+def _manual_lines(judged: Trials) -> str:
+    """Only finished trials are set side by side, because giving up must never look cheap."""
+    if not (lines := MANUAL_LINES.values(judged)):
+        return "unknown: none finished" if judged else ""
+    is_bound = any(trial.manual_is_lower_bound for trial in judged if trial.passed_what_ran)
+    return f"{'at least ' * is_bound}{spread(lines)}, in {len(lines)} finished"
+
+
+def _own_tests(judged: Trials) -> Iterator[Row]:
+    tests = [trial.quality.own_tests for trial in judged]
+    lines = [own.lines if own else 0 for own in tests]
+    yield "Lines of tests", _spread(lines) if any(lines) else ""
+    planted = [own.faults for own in tests if own and own.faults]
+    caught = _share([fault.outcome != "survived" for faults in planted for fault in faults])
+    yield "Faults caught", caught and f"{caught}, in {counted(len(planted), 'trial')}"
+    missed = [trial.quality.own_tests_pass_hidden_fail for trial in judged]
+    yield "False confidence", _share(missed) if any(missed) else ""
+
+
+def _breaches(judged: Trials) -> str:
+    counts = [len(trial.course.breaches) for trial in judged if trial.course]
+    if not any(counts):
+        return "none" if counts else ""
+    return f"{sum(counts)}, in {_share([count > 0 for count in counts])} trials"
+
+
+def _costs(trials: Trials) -> Iterator[Row]:
+    costs = [trial.cost for trial in trials if trial.cost and trial.status == "judged"]
+    turns = [cost.turns for cost in costs]
+    tokens = [cost.tokens for cost in costs if cost.tokens is not None]
+    yield "Turns", _spread(turns) if any(turns) else ""
+    unknown = "unknown" if any(turns) else ""
+    yield "Tokens", _spread(tokens) if len(tokens) == len(costs) else unknown
+    yield "Seconds", _spread([round(cost.seconds, 1) for cost in costs])
+    paid = sum((trial.cost for trial in trials if trial.cost and trial.cost.turns), Cost())
+    yield "Money", f"${paid.money:.4f} in all" if paid.turns and paid.money is not None else ""
+
+
+def _checks_with(trials: Trials, verdict: str) -> str:
+    found = checks_by_id(trials, verdict).items()
+    return some([f"{name} in {len(checks)}" for name, checks in found], 3)
+
+
+def _share(answers: Sequence[bool]) -> str:
+    return f"{sum(answers)} of {len(answers)}" if answers else ""
+
+
+def _spread(values: Sequence[float]) -> str:
+    return spread(values) if values else ""

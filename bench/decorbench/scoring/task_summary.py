@@ -1,0 +1,222 @@
+"""Sums up the trials of one task: its headline numbers, its findings and its warnings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Literal
+
+from decorbench.errors import error_line
+from decorbench.judging.judges import Check
+from decorbench.scoring.measures import Headline, Measure, Trials, headlines_of
+from decorbench.scoring.report import Report, TaskStatement, TrialReport
+from decorbench.scoring.trial_notes import Note, source_lines, trial_notes
+from decorbench.text import counted, often, percent, spread
+
+Outcome = Literal["finished", "only a check skipped", "unfinished", "not judgeable"]
+
+
+@dataclass(frozen=True)
+class HeadlineNumber:
+    """One headline measure, over some judged trials."""
+
+    measure: Measure
+    headline: Headline
+    trials: Trials
+
+    @property
+    def sentence(self) -> str:
+        if self.headline.sentence:
+            return self.headline.sentence(self.trials)
+        if not (values := self._values):
+            return "unknown"
+        at_least, noun = "at least " * self.is_lower_bound, self.headline.noun
+        if self.measure.is_share:
+            text = f"{sum(values)} of {counted(len(values), noun)}"
+        elif totals := self._totals:
+            text = f"{spread(values)} of {counted(spread(totals), noun)}"
+        else:
+            text = counted(spread(values), noun)
+        unknown = len(self.trials) - len(self.readings)
+        return at_least + text + (f"; unknown{often(unknown, len(self.trials))}" * bool(unknown))
+
+    @property
+    def value_and_unit(self) -> tuple[str, str]:
+        """The one number that stands for all the trials, such as ("3", "of 8 hidden tests")."""
+        values, noun = self._values, self.headline.noun
+        if not values:
+            return "-", ""
+        if self.measure.is_share:
+            return str(sum(values)), f"of {counted(len(values), noun)}"
+        middle = f"{median(values):g}"
+        if self.total is None:
+            return middle, counted(middle, noun).removeprefix(f"{middle} ")
+        if self.headline.as_percent:
+            return percent(median(values), self.total), f"of the {noun}s"
+        return middle, f"of {counted(self.total, noun)}"
+
+    @property
+    def readings(self) -> list[tuple[int, bool]]:
+        """Each trial's value, and whether it is a lower bound. An unknown value is left out."""
+        read = ((self.measure.read(t), self.measure.is_lower_bound(t)) for t in self.trials)
+        return [(value, is_bound) for value, is_bound in read if value is not None]
+
+    @property
+    def total(self) -> int | None:
+        return next(iter(self._totals), None)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the measure needs a finished trial, and there is none."""
+        return self.measure.only_finished and not any(t.passed_what_ran for t in self.trials)
+
+    @property
+    def is_lower_bound(self) -> bool:
+        compared = (trial for trial in self.trials if self.measure.value(trial) is not None)
+        return self.is_unfinished or any(map(self.measure.is_lower_bound, compared))
+
+    @property
+    def _values(self) -> list[int]:
+        return self.measure.values(self.trials) or [value for value, _ in self.readings]
+
+    @property
+    def _totals(self) -> list[int]:
+        totals = map(self.headline.total, self.trials) if self.headline.total else ()
+        return [total for total in totals if total is not None]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A check that failed or was skipped, or several that failed for one cause."""
+
+    verdict: Literal["fail", "skip"]
+    headline: str
+    details: tuple[str, ...]
+
+    @property
+    def examples(self) -> Sequence[str]:
+        """The details to show where there is little room. A program's output gives its error."""
+        if self.details[1:] and self.details[0].endswith(":"):
+            output = "\n".join(self.details[1:])
+            return [f"{self.details[0]} {error_line(output)}"]
+        return self.details
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    task: TaskStatement
+    trials: tuple[TrialReport, ...]
+    #: A sentence on how many trials were judged, and how many finished.
+    tally: str
+    numbers: tuple[HeadlineNumber, ...]
+    #: The trial of the subject's reference script, if it has one for this task.
+    reference: TrialReport | None
+    reference_numbers: tuple[HeadlineNumber, ...]
+    renamed_tables: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    #: What a reader should know before trusting the numbers.
+    warnings: tuple[Note, ...]
+    #: How the trials went: their stages, their own tests, their cost and their harness.
+    notes: tuple[Note, ...]
+
+
+def summarise_task(report: Report, task: TaskStatement, measures: Sequence[Measure]) -> TaskSummary:
+    trials = tuple(trial for trial in report.trials if trial.task == task.name)
+    reference = next((t for t in report.scripted_reference if t.task == task.name), None)
+    return TaskSummary(
+        task,
+        trials,
+        _tally(trials, scripted=report.agent.scripted),
+        headline_numbers(measures, trials),
+        reference,
+        headline_numbers(measures, [reference] if reference else []),
+        renamed_tables(trials),
+        tuple(_findings(trials)),
+        (*(("Warning", line) for line in report.warnings), *_warnings(task, trials)),
+        trial_notes(report, trials),
+    )
+
+
+def headline_numbers(measures: Sequence[Measure], trials: Trials) -> tuple[HeadlineNumber, ...]:
+    """There are none if no trial was judged."""
+    judged = [trial for trial in trials if trial.status == "judged"]
+    return tuple(HeadlineNumber(*pair, judged) for pair in headlines_of(measures) if judged)
+
+
+def outcome(trial: TrialReport) -> Outcome:
+    if trial.status != "judged":
+        return "not judgeable"
+    if trial.finished:
+        return "finished"
+    return "only a check skipped" if trial.passed_what_ran else "unfinished"
+
+
+def renamed_tables(trials: Trials) -> tuple[str, ...]:
+    """Each table that was built under another name, such as "Album as Albums"."""
+    renamed = (trial.right_name.renamed_tables for trial in trials if trial.right_name)
+    return tuple(dict.fromkeys(f"{a} as {b}" for pairs in renamed for a, b in pairs.items()))
+
+
+def checks_by_id(trials: Trials, verdict: str) -> dict[str, list[Check]]:
+    found = defaultdict(list)
+    for trial in trials:
+        for check in trial.checks:
+            if check.verdict == verdict:
+                found[check.id].append(check)
+    return found
+
+
+def disagreements(task: TaskStatement, trials: Trials) -> list[str]:
+    """Where the recount of a schema differs from the database's own catalog."""
+    wanted = (f"the wanted table {d.table} {d.detail}" for d in task.disagreements)
+    built = (f"the built table {d.table} {d.detail}" for t in trials for d in t.disagreements)
+    return list(dict.fromkeys((*wanted, *built)))
+
+
+def _tally(trials: Trials, *, scripted: bool) -> str:
+    outcomes = Counter(map(outcome, trials))
+    judged = len(trials) - outcomes["not judgeable"]
+    line = f"{counted(judged, 'trial')} judged, {outcomes['finished']} finished"
+    if skipped := outcomes["only a check skipped"]:
+        line = f"{line.removesuffix(', 0 finished')}, {skipped} passed every check that could run"
+    if lost := outcomes["not judgeable"]:
+        line += f", {lost} not judgeable"
+    if judged == 1:
+        return f"{line}. One trial is an anecdote{'.' if scripted else ': add --trials 10.'}"
+    return f"{line}. Medians, with their ranges." if judged else f"{line}."
+
+
+def _findings(trials: Trials) -> Iterator[Finding]:
+    failed = checks_by_id(trials, "fail")
+    details = {
+        name: Counter(detail for check in checks for detail in check.details)
+        for name, checks in failed.items()
+    }
+    # A missing table fails every check, but it should be read only once.
+    mentions = Counter(detail for found in details.values() for detail in found)
+    shared = tuple(detail for detail, checks in mentions.items() if checks > 1)
+    names_by_ending: dict[str, list[str]] = {}
+    for name, checks in failed.items():
+        ending = f"{often(len(checks), len(trials))}: {checks[0].reason}"
+        if own := tuple(d for d, _ in details[name].most_common() if mentions[d] == 1):
+            yield Finding("fail", name + ending, own)
+        else:
+            names_by_ending.setdefault(ending, []).append(name)
+    for ending, names in names_by_ending.items():
+        cause = shared if any(details[name] for name in names) else ()
+        yield Finding("fail", ", ".join(names) + ending, cause)
+        shared = () if cause else shared
+    if shared:
+        yield Finding("fail", "in several of these checks", shared)
+    for name, checks in checks_by_id(trials, "skip").items():
+        ending = f"{often(len(checks), len(trials))}: {checks[0].reason}"
+        yield Finding("skip", name + ending, checks[0].details)
+
+
+def _warnings(task: TaskStatement, trials: Trials) -> Iterator[Note]:
+    for cause in dict.fromkeys(trial.cause for trial in trials if trial.cause):
+        yield "Not judgeable", cause
+    yield from (("Sources", line) for line in source_lines(trials))
+    for caveat in dict.fromkeys(caveat for trial in trials for caveat in trial.caveats):
+        yield "Note", caveat
+    yield from (("Recount", line) for line in disagreements(task, trials))
