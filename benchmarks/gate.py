@@ -67,17 +67,17 @@ TABLES = (
 
 @dataclass(frozen=True)
 class Agent:
-    """Each field is a chance, drawn anew in every trial."""
+    """A simulated agent. Its chances are drawn anew in every trial."""
 
-    #: That it makes a good call at all.
+    #: The chance that it makes a good call at all.
     generates: float
-    #: That it then generates a given table.
+    #: The chance that it then generates a given table.
     makes_table: float
-    #: That it finds how to ask for a given capability.
+    #: The chance that it finds how to ask for a given capability.
     finds: float
-    #: That it still gets a given fact wrong, or leaves a given column out.
+    #: The chance that it still gets a given fact wrong, or leaves a given column out.
     slips: float
-    #: That it mends by hand all that the generators did not give.
+    #: The chance that it mends by hand all that the generators did not give.
     finishes: float
 
 
@@ -89,20 +89,20 @@ AGENTS = {
 }
 
 
-def about(dice, mean):
-    return max(0, round(dice.gauss(mean, mean / 5)))
+def about(rng, mean):
+    return max(0, round(rng.gauss(mean, mean / 5)))
 
 
-def facts(dice, agent, lost=None):
+def facts(rng, agent, lost=None):
     """Each fact's feature, and whether it holds: None where its column was never generated."""
-    generates = dice.random() < agent.generates
-    found = {name for name in CAPABILITIES if dice.random() < agent.finds} - {lost}
+    generates = rng.random() < agent.generates
+    found = {name for name in CAPABILITIES if rng.random() < agent.finds} - {lost}
 
     def right(made, able=True):
-        return (able and dice.random() >= agent.slips) if made else None
+        return (able and rng.random() >= agent.slips) if made else None
 
     for columns in TABLES:
-        table = generates and dice.random() < agent.makes_table
+        table = generates and rng.random() < agent.makes_table
         yield "table_name", bool(right(table, "table_name" in found))
         yield "extra_column", right(table)
         for needs in columns:
@@ -126,12 +126,12 @@ def with_facts(trial, results):
     )
 
 
-def agents_trial(dice, agent, lost=None):
+def agents_trial(rng, agent, lost=None):
     """A trial whose other measures follow from what the generators gave."""
-    results = list(facts(dice, agent, lost))
+    results = list(facts(rng, agent, lost))
     lacking = Counter(feature for feature, holds in results if not holds)
     calls = sum(feature == "extra_column" and holds is not None for feature, holds in results)
-    finished = dice.random() < agent.finishes
+    finished = rng.random() < agent.finishes
     left = Counter() if finished else lacking
     trial = shape.TrialReport(
         task="task",
@@ -139,35 +139,35 @@ def agents_trial(dice, agent, lost=None):
         status="judged",
         finished=finished,
         checks=() if finished else (FAILED,) * (7 if calls < 3 else min(7, len(left) or 1)),
-        generator_calls=shape.GeneratorCalls(calls, 0, calls and int(dice.expovariate(1 / 3)), 0),
-        manual=shape.Manual(1, about(dice, lacking.total() / 2), 0, 0),
+        generator_calls=shape.GeneratorCalls(calls, 0, calls and int(rng.expovariate(1 / 3)), 0),
+        manual=shape.Manual(1, about(rng, lacking.total() / 2), 0, 0),
         right_name=RightName(3 - left["table_name"], 3, 14 - left["column_name"], 14, {}),
     )
     return with_facts(trial, results)
 
 
-def independent_trial(dice, finishing=0.8, calls=1.0, lines=1.0):
+def independent_trial(rng, finishing=0.8, calls=1.0, lines=1.0):
     """A trial whose failed calls and manual lines are so many times their usual means."""
-    finished = dice.random() < finishing
+    finished = rng.random() < finishing
     trial = shape.TrialReport(
         task="task",
         number=1,
         status="judged",
         finished=finished,
-        checks=() if finished else (FAILED,) * about(dice, 10),
-        generator_calls=shape.GeneratorCalls(about(dice, 10), 0, about(dice, 20 * calls), 0),
-        manual=shape.Manual(1, about(dice, 40 * lines), 0, 0),
-        right_name=RightName(about(dice, 20), 100, about(dice, 100), 500, {}),
+        checks=() if finished else (FAILED,) * about(rng, 10),
+        generator_calls=shape.GeneratorCalls(about(rng, 10), 0, about(rng, 20 * calls), 0),
+        manual=shape.Manual(1, about(rng, 40 * lines), 0, 0),
+        right_name=RightName(about(rng, 20), 100, about(rng, 100), 500, {}),
     )
-    return with_facts(trial, list(facts(dice, AGENTS["Noisy"])))
+    return with_facts(trial, list(facts(rng, AGENTS["Noisy"])))
 
 
 def failures(nights, before, after, was, now):
-    """The share of nights on which the gate fails; None where it says that it cannot tell."""
-    dice, failed = random.Random(0), 0
+    """The share of nights on which the gate fails; None if it says that it cannot tell."""
+    rng, failed = random.Random(0), 0
     for _ in range(nights):
-        first = replace(BLANK, trials=tuple(was(dice) for _ in range(before)))
-        run = replace(BLANK, trials=tuple(now(dice) for _ in range(after)))
+        first = replace(BLANK, trials=tuple(was(rng) for _ in range(before)))
+        run = replace(BLANK, trials=tuple(now(rng) for _ in range(after)))
         code = replace(
             run, gate=apply_gate(run, GateConfig(Baseline("simulated", summarise(first))))
         ).exit

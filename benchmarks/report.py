@@ -11,14 +11,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from decorbench.paths import scratch
+from decorbench.reporting.formats import files
 
 TRIALS = 1000
-FILES = {
-    "terminal": "report.txt",
-    "html": "report.html",
-    "markdown": "report.md",
-    "junit": "junit.xml",
-}
+FILES = {"terminal": "report.txt"} | {format.name: file for file, format in files().items()}
 
 
 def grow(run: Path, folder: Path) -> None:
@@ -30,7 +26,7 @@ def grow(run: Path, folder: Path) -> None:
 
 
 def render(folder: Path, name: str) -> str:
-    """The whole command, in a process of its own."""
+    """Time the whole command, in a process of its own."""
     command = ["report", str(folder), "--format", name, "--out", str(folder / FILES[name])]
     started = time.perf_counter()
     _, status, usage = os.wait4(

@@ -6,10 +6,11 @@ from dataclasses import replace
 import pytest
 
 from decorbench.comparing.history import read_history
-from decorbench.reporting import matrix_table
 from decorbench.reporting.formats import FORMATS
 from decorbench.reporting.history import render_history
+from decorbench.reporting.matrix import matrix_tables
 from decorbench.scoring.matrix import gather
+from decorbench.scoring.matrix_numbers import matrix_notes
 from decorbench.scoring.report import FromGenerators
 
 FACTS = "shop: facts from the generators"
@@ -148,7 +149,7 @@ def test_a_baseline_without_facts_is_noted_in_every_report_and_moves_no_exit(run
     report = runs.gated([runs.trial()], [runs.generated({"length": 0}, lines=lines)], "reference")
     assert (report.exit, "the baseline has no from_generators" in str(report.gate)) == (code, True)
     for name in ("html", "markdown"):
-        assert "so the facts from the generators are not tested" in FORMATS[name][1](report)
+        assert "so the facts from the generators are not tested" in FORMATS[name].render(report)
 
 
 @pytest.mark.parametrize(
@@ -204,8 +205,8 @@ def test_the_facts_lead_a_history_whose_line_joins_equal_totals_alone(runs):
 def test_a_matrix_ranks_by_the_facts_and_not_by_the_fewest_lines(runs, by_hand, by_generator):
     cells = {"a": by_hand, "b": by_generator, "c": runs.at_least(1)}
     matrix = gather({name: runs.report([trial]) for name, trial in cells.items()}, ())
-    [table] = matrix_table.matrix_tables(matrix)
+    [table] = matrix_tables(matrix)
     assert next(iter(table.rows.values()))[:2] == ("0 of 18 facts, 0%", "15 of 18 facts, 83%")
     assert table.rows["Manual lines"][2] == "at least 1, in 1 finished"
     ranking = "shop, by the share from the generators: b (83%), then a (0%). It is unknown in c."
-    assert ranking in matrix_table.notes(matrix)
+    assert ranking in matrix_notes(matrix)

@@ -114,5 +114,5 @@ def test_thresholds(runs, trials, limits, code):
     assert runs.gated(None, [runs.trial(**trial) for trial in trials], **limits).exit == code
 
 
-def test_with_no_terms_there_is_no_gate(runs):
+def test_with_no_baseline_and_no_limits_there_is_no_gate(runs):
     assert runs.gated(None, [runs.trial(names="fail")]).gate is None

@@ -26,7 +26,7 @@ def test_a_night_with_no_value_is_a_hole_and_never_a_zero(runs):
     assert 'class="line" d="M64.0 22.0M304.0 44.5"' in drawn
 
 
-def test_a_change_is_marked_by_its_part_and_another_instrument_breaks_the_line(runs):
+def test_a_change_is_marked_by_its_part_and_another_setting_breaks_the_line(runs):
     for day, changed in enumerate([[], ["subject"], ["subject"], ["subject", "judges"]], 1):
         night(runs, day, [runs.trial()], changed=changed)
     drawn = chart(render_history(read_history(runs.folder)), "finished trials")

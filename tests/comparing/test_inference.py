@@ -56,9 +56,9 @@ def test_past_what_can_be_counted_sampling_gives_nearly_the_same(monkeypatch, sh
 
 
 def test_an_interval_holds_the_true_difference_95_times_in_100():
-    dice = random.Random(0)
+    rng = random.Random(0)
     pairs = (
-        ([round(dice.gauss(m, m / 5)) for _ in range(6)] for m in (20, 30)) for _ in range(1000)
+        ([round(rng.gauss(m, m / 5)) for _ in range(6)] for m in (20, 30)) for _ in range(1000)
     )
     held = sum(low <= 10 <= high for low, high in (mean_interval(*pair) for pair in pairs))
     assert 935 <= held <= 975
@@ -76,7 +76,7 @@ def test_no_interval_is_claimed_without_a_spread():
 
 
 @pytest.mark.slow
-def test_the_gate_seldom_cries_wolf_and_catches_a_rise_by_half():
+def test_the_gate_seldom_raises_a_false_alarm_and_catches_a_rise_by_half():
     alarms = runpy.run_path(Path(__file__).parents[2] / "benchmarks/gate.py")["alarms"]
     # As many nights as in the published table: with fewer, 0.8% cannot be told from 1%.
     assert alarms(3000, 10, 10) <= 0.01

@@ -13,10 +13,10 @@ from decorbench.errors import InputError
 def upgraded(runs):
     def gated(trial, changed, release="1"):
         before = runs.report([runs.trial()], agent="reference")
-        terms = GateConfig(Baseline("old", summarise(before)))
+        config = GateConfig(Baseline("old", summarise(before)))
         report = runs.report([trial], changed, "reference", bench_version=release)
-        warnings = check_baseline(terms, report, 1)
-        return replace(report, gate=apply_gate(report, terms)), warnings
+        warnings = check_baseline(config, report, 1)
+        return replace(report, gate=apply_gate(report, config)), warnings
 
     return gated
 

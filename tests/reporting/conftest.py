@@ -16,11 +16,11 @@ HOSTILE = (
 
 
 @dataclass
-class Typist:
+class TurnAgent:
     """Runs commands a turn at a time, as a model does. A tuple is a command and its answers."""
 
     turns: tuple
-    instrument = AgentInfo("typist", scripted=True)
+    instrument = AgentInfo("turns", scripted=True)
 
     def ready(self):
         return nullcontext()
@@ -38,22 +38,24 @@ class Typist:
 def typed(bench, monkeypatch):
     def run(*turns):
         with monkeypatch.context() as patch:
-            patch.setattr("decorbench.agents.choose.choose_agent", lambda *_, **__: Typist(turns))
+            patch.setattr(
+                "decorbench.agents.choose.choose_agent", lambda *_, **__: TurnAgent(turns)
+            )
             return bench.run()
 
     return run
 
 
 @pytest.fixture(scope="session")
-def made():
+def shared_runs():
     return {}
 
 
 @pytest.fixture
-def stumbling(request, made):
-    """One real run, shared: it stumbles, corrects `item`, and never tries `shelf`."""
-    if not made:
-        made["run"] = request.getfixturevalue("typed")(
+def imperfect_run(request, shared_runs):
+    """One real run that the tests share. It has failed calls and corrections, and no `shelf`."""
+    if not shared_runs:
+        shared_runs["run"] = request.getfixturevalue("typed")(
             "acme --help",
             "acme mak entity item",
             "acme make entity item title:varchar",
@@ -62,13 +64,13 @@ def stumbling(request, made):
             r"acme make entity item id:int title:string note:text $'<b>\e[2J@all:int'",
             "sed -i 's/VARCHAR(255)/& NOT NULL/' tables/item.sql; echo x >> settings.ini",
         )
-    return made["run"]
+    return shared_runs["run"]
 
 
 @pytest.fixture
-def hostile(stumbling):
-    """That report with hostile text in every place that others' text reaches, and every section."""
-    report, trial = stumbling.report, stumbling.trial
+def hostile(imperfect_run):
+    """That run's report with every section, and hostile text wherever others' text can reach."""
+    report, trial = imperfect_run.report, imperfect_run.trial
 
     def each(items, *fields):
         return tuple(replace(item, **dict.fromkeys(fields, HOSTILE)) for item in items)
@@ -93,6 +95,6 @@ def hostile(stumbling):
         status="incomplete",
         subject=replace(report.subject, name=HOSTILE),
         trials=(trial, lost),
-        scripted_reference=(stumbling.trial,),
+        scripted_reference=(imperfect_run.trial,),
         gate=Gate(HOSTILE, findings),
     )

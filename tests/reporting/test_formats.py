@@ -6,29 +6,31 @@ import pytest
 from markdown_it import MarkdownIt
 
 from decorbench import records
-from decorbench.cli.screen import as_text
 from decorbench.judging.judges import Check
-from decorbench.reporting import junit, markdown, terminal
-from decorbench.reporting.formats import write_formats
-
-FORMATS = ("terminal", "html", "markdown", "junit")
+from decorbench.reporting.formats import FORMATS, write_formats
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_every_format_comes_from_report_json_alone_and_tells_all(bench, hostile, tmp_path, name):
+def test_every_format_comes_from_report_json_alone_and_shows_all(bench, hostile, tmp_path, name):
     records.save(tmp_path / "report.json", hostile)
     ran = bench("report", tmp_path, "--format", name)
     assert ran.exit_code == 0
-    for told in ("Gate failed (exit 1)", "lib/named.py", "7 lines copied", "few", "no database"):
-        assert told in ran.stdout
+    for expected in (
+        "Gate failed (exit 1)",
+        "lib/named.py",
+        "7 lines copied",
+        "few",
+        "no database",
+    ):
+        assert expected in ran.stdout
     assert r"\x1b[2J \udcff" in ran.stdout
     assert "\x1b" not in ran.stdout
 
 
-def test_the_files_beside_a_report_are_those_of_the_command(bench, stumbling, tmp_path):
-    write_formats(stumbling.report, tmp_path)
+def test_the_files_beside_a_report_are_those_of_the_command(bench, imperfect_run, tmp_path):
+    write_formats(imperfect_run.report, tmp_path)
     for file in ("report.html", "report.md", "junit.xml"):
-        assert bench("report", stumbling.folder, "--out", file).exit_code == 0
+        assert bench("report", imperfect_run.folder, "--out", file).exit_code == 0
         assert (bench.root / file).read_text() == (tmp_path / file).read_text()
 
 
@@ -49,21 +51,21 @@ def test_a_report_that_cannot_be_read_is_exit_2(bench, tmp_path, content, cause)
 
 
 @pytest.mark.parametrize("out", ["report.json", "absent/page.html"])
-def test_a_bad_out_is_exit_2_and_loses_nothing(bench, stumbling, out):
-    assert bench("report", stumbling.folder, "--out", stumbling.folder / out).exit_code == 2
-    assert stumbling.report.trials
+def test_a_bad_out_is_exit_2_and_loses_nothing(bench, imperfect_run, out):
+    assert bench("report", imperfect_run.folder, "--out", imperfect_run.folder / out).exit_code == 2
+    assert imperfect_run.report.trials
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_refused_run_is_shown_with_its_cause(bench, stumbling, tmp_path, name):
-    refused = replace(stumbling.report, status="refused", cause="no sandbox\nwhy", trials=())
+def test_a_refused_run_is_shown_with_its_cause(bench, imperfect_run, tmp_path, name):
+    refused = replace(imperfect_run.report, status="refused", cause="no sandbox\nwhy", trials=())
     records.save(tmp_path / "report.json", refused)
     assert "Refused (exit 4): no sandbox" in bench("report", tmp_path, "--format", name).stdout
 
 
-def test_the_terminal_fits_a_glance_and_names_a_missing_table_once(stumbling):
-    text = as_text(
-        terminal.render(replace(stumbling.report, scripted_reference=(stumbling.trial,)))
+def test_the_terminal_fits_a_glance_and_names_a_missing_table_once(imperfect_run):
+    text = FORMATS["terminal"].render(
+        replace(imperfect_run.report, scripted_reference=(imperfect_run.trial,))
     )
     assert len(text.splitlines()) <= 35
     assert text.count("wanted table shelf") == 1
@@ -72,7 +74,7 @@ def test_the_terminal_fits_a_glance_and_names_a_missing_table_once(stumbling):
 
 
 def test_junit_shows_a_skip_a_lost_trial_and_the_gate(hostile):
-    root = ElementTree.fromstring(junit.render(hostile).encode())
+    root = ElementTree.fromstring(FORMATS["junit"].render(hostile).encode())
     assert {case.get("name"): case[0].tag for case in root.iter("testcase")} == {
         "measure": "failure",
         "gate: lines": "failure",
@@ -85,7 +87,7 @@ def test_junit_shows_a_skip_a_lost_trial_and_the_gate(hostile):
 
 
 def test_markdown_neither_pings_nor_links(hostile):
-    blocks = MarkdownIt().enable("table").parse(markdown.render(hostile))
+    blocks = MarkdownIt().enable("table").parse(FORMATS["markdown"].render(hostile))
     tokens = [token for block in blocks for token in (block, *(block.children or ()))]
     assert not {"html_inline", "html_block", "link_open", "image"} & {t.type for t in tokens}
     assert not [
@@ -94,10 +96,10 @@ def test_markdown_neither_pings_nor_links(hostile):
     assert any("@all" in t.content for t in tokens if t.type == "code_inline")
 
 
-def test_markdown_too_long_for_a_comment_says_that_it_was_cut(stumbling):
+def test_markdown_too_long_for_a_comment_says_that_it_was_cut(imperfect_run):
     checks = tuple(Check(f"c{n}", "skip", "long " * 100) for n in range(200))
-    trials = (replace(stumbling.trial, checks=checks),)
-    text = markdown.render(replace(stumbling.report, trials=trials))
+    trials = (replace(imperfect_run.trial, checks=checks),)
+    text = FORMATS["markdown"].render(replace(imperfect_run.report, trials=trials))
     assert len(text) < 65_536
     assert "Cut here" in text
 

@@ -17,8 +17,8 @@ def failure(output, *args):
     return find_friction(events, [call], {"Album", "Track"})
 
 
-def test_each_stumble_has_its_error_and_what_came_next(stumbling):
-    stumbles = stumbling.trial.friction.stumbles
+def test_each_event_has_its_error_and_what_came_next(imperfect_run):
+    stumbles = imperfect_run.trial.friction.stumbles
     assert [(s.kind, s.generator) for s in stumbles[:7]] == [
         ("help", False),
         ("failed", False),
@@ -33,7 +33,7 @@ def test_each_stumble_has_its_error_and_what_came_next(stumbling):
         "unknown type 'varchar'",
         "acme make entity item note:blob",
     )
-    assert stumbling.trial.generator_calls.help == 0
+    assert imperfect_run.trial.generator_calls.help == 0
 
 
 def test_the_same_words_to_another_program_are_no_repeat():
@@ -42,8 +42,8 @@ def test_the_same_words_to_another_program_are_no_repeat():
     assert find_friction(events, calls, ()).stumbles == ()
 
 
-def test_the_same_error_is_told_once_across_trials(stumbling):
-    log = friction_log([stumbling.trial, replace(stumbling.trial, number=2)])
+def test_the_same_error_is_listed_once_across_trials(imperfect_run):
+    log = friction_log([imperfect_run.trial, replace(imperfect_run.trial, number=2)])
     assert log.groups[0].headline == "failed, 4 times in 2 of 2 trials"
     assert log.notes == ("5 turns before the first good call",)
 
@@ -99,9 +99,9 @@ def test_friction_quotes_the_line_that_holds_the_error(output, said):
     assert failure(output).stumbles[0].said == said
 
 
-def test_wanting_the_network_is_the_decors_limit(stumbling):
+def test_wanting_the_network_is_the_decors_limit(imperfect_run):
     friction = failure("Error: getaddrinfo EAI_AGAIN")
-    log = friction_log([replace(stumbling.trial, friction=friction)])
+    log = friction_log([replace(imperfect_run.trial, friction=friction)])
     assert (log.groups, friction.turns, friction.turns_before_good_call) == ((), None, None)
     assert log.notes == ("1 call wanted the network: the decor's limit, not friction",)
 
@@ -117,5 +117,5 @@ def test_wanting_the_network_is_the_decors_limit(stumbling):
 def test_a_command_that_the_shell_cannot_start_is_friction_and_no_call(typed, said):
     ran = subprocess.run(["bash", "-c", typed], capture_output=True, text=True, env={})
     events = [CommandStarted(typed), CommandEnded("exited", ran.returncode, ran.stderr)]
-    [stumble] = find_friction(events, [], ()).stumbles
-    assert (stumble.kind, stumble.typed, stumble.said) == ("failed", typed, said)
+    [event] = find_friction(events, [], ()).stumbles
+    assert (event.kind, event.typed, event.said) == ("failed", typed, said)

@@ -27,8 +27,8 @@ def with_reference(bench, script):
     file.write_text(script)
 
 
-def test_an_entry_leads_to_its_correction_and_to_the_call_that_wrote_it(stumbling):
-    [todo] = listed(stumbling).items
+def test_an_entry_leads_to_its_correction_and_to_the_call_that_wrote_it(imperfect_run):
+    [todo] = listed(imperfect_run).items
     assert (todo.title, todo.size, todo.cause) == ("did not set NOT NULL", "1 column", "unknown")
     assert todo.examples == "item.title"
     assert todo.evidence == "no trial got this; add a reference script to learn whether it can"
@@ -45,16 +45,16 @@ def test_an_entry_leads_to_its_correction_and_to_the_call_that_wrote_it(stumblin
     ]
 
 
-def test_other_corrections_are_unattributed(stumbling):
-    trial = stumbling.trial
+def test_other_corrections_are_unattributed(imperfect_run):
+    trial = imperfect_run.trial
     assert [trial.edits[n].path for n in unattributed(trial)] == ["settings.ini"]
 
 
-def test_what_the_agent_never_tried_or_added_itself_is_not_the_generators(stumbling):
-    assert briefly(listed(stumbling).agents_own) == (
+def test_what_the_agent_never_tried_or_added_itself_is_not_the_generators(imperfect_run):
+    assert briefly(listed(imperfect_run).agents_own) == (
         "did not create a table: 1 table; did not keep to the wanted columns: 1 column"
     )
-    assert causes(stumbling)[1:] == [("table_name", "usage", 1), ("extra_column", "usage", 1)]
+    assert causes(imperfect_run)[1:] == [("table_name", "usage", 1), ("extra_column", "usage", 1)]
 
 
 def test_what_the_reference_gets_is_usage_and_comes_with_its_call(bench):
@@ -106,39 +106,44 @@ def test_what_another_trial_got_is_usage(bench):
     assert (todo.cause, todo.trials, todo.of_trials) == ("usage", 1, 2)
 
 
-def test_objects_count_once_across_trials_and_the_generators_come_first(stumbling):
-    first = stumbling.trial
+def test_objects_count_once_across_trials_and_the_generators_come_first(imperfect_run):
+    first = imperfect_run.trial
     [found] = (s for s in first.shortfalls if s.feature == "nullability")
     indexes = (replace(found, feature="index", columns=(name,)) for name in ("id", "note"))
     second = replace(first, number=2, shortfalls=(replace(found, why="refused"), *indexes))
     third = replace(second, number=3)
-    assert titles(stumbling, first, second, third) == [
+    assert titles(imperfect_run, first, second, third) == [
         "cannot set NOT NULL: 1 column",
         "did not create an index: 2 indexes",
     ]
-    evidence = listed(stumbling, first, second, third).items[0].evidence
+    evidence = listed(imperfect_run, first, second, third).items[0].evidence
     assert evidence == "asked for, and refused, in 2 of 3 trials"
 
 
-def test_cannot_is_not_said_of_what_the_generators_gave_elsewhere(stumbling):
-    [found] = (s for s in stumbling.trial.shortfalls if s.feature == "nullability")
+def test_cannot_is_not_said_of_what_the_generators_gave_elsewhere(imperfect_run):
+    [found] = (s for s in imperfect_run.trial.shortfalls if s.feature == "nullability")
     ignored = (replace(found, why="not written"),)
-    able = replace(stumbling.trial, given_by={"nullability": "g"}, shortfalls=ignored)
-    assert titles(stumbling, able) == ["does not always set NOT NULL: 1 column"]
+    able = replace(imperfect_run.trial, given_by={"nullability": "g"}, shortfalls=ignored)
+    assert titles(imperfect_run, able) == ["does not always set NOT NULL: 1 column"]
 
 
-def test_a_key_that_points_elsewhere_is_not_called_undeclared(stumbling):
+def test_a_key_that_points_elsewhere_is_not_called_undeclared(imperfect_run):
     built = "a foreign key to shelf(pk)"
-    [found] = (s for s in stumbling.trial.shortfalls if s.feature == "nullability")
+    [found] = (s for s in imperfect_run.trial.shortfalls if s.feature == "nullability")
     key = replace(found, feature="foreign_key", built=built, why="unclear")
-    assert titles(stumbling, replace(stumbling.trial, shortfalls=(key,))) == [
+    assert titles(imperfect_run, replace(imperfect_run.trial, shortfalls=(key,))) == [
         "did not point a foreign key at the wanted column: 1 key"
     ]
 
 
-def test_unknown_gaps_never_read_as_none(stumbling):
-    unknown = replace(stumbling.trial, gaps=None, shortfalls=(), gaps_unknown="it exited 1:\nwhy")
-    assert listed(stumbling, unknown).note == "Unknown: with the generators alone, it exited 1: why"
+def test_unknown_gaps_never_read_as_none(imperfect_run):
+    unknown = replace(
+        imperfect_run.trial, gaps=None, shortfalls=(), gaps_unknown="it exited 1:\nwhy"
+    )
+    assert (
+        listed(imperfect_run, unknown).note
+        == "Unknown: with the generators alone, it exited 1: why"
+    )
 
 
 def test_an_input_that_no_generator_saw_is_not_laid_to_one(bench):

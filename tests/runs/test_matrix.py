@@ -3,19 +3,17 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 
 from decorbench import records
-from decorbench.cli.screen import as_text
 from decorbench.ledger.summaries import Cost
 from decorbench.paths import SHIPPED
 from decorbench.plan.plan import RunOptions
 from decorbench.probes.quality import OwnTests, PlantedFault, Quality
-from decorbench.reporting.matrix_formats import MATRIX_FORMATS
-from decorbench.reporting.matrix_table import matrix_tables, render_lineup
+from decorbench.reporting.formats import FORMATS
+from decorbench.reporting.matrix import matrix_tables
 from decorbench.runs.matrix import options_by_subject
 from decorbench.runs.queue import time_left
 from decorbench.scoring.matrix import gather
@@ -76,19 +74,9 @@ def test_a_piped_table_wraps_and_what_cells_share_is_said_once():
     done = replace(load_report(STORED), warnings=("The mirror was slow.",))
     lost = replace(*done.trials, status="not_judgeable", cause="a long cause " * 30)
     matrix = gather({"a": done, "b": replace(done, workflow="plan", trials=(lost,))}, ())
-    lines = as_text(render_lineup(matrix)).splitlines()
+    lines = FORMATS["terminal"].render(matrix).splitlines()
     assert max(len(line) for line in lines if "long cause" in line) < 100
     assert [line for line in lines if "mirror" in line] == ["a, b: The mirror was slow."]
-
-
-def test_a_name_stays_text_in_every_format():
-    done, name = load_report(STORED), "<b>|@all\x1b[2J"
-    matrix = gather({"a": done, "b": replace(done, workflow=name)}, [name])
-    shown = {format: render(matrix) for format, render in MATRIX_FORMATS.items()}
-    assert all("\x1b" not in text for text in (*shown.values(), as_text(render_lineup(matrix))))
-    assert "<b>|" not in shown["html"]
-    assert {row.count("|") for row in shown["markdown"].splitlines() if row[:1] == "|"} == {4}
-    assert ElementTree.fromstring(shown["junit"])[-1].get("name").startswith("b: <b>|@all")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from decorbench.paths import SHIPPED
-from decorbench.reporting.formats import FORMATS
+from decorbench.reporting.formats import files
 from decorbench.runs.folder import RunFolder
 from decorbench.runs.result_store import TrialResultStore
 from decorbench.scoring.detail import Step
@@ -26,5 +26,5 @@ def test_a_long_run_holds_little_and_reports_everything(tmp_path):
     assert (held[-1].timeline, held[-1].edits is held[-2].edits) == ((), True)
     whole = load_report(tmp_path)
     assert whole == replace(stored, trials=trials)
-    for file, render in FORMATS.values():
-        assert (tmp_path / file).read_text() == render(whole)
+    for file, format in files().items():
+        assert (tmp_path / file).read_text() == format.render(whole)

@@ -158,7 +158,7 @@ class _TaskTests:
                 )
 
     def _cost(self, measure: Measure) -> GateFinding:
-        """A lower bound in the run can prove only a rise. One in the baseline proves only a fall."""
+        """A lower bound can prove a rise if it is the run's, and a fall if the baseline's."""
         found = self._test(measure)
         before, after = (scores.lower_bounds(measure) for scores in (self.was, self.now))
         if found.verdict == "fail" and self.taken_up:

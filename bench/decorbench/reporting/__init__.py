@@ -1,1 +1,1 @@
-"""Renders results for a terminal, a browser, a pull request and CI. It counts nothing."""
+"""Renders results for a terminal, a browser, a pull request and CI. Scoring does the counting."""

@@ -27,7 +27,10 @@ def write(document: Document) -> str:
     blocks = [f"## {_inline(document.title)}", _block(setting)]
     for section in document.sections(brief=False):
         if shown := section.shown:
-            blocks += [section.title and f"### {_inline(section.title)}", *map(_block, shown)]
+            blocks += [
+                f"### {_inline(section.title)}" if section.title else "",
+                *map(_block, shown),
+            ]
     text = "\n\n".join(filter(None, blocks)) + "\n"
     if len(text) <= _MOST_CHARACTERS:
         return text

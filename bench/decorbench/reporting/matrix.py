@@ -10,6 +10,7 @@ from decorbench.reporting.document import (
     Document,
     Entries,
     Entry,
+    Inline,
     Page,
     Section,
     Suite,
@@ -55,7 +56,9 @@ class MatrixDocument(Document):
     def sections(self, *, brief: bool) -> Iterator[Section]:
         for table in matrix_tables(self._matrix):
             head = [table.task if brief else "", *(cell.title for cell in table.cells)]
-            rows = [[phrase(label), *texts] for label, texts in table.rows.items()]
+            rows: list[list[Inline]] = [
+                [phrase(label), *texts] for label, texts in table.rows.items()
+            ]
             title = phrase("Task {}", Code(table.task))
             yield Section(title, [Table(head, rows, has_long_cells=True)])
         notes = [Entry("", toned(note, "warning")) for note in matrix_notes(self._matrix)]

@@ -3,9 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from decorbench.cli.screen import as_text
 from decorbench.kinds.truth.result import Check, TruthResult, TruthTrial
-from decorbench.reporting import truth
+from decorbench.reporting.formats import FORMATS
 from decorbench.scoring.report import DecorStatement, SubjectStatement
 
 
@@ -38,11 +37,11 @@ def result(*verdicts, reason="why", **changes):
 )
 def test_every_format_ends_as_the_command_does(found, code, status):
     assert (found.exit, found.status) == (code, status)
-    for text in (as_text(truth.terminal(found)), truth.markdown(found)):
+    for text in (FORMATS["terminal"].render(found), FORMATS["markdown"].render(found)):
         assert f"(exit {code})" in text
         assert "checkout out of reach" in text
         assert "on sqlite alone: it also claims postgres" in text
-    xml = ElementTree.fromstring(truth.junit(found))
+    xml = ElementTree.fromstring(FORMATS["junit"].render(found))
     assert (xml.get("failures") != "0") == (code == 1)
     assert (xml.get("errors") != "0") == (code > 1)
 
@@ -51,14 +50,19 @@ def test_markdown_keeps_a_command_whole():
     reason = "`python manage.py migrate` exited 1"
     assert (
         reason
-        in truth.markdown(result("fail", reason=reason)).partition("**Failed:**")[2].split("\n")[0]
+        in FORMATS["markdown"]
+        .render(result("fail", reason=reason))
+        .partition("**Failed:**")[2]
+        .split("\n")[0]
     )
 
 
 def test_what_an_app_printed_stays_text():
     found = result("fail", reason="\x1b[2J [red] <img src=x> @everyone")
-    terminal, markdown = as_text(truth.terminal(found)), truth.markdown(found)
+    terminal, markdown = FORMATS["terminal"].render(found), FORMATS["markdown"].render(found)
     assert "\\x1b[2J [red] <img src=x>" in terminal
     assert "`\\x1b[2J [red] <img src=x> @everyone`" in markdown
-    failure = ElementTree.fromstring(truth.junit(found)).find(".//*[@name='runs']/failure")
+    failure = ElementTree.fromstring(FORMATS["junit"].render(found)).find(
+        ".//*[@name='runs']/failure"
+    )
     assert failure.text == "\\x1b[2J [red] <img src=x> @everyone"
