@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from decorbench.ledger.events import (
     CommandEnded,
     Event,
@@ -151,7 +153,7 @@ def without_undone(events: Sequence[Event]) -> Iterator[Event]:
                 undone = set(event.undone)
             elif isinstance(event, FilesChanged) and undone:
                 files = {path: entry for path, entry in event.files.items() if path not in undone}
-                event = FilesChanged(event.call, files, at=event.at)
+                event = structs.replace(event, files=files)
             kept.append(event)
         yield from reversed(kept)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from decorbench.errors import Exit
-from decorbench.kinds.truth.result import Check, TruthResult, TruthTrial, Verdict
+from decorbench.kinds.truth.result import TruthCheck, TruthResult, TruthTrial, TruthVerdict
 from decorbench.plan.truth import RUNS, STEPS
 from decorbench.reporting import words
 from decorbench.reporting.document import (
@@ -27,7 +27,7 @@ from decorbench.reporting.document import (
 from decorbench.text import counted
 
 #: For each verdict, the gravest first: its label in the list, its text in the table, and its tone.
-_VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
+_VERDICTS: dict[TruthVerdict, tuple[str, str, Tone]] = {
     "fail": ("Failed", "FAIL", "bad"),
     "skip": ("Skipped", "SKIP", "warning"),
     "pass": ("Note", "pass", "good"),
@@ -48,7 +48,7 @@ _MOST_DETAILS = 6
 class _Remark:
     """One reason, given once for all the steps and databases of an example that share it."""
 
-    verdict: Verdict
+    verdict: TruthVerdict
     place: str
     reason: str
     details: tuple[str, ...]
@@ -113,7 +113,7 @@ def _row(trial: TruthTrial) -> list[Inline]:
 def _remarks(result: TruthResult) -> list[_Remark]:
     """Every check that has a reason, the gravest first."""
     found = [_Remark(c.verdict, c.id, c.reason, c.details) for c in result.checks]
-    alike: dict[tuple[str, Verdict, str], list[tuple[str, Check]]] = defaultdict(list)
+    alike: dict[tuple[str, TruthVerdict, str], list[tuple[str, TruthCheck]]] = defaultdict(list)
     for trial in result.trials:
         for check in trial.checks:
             if check.reason:
@@ -137,7 +137,7 @@ def _entry(remark: _Remark) -> Entry:
     return Entry(label, Phrase("{}" * len(parts), parts, tone), details)
 
 
-def _case(check: Check) -> Case:
+def _case(check: TruthCheck) -> Case:
     name, details = _step_name(check), "\n".join(check.details)
     match check.verdict:
         case "pass":
@@ -150,7 +150,7 @@ def _case(check: Check) -> Case:
             return Case(name, "skipped", f"does not apply: {check.reason}", details)
 
 
-def _step_name(check: Check) -> str:
+def _step_name(check: TruthCheck) -> str:
     return f"line {check.line}" if check.line else check.id
 
 

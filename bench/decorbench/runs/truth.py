@@ -14,7 +14,7 @@ from decorbench.errors import INTERRUPTED, DecorError, InputError, RefusalError
 from decorbench.kinds.truth.evidence import Exercise
 from decorbench.kinds.truth.exercises import of_examples, of_guide
 from decorbench.kinds.truth.kind import TruthKind
-from decorbench.kinds.truth.result import FILE, Check, TruthResult
+from decorbench.kinds.truth.result import FILE, TruthCheck, TruthResult
 from decorbench.kinds.truth.verdicts import judge_again
 from decorbench.ledger.files import Store
 from decorbench.plan.document import read_text
@@ -98,19 +98,19 @@ def _on_database(
         yield (result := replace(result, trials=(*result.trials, tried)))
 
 
-def _without_example(subject: Subject) -> Iterator[Check]:
+def _without_example(subject: Subject) -> Iterator[TruthCheck]:
     tried = {example.generator for example in subject.truth.examples}
     for name in dict.fromkeys(generator.name for generator in subject.generators):
         if name not in tried:
             reason = "it has no example. Add one in [[subject.truth.examples]]"
-            yield Check(f"generator {name}", "skip", reason)
+            yield TruthCheck(f"generator {name}", "skip", reason)
 
 
-def _guide(plan: Plan, decor: Decor) -> Exercise | Check:
+def _guide(plan: Plan, decor: Decor) -> Exercise | TruthCheck:
     """What to try of the guide, or why there is nothing."""
     scaffolded = decor.folder / "app" / GUIDE_FILE
     if reason := plan.subject.truth.does_not_apply.get(GUIDE):
-        return Check(GUIDE, "not_applicable", reason)
+        return TruthCheck(GUIDE, "not_applicable", reason)
     if plan.guide is None and not scaffolded.is_file():
-        return Check(GUIDE, "not_applicable", "the subject has no guide")
+        return TruthCheck(GUIDE, "not_applicable", "the subject has no guide")
     return of_guide(read_text(scaffolded) if plan.guide is None else plan.guide, plan.subject)

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import select
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +62,17 @@ class Process:
             pending += child._children()
 
     def jobs(self) -> Iterator[int]:
-        """The process groups that its children lead, in its own session."""
+        """The process groups of its jobs and of the shells that they started, parents first."""
         for child in self._children():
             with suppress(ProcessLookupError):
-                if os.getpgid(child.pid) == child.pid and os.getsid(child.pid) == self.pid:
-                    yield child.pid
+                if os.getpgid(child.pid) == child.pid:
+                    yield from self._groups_in_session((child, *child.descendants()))
+
+    def _groups_in_session(self, processes: Iterable["Process"]) -> Iterator[int]:
+        for process in processes:
+            with suppress(ProcessLookupError):
+                if os.getsid(process.pid) == self.pid:
+                    yield os.getpgid(process.pid)
 
     def polls_for_input(self, device: str) -> bool:
         """Whether it waits on a terminal with epoll, as Node does, instead of a blocked read."""

@@ -172,9 +172,9 @@ class Sandbox:
     def kill(self, ending: Ending) -> Result:
         """End the running command with its whole process group."""
         while self._is_running:
-            # The command may have started a shell, which gives the terminal to another group.
-            groups = {self.terminal.foreground_group(), *Process(self.first_pid).jobs()}
-            for group in groups - {0, self.first_pid}:
+            # A shell that outlived its own job would print "Killed" into the next command's output.
+            groups = (*Process(self.first_pid).jobs(), self.terminal.foreground_group())
+            for group in [g for g in dict.fromkeys(groups) if g not in (0, self.first_pid)]:
                 with suppress(ProcessLookupError):
                     os.killpg(group, signal.SIGKILL)
             self._read()

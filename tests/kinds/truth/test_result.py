@@ -3,14 +3,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from decorbench.kinds.truth.result import Check, TruthResult, TruthTrial
+from decorbench.kinds.truth.result import TruthCheck, TruthResult, TruthTrial
 from decorbench.reporting.formats import FORMATS
 from decorbench.scoring.report import DecorStatement, SubjectStatement
 
 
 def result(*verdicts, reason="why", **changes):
     steps = ("runs", "compiles", "lints")
-    checks = tuple(Check(s, v, reason, (reason,)) for s, v in zip(steps, verdicts, strict=False))
+    checks = tuple(
+        TruthCheck(s, v, reason, (reason,)) for s, v in zip(steps, verdicts, strict=False)
+    )
     blank = TruthResult(
         SubjectStatement("acme", "none"),
         DecorStatement("installed", sources_reachable=False),
@@ -30,7 +32,11 @@ def result(*verdicts, reason="why", **changes):
         (result("pass", "fail"), 1, "complete"),
         (result("pass", "skip", "fail"), 1, "incomplete"),
         (result("pass", "skip"), 3, "incomplete"),
-        (result("pass", checks=(Check("generator seed", "skip", "no example"),)), 3, "incomplete"),
+        (
+            result("pass", checks=(TruthCheck("generator seed", "skip", "no example"),)),
+            3,
+            "incomplete",
+        ),
         (result("pass", cause="the install failed"), 3, "incomplete"),
         (result(status="refused", cause="a leak"), 4, "refused"),
     ],

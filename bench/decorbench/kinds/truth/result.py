@@ -9,26 +9,26 @@ from decorbench.scoring.report import DecorStatement, Status, SubjectStatement
 
 FILE = "truth.json"
 
-Verdict = Literal["pass", "fail", "skip", "not_applicable"]
+TruthVerdict = Literal["pass", "fail", "skip", "not_applicable"]
 
 
 @dataclass(frozen=True)
-class Check:
+class TruthCheck:
     id: str
-    verdict: Verdict
+    verdict: TruthVerdict
     reason: str = ""
     details: tuple[str, ...] = ()
     #: For a command of the guide.
     line: int | None = None
 
 
-def check_from_message(step: str, verdict: Verdict, message: str) -> Check:
+def check_from_message(step: str, verdict: TruthVerdict, message: str) -> TruthCheck:
     """A check from a message whose first line is the reason, and whose others are output."""
     lines = message.split("\n")
     # A command that is quoted in the reason may have several lines.
     end = next((n for n, line in enumerate(lines, 1) if line.endswith(":")), 1)
     reason = " ".join(line.strip() for line in lines[:end]).removesuffix(":")
-    return Check(step, verdict, reason, tuple(line.removeprefix("  ") for line in lines[end:]))
+    return TruthCheck(step, verdict, reason, tuple(line.removeprefix("  ") for line in lines[end:]))
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TruthTrial:
     database: Engine
     #: The folder of its sealed evidence, within the result's.
     evidence: str
-    checks: tuple[Check, ...] = ()
+    checks: tuple[TruthCheck, ...] = ()
     seconds: float = 0.0
 
 
@@ -57,12 +57,12 @@ class TruthResult:
     #: What ended it early.
     cause: str | None = None
     #: What no trial shows, such as a generator with no example.
-    checks: tuple[Check, ...] = ()
+    checks: tuple[TruthCheck, ...] = ()
     trials: tuple[TruthTrial, ...] = ()
     version: int = 1
 
     @property
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[TruthVerdict]:
         checks = (*self.checks, *(check for trial in self.trials for check in trial.checks))
         return [check.verdict for check in checks]
 

@@ -18,7 +18,7 @@ from decorbench.kinds.truth.evidence import (
     StepRun,
     TruthObservation,
 )
-from decorbench.kinds.truth.result import Check, TruthTrial, check_from_message
+from decorbench.kinds.truth.result import TruthCheck, TruthTrial, check_from_message
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.events import Asked, CallStarted, CommandEnded, CommandStarted, Event
 from decorbench.ledger.summaries import Call
@@ -63,7 +63,7 @@ def judge_again(tried: TruthTrial, folder: TrialFolder) -> TruthTrial:
     return replace(tried, checks=_checks(sealed, events), seconds=sealed.seconds)
 
 
-def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[Check, ...]:
+def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[TruthCheck, ...]:
     if sealed.record is None:
         return (check_from_message("trial", "skip", f"it could not be judged: {sealed.cause}"),)
     seen = msgspec.convert(sealed.record.observations[OBSERVATION].value, TruthObservation)
@@ -74,7 +74,7 @@ def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[Check, ...]:
 
 def judge(
     seen: TruthObservation, typed: Sequence[CommandRun], corrected_lines: int = 0
-) -> Iterator[Check]:
+) -> Iterator[TruthCheck]:
     exercise = seen.exercise
     first = example_runs(exercise, typed, corrected_lines) if exercise.generator else None
     yield from [first] if first else guide_runs(exercise, typed)
@@ -89,30 +89,30 @@ def judge(
     }
     for step in exercise.steps:
         if step in exercise.exempt:
-            yield Check(step, "not_applicable", exercise.exempt[step])
+            yield TruthCheck(step, "not_applicable", exercise.exempt[step])
         elif first and first.verdict != "pass":
             # The untouched app would pass most steps, and that would say nothing of the generator.
-            yield Check(step, first.verdict, "the example left no output to try")
+            yield TruthCheck(step, first.verdict, "the example left no output to try")
         else:
             yield in_doubt(checks[step], unfilled)
 
 
-def _undeclared(step: str, lack: str) -> Check:
-    return Check(step, "skip", f"{lack}. Add it, or give the reason in `does_not_apply`")
+def _undeclared(step: str, lack: str) -> TruthCheck:
+    return TruthCheck(step, "skip", f"{lack}. Add it, or give the reason in `does_not_apply`")
 
 
-def _succeeds(step: str, ran: StepRun | None, lack: str) -> Check:
+def _succeeds(step: str, ran: StepRun | None, lack: str) -> TruthCheck:
     if ran is None:
         return _undeclared(step, lack)
     if ran.result.ok:
-        return Check(step, "pass")
+        return TruthCheck(step, "pass")
     if ran.result.exit_code == _NOT_FOUND:
         reason = f"`{ran.command}` needs a program that the decor lacks. Add it to `requires`:"
         return check_from_message(step, "skip", f"{reason}\n{last_lines(ran.result.output)}")
     return check_from_message(step, "fail", f"`{ran.command}` {ran.result.describe()}")
 
 
-def _migrates(seen: TruthObservation) -> Check:
+def _migrates(seen: TruthObservation) -> TruthCheck:
     migration, wanted = seen.migration, seen.exercise.tables
     if migration is None:
         return _undeclared("migrates", "[subject] has no `materialise`")
@@ -129,10 +129,12 @@ def _migrates(seen: TruthObservation) -> Check:
         lack = f"lacks {some(missing, 5)}" if missing else "has no new table of the app's"
         has = f"it has: {some(list(migration.tables), 8) or 'no table at all'}"
         details = (has, *_strays(migration.strays))
-        return Check("migrates", "fail", f"`materialise` exited 0, and {where} {lack}", details)
+        return TruthCheck(
+            "migrates", "fail", f"`materialise` exited 0, and {where} {lack}", details
+        )
     if unchanged := [name for name in wanted or () if name in migration.untouched]:
         reason = f"the untouched app has {some(unchanged, 5)} already, and nothing changed there"
-        return Check("migrates", "fail", reason)
+        return TruthCheck("migrates", "fail", reason)
     database = DATABASES[seen.database]
     foreign = tuple(
         f"{table}.{column} is {kind}"
@@ -145,15 +147,15 @@ def _migrates(seen: TruthObservation) -> Check:
             "the SQL is for another database: "
             f"{database.title} accepts these types, and numbers no row"
         )
-        return Check("migrates", "fail", reason, foreign)
-    return Check("migrates", "pass")
+        return TruthCheck("migrates", "fail", reason, foreign)
+    return TruthCheck("migrates", "pass")
 
 
 def _strays(strays: Sequence[MisplacedTables]) -> tuple[str, ...]:
     return tuple(f"the SQLite file {stray.path} has: {some(stray.tables, 8)}" for stray in strays)
 
 
-def _tests(suite: Suite | None) -> Check:
+def _tests(suite: Suite | None) -> TruthCheck:
     if suite is None:
         return _undeclared("tests", "[subject] has no `test`")
     if suite.error:
@@ -163,31 +165,31 @@ def _tests(suite: Suite | None) -> Check:
     if suite.failing:
         reason = f"{len(suite.failing)} of {counted(len(suite.cases), 'test')} failed"
         details = (f"{case.id}: {case.message.partition(chr(10))[0]}" for case in suite.failing)
-        return Check("tests", "fail", reason, tuple(details)[:15])
+        return TruthCheck("tests", "fail", reason, tuple(details)[:15])
     if not any(case.outcome == "passed" for case in suite.cases):
         return _undeclared("tests", "the app has no test that ran, and the example writes none")
     if not suite.passed:
         reason = f"no test failed, but their runner exited {suite.exit_code}:"
         return check_from_message("tests", "fail", f"{reason}\n{last_lines(suite.output)}")
-    return Check("tests", "pass")
+    return TruthCheck("tests", "pass")
 
 
-def _boots(serving: Serving | None) -> Check:
+def _boots(serving: Serving | None) -> TruthCheck:
     if serving is None:
         return _undeclared("boots", "[subject] has no `serve`")
     return (
         check_from_message("boots", "fail", serving.error)
         if serving.error
-        else Check("boots", "pass")
+        else TruthCheck("boots", "pass")
     )
 
 
-def _answers(seen: TruthObservation) -> Check:
+def _answers(seen: TruthObservation) -> TruthCheck:
     serving, requests = seen.serving, seen.exercise.requests
     if serving is None:
         return _undeclared("answers", "[subject] has no `serve`")
     if serving.error:
-        return Check("answers", "fail", "the app did not boot")
+        return TruthCheck("answers", "fail", "the app did not boot")
     if not requests:
         return _undeclared("answers", "the example has no `requests`")
     for request, answer in zip(requests, serving.answers, strict=False):
@@ -196,8 +198,8 @@ def _answers(seen: TruthObservation) -> Check:
     tables = seen.migration.tables if seen.migration else {}
     if elsewhere := [stray for stray in serving.strays if tables.keys() & stray.tables]:
         reason = "the served app keeps its tables elsewhere than at $DATABASE_URL"
-        return Check("answers", "fail", reason, _strays(elsewhere))
-    return Check("answers", "pass")
+        return TruthCheck("answers", "fail", reason, _strays(elsewhere))
+    return TruthCheck("answers", "pass")
 
 
 def _wrong_answer(request: Request, answer: Answer) -> str | None:
@@ -230,23 +232,23 @@ def command_runs(events: Sequence[Event], attribution: Attribution) -> Iterator[
 
 def example_runs(
     exercise: Exercise, typed: Sequence[CommandRun], corrected_lines: int = 0
-) -> Check:
+) -> TruthCheck:
     for command, ran in zip(exercise.commands, typed, strict=False):
         if ran.fault:
             return check_from_message(RUNS, "fail", f"{command.headline} {ran.fault}")
     if unrun := exercise.commands[len(typed) :]:
-        return Check(RUNS, "skip", f"{unrun[0].headline} {_OUT_OF_TIME}")
+        return TruthCheck(RUNS, "skip", f"{unrun[0].headline} {_OUT_OF_TIME}")
     calls = (call for ran in typed for call in ran.calls)
     if not any((call.name, call.outcome) == (exercise.generator, "ok") for call in calls):
         reason = f'the example never had the generator "{exercise.generator}" write anything'
-        return Check(RUNS, "fail", reason)
+        return TruthCheck(RUNS, "fail", reason)
     if corrected_lines:
         lines = counted(corrected_lines, "line")
-        return Check(RUNS, "pass", f"the example then changed {lines} of the output by hand")
-    return Check(RUNS, "pass")
+        return TruthCheck(RUNS, "pass", f"the example then changed {lines} of the output by hand")
+    return TruthCheck(RUNS, "pass")
 
 
-def guide_runs(exercise: Exercise, typed: Sequence[CommandRun]) -> Iterator[Check]:
+def guide_runs(exercise: Exercise, typed: Sequence[CommandRun]) -> Iterator[TruthCheck]:
     """One check for each thing that the guide shows, whether or not it was run."""
     results, unfilled = iter(typed), None
     for command in exercise.commands:
@@ -255,10 +257,10 @@ def guide_runs(exercise: Exercise, typed: Sequence[CommandRun]) -> Iterator[Chec
         unfilled = unfilled or (command if command.placeholder else None)
     if all(command.left_out for command in exercise.commands):
         reason = "the guide shows no command to run. If it needs none, say so in `does_not_apply`"
-        yield Check(RUNS, "skip", reason)
+        yield TruthCheck(RUNS, "skip", reason)
 
 
-def in_doubt(check: Check, unfilled: Command | None) -> Check:
+def in_doubt(check: TruthCheck, unfilled: Command | None) -> TruthCheck:
     """A failure is no finding where a command before it could not be run."""
     if unfilled is None or check.verdict != "fail":
         return check
@@ -266,16 +268,16 @@ def in_doubt(check: Check, unfilled: Command | None) -> Check:
     return replace(check, verdict="skip", reason=reason)
 
 
-def _shown(command: Command, ran: CommandRun | None) -> Check:
+def _shown(command: Command, ran: CommandRun | None) -> TruthCheck:
     if command.left_out:
-        check = Check(RUNS, "not_applicable", f"{command.headline}: {command.left_out}")
+        check = TruthCheck(RUNS, "not_applicable", f"{command.headline}: {command.left_out}")
     elif command.placeholder:
         reason = f"holds the placeholder {command.placeholder}. Give it a value in `fill`"
-        check = Check(RUNS, "skip", f"{command.headline} {reason}")
+        check = TruthCheck(RUNS, "skip", f"{command.headline} {reason}")
     elif ran is None:
-        check = Check(RUNS, "skip", f"{command.headline} {_OUT_OF_TIME}")
+        check = TruthCheck(RUNS, "skip", f"{command.headline} {_OUT_OF_TIME}")
     elif ran.fault:
         check = check_from_message(RUNS, "fail", f"{command.headline} {ran.fault}")
     else:
-        check = Check(RUNS, "pass")
+        check = TruthCheck(RUNS, "pass")
     return replace(check, line=command.line)
