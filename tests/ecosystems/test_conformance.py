@@ -1,15 +1,18 @@
 """What every ecosystem must do. A new one adds a tiny framework to SAMPLES."""
 
 import re
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from decorbench.agents.cli.install import install
+from decorbench.agents.cli.recipe import Recipe
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
-from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
+from decorbench.ecosystems.registry import ECOSYSTEMS
 from decorbench.errors import InputError
 from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
@@ -222,12 +225,11 @@ def test_a_linked_decor_runs_the_checkouts_code(sample, checkout, tmp_path):
 
 
 @slow
-def test_it_installs_a_package_as_an_agent_cli(ecosystem, archive, tmp_path):
-    ecosystem.install_cli(new_builder(tmp_path), str(archive), "It failed.")
-    program = f"{ecosystem.cli_programs}/gen"
-    shebang = (tmp_path / "agent" / program).read_bytes().splitlines()[0]
-    interpreter = " ".join(ecosystem.cli_interpreter(shebang))
-    assert interpreter
-    mounts = (*ecosystem.sandbox_spec().mounts, Mount(tmp_path / "agent", AGENT))
-    command = f"cd /tmp && {interpreter} {AGENT}/{program} made && cat made.txt"
-    assert run_in(SandboxSpec(mounts), command) == "made"
+def test_it_installs_a_package_as_an_agent_cli(ecosystem, archive):
+    setup = f"{ecosystem.cli_programs}/gen setup"
+    recipe = Recipe(1, ecosystem.name, str(archive), "gen", ("openai",), "gen", setup=setup)
+    installed = install(recipe, Silent())
+    interpreter, *_, program = installed.launcher
+    assert interpreter != program
+    command = f"cd /tmp && {shlex.join(installed.launcher)} made && cat {AGENT}/setup.txt made.txt"
+    assert run_in(installed.sandbox_spec, command) == "setupmade"

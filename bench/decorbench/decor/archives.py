@@ -27,6 +27,7 @@ from decorbench.sandbox.spec import same_place
 #: A package that is not pinned is downloaded again after this long.
 FRESH_SECONDS = 86400
 
+# These find the paths that an error complains about, for `left_out_hint`.
 _PATH = re.compile(r"[\w@.+/-]*\w[./][\w@.+/-]*\w")
 _INSTALLED = re.compile(r".*(?:site-packages|node_modules/(?:@[^/]+/)?[^/]+)/")
 _MISSING = re.compile(r"ENOENT|no such|not ?found|n[o']t (find|exist|open)|missing", re.IGNORECASE)
@@ -121,14 +122,13 @@ class ArchiveFetcher:
         else:
             ecosystem.pack(builder, checkout)
             files = sorted((builder.folder / "archives").iterdir())
+        if not files and not commands:
+            raise DecorError(f"{PACKAGING_FAULT}\nEvery package is private.")
         if not files:
-            ran = "".join(f"\n  $ {command}" for command in commands)
+            ran = SETTINGS.without_credentials("".join(f"\n  $ {command}" for command in commands))
             suffixes = " or ".join(ecosystem.suffixes)
             why = f"These commands wrote no {suffixes} file in the checkout:{ran}"
-            why = builder.settings.without_credentials(why)
-            raise DecorError(
-                f"{PACKAGING_FAULT}\n{why if commands else 'Every package is private.'}"
-            )
+            raise DecorError(f"{PACKAGING_FAULT}\n{why}")
         try:
             packages = _one_per_package(files, ecosystem)
         except InputError as error:

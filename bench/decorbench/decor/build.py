@@ -120,13 +120,12 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
     mounts += [readable] if readable else []
     hidden = (*plan.checkouts, *plan.secrets)
     spec = SandboxSpec(tuple(mounts), cwd=APP, hidden=hidden, resource_limits=plan.budget)
+    app_env = SandboxSpec(env=subject.environment(plan.database))
     return Decor(
         folder,
         records.load(folder / "manifest.json", Manifest),
         ecosystem,
-        spec.plus(ecosystem.sandbox_spec()).plus(
-            SandboxSpec(env=subject.environment(plan.database))
-        ),
+        spec.plus(ecosystem.sandbox_spec()).plus(app_env),
         checkout.state if checkout else None,
         readable,
         tuple(checkout.files) if checkout else (),
@@ -202,7 +201,7 @@ class _DecorBuild:
 
     def _link(self, builder: Builder, declared: DeclaredPackages) -> None:
         if self.shown and self.plan.decor.install == "link":
-            # The version cannot come from git: the history holds the answers, so it is not copied.
+            # The copy has no git history to take a version from, since that would hold the answers.
             version = {"SETUPTOOLS_SCM_PRETEND_VERSION": declared.own[0].version}
             self.ecosystem.link(builder.plus(version), declared, str(self.shown.root))
 

@@ -9,7 +9,11 @@ from decorbench.ecosystems.node.ecosystem import Node
 from decorbench.ecosystems.python.ecosystem import Python
 from decorbench.ecosystems.settings import PackageManagerSettings
 
-ECOSYSTEMS: dict[str, Ecosystem] = {ecosystem.name: ecosystem for ecosystem in (Python(), Node())}
+_REGISTERED = (
+    Python(),
+    Node(),
+)
+ECOSYSTEMS: dict[str, Ecosystem] = {ecosystem.name: ecosystem for ecosystem in _REGISTERED}
 
 # A TOML key of this type accepts only the registered names, which mypy cannot know.
 if TYPE_CHECKING:

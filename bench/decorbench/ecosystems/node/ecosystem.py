@@ -127,9 +127,8 @@ class Node(Ecosystem):
         if not builder.host_path(f"{checkout}/package.json").exists():
             return builder
         workspace = Workspace.open(builder, checkout)
-        if not (
-            workspace.packs_without_install and all(c.split() == ["npm", "pack"] for c in commands)
-        ):
+        only_npm_pack = all(command.split() == ["npm", "pack"] for command in commands)
+        if not (workspace.packs_without_install and only_npm_pack):
             workspace.install()
         return workspace.builder
 
@@ -153,10 +152,8 @@ class Node(Ecosystem):
         if not listed.exists():
             # Only packing runs all of a package's build steps. Its archives are discarded.
             (builder.folder / "unused").mkdir()
-            discarding = builder.plus(
-                mounts=[Mount(builder.folder / "unused", ARCHIVES, writable=True)]
-            )
-            workspace = Workspace.open(discarding, checkout)
+            discarded = Mount(builder.folder / "unused", ARCHIVES, writable=True)
+            workspace = Workspace.open(builder.plus(mounts=[discarded]), checkout)
             workspace.install()
             members = workspace.pack()
             listed.write_text(json.dumps({member.name: member.folder for member in members}))
@@ -204,10 +201,8 @@ class Node(Ecosystem):
 
     def install_missing(self, builder: Builder) -> None:
         app = builder.folder / "app"
-        before, after = (
-            _dependencies(builder.folder / _INSTALLED),
-            _dependencies(app / "package.json"),
-        )
+        before = _dependencies(builder.folder / _INSTALLED)
+        after = _dependencies(app / "package.json")
         if after != before or not (app / "node_modules").exists():
             if not (app / "package.json").exists():
                 (app / "package.json").write_text(json.dumps(_EMPTY_APP, indent=2) + "\n")
@@ -228,9 +223,8 @@ class Node(Ecosystem):
                 dist = {"tarball": tarball, "integrity": entry.get("integrity")}
                 manifest = _read_json(folder / self.dependencies / name / "package.json")
                 manifest |= {"name": name, "version": entry["version"]}
-                local_registry.write_to_cache(
-                    folder / "offline", name, local_registry.packument(manifest, dist)
-                )
+                page = local_registry.packument(manifest, dist)
+                local_registry.write_to_cache(folder / "offline", name, page)
 
     def registry_copies(self, folder: Path, own: Sequence[Package]) -> list[str]:
         archives = {
