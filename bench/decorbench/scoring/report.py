@@ -199,7 +199,7 @@ class TrialReport:
     cuts: tuple[str, ...] = ()
     #: Also for a trial that is not judgeable, since it was paid for. None if it never began.
     cost: Cost | None = None
-    #: How often each harness option fired, and each mishap that the loop got round.
+    #: How often each harness option fired, and each problem that the loop worked around.
     harness: dict[str, int] = field(default_factory=dict)
     edit_use: EditUse | None = None
     quality: Quality = field(default_factory=Quality)
