@@ -21,7 +21,7 @@ def test_a_long_run_holds_little_and_reports_everything(tmp_path):
     with closing(TrialResultStore(folder, replace(STORED.schedule(), trials=45))) as verdicts:
         for trial in reversed(trials):
             verdicts.add(trial)
-        held = tuple(verdicts.abridged["shop", n] for n in range(1, 46))
+        held = tuple(verdicts.summaries["shop", n] for n in range(1, 46))
         folder.save_report(replace(stored, trials=held), verdicts.whole(held))
     assert (held[-1].timeline, held[-1].edits is held[-2].edits) == ((), True)
     whole = load_report(tmp_path)

@@ -25,7 +25,12 @@ from decorbench.runs.conclusion import attempts_set_aside, conclude, unjudged
 from decorbench.runs.folder import RunFolder, Schedule, Shard
 from decorbench.runs.result_store import TrialResultStore
 from decorbench.runs.resuming import StoredRun
-from decorbench.runs.statement import blank_report, state_decor, state_subject, take_fingerprint
+from decorbench.runs.statement import (
+    blank_report,
+    describe_decor,
+    describe_subject,
+    take_fingerprint,
+)
 from decorbench.runs.trial import run_trial
 from decorbench.scoring.report import Report, TaskProof, TrialReport
 from decorbench.scoring.revision import judges_fingerprint
@@ -72,7 +77,7 @@ class CellSpec:
     judges: Sequence[Judge]
     gate: GateConfig = field(default_factory=GateConfig)
     #: As --agent and --model gave them.
-    named: tuple[str, str | None] = ("", None)
+    agent_and_model: tuple[str, str | None] = ("", None)
     shard: Shard | None = None
 
 
@@ -88,11 +93,11 @@ class Cell:
         name: str = "",
         stored: StoredRun | None = None,
     ) -> None:
-        self.plan, self.agent, self.judges, self.named = (
+        self.plan, self.agent, self.judges, self.agent_and_model = (
             spec.plan,
             spec.agent,
             spec.judges,
-            spec.named,
+            spec.agent_and_model,
         )
         self.folder = folder
         self.stored = stored
@@ -123,8 +128,8 @@ class Cell:
         judges = judges_fingerprint(self.judges)
         self.report = replace(
             self.report,
-            decor=state_decor(plan, decor, audit),
-            subject=state_subject(plan, decor),
+            decor=describe_decor(plan, decor, audit),
+            subject=describe_subject(plan, decor),
             fingerprint=take_fingerprint(plan, decor, self.agent.instrument, judges),
         )
         audit.require_sources_unreachable()
@@ -156,7 +161,7 @@ class Cell:
         return tuple(task for task in self.schedule.referenced() if task in scripts)
 
     def note_drift(self, lines: Iterable[str]) -> None:
-        """Keep, for the report, how another machine's third parties differ from this one's."""
+        """Keep, for the report, how another machine's third-party packages differ."""
         if new := [line for line in lines if line not in self.schedule.drift]:
             self.schedule = replace(self.schedule, drift=(*self.schedule.drift, *new))
             self.folder.save_schedule(self.schedule)
@@ -175,7 +180,7 @@ class Cell:
     def run_one(
         self, trial_id: TrialId, spending: Spending, *, narrated: bool = False
     ) -> TrialOutcome:
-        """Run, seal and judge one trial. It changes nothing here, so any process may do it."""
+        """Run, seal and judge one trial. It does not mutate the cell, so any process may do it."""
         gc.collect(1)  # otherwise the reference cycles of hundreds of trials pile up
         task, folder = self._task(trial_id.task), self.folder_of(trial_id)
         trial = TrialSpec(
@@ -202,6 +207,7 @@ class Cell:
         folder, trial = self.folder_of(outcome.trial_id), outcome.trial
         if outcome.trial_id.reference:
             return None
+        # A cluster's worker sends only evidence, and a process may die after sealing it.
         if folder.is_sealed and not (trial and trial.status == "judged"):
             trial = self._judge(outcome.trial_id.task, folder)
         elif trial and trial.cause:  # its process was lost
@@ -213,17 +219,17 @@ class Cell:
     def has_ended(self, trial_id: TrialId) -> bool:
         if trial_id.reference:
             return trial_id.task in self._references_kept
-        return (trial_id.task, trial_id.number) in self._results.abridged
+        return (trial_id.task, trial_id.number) in self._results.summaries
 
     def paid_earlier(self) -> list[Cost]:
-        attempts = (*self._results.abridged.values(), *attempts_set_aside(self.folder))
+        attempts = (*self._results.summaries.values(), *attempts_set_aside(self.folder))
         return [attempt.cost for attempt in attempts if attempt.cost]
 
     def refuse(self, cause: str) -> Report:
         return self._save(replace(self.report, status="refused", cause=cause))
 
     def conclude(self, cause: str | None) -> Report:
-        report, known = replace(self.report, cause=cause), self._results.abridged
+        report, known = replace(self.report, cause=cause), self._results.summaries
         return self._save(conclude(report, self.folder, self.judges, self.schedule.terms, known))
 
     def close(self) -> None:
@@ -245,7 +251,7 @@ class Cell:
                 if self._kept_result(task, self.folder.reference(task))
             )
             self._references_kept = set(kept)
-        count = len(self._results.abridged)
+        count = len(self._results.summaries)
         self._progress.say(f"{self._prefix}Resuming: {count} of {len(places)} trials are kept.")
 
     def _kept_result(self, task: str, folder: TrialFolder) -> TrialReport | None:

@@ -66,6 +66,7 @@ class Schedule:
     tasks: tuple[Task, ...]
     trials: int
     version: int = 1
+    #: The baseline and the thresholds that the regression gate applies.
     terms: GateConfig = field(default_factory=GateConfig)
     #: The first trial's seed. It is None in a run that was stored without it.
     seed: int | None = None
@@ -205,7 +206,7 @@ class RunFolder:
         records.save(self.path / "report.json", report, durable=True)
 
     def save_report(self, report: Report, trials: Iterable[object] | None = None) -> None:
-        """`trials` are written one by one in place of the report's, where those are abridged."""
+        """`trials` are written one by one in place of the report's, where those are only summaries."""
         whole = report.trials if trials is None else trials
         records.save_long(self.path / "report.json", replace(report, trials=()), "trials", whole)
         write_formats(report, self.path)

@@ -70,7 +70,9 @@ def plan_run(
         _require_judgeable(loaded.plan)
         # Cells with the same agent share it, so that its model is loaded once.
         agent = next((c.agent for c in cells if c.agent.instrument == agent.instrument), agent)
-        cells.append(CellSpec(loaded.plan, agent, loaded.judges, named=(matrix.agent, model)))
+        cells.append(
+            CellSpec(loaded.plan, agent, loaded.judges, agent_and_model=(matrix.agent, model))
+        )
     project = first.project
     if len(cells) == 1 or matrix.subjects[1:] or matrix.workflows[1:]:
         baseline = Baseline.load(matrix.baseline) if matrix.baseline else None

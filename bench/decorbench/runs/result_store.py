@@ -20,7 +20,7 @@ class TrialResultStore:
     """Keeps each trial whole in a file, for report.json, and in memory only what pages show."""
 
     def __init__(self, folder: RunFolder, schedule: Schedule) -> None:
-        self.abridged: dict[Place, TrialReport] = {}
+        self.summaries: dict[Place, TrialReport] = {}
         self._in_full = set(sorted(schedule.places(), key=lambda place: place[1])[:MOST_IN_FULL])
         # The file has no name, so a killed run leaves nothing. It is not in /tmp, which may be RAM.
         self._file = tempfile.TemporaryFile(dir=folder.path)  # noqa: SIM115
@@ -34,7 +34,7 @@ class TrialResultStore:
             pickle.dump(trial, self._file)
             self._file.flush()
             trial = replace(trial, timeline=())
-        self.abridged[place] = replace(trial, **self._shared_parts(trial))
+        self.summaries[place] = replace(trial, **self._shared_parts(trial))
 
     def whole(self, trials: Iterable[TrialReport]) -> Iterator[TrialReport]:
         for trial in trials:

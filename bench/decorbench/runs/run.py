@@ -1,6 +1,7 @@
 """One run, from start to end: prove the judges, build and audit the decor, run the trials, report.
 
-A run has one cell for each subject, model and workflow. Most runs have a single cell.
+A run has one cell for each subject, model and workflow. Most runs have a single cell. The
+`RunGroup` is those cells together with the folder that holds them.
 """
 
 from collections.abc import Sequence
@@ -30,11 +31,12 @@ def run_all(
             _run_trials(group.cells, make_executor, progress)
         except (BenchError, KeyboardInterrupt) as fault:
             return _end_early(group, fault)
-        return group.save([cell.conclude(None) for cell in group.cells])
+        return group.save([cell.conclude(cause=None) for cell in group.cells])
 
 
 def _run_trials(cells: Sequence[Cell], make_executor: ExecutorFactory, progress: Progress) -> None:
-    """The executor calls `Cell.run_one` for each trial. All the cells share one budget."""
+    """The executor (executors/local.py, by default) calls `Cell.run_one` for each trial."""
+    # All the cells share one budget, and so does a run that is resumed.
     with closing(SharedSpending(cells[0].plan.budget.run)) as spending:
         for cell in cells:
             for cost in cell.paid_earlier():

@@ -26,7 +26,7 @@ def blank_report(plan: Plan, instrument: AgentInfo) -> Report:
     return Report(
         status="incomplete",
         decor=DecorStatement(plan.decor_name, plan.decor.description),
-        subject=state_subject(plan, None),
+        subject=describe_subject(plan, None),
         agent=instrument,
         workflow=plan.workflow.name,
         database=plan.database,
@@ -47,7 +47,7 @@ def blank_report(plan: Plan, instrument: AgentInfo) -> Report:
     )
 
 
-def state_decor(plan: Plan, decor: Decor, audit: Audit) -> DecorStatement:
+def describe_decor(plan: Plan, decor: Decor, audit: Audit) -> DecorStatement:
     return DecorStatement(
         plan.decor_name,
         plan.decor.description,
@@ -63,7 +63,7 @@ def state_decor(plan: Plan, decor: Decor, audit: Audit) -> DecorStatement:
     )
 
 
-def state_subject(plan: Plan, decor: Decor | None) -> SubjectStatement:
+def describe_subject(plan: Plan, decor: Decor | None) -> SubjectStatement:
     origin: GuideOrigin = "none"
     if not plan.with_guide:
         origin = "left out"

@@ -7,7 +7,7 @@ from decorbench.errors import DecorError, InstrumentError
 from decorbench.kinds.base import Result, TaskKind
 from decorbench.ledger.events import read_log
 from decorbench.log import timed
-from decorbench.trials.control import require_generators_seen
+from decorbench.trials.control import require_countable_generators
 from decorbench.trials.evidence import SealedTrial
 from decorbench.trials.spec import TrialSpec
 from decorbench.trials.trajectory import as_atif
@@ -20,7 +20,7 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
     folder.begin(trial.task.prompt.text)
     record, fault = None, None
     try:
-        require_generators_seen(trial.plan, trial.decor)
+        require_countable_generators(trial.plan, trial.decor)
         with kind.fresh_app(trial) as copy:
             with timed(f"{name}: the agent's work"):
                 work = run_agent(trial, copy)
@@ -32,7 +32,7 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
         seconds, cause = round(time.monotonic() - began, 2), str(fault) if fault else None
         _save_trajectory(trial)
         folder.seal(SealedTrial(trial.task.name, trial.number, trial.seed, seconds, record, cause))
-    if isinstance(fault, InstrumentError):  # every later trial would meet it too
+    if isinstance(fault, InstrumentError):  # a DecorError that every later trial would meet too
         raise fault
     with timed(f"{name}: judging"):
         return kind.judge(folder, trial.task, trial.plan.database, trial.judges)

@@ -24,7 +24,7 @@ from decorbench.plan.truth import GUIDE
 from decorbench.progress import Progress
 from decorbench.reporting.formats import write_formats
 from decorbench.runs.folder import RunFolder
-from decorbench.runs.statement import state_decor, state_subject
+from decorbench.runs.statement import describe_decor, describe_subject
 from decorbench.runs.trial import run_trial
 from decorbench.scoring.report import DecorStatement
 from decorbench.trials.evidence import TrialFolder
@@ -37,7 +37,7 @@ def find_truth(
     subject = replace(plan.subject, requires=plan.subject.requires + plan.subject.truth.requires)
     plan = replace(plan, subject=subject, tasks=())
     result = TruthResult(
-        state_subject(plan, None),
+        describe_subject(plan, None),
         DecorStatement(plan.decor_name, plan.decor.description),
         tuple(databases),
         subject.databases,
@@ -80,8 +80,8 @@ def _on_database(
     decor = build_decor(plan, progress)
     with progress.task("Auditing the decor", None):
         audit = audit_decor(plan, decor)
-    stated = state_decor(plan, decor, audit)
-    yield (result := replace(result, decor=stated, subject=state_subject(plan, decor)))
+    stated = describe_decor(plan, decor, audit)
+    yield (result := replace(result, decor=stated, subject=describe_subject(plan, decor)))
     audit.require_sources_unreachable()
     guide = _guide(plan, decor)
     if isinstance(guide, Exercise):

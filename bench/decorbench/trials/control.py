@@ -85,7 +85,7 @@ def untouched_app(plan: Plan, decor: Decor) -> Built:
     return _cached("controls", plan, decor, setting, build, Built)
 
 
-def require_generators_seen(plan: Plan, decor: Decor) -> None:
+def require_countable_generators(plan: Plan, decor: Decor) -> None:
     """Raises DecorError if a generator can run unseen: its zero calls would be false."""
     generators = plan.subject.generators
 

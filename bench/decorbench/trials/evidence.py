@@ -27,7 +27,8 @@ from decorbench.trials.control import Control
 _SEALED = ("prompt.md", "events.jsonl", "evidence.json")
 _DIGEST = re.compile(rb'"([0-9a-f]{64})"')
 _OF_NOTHING = hashlib.sha256().hexdigest()
-#: The objects that this process flushed for its last trial. The next one shares most of them.
+#: An object is a file's contents, kept in the run's store under its hash. These are the ones that
+#: this process flushed for its last trial, and the next trial shares most of them.
 _on_disk: set[Path] = set()
 
 
@@ -52,7 +53,7 @@ class GeneratorsOnlyDetail:
 
 
 class TrialRecord(msgspec.Struct, frozen=True):
-    """What the agent left, and what the probes saw of it. `name` is the key in evidence.json."""
+    """What the agent left, and what the probes saw of it. `field(name=...)` gives a stored key."""
 
     attribution: Attribution = msgspec.field(name="account")
     #: The schema of the final app.
@@ -62,13 +63,13 @@ class TrialRecord(msgspec.Struct, frozen=True):
     observations: dict[str, Observation] = {}
     #: The limit that ended the agent's work, if one did.
     stopped_by: str | None = None
-    #: True only in older evidence, where changes to them were neither counted nor put back.
+    #: True only in older evidence, where changed dependencies were neither counted nor put back.
     dependencies_changed: bool = False
     #: Calls that failed because the archives leave a file out.
     packaging_faults: tuple[str, ...] = ()
     sources: SourceUse = SourceUse()
     quality: Quality = Quality()
-    #: None where the task has no schema, and in older evidence.
+    #: What the untouched app has. It is None if the task has no schema, and in older evidence.
     control: Control | None = None
     generators_only_detail: GeneratorsOnlyDetail = msgspec.field(
         default=GeneratorsOnlyDetail(), name="alone"

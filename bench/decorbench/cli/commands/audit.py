@@ -29,11 +29,11 @@ def command(
     from decorbench.reporting.terminal import view_block
     from decorbench.reporting.words import decor_details, decor_entry
     from decorbench.runs.planning import LoadedProject
-    from decorbench.runs.statement import state_decor
+    from decorbench.runs.statement import describe_decor
 
     plan = LoadedProject.open(config, RunOptions(decor, subject, tasks, database)).plan
     built = build_decor(plan, LiveProgress())
     audit = audit_decor(plan, built)
-    stated = state_decor(plan, built, audit)
+    stated = describe_decor(plan, built, audit)
     show(view_block(Entries([decor_entry(stated, decor_details(stated), brief=True)])))
     audit.require_sources_unreachable(None if name_all else MOST_NAMED)

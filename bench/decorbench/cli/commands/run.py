@@ -117,7 +117,15 @@ def command(
     _check_combination(repeatable, has_baseline=bool(baseline), has_versus=versus is not None)
     subject, workflow = (next(iter(names), None) for names in (subjects, workflows))
     chosen = RunOptions(
-        decor, subject, tasks, database, not no_guide, trials, seed, harness, workflow
+        decor=decor,
+        subject=subject,
+        tasks=tasks,
+        database=database,
+        with_guide=not no_guide,
+        trials=trials,
+        seed=seed,
+        harness=harness,
+        workflow=workflow,
     )
     matrix = MatrixOptions(agent, subjects, models, workflows, versus, baseline)
     output = OutputOptions(out, resume, seed, trials, None if shard is None else Shard.parse(shard))
@@ -134,7 +142,8 @@ def command(
     result = run_all(spec, output, make_executor, progress)
     if spec.is_experiment and not output.shard:
         finish_experiment(result)
-    finish_run(result)
+    else:
+        finish_run(result)
 
 
 def _check_combination(
