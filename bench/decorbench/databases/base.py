@@ -210,7 +210,7 @@ class Database(ABC):
 class DatabaseServer(Database):
     """An engine that runs as a server. Its empty files are created once, and then cached."""
 
-    #: The cache's folder for the empty files, and how `bench cache` describes them.
+    #: The cache's folder for the empty files, and how `bench list` describes them.
     cache_kind: str
     cache_description: str
     #: Shell scripts. The first fills DATA, and the second returns once the server is ready.

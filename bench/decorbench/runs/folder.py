@@ -206,7 +206,7 @@ class RunFolder:
         records.save(self.path / "report.json", report, durable=True)
 
     def save_report(self, report: Report, trials: Iterable[object] | None = None) -> None:
-        """`trials` are written one by one in place of the report's, where those are only summaries."""
+        """`trials` are written one by one in place of the report's own, which may be summaries."""
         whole = report.trials if trials is None else trials
         records.save_long(self.path / "report.json", replace(report, trials=()), "trials", whole)
         write_formats(report, self.path)
