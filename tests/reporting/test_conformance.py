@@ -40,7 +40,7 @@ def matrix(code, text="why"):
 
 
 def truth_check(code, text="why"):
-    check = truth.Check("runs", "fail" if code == 1 else "pass", text, (text,))
+    check = truth.TruthCheck("runs", "fail" if code == 1 else "pass", text, (text,))
     return truth.TruthResult(
         replace(STORED.subject, name=text),
         STORED.decor,
