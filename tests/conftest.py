@@ -110,6 +110,14 @@ def bench(acme_checkout, tmp_path, monkeypatch):
     return Bench(root, tmp_path)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test of the whole command takes a second or more, so only a few are in the quick set."""
+    for item in items:
+        if "acme_checkout" in item.fixturenames and not item.get_closest_marker("quick"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

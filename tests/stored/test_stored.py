@@ -18,6 +18,7 @@ def stored(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "stored")
 
 
+@pytest.mark.quick
 def test_a_stored_run_opens_and_is_judged_again_to_the_same_counts(bench, stored):
     [written] = json.loads((stored / "run/report.json").read_text())["trials"]
     assert "2 good" in bench("report", stored / "run").stdout
@@ -44,6 +45,7 @@ def test_a_stored_bench_toml_and_task_give_a_plan(stored):
     assert list(plan.tasks[0].task.wanted.tables) == ["item", "shelf"]
 
 
+@pytest.mark.quick
 def test_the_same_setting_has_the_same_fingerprint_as_in_a_stored_run(bench, stored):
     then = load_report(stored / "run")
     now = bench.run(script=bench.RIGHT).report
