@@ -1,5 +1,7 @@
 from dataclasses import astuple
 
+import pytest
+
 SPELLINGS = [
     "acme make entity {}",
     "acme make e {}",
