@@ -12,7 +12,7 @@ from decorbench.agents.editor import Editor
 from decorbench.agents.hints import HarnessHints
 from decorbench.agents.paced import PacedLoop, Pacing, stage_setting
 from decorbench.agents.tools import ANSWER, BASH, EDITS, READ
-from decorbench.agents.unpaced import UnpacedLoop
+from decorbench.agents.unpaced import UNPACED_REVISION, UnpacedLoop
 from decorbench.agents.wording import HintWording, UnpacedWording, Wording
 from decorbench.errors import InputError
 from decorbench.models.model import Model
@@ -46,7 +46,7 @@ class BuiltinAgent:
         unpaced, chosen = (self.unpaced_wording, BASH, ANSWER), self.harness.chosen
         # The loop that a model gets by default is hashed with the model, so that two models can
         # be compared as one change.
-        own_loop = self.pacing if self.model.needs_pacing else unpaced
+        own_loop = self.pacing if self.model.needs_pacing else (*unpaced, UNPACED_REVISION)
         options = (chosen, self.hint_wording, self.pacing, unpaced, READ, EDITS) if chosen else ()
         return AgentInfo(
             agent="builtin",

@@ -9,6 +9,7 @@ from decorbench.agents.hints import HarnessHints
 from decorbench.agents.wording import UnpacedWording, Wording
 from decorbench.ledger.events import HarnessActed, ModelTurn
 from decorbench.models.model import ContextFullError, Message, Model, Reply, ReplyFormat, Tool
+from decorbench.models.truncation import TruncationCheck
 from decorbench.records import digest
 
 #: A message of this many characters or fewer is never shortened.
@@ -35,6 +36,7 @@ class Conversation:
         self._hints = hints
         self._seed = seed
         self._turns = 0
+        self._truncation = TruncationCheck(model.name)
 
     def ask(
         self, history: History, reply_format: ReplyFormat, tools: tuple[Tool, ...] = ()
@@ -45,23 +47,20 @@ class Conversation:
         seconds = round(max(self._shell.clock[0] - began, 0), 3)
         new_texts = [history.new_text] if self._turns else [m.text for m in history.messages()]
         self._turns += 1
-        self._shell.record(
-            ModelTurn(
-                paragraphs(*new_texts),
-                reply_format.whole_text(reply),
-                reply.input_tokens,
-                reply.output_tokens,
-                seconds,
-                reply.cached_tokens,
-            )
-        )
+        self._record(reply, paragraphs(*new_texts), reply_format.whole_text(reply), seconds)
+        if self.model.is_remote:
+            self._truncation.require_all_read(history.messages(), reply)
         return reply
 
     def _reply(self, history: History, reply_format: ReplyFormat, tools: tuple[Tool, ...]) -> Reply:
-        seed, options = turn_seed(self._seed, self._turns), self._hints.request_options(tools)
+        seed = turn_seed(self._seed, self._turns)
+        options = replace(self._hints.request_options(tools), discard=self._discard)
         while True:
             try:
                 reply = self.model.reply(history.messages(), reply_format, seed, options)
+                if reply.filled_context:
+                    self._discard(reply)
+                    raise ContextFullError("a reply was cut off at its end")
             except ContextFullError:
                 if not history.make_room():
                     raise
@@ -69,6 +68,25 @@ class Conversation:
             else:
                 self._hints.record_effort(options)
                 return reply
+
+    def _discard(self, reply: Reply) -> None:
+        self._record(reply, "", reply.text, 0, discarded=True)
+
+    def _record(
+        self, reply: Reply, told: str, text: str, seconds: float, *, discarded: bool = False
+    ) -> None:
+        self._shell.record(
+            ModelTurn(
+                told,
+                text,
+                reply.input_tokens,
+                reply.output_tokens,
+                seconds,
+                reply.cached_tokens,
+                cache_write_tokens=reply.cache_write_tokens,
+                discarded=discarded,
+            )
+        )
 
 
 class PacedHistory:
@@ -153,6 +171,7 @@ class UnpacedHistory:
         else:
             del self.turns[: (len(self.turns) + 1) // 2]
         self._notice = self._wording.forgotten
+        self.turns = [tuple(map(_without_bound_reasoning, turn)) for turn in self.turns]
         return True
 
     def _halved(self, message: Message) -> Message:
@@ -160,6 +179,11 @@ class UnpacedHistory:
         if size <= _SHORT_MESSAGE:
             return message
         return replace(message, text=shortened(message.text, size // 2, self._wording.elision))
+
+
+def _without_bound_reasoning(message: Message) -> Message:
+    kept = tuple(part for part in message.reasoning if not part.is_bound_to_history)
+    return replace(message, reasoning=kept)
 
 
 def turn_seed(seed: int, turn: int) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from decorbench.models.model import Tool, ToolCall
@@ -94,6 +94,15 @@ def fenced_calls(text: str, actions: Sequence[Action]) -> Iterator[ToolCall]:
             block = re.sub(rf"(?m)^{indent}", "", block)
             takes_path = first_line and "path" in action.tool.arguments
             yield action.call(f"{first_line}\n{block}" if takes_path else block)
+
+
+def without_blocks(text: str, tools: Collection[str]) -> str:
+    """The text without the blocks whose label names one of these tools, or a shell."""
+    labels = {*tools, *filter(None, _SHELLS)}
+    return _FENCE.sub(
+        lambda block: "" if block[3].strip().partition(" ")[0].lower() in labels else block[0],
+        text.replace("\r\n", "\n"),
+    )
 
 
 def keystrokes(line: str) -> str:

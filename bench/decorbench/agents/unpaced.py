@@ -4,6 +4,7 @@ from decorbench.agents.agent import AgentShell, Outcome
 from decorbench.agents.conversation import Conversation, UnpacedHistory, paragraphs
 from decorbench.agents.editor import Editor
 from decorbench.agents.hints import HarnessHints
+from decorbench.agents.text_calls import text_calls
 from decorbench.agents.tools import ANSWER, BASH, READ, fenced_calls, keystrokes
 from decorbench.agents.wording import UnpacedWording
 from decorbench.errors import DecorError
@@ -15,6 +16,10 @@ from decorbench.models.model import (
     ToolCall,
     ToolsRefusedError,
 )
+from decorbench.models.thoughts import without_thoughts
+
+#: Raise this when this loop alone acts differently with the same wording.
+UNPACED_REVISION = 2
 
 
 class UnpacedLoop:
@@ -51,7 +56,7 @@ class UnpacedLoop:
             results = [self._run_and_record(call) for call in self._calls_in(reply)]
             hint = self._hints.take_remarks() if results else self._hints.ask_to_verify()
             if not results and not hint:
-                return reply.text
+                return without_thoughts(reply.text)
             history.add_turn(reply, results, hint)
         return ""
 
@@ -84,11 +89,13 @@ class UnpacedLoop:
         return reply
 
     def _calls_in(self, reply: Reply) -> tuple[ToolCall, ...]:
+        if reply.calls:
+            return reply.calls
+        text, may_be_quoted = without_thoughts(reply.text), self._has_called_natively
+        calls = text_calls(text, self._tools, may_be_quoted=may_be_quoted)
         # Once a model has shown that it can call tools, its blocks are prose: a summary that
         # quotes a generator must not run it again.
-        if reply.calls or self._has_called_natively:
-            return reply.calls
-        return tuple(fenced_calls(reply.text, self._actions))
+        return calls if calls or may_be_quoted else tuple(fenced_calls(text, self._actions))
 
     def _run_and_record(self, call: ToolCall) -> str:
         result = self._run(call)

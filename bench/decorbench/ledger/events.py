@@ -122,6 +122,10 @@ class ModelTurn(_Event, frozen=True, tag="ModelTurn"):
     cached_tokens: int = 0
     #: US dollars, or None if the model has no known price.
     money: float | None = None
+    #: How many of the input tokens the provider wrote to its cache.
+    cache_write_tokens: int = 0
+    #: The reply was empty or met the end of the context. It is paid for, and uses up no turn.
+    discarded: bool = False
 
 
 class ToolUsed(_Event, frozen=True, tag="ToolUsed"):

@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from decorbench.errors import DecorError
+from decorbench.models.connection import Create, Tokens
 from decorbench.models.endpoint import Endpoint
-from decorbench.models.model import ContextFullError, Message, Reply, RequestOptions, ToolCall
-from decorbench.models.remote import Create
+from decorbench.models.model import Message, ReasoningPart, Reply, RequestOptions, ToolCall
 
 _TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 
@@ -28,10 +28,10 @@ class _Block:
 @dataclass(frozen=True)
 class _Usage:
     #: This counts only the tokens that were neither read from the cache nor written to it.
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+    cache_read_input_tokens: Tokens | None = None
+    cache_creation_input_tokens: Tokens | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class AnthropicMessages:
         request: dict[str, Any] = {
             "model": model,
             "max_tokens": self.max_tokens,
+            # Nothing is cached unless this asks for it.
+            "cache_control": {"type": "ephemeral"},
             "system": system.sendable,
             "messages": [
                 {"role": role, "content": [block for m in group for block in _blocks(m)]}
@@ -87,25 +89,33 @@ class AnthropicMessages:
 
     def read(self, body: Any) -> Reply:
         response = msgspec.convert(body, _Response)
-        if response.stop_reason == "model_context_window_exceeded":
-            raise ContextFullError(response.stop_reason)
         if response.stop_reason == "refusal":
             raise DecorError("the endpoint withheld the model's reply (refusal).")
         usage = response.usage or _Usage()
         cached = usage.cache_read_input_tokens or 0
-        read = (usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0) + cached
+        cache_writes = usage.cache_creation_input_tokens or 0
+        read = (usage.input_tokens or 0) + cache_writes + cached
+        filled_context = response.stop_reason == "model_context_window_exceeded"
+        # Thinking is bound to all that precedes it, so the blocks around it go back as they came.
+        parts = tuple(
+            ReasoningPart(block, is_bound_to_history=block["type"].endswith("thinking"))
+            for block in body["content"]
+            if block["type"] != "text" or block.get("text", "").strip()
+        )
         return Reply(
             "".join(block.text for block in response.content),
             read or None,
             usage.output_tokens if read else None,
-            cut=response.stop_reason == "max_tokens",
+            cut=filled_context or response.stop_reason == "max_tokens",
+            filled_context=filled_context,
             calls=tuple(
                 ToolCall(block.id, block.name, json.dumps(block.input))
                 for block in response.content
                 if block.type == "tool_use"
             ),
             cached_tokens=cached,
-            reasoning=tuple(b for b in body["content"] if b["type"].endswith("thinking")),
+            cache_write_tokens=cache_writes,
+            reasoning=parts,
         )
 
 
@@ -114,10 +124,11 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
         return [
             {"type": "tool_result", "tool_use_id": message.call_id, "content": message.sendable}
         ]
+    if any(part.is_bound_to_history for part in message.reasoning):
+        return [part.content for part in message.reasoning]
     # Neither a text nor a message may be blank.
     text = message.sendable if message.text.strip() else "" if message.calls else "(nothing)"
     return [
-        *message.reasoning,
         *([{"type": "text", "text": text}] if text else []),
         *(
             {"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed or {}}

@@ -25,11 +25,13 @@ _NO_MODEL = re.compile(r"(?i)model_not_found|not a valid model|invalid model")
 _BAD_EFFORT = re.compile(r"(?i)effort")
 _CONTEXT_FULL = re.compile(
     r"(?i)context.(length|window|size)|prompt is too long|maximum (context|model length)"
+    r"|input token count.{0,40}exceeds"
 )
 _NO_TOOLS = re.compile(
     r"(?i)(support|unrecognized|unknown|unexpected|extra).{0,60}\btools?\b"
     r"|\btools?\b.{0,60}(support|require|not (allowed|permitted))"
 )
+_USE_RESPONSES = re.compile(r"v1/responses")
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 
 
@@ -41,14 +43,18 @@ class Failure:
     status: int | None
     text: str
     headers: Mapping[str, str] = field(default_factory=dict)
+    #: The response began as a success. With no status, `text` says what is wrong with its body.
+    claimed_success: bool = False
 
     def describe(self) -> str:
+        if self.claimed_success and not self.status:
+            return self.text
         how = f"answered {self.status}" if self.status else "gave no answer"
         return f"the endpoint {how}: {' '.join(self.text.split())[:400] or '(no message)'}"
 
     def remedy(self, endpoint: Endpoint) -> str | None:
         """What the user must do, if every later request would fail in the same way."""
-        status, text = self.status or 0, self.text
+        status, text = self.status or 0, self.text if self.status else ""
         if status in (401, 403) or _BAD_KEY.search(text):
             return f"The key was refused. Check {endpoint.key_variable}."
         if status == 402 or _NO_CREDIT.search(text):
@@ -69,19 +75,22 @@ class Failure:
             return advice == "true"
         return self.status is None or self.status in (408, 409, 429) or self.status >= 500
 
-    def require_transient(self, endpoint: Endpoint, options: RequestOptions) -> None:
-        """Raise what this means for the built-in agent, unless a retry may help."""
+    @property
+    def asks_for_responses_api(self) -> bool:
+        return self.status in (400, 404) and bool(_USE_RESPONSES.search(self.text))
+
+    def error(self, endpoint: Endpoint, options: RequestOptions) -> Exception | None:
+        """What this means for the built-in agent, or None if a retry may help."""
         message = f"{endpoint.name}: {self.describe()}"
         if self.status == 413 or self._blames_request_for(_CONTEXT_FULL):
-            raise ContextFullError(self.describe())
+            return ContextFullError(self.describe())
         if options.effort and self._blames_request_for(_BAD_EFFORT):
-            raise InstrumentError(f"{message}\nChoose other levels with --harness effort=LEVEL.")
+            return InstrumentError(f"{message}\nChoose other levels with --harness effort=LEVEL.")
         if options.tools and self._blames_request_for(_NO_TOOLS):
-            raise ToolsRefusedError(message)
+            return ToolsRefusedError(message)
         if remedy := self.remedy(endpoint):
-            raise InstrumentError(f"{message}\n{remedy}")
-        if not self.is_transient:
-            raise DecorError(message)
+            return InstrumentError(f"{message}\n{remedy}")
+        return None if self.is_transient else DecorError(message)
 
     def retry_wait(self, attempt: int) -> float | None:
         """The seconds to wait after this attempt, counted from 1, or None to give up."""

@@ -8,22 +8,42 @@ from typing import Any, Literal, Protocol
 
 from decorbench.errors import DecorError
 
-#: A provider's own record of a model's reasoning, which must be sent back to it untouched.
-Reasoning = tuple[dict[str, Any], ...]
+
+@dataclass(frozen=True)
+class ReasoningPart:
+    """A part of a reply that its provider wants back untouched, to carry on the reasoning."""
+
+    content: dict[str, Any]
+    #: Whether the provider refuses it once anything before it has changed.
+    is_bound_to_history: bool = False
+
+
+Reasoning = tuple[ReasoningPart, ...]
+
+
+def read_json(text: str) -> Any:
+    """Parse JSON, without what could not be sent on: NaN, and halves of surrogate pairs."""
+    try:
+        written = json.dumps(json.loads(text), ensure_ascii=False)
+        return json.loads(written.encode(errors="replace"), parse_constant=lambda _: None)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    #: A call that was written as a fenced block has an empty id.
+    #: A call that was written in a reply's text has an empty id.
     id: str
     name: str
     #: This is a JSON object, unless the model made a mistake.
     arguments: str
+    #: Gemini signs a call here, and refuses a history without the signature.
+    extra_content: Any = None
 
     @property
     def parsed(self) -> dict[str, Any] | None:
         try:
-            parsed = json.loads(self.arguments)
+            parsed = read_json(self.arguments)
         except ValueError:
             return None
         return parsed if isinstance(parsed, dict) else None
@@ -76,6 +96,8 @@ class RequestOptions:
     timeout: float = 300.0
     #: This is called with the seconds of each wait that the endpoint caused.
     credit_time: Callable[[float], None] = lambda _: None
+    #: This is called with each reply that was paid for, and is of no use.
+    discard: Callable[["Reply"], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -107,6 +129,10 @@ class Reply:
     #: How many of the input tokens the provider had cached.
     cached_tokens: int = 0
     reasoning: Reasoning = ()
+    #: How many of the input tokens the provider wrote to its cache.
+    cache_write_tokens: int = 0
+    #: Whether it was the end of the context that cut the reply off.
+    filled_context: bool = False
 
 
 class ContextFullError(Exception):

@@ -1,53 +1,37 @@
-"""A model behind an endpoint, which is reached through its provider's SDK."""
+"""A model behind an endpoint, which is asked again until it gives a whole reply."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from itertools import count
 from time import monotonic, sleep
-from types import ModuleType
-from typing import Any, Protocol
-
-import msgspec
 
 from decorbench.errors import DecorError
 from decorbench.log import timed
-from decorbench.models.endpoint import Endpoint, Scrubber
-from decorbench.models.failures import ATTEMPTS, LONGEST_WAIT, Failure
+from decorbench.models.connection import Connection, ProviderApi
+from decorbench.models.endpoint import Endpoint
+from decorbench.models.failures import LONGEST_WAIT, Failure
 from decorbench.models.model import Message, Reply, ReplyFormat, RequestOptions
+from decorbench.models.thoughts import without_thoughts
 from decorbench.records import digest
+from decorbench.text import counted
 
-_BULKY = ("messages", "tools")
-
-#: An SDK's function that sends a request, and returns a response whose body is still to be read.
-Create = Callable[..., AbstractContextManager[Any]]
+_EMPTY = Failure(None, "its reply was empty", claimed_success=True)
 
 
-class ProviderApi(Protocol):
-    """One provider's protocol, through its own SDK."""
-
-    @property
-    def sdk(self) -> ModuleType: ...
-
-    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
-        """The SDK's client. Its own retries are off, since their waits could not be credited."""
-
-    def request(
-        self, model: str, messages: tuple[Message, ...], options: RequestOptions
-    ) -> dict[str, Any]: ...
-
-    def read(self, body: Any) -> Reply: ...
-
-
-@dataclass
 class RemoteModel:
-    api: ProviderApi
-    endpoint: Endpoint
-    create: Create | None = None
     is_remote = True
     needs_pacing = False
+
+    def __init__(
+        self, api: ProviderApi, endpoint: Endpoint, responses_api: ProviderApi | None = None
+    ) -> None:
+        """`responses_api` takes the place of `api` once the endpoint has asked for it."""
+        self.api = api
+        self.endpoint = endpoint
+        self._responses_api = responses_api
+        self._connection: Connection | None = None
 
     @property
     def name(self) -> str:
@@ -60,9 +44,11 @@ class RemoteModel:
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        client, self.create = self.api.connect(self.endpoint)
-        with closing(client):
+        self._connection = Connection(self.api, self.endpoint)
+        try:
             yield
+        finally:
+            self._connection.close()
 
     def reply(
         self,
@@ -71,79 +57,68 @@ class RemoteModel:
         seed: int,
         options: RequestOptions,
     ) -> Reply:
-        request = self.api.request(self.endpoint.model, messages, options)
-        attempts = count(1)
+        assert self._connection, "the model is not ready"
+        response = self._ask(self._connection, messages, options)
+        if isinstance(response, Failure) and response.asks_for_responses_api:
+            response = self._ask_responses_api(messages, options) or response
+        if isinstance(response, Failure):
+            raise response.error(self.endpoint, options) or DecorError(response.describe())
+        return replace(response, text=_extract(reply_format, response.text))
+
+    def _ask_responses_api(
+        self, messages: tuple[Message, ...], options: RequestOptions
+    ) -> Reply | Failure | None:
+        """Returns None if it is not served, as by a proxy that only passed the advice on."""
+        assert self._connection
+        if self._responses_api is None or self._connection.api is self._responses_api:
+            return None
+        with ExitStack() as unused:
+            connection = Connection(self._responses_api, self.endpoint)
+            unused.enter_context(closing(connection))
+            response = self._ask(connection, messages, options)
+            if isinstance(response, Failure) and (
+                response.status in (404, 405) or response.asks_for_responses_api
+            ):
+                return None
+            unused.pop_all()
+        self._connection.close()
+        self._connection = connection
+        return response
+
+    def _ask(
+        self, connection: Connection, messages: tuple[Message, ...], options: RequestOptions
+    ) -> Reply | Failure:
+        """Returns a failure only if sending the same request again would not help."""
+        request = connection.api.request(self.endpoint.model, messages, options)
+        attempts, seconds = count(1), options.timeout
         while True:
             began = monotonic()
-            with timed(f"request to {self.name}"):
-                response = self._send(request, options.timeout)
+            try:
+                with timed(f"request to {self.name}"):
+                    response = connection.send(request, seconds)
+            except TimeoutError:
+                raise self._timeout_error(options.timeout) from None
             if isinstance(response, Reply):
-                return replace(response, text=_extract(reply_format, response.text))
-            response.require_transient(self.endpoint, options)
+                if response.calls or response.cut or without_thoughts(response.text).strip():
+                    return response
+                options.discard(response)
+                response = _EMPTY
+            if response.error(self.endpoint, options):
+                return response
             cause, requested = response.describe(), response.requested_wait or 0
             if requested > LONGEST_WAIT:
                 raise DecorError(f"{self.name} asks for a wait of {requested:.0f} s: {cause}")
-            if (wait := response.retry_wait(next(attempts))) is None:
+            wait = response.retry_wait(attempt := next(attempts))
+            # Broken replies share the time of one reply. A busy endpoint may be waited for longer.
+            if response.claimed_success:
+                seconds -= monotonic() - began + (wait or 0)
+            if wait is None or seconds <= 0:
                 options.credit_time(monotonic() - began)
-                raise DecorError(f"{self.name} failed {ATTEMPTS} times in a row: {cause}")
+                times = counted(attempt, "time")
+                raise DecorError(f"{self.name} failed {times} in a row: {cause}")
             with timed(f"wait to retry {self.name} (status {response.status})"):
                 sleep(wait)
             options.credit_time(monotonic() - began)
-
-    def _send(self, request: dict[str, Any], seconds: float) -> Reply | Failure:
-        assert self.create, "the model is not ready"
-        sdk = self.api.sdk
-        # The SDKs check each named argument against its type, which for a long conversation takes
-        # longer than all else that the bench does. They send `extra_body` as it is.
-        bulk = {name: request[name] for name in _BULKY if name in request}
-        named = request | dict.fromkeys(bulk, ())
-        try:
-            with self.create(**named, extra_body=bulk, timeout=seconds) as response:
-                text = self._body(response.iter_bytes(), seconds)
-        except sdk.APIStatusError as error:
-            return self._failure(error.status_code, error.body or "", error.response.headers)
-        except sdk.APITimeoutError:
-            raise self._timeout_error(seconds) from None
-        except sdk.APIConnectionError as error:
-            cause = f"{error.__cause__ or error}. Check {self.endpoint.url_variable}."
-            return self._failure(None, cause, {})
-        try:
-            # The body is encoded again before it is scrubbed, so that no JSON escape hides the key.
-            body = json.loads(self._scrubbed(json.dumps(json.loads(text))))
-            if isinstance(body, dict) and body.get("error"):
-                # A router that has already said 200 can only put the status in the body.
-                code = body["error"].get("code") if isinstance(body["error"], dict) else None
-                return self._failure(code if isinstance(code, int) else 500, body, {})
-            return self.api.read(body)
-        except (ValueError, msgspec.ValidationError) as error:
-            raise DecorError(
-                f"{self.name} sent a reply that is cut or is no reply ({error}): "
-                f"{self._scrubbed(text)[:200]!r}"
-            ) from None
-
-    def _body(self, chunks: Iterator[bytes], seconds: float) -> str:
-        import httpx2
-
-        body, deadline = bytearray(), monotonic() + seconds
-        try:
-            for chunk in chunks:
-                body += chunk
-                # Some endpoints keep a connection alive with blanks, so no read would time out.
-                if monotonic() > deadline:
-                    raise self._timeout_error(seconds)
-        except httpx2.TimeoutException:
-            raise self._timeout_error(seconds) from None
-        except httpx2.HTTPError as error:
-            cause = self._scrubbed(str(error))
-            raise DecorError(f"{self.name}'s reply was cut off: {cause}") from None
-        return body.decode(errors="replace")
-
-    def _failure(self, status: int | None, body: object, headers: Mapping[str, str]) -> Failure:
-        text = body if isinstance(body, str) else json.dumps(body)
-        return Failure(status, self._scrubbed(text), headers)
-
-    def _scrubbed(self, text: str) -> str:
-        return Scrubber(self.endpoint.key).text(text)
 
     def _timeout_error(self, seconds: float) -> DecorError:
         return DecorError(
@@ -154,14 +129,15 @@ class RemoteModel:
 
 def _extract(reply_format: ReplyFormat, text: str) -> str:
     """The part of a reply that has the format, which a remote model cannot be made to keep to."""
+    answer = without_thoughts(text)
     if reply_format.choices:
         named = re.search(
-            rf"\b({'|'.join(map(re.escape, reply_format.choices))})\b", text, re.IGNORECASE
+            rf"\b({'|'.join(map(re.escape, reply_format.choices))})\b", answer, re.IGNORECASE
         )
         return next(
             (c for c in reply_format.choices if named and c.lower() == named[1].lower()), ""
         )
     if reply_format.opening:
-        block = re.search(r"```[^\n]*\n(.*?)^\s*```", text, re.DOTALL | re.MULTILINE)
+        block = re.search(r"```[^\n]*\n(.*?)^\s*```", answer, re.DOTALL | re.MULTILINE)
         return block[1] if block else ""
     return text

@@ -51,7 +51,13 @@ class Price:
     output: Rate
     #: For input that the provider had cached. By default, as for any input.
     cached_input: Rate | None = None
+    #: For input that the provider wrote to its cache. By default, as for any input.
+    cache_write: Rate | None = None
 
-    def of(self, read: int, cached: int, written: int) -> float:
+    def of(self, read: int, cached: int, cache_writes: int, written: int) -> float:
+        """`read` is all the input, including what was cached and what was written to the cache."""
         cached_rate = self.input if self.cached_input is None else self.cached_input
-        return ((read - cached) * self.input + cached * cached_rate + written * self.output) / 1e6
+        write_rate = self.input if self.cache_write is None else self.cache_write
+        plain = max(read - cached - cache_writes, 0)
+        for_input = plain * self.input + cached * cached_rate + cache_writes * write_rate
+        return (for_input + written * self.output) / 1e6

@@ -49,7 +49,7 @@ def find_friction(
     good = {call.id for call in calls if (call.role, call.outcome) == ("generator", "ok")}
     turns, before = 0, None
     for event in events:
-        turns += isinstance(event, ModelTurn)
+        turns += isinstance(event, ModelTurn) and not event.discarded
         if turns and before is None and isinstance(event, CallStarted) and event.call in good:
             before = turns - 1
     return Friction(tuple(_friction_events(events, by_id, names)), turns or None, before)

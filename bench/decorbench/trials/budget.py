@@ -91,10 +91,11 @@ class BudgetTracker:
     def charge(self, turn: ModelTurn) -> ModelTurn:
         """Returns the turn with its cost in money, if its price and tokens are known."""
         read, written = turn.input_tokens or 0, turn.output_tokens or 0
-        at_least = self._price.of(read, turn.cached_tokens, written) if self._price else 0.0
+        cache = turn.cached_tokens, turn.cache_write_tokens
+        at_least = self._price.of(read, *cache, written) if self._price else 0.0
         with self._lock:
             for spending in (self._own, self._run):
-                spending.add(Cost(1, read, written, at_least))
+                spending.add(Cost(0 if turn.discarded else 1, read, written, at_least))
         known = self._price and None not in (turn.input_tokens, turn.output_tokens)
         return msgspec.structs.replace(turn, money=at_least if known else None)
 

@@ -137,5 +137,6 @@ class ExchangeTracker:
                     reply.output_tokens if reply.complete else None,
                     round(pending.last_chunk_at - pending.sent_at, 3),
                     reply.cached_tokens,
+                    cache_write_tokens=reply.cache_write_tokens,
                 )
             )

@@ -122,6 +122,12 @@ class Forwarder:
             for chunk in self._scrubber.stream(response.iter_bytes()):
                 pending.chunks.append(chunk)
                 pending.last_chunk_at = time.monotonic()
+                if pending.last_chunk_at - pending.sent_at > self._timeout:
+                    fault = f"the endpoint's reply did not end within {self._timeout:g} s"
+                    remedy = "If it is only slow, raise reply_seconds in bench.toml's [budget]."
+                    self._exchanges.end(pending, fault)
+                    self._exchanges.abort(DecorError(f"{fault}. {remedy}"))
+                    return
                 caller.pass_on(chunk)
         except httpx2.HTTPError as error:
             self._exchanges.end(pending, f"the endpoint's reply was cut ({type(error).__name__})")

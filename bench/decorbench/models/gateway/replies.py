@@ -23,6 +23,8 @@ class ParsedReply:
     output_tokens: int | None = None
     #: How many of the input tokens the provider had cached.
     cached_tokens: int = 0
+    #: How many of the input tokens the provider wrote to its cache.
+    cache_write_tokens: int = 0
     #: Whether the reply's last event came.
     complete: bool = False
     #: An error that the endpoint reported in the middle of a stream.
@@ -92,11 +94,20 @@ def _tokens(usage: Json | None, main: str, *others: str) -> int | None:
     return sum(known) if known == counts else None
 
 
+def _input_details(details: Json | None, reply: ParsedReply) -> None:
+    reply.cached_tokens = _tokens(details, "cached_tokens") or 0
+    reply.cache_write_tokens = _tokens(details, "cache_write_tokens") or 0
+
+
 def _chat(event: Json, reply: ParsedReply) -> None:
     if usage := event.get("usage"):
         reply.input_tokens = _tokens(usage, "prompt_tokens")
         reply.output_tokens = _tokens(usage, "completion_tokens")
-        reply.cached_tokens = _tokens(usage.get("prompt_tokens_details"), "cached_tokens") or 0
+        if reply.input_tokens and reply.output_tokens is not None:
+            # Gemini counts its thinking only in the total.
+            beyond_input = (_tokens(usage, "total_tokens") or 0) - reply.input_tokens
+            reply.output_tokens = max(reply.output_tokens, beyond_input)
+        _input_details(usage.get("prompt_tokens_details"), reply)
     for choice in event["choices"]:
         reply.complete |= bool(choice.get("finish_reason") or choice.get("message"))
         message = choice.get("delta") or choice["message"]
@@ -116,7 +127,7 @@ def _responses(event: Json, reply: ParsedReply) -> None:
         reply.complete, usage = True, response.get("usage") or {}
         reply.input_tokens = _tokens(usage, "input_tokens")
         reply.output_tokens = _tokens(usage, "output_tokens")
-        reply.cached_tokens = _tokens(usage.get("input_tokens_details"), "cached_tokens") or 0
+        _input_details(usage.get("input_tokens_details"), reply)
         for item in () if reply.pieces else response["output"]:
             _output_item(item, reply)
 
@@ -138,6 +149,8 @@ def _messages(event: Json, reply: ParsedReply) -> None:
         # A later event may repeat the count, without its cached part.
         reply.input_tokens = max(read, reply.input_tokens or 0)
         reply.cached_tokens = _tokens(usage, "cache_read_input_tokens") or reply.cached_tokens
+        cache_writes = _tokens(usage, "cache_creation_input_tokens")
+        reply.cache_write_tokens = cache_writes or reply.cache_write_tokens
     if usage and kind != "message_start":
         reply.output_tokens = _tokens(usage, "output_tokens")
     for block in event.get("content") or [event.get("content_block") or event["delta"]]:

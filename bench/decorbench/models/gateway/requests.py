@@ -119,6 +119,12 @@ def _attachment_urls(part: object) -> Iterator[str]:
 
 def _without_hosted_tools(body: Json) -> Json:
     body = {name: value for name, value in body.items() if name not in _HOSTED_OPTIONS}
+    for name in ("input", "messages"):
+        if isinstance(body.get(name), list):
+            body[name] = _local_items(body[name])
+    # Gemini's request to count tokens can hold a whole request.
+    if isinstance(inner := body.get("generateContentRequest"), dict):
+        body["generateContentRequest"] = _without_hosted_tools(inner)
     offered = body.pop("tools", None)
     if tools := _local(offered):
         body["tools"] = tools
@@ -128,12 +134,36 @@ def _without_hosted_tools(body: Json) -> Json:
     return body
 
 
+def _local_items(items: list[Any]) -> list[Any]:
+    """A conversation's items, without the hosted tools that some of them add to the request's."""
+    local = (_local_item(item) if isinstance(item, dict) else item for item in items)
+    return [item for item in local if item is not None]
+
+
+def _local_item(item: Json) -> Json | None:
+    match item:
+        case {"type": "mcp_list_tools"}:
+            return None
+        case {"type": "tool_addition", "tool": {"definition": definition}}:
+            return item if _local([definition]) else None
+        case {"tools": dict(changes)}:
+            added = {name: _local(tools) for name, tools in changes.items() if name != "remove"}
+            item = item | {"tools": changes | added}
+        case {"tools": tools}:
+            item = item | {"tools": _local(tools)}
+    if isinstance(content := item.get("content"), list):
+        return item | {"content": _local_items(content)}
+    return item
+
+
 def _local(tools: object) -> list[Json]:
     listed = tools if isinstance(tools, list) else ()
     return [local for tool in listed if isinstance(tool, dict) and (local := _local_part(tool))]
 
 
 def _local_part(tool: Json) -> Json:
+    if tool.get("type") == "namespace" and "tools" in tool:
+        return tool | {"tools": inner} if (inner := _local(tool["tools"])) else {}
     if "type" in tool:
         finds_tools_here = (tool["type"], tool.get("execution")) == ("tool_search", "client")
         return tool if finds_tools_here or _LOCAL_TOOL.fullmatch(str(tool["type"])) else {}

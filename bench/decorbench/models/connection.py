@@ -1,0 +1,128 @@
+"""Sends one request through a provider's SDK, and ends it on time whatever the endpoint does."""
+
+import json
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from types import ModuleType
+from typing import Annotated, Any, Protocol
+
+import msgspec
+
+from decorbench.models.endpoint import Endpoint, Scrubber
+from decorbench.models.failures import Failure
+from decorbench.models.model import Message, Reply, RequestOptions, read_json
+
+_BULKY = ("messages", "input", "tools")
+_LARGEST_REPLY = 2**25
+
+#: An SDK's function that sends a request, and returns a response whose body is still to be read.
+Create = Callable[..., AbstractContextManager[Any]]
+#: A count of tokens in a reply.
+Tokens = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+
+
+class ProviderApi(Protocol):
+    """One provider's protocol, through its own SDK."""
+
+    @property
+    def sdk(self) -> ModuleType: ...
+
+    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
+        """The SDK's client. Its own retries are off, since their waits could not be credited."""
+
+    def request(
+        self, model: str, messages: tuple[Message, ...], options: RequestOptions
+    ) -> dict[str, Any]: ...
+
+    def read(self, body: Any) -> Reply:
+        """Raises ValueError if the body is no reply."""
+
+
+class Connection:
+    def __init__(self, api: ProviderApi, endpoint: Endpoint) -> None:
+        self.api = api
+        self._endpoint = endpoint
+        self._scrubber = Scrubber(endpoint.key)
+        self._client, self._create = api.connect(endpoint)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def send(self, request: dict[str, Any], seconds: float) -> Reply | Failure:
+        """Raises TimeoutError unless the whole response comes within `seconds`."""
+        received = Future[str | Failure]()
+
+        def receive() -> None:
+            try:
+                received.set_result(self._receive(request, seconds))
+            except Exception as error:
+                received.set_exception(error)
+
+        # An SDK's timeout is for each read, so an endpoint that trickles would never reach it.
+        threading.Thread(target=receive, daemon=True).start()
+        try:
+            response = received.result(seconds)
+        except TimeoutError:
+            self.close()  # which ends the thread at its next read
+            self._client, self._create = self.api.connect(self._endpoint)
+            raise
+        return response if isinstance(response, Failure) else self._read(response)
+
+    def _receive(self, request: dict[str, Any], seconds: float) -> str | Failure:
+        import httpx2
+
+        sdk, body = self.api.sdk, bytearray()
+        # The SDKs check each named argument against its type, which for a long conversation takes
+        # longer than all else that the bench does. They send `extra_body` as it is.
+        bulk = {name: request[name] for name in _BULKY if name in request}
+        named = request | dict.fromkeys(bulk, ())
+        try:
+            with self._create(**named, extra_body=bulk, timeout=seconds) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > _LARGEST_REPLY:
+                        return self._broken(f"is over {_LARGEST_REPLY // 2**20} MB")
+        except sdk.APIStatusError as error:
+            return self._failure(error.status_code, error.body or "", error.response.headers)
+        except (sdk.APITimeoutError, httpx2.TimeoutException):
+            raise TimeoutError from None
+        except sdk.APIConnectionError as error:
+            cause = f"{error.__cause__ or error}. Check {self._endpoint.url_variable}."
+            return self._failure(None, cause, {})
+        except httpx2.HTTPError as error:
+            return self._broken(f"was cut off: {error}")
+        return body.decode(errors="replace")
+
+    def _read(self, text: str) -> Reply | Failure:
+        try:
+            # The body is encoded again before it is scrubbed, so that no JSON escape hides the key.
+            body = json.loads(self._scrubber.text(json.dumps(read_json(text))))
+            if error := _error_in(body):
+                # A router that has already said 200 can only put the status in the body.
+                code = error.get("code") if isinstance(error, dict) else None
+                status = code if isinstance(code, int) and 400 <= code < 600 else 500
+                return replace(self._failure(status, {"error": error}, {}), claimed_success=True)
+            return self.api.read(body)
+        except (ValueError, msgspec.ValidationError) as error:
+            return self._broken(
+                f"is cut or is no reply ({error}): {self._scrubber.text(text)[:200]!r}"
+            )
+
+    def _failure(self, status: int | None, body: object, headers: Mapping[str, str]) -> Failure:
+        text = body if isinstance(body, str) else json.dumps(body)
+        return Failure(status, self._scrubber.text(text), headers)
+
+    def _broken(self, fault: str) -> Failure:
+        return Failure(None, self._scrubber.text(f"its reply {fault}"), claimed_success=True)
+
+
+def _error_in(body: object) -> object:
+    match body:
+        case {"error": error} | [{"error": error}] if error:
+            return error
+        case {"choices": [{"error": error}]}:
+            return error
+    return None
