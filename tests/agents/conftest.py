@@ -52,6 +52,8 @@ class ScriptedEndpoint(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.replies, self.requests, self.headers, self.counts = [], [], [], True
+        #: A provider's rule sees each request first, and returns a Raw if it has an answer.
+        self.rule, self.paths = None, []
 
     def last_message(self, number):
         """The last message of a request, as text."""
@@ -59,6 +61,9 @@ class ScriptedEndpoint(ThreadingHTTPServer):
         return content if isinstance(content, str) else json.dumps(content)
 
     def answer(self, path):
+        self.paths.append(path)
+        if self.rule and (answer := self.rule(self.requests[-1])):
+            return answer
         reply = self.replies.pop(0) if self.replies else "Done."
         reply = reply() if callable(reply) else reply
         if isinstance(reply, Raw):

@@ -21,6 +21,7 @@ class ScriptedModel:
 
     name = digest = "scripted"
     needs_pacing = True
+    is_remote = False
 
     def __init__(self, replies, context):
         self.replies, self.context, self.seen, self.seeds = list(replies), context, [], []

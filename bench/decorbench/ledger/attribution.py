@@ -68,6 +68,8 @@ class Attribution:
     backups: tuple[str, ...] = ()
     #: Edited files that count as work only if the app needs them, each in its unedited version.
     perhaps_spare: dict[str, FileEntry | None] = field(default_factory=dict)
+    #: The generators that the subject declared. Older evidence does not have them.
+    generators: tuple[WatchedCommand, ...] = ()
 
     @property
     def generator_calls(self) -> tuple[Call, ...]:
@@ -131,6 +133,7 @@ def attribute(
         tuple(_undeclared(events, calls, authorship, classifier, thrown_away, declared)),
         tuple(sorted(backups)),
         perhaps_spare,
+        tuple(command for command in declared if command.role == "generator"),
     )
 
 

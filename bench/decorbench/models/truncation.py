@@ -37,14 +37,18 @@ class TruncationCheck:
         # A router may move to a server whose chat template differs a little.
         is_short = counted < fewest - max(32, _fewest_tokens(messages[1:2]) // 4, fewest // 50)
         is_first = not self._counts
+        # A task that is too long by itself is cut to the context's size, which is a power of two.
+        is_short |= (
+            is_first and counted.bit_count() == 1 and _SMALLEST_CONTEXT < counted < fewest * 1.5
+        )
         self._counts.add(counted)
         if is_short and is_first and counted < _SMALLEST_CONTEXT:
             self._counts_truly = False
         elif is_short and (is_first or len(self._counts) > 1):
             raise DecorError(
-                f"{self._model} was sent about {fewest} tokens or more, and its endpoint counted "
-                f"{counted}. It seems to drop the task when its context is full. Give the server "
-                "a larger context: for Ollama, set OLLAMA_CONTEXT_LENGTH."
+                f"{self._model}'s endpoint seems to drop the task when its context is full: it "
+                f"counted only {counted} tokens in a longer request. Give the server a larger "
+                "context. For Ollama, set OLLAMA_CONTEXT_LENGTH."
             )
         self._previous, self._fewest = messages, max(counted, fewest)
         written = _fewest_tokens([Message("assistant", reply.text, reply.calls)])

@@ -81,6 +81,7 @@ class FrictionEvent:
     pattern: str = ""
     #: What the agent did next, or None if it stopped there.
     then: str | None = None
+    #: None if the shell could not start the command, so that there was no call.
     call: int | None = None
 
 

@@ -18,6 +18,7 @@ from decorbench.ledger.events import (
     FilesChanged,
     ModelTurn,
 )
+from decorbench.ledger.recognition import WatchedCommand
 from decorbench.ledger.summaries import Call
 from decorbench.scoring.detail import Friction, FrictionEvent, FrictionKind
 from decorbench.scoring.report import TrialReport
@@ -31,7 +32,7 @@ _OFFLINE = re.compile(
 _CUT_OFF = "the agent's pipe closed before the call had ended, as after `| head`"
 #: What bash says of a line that it cannot parse, or whose program does not exist.
 _UNSTARTED = re.compile(
-    r"(?m)^\S+: (?:-c: )?line \d+: (syntax error.*?|unexpected EOF.*?|.+: command not found)\r?$"
+    r"(?m)^\S+: (?:-c: )?line (\d+): (syntax error.*?|unexpected EOF.*?|.+: command not found)\r?$"
 )
 #: Quotations, and words with a digit or with punctuation inside, such as `title:varchar(80)`.
 _PARTICULAR = re.compile(r"""(?<!\w)(["'`]).*?\1(?!\w)|\S*(\d|\w[:/.=_]\w)\S*""")
@@ -42,7 +43,10 @@ def is_offline(call: Call) -> bool:
 
 
 def find_friction(
-    events: Sequence[Event], calls: Sequence[Call], names: Collection[str]
+    events: Sequence[Event],
+    calls: Sequence[Call],
+    names: Collection[str],
+    generators: Sequence[WatchedCommand] = (),
 ) -> Friction:
     """`names` are the task's own tables and columns, which do not make an error another one."""
     by_id = {call.id: call for call in calls}
@@ -52,11 +56,16 @@ def find_friction(
         turns += isinstance(event, ModelTurn) and not event.discarded
         if turns and before is None and isinstance(event, CallStarted) and event.call in good:
             before = turns - 1
-    return Friction(tuple(_friction_events(events, by_id, names)), turns or None, before)
+    return Friction(
+        tuple(_friction_events(events, by_id, names, generators)), turns or None, before
+    )
 
 
 def _friction_events(
-    events: Sequence[Event], calls: dict[int, Call], names: Collection[str]
+    events: Sequence[Event],
+    calls: dict[int, Call],
+    names: Collection[str],
+    generators: Sequence[WatchedCommand],
 ) -> Iterator[FrictionEvent]:
     made: set[tuple[str, ...]] = set()
     asking: set[int] = set()
@@ -65,10 +74,10 @@ def _friction_events(
         if isinstance(event, FilesChanged) and by_hand(event):
             made.clear()  # the same call on other files is another call
         elif isinstance(event, CommandStarted):
-            typed = clip(event.text.strip(), 400)
+            typed = event.text
         elif isinstance(event, CommandEnded) and event.exit_code in (2, 127):
-            for said in _UNSTARTED.findall(event.output)[-1:]:
-                yield FrictionEvent("failed", False, typed, clip(said, 300), clip(said, 300), then)
+            for number, said in _UNSTARTED.findall(event.output)[-1:]:
+                yield _unstarted(typed, int(number), clip(said, 300), then, generators)
         elif isinstance(event, Asked) and event.calls and _is_new(event, asking):
             said = event.text.strip().rpartition("\n")[2]
             yield _friction_event("question", calls[event.calls[-1]], said, then, names)
@@ -82,6 +91,25 @@ def _friction_events(
             if call.role == "generator" and (call.name, *call.args) in made:
                 yield _friction_event("repeat", call, "", then, names)
             made.add((call.name, *call.args))
+
+
+def _unstarted(
+    typed: str, number: int, said: str, then: str | None, generators: Sequence[WatchedCommand]
+) -> FrictionEvent:
+    """A line that bash could not parse is an attempt at the generator that it names, if any."""
+    line = _whole_line(typed, number)
+    if not said.endswith("command not found") and any(g.is_typed_in(line) for g in generators):
+        return FrictionEvent("failed", True, clip(line, 400), said, said, then)
+    return FrictionEvent("failed", False, clip(typed.strip(), 400), said, said, then)
+
+
+def _whole_line(text: str, number: int) -> str:
+    """The line of this number, joined with those that a backslash ties to it."""
+    for line in re.split(r"(?<!\\)\n", text):
+        number -= line.count("\n") + 1
+        if number <= 0:
+            return re.sub(r"\s*\\\n\s*", " ", line).strip()
+    return ""
 
 
 def _is_new(question: Asked, asking: set[int]) -> bool:
@@ -133,6 +161,7 @@ def _next_moves(events: Sequence[Event]) -> list[str | None]:
     return moves[::-1]
 
 
+_UNPARSED = "the shell could not parse a generator call"
 #: The label of each kind of event, for a generator and for another command, in the log's order.
 _LABELS: dict[tuple[FrictionKind, bool], str] = {
     ("failed", True): "failed",
@@ -177,10 +206,11 @@ def friction_log(trials: Sequence[TrialReport]) -> FrictionLog:
     offline = 0
     for trial in judged:
         for event in trial.friction.stumbles:
-            if label := _LABELS.get((event.kind, event.generator)):
+            is_unparsed = event.generator and event.call is None
+            if label := _UNPARSED if is_unparsed else _LABELS.get((event.kind, event.generator)):
                 by_error[label, event.pattern].append((trial, event))
             offline += event.kind == "offline"
-    order = list(_LABELS.values())
+    order = [_UNPARSED, *_LABELS.values()]
     groups = [
         FrictionGroup(label, tuple(cases), len(judged)) for (label, _), cases in by_error.items()
     ]

@@ -44,11 +44,15 @@ def responses(calls, stream):
         for id_, name, text in calls
     ] or [message | {"content": [{"type": "output_text", "text": "Done."}]}]
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": 107}
-    return [
-        {"type": "response.created", "response": {"id": "reply"}},
-        *({"type": "response.output_item.done", "item": item} for item in items),
-        {"type": "response.completed", "response": {"id": "reply", "usage": usage}},
-    ]
+    head = {"id": "reply", "created_at": 1, "model": "scripted"}
+    events = [{"type": "response.created", "response": head}]
+    for index, item in enumerate(items):
+        item = item | {"id": f"item_{item.get('call_id')}", "status": "completed"}
+        events += [
+            {"type": f"response.output_item.{step}", "output_index": index, "item": item}
+            for step in ("added", "done")
+        ]
+    return [*events, {"type": "response.completed", "response": head | {"usage": usage}}]
 
 
 def messages(calls, stream):
@@ -97,6 +101,8 @@ class Scripted(BaseHTTPRequestHandler):
         if self.server.errors:
             status, headers = self.server.errors.pop(0)
             return self.answer(status, json.dumps({"error": f"no, {KEY}"}), headers)
+        if refusal := self.refusal(body):
+            return self.answer(400, json.dumps({"error": {"message": refusal}}), {})
         wire = next(wire for part, wire in WIRES.items() if part in self.path)
         reply = wire(self.next_calls(body), body.get("stream"))
         if isinstance(reply, dict):
@@ -104,6 +110,16 @@ class Scripted(BaseHTTPRequestHandler):
         named = (f"event: {event['type']}\n" if "type" in event else "" for event in reply)
         text = "".join(f"{n}data: {json.dumps(e)}\n\n" for n, e in zip(named, reply, strict=True))
         return self.answer(200, text, {"content-type": "text/event-stream"})
+
+    def refusal(self, body):
+        """What OpenAI's reasoning models do not take."""
+        if not body.get("model", "").startswith("gpt-5"):
+            return None
+        if "max_tokens" in body:
+            return "This model takes no max_tokens."
+        if body.get("tools") and "/responses" not in self.path:
+            return "This model calls tools only through /v1/responses."
+        return None
 
     def next_calls(self, body):
         """A step is a command, or a list of (tool, arguments) to call at once."""

@@ -134,3 +134,11 @@ def test_an_edit_by_the_cli_itself_during_a_call_is_flagged(bench, endpoint, nam
     trial = bench.run("--agent", name, "--model", "openai:scripted").trial
     assert trial.generator_calls.ok == 1
     assert any("ambiguous" in caveat for caveat in trial.caveats)
+
+
+@pytest.mark.parametrize("name", ["opencode"])
+def test_a_reasoning_model_of_openai_calls_tools_through_the_responses_api(bench, endpoint, name):
+    endpoint.steps = ["acme make entity item id:int"]
+    trial = bench.run("--agent", name, "--model", "openai:gpt-5.6").trial
+    assert trial.generator_calls.ok == 1
+    assert all(request["reasoning"]["effort"] != "none" for request in endpoint.requests)

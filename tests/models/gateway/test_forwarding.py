@@ -4,6 +4,7 @@ import threading
 import time
 from email.utils import formatdate
 from http.client import IncompleteRead
+from types import SimpleNamespace
 
 import pytest
 
@@ -220,3 +221,12 @@ def test_an_agent_that_is_stopped_while_a_reply_flows_is_judged(gateway):
     go_on.set()
     gateway.close_and_check()
     assert [exchange.output_tokens for exchange in gateway.turns] == [None]
+
+
+def test_a_reply_that_trickles_beyond_its_time_ends_the_trial(gateway):
+    pause = SimpleNamespace(wait=lambda _: time.sleep(0.05))
+    gateway.answers += [(200, {}, [b": waiting\n\n", pause] * 200)]
+    gateway.open(reply_timeout=1).send()
+    assert gateway.handoff.recv(1) == b""
+    with pytest.raises(DecorError, match="did not end within 1 s"):
+        gateway.close_and_check()

@@ -100,3 +100,22 @@ def test_a_turn_is_told_only_what_follows_the_models_last():
     result = {"role": "user", "content": [{"type": "tool_result", "content": "exit 1"}]}
     first["messages"] += [{"role": "assistant", "content": "Run"}, result]
     assert new_text(first) == "exit 1"
+
+
+def test_thinking_that_is_only_in_the_total_is_counted():
+    usage = {"prompt_tokens": 10, "completion_tokens": 4, "total_tokens": 514}
+    reply = read_reply("chat", json.dumps(DOCUMENTS["chat"] | {"usage": usage}).encode())
+    assert (reply.input_tokens, reply.output_tokens) == (10, 504)
+
+
+@pytest.mark.parametrize(
+    ("wire", "usage"),
+    [
+        ("messages", READ),
+        ("chat", {"prompt_tokens_details": {"cached_tokens": 5, "cache_write_tokens": 3}}),
+        ("responses", {"input_tokens_details": {"cached_tokens": 5, "cache_write_tokens": 3}}),
+    ],
+)
+def test_cache_writes_are_counted_apart_from_reads(wire, usage):
+    reply = read_reply(wire, json.dumps(DOCUMENTS[wire] | {"usage": usage}).encode())
+    assert (reply.cached_tokens, reply.cache_write_tokens) == (5, 3)

@@ -135,3 +135,34 @@ def test_variables_that_cannot_work_are_named(monkeypatch, variables, message):
         monkeypatch.setenv(name, value)
     with pytest.raises(InputError, match=message):
         Endpoint.from_environment("openai", "m")
+
+
+SEARCH = {"type": "web_search"}
+
+
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        lambda tools: {"input": [{"type": "additional_tools", "tools": tools}]},
+        lambda tools: {"input": [{"type": "tool_search_output", "tools": tools}]},
+        lambda tools: {"tools": [{"type": "namespace", "tools": tools}]},
+        lambda tools: {"input": [{"tools": [{"type": "namespace", "tools": tools}]}]},
+        lambda tools: {"input": [{"tools": {"add": [{"definition": t} for t in tools]}}]},
+        lambda tools: {"input": [{"tools": {"replace": [{"reference": t} for t in tools]}}]},
+        lambda tools: {
+            "messages": [
+                {"content": [{"type": "tool_addition", "tool": {"definition": t}} for t in tools]}
+            ]
+        },
+        lambda tools: {"generateContentRequest": {"tools": tools}},
+    ],
+)
+def test_a_hosted_tool_is_removed_wherever_a_request_carries_it(carrier):
+    body = admitted("openai", carrier([SEARCH, FUNCTION])).body
+    assert body == carrier([FUNCTION]) | {"model": "chosen"}
+
+
+def test_a_calls_own_arguments_are_not_taken_for_tools():
+    use = {"type": "tool_use", "input": {"tools": [SEARCH]}}
+    body = {"messages": [{"content": [use]}, {"content": "Hi"}], "model": "chosen"}
+    assert admitted("anthropic", body).body == body

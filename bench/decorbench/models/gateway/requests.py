@@ -144,12 +144,16 @@ def _local_item(item: Json) -> Json | None:
     match item:
         case {"type": "mcp_list_tools"}:
             return None
-        case {"type": "tool_addition", "tool": {"definition": definition}}:
-            return item if _local([definition]) else None
+        case (
+            {"definition": tool}
+            | {"reference": tool}
+            | {"type": "tool_addition", "tool": {"definition": tool}}
+        ):
+            return item if _local([tool]) else None
         case {"tools": dict(changes)}:
-            added = {name: _local(tools) for name, tools in changes.items() if name != "remove"}
-            item = item | {"tools": changes | added}
-        case {"tools": tools}:
+            added = (name for name in ("add", "replace") if isinstance(changes.get(name), list))
+            item = item | {"tools": changes | {name: _local_items(changes[name]) for name in added}}
+        case {"tools": list(tools)}:
             item = item | {"tools": _local(tools)}
     if isinstance(content := item.get("content"), list):
         return item | {"content": _local_items(content)}
