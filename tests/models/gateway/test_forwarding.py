@@ -173,20 +173,25 @@ def test_a_cut_stream_spoils_the_trial_unless_the_agent_gets_over_it(gateway, re
             gateway.close_and_check()
 
 
-def test_a_hang_is_given_up_and_the_request_sent_again_uncharged(gateway):
-    gateway.answers += [(None, {}, [threading.Event()]), WHOLE]
-    assert gateway.open(reply_timeout=1).ask()[0] == 200
-    assert sum(gateway.credited) >= 1
-    gateway.close_and_check()
+PAUSE = SimpleNamespace(wait=lambda _: time.sleep(0.05))
 
 
-def test_a_second_hang_ends_the_trial(gateway):
-    gateway.answers += [(None, {}, [threading.Event()])] * 3
-    gateway.open(reply_timeout=0.2).send()
+@pytest.mark.parametrize(
+    ("status", "steps"),
+    [
+        pytest.param(None, [threading.Event()], id="no response"),
+        pytest.param(200, [FIRST, threading.Event()], id="a stream that stalls"),
+        pytest.param(200, [b": waiting\n\n", PAUSE] * 60, id="a stream that trickles"),
+        pytest.param(500, [b" ", PAUSE] * 60, id="an error that trickles"),
+    ],
+)
+def test_a_reply_that_outlasts_its_time_ends_the_trial(status, steps, gateway):
+    gateway.answers.append((status, {}, steps))
+    gateway.open(reply_timeout=0.5).send()
     assert gateway.handoff.recv(1) == b""
-    with pytest.raises(DecorError, match="ReadTimeout"):
+    with pytest.raises(DecorError, match=r"no whole reply within 0\.5 s"):
         gateway.close_and_check()
-    assert len(gateway.received) == 2
+    assert len(gateway.received) == 1
 
 
 def test_a_trial_that_ends_in_a_hang_is_not_judgeable(gateway):
@@ -221,12 +226,3 @@ def test_an_agent_that_is_stopped_while_a_reply_flows_is_judged(gateway):
     go_on.set()
     gateway.close_and_check()
     assert [exchange.output_tokens for exchange in gateway.turns] == [None]
-
-
-def test_a_reply_that_trickles_beyond_its_time_ends_the_trial(gateway):
-    pause = SimpleNamespace(wait=lambda _: time.sleep(0.05))
-    gateway.answers += [(200, {}, [b": waiting\n\n", pause] * 200)]
-    gateway.open(reply_timeout=1).send()
-    assert gateway.handoff.recv(1) == b""
-    with pytest.raises(DecorError, match="did not end within 1 s"):
-        gateway.close_and_check()

@@ -1,8 +1,9 @@
 """Takes a request to the endpoint with the real key, and streams the reply back without it."""
 
+import threading
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from itertools import count
 from typing import Protocol
 
@@ -40,7 +41,8 @@ class Forwarder:
         self._exchanges = exchanges
         self._timeout = timeout
         self._scrubber = Scrubber(endpoint.key)
-        timeouts = httpx2.Timeout(timeout, connect=min(timeout, 20))
+        # `_deadline` ends the trial first. This only frees the thread that is still reading.
+        timeouts = httpx2.Timeout(timeout + 5, connect=20)
         self._client = httpx2.Client(timeout=timeouts, follow_redirects=False)
 
     def close(self) -> None:
@@ -66,7 +68,7 @@ class Forwarder:
                 if isinstance(response, Failure):
                     self._pass_on_failure(response, pending, caller)
                 else:
-                    with closing(response):
+                    with closing(response), self._deadline(pending):
                         self._stream(response, pending, caller)
         finally:
             self._exchanges.abandon(pending)
@@ -74,15 +76,13 @@ class Forwarder:
     def _send_with_retries(
         self, outgoing: httpx2.Request, pending: PendingRequest, caller: Caller
     ) -> httpx2.Response | Failure:
-        timeouts = 0
         for attempt in count(1):
-            response = self._send(outgoing)
+            with self._deadline(pending):
+                response = self._send(outgoing)
             if not isinstance(response, Failure):
                 pending.retry_cause = None
                 break
-            # Each timeout costs minutes, so only the first one is retried.
-            timeouts += time.monotonic() - pending.sent_at >= self._timeout
-            is_final = response.remedy(self._endpoint) or not response.is_transient or timeouts == 2
+            is_final = response.remedy(self._endpoint) or not response.is_transient
             wait = response.retry_wait(attempt)
             if is_final or wait is None or pending.is_abandoned():
                 break
@@ -93,6 +93,26 @@ class Forwarder:
                     break
             pending.sent_at = pending.last_chunk_at = time.monotonic()
         return response
+
+    @contextmanager
+    def _deadline(self, pending: PendingRequest) -> Iterator[None]:
+        """End the trial if the CLI is still waiting for this reply when its time is up."""
+
+        def expire() -> None:
+            if not pending.is_abandoned():
+                fault = f"the endpoint gave no whole reply within {self._timeout:g} s"
+                remedy = "If it is only slow, raise reply_seconds in bench.toml's [budget]."
+                self._exchanges.end(pending, fault)
+                self._exchanges.abort(DecorError(f"{fault}. {remedy}"))
+
+        timer = threading.Timer(pending.sent_at + self._timeout - time.monotonic(), expire)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
     def _send(self, outgoing: httpx2.Request) -> httpx2.Response | Failure:
         try:
@@ -122,12 +142,6 @@ class Forwarder:
             for chunk in self._scrubber.stream(response.iter_bytes()):
                 pending.chunks.append(chunk)
                 pending.last_chunk_at = time.monotonic()
-                if pending.last_chunk_at - pending.sent_at > self._timeout:
-                    fault = f"the endpoint's reply did not end within {self._timeout:g} s"
-                    remedy = "If it is only slow, raise reply_seconds in bench.toml's [budget]."
-                    self._exchanges.end(pending, fault)
-                    self._exchanges.abort(DecorError(f"{fault}. {remedy}"))
-                    return
                 caller.pass_on(chunk)
         except httpx2.HTTPError as error:
             self._exchanges.end(pending, f"the endpoint's reply was cut ({type(error).__name__})")
