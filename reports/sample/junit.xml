@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="decorbench" tests="71" failures="60" errors="0" skipped="0">
+<testsuites name="decorbench" tests="81" failures="60" errors="0" skipped="0">
   <testsuite name="run" tests="1" failures="0" errors="0" skipped="0" time="0">
     <properties>
       <property name="decor" value="installed: checkout out of reach, audited from inside the sandbox" />
@@ -10,12 +10,14 @@
     </properties>
     <testcase classname="run" name="measure" />
   </testsuite>
-  <testsuite name="album.trial-1" tests="7" failures="6" errors="0" skipped="0" time="114.16">
+  <testsuite name="album.trial-1" tests="8" failures="6" errors="0" skipped="0" time="32.12">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="5 turns, 4486 tokens in, 50 out, 30.3 s; money unknown" />
     </properties>
     <testcase classname="album.trial-1" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -40,13 +42,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-1" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-1" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-2" tests="7" failures="6" errors="0" skipped="0" time="150.78">
+  <testsuite name="album.trial-2" tests="8" failures="6" errors="0" skipped="0" time="29.51">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3308 tokens in, 41 out, 27.9 s; money unknown" />
     </properties>
     <testcase classname="album.trial-2" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -71,13 +76,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-2" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-2" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-3" tests="7" failures="6" errors="0" skipped="0" time="188.24">
+  <testsuite name="album.trial-3" tests="8" failures="6" errors="0" skipped="0" time="32.5">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3364 tokens in, 42 out, 30.9 s; money unknown" />
     </properties>
     <testcase classname="album.trial-3" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -102,13 +110,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-3" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-3" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-4" tests="7" failures="6" errors="0" skipped="0" time="100.36">
+  <testsuite name="album.trial-4" tests="8" failures="6" errors="0" skipped="0" time="33">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3364 tokens in, 42 out, 31.5 s; money unknown" />
     </properties>
     <testcase classname="album.trial-4" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -133,13 +144,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-4" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-4" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-5" tests="7" failures="6" errors="0" skipped="0" time="106.81">
+  <testsuite name="album.trial-5" tests="8" failures="6" errors="0" skipped="0" time="31.89">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3344 tokens in, 56 out, 30.1 s; money unknown" />
     </properties>
     <testcase classname="album.trial-5" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -164,13 +178,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-5" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-5" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-6" tests="7" failures="6" errors="0" skipped="0" time="91.9">
+  <testsuite name="album.trial-6" tests="8" failures="6" errors="0" skipped="0" time="30.3">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3338 tokens in, 43 out, 28.9 s; money unknown" />
     </properties>
     <testcase classname="album.trial-6" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -195,13 +212,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-6" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-6" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-7" tests="7" failures="6" errors="0" skipped="0" time="89.55">
+  <testsuite name="album.trial-7" tests="8" failures="6" errors="0" skipped="0" time="32.9">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3341 tokens in, 46 out, 31.6 s; money unknown" />
     </properties>
     <testcase classname="album.trial-7" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -226,13 +246,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-7" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-7" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-8" tests="7" failures="6" errors="0" skipped="0" time="88.43">
+  <testsuite name="album.trial-8" tests="8" failures="6" errors="0" skipped="0" time="37.47">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="5 turns, 4440 tokens in, 75 out, 36.1 s; money unknown" />
     </properties>
     <testcase classname="album.trial-8" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -257,13 +280,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-8" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-8" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-9" tests="7" failures="6" errors="0" skipped="0" time="96.65">
+  <testsuite name="album.trial-9" tests="8" failures="6" errors="0" skipped="0" time="34.91">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="5 turns, 4462 tokens in, 69 out, 33.2 s; money unknown" />
     </properties>
     <testcase classname="album.trial-9" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -288,13 +314,16 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-9" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-9" name="models.rows" />
   </testsuite>
-  <testsuite name="album.trial-10" tests="7" failures="6" errors="0" skipped="0" time="147.68">
+  <testsuite name="album.trial-10" tests="8" failures="6" errors="0" skipped="0" time="30.4">
     <properties>
+      <property name="from_generators" value="6 of 14 facts, 43%" />
       <property name="calls" value="1 good, 0 wrote nothing, 0 failed, 0 for help" />
       <property name="manual" value="UNFINISHED: at least 0 corrections, 0 lines" />
       <property name="right_name" value="0 of 1 table, 3 of 3 columns" />
       <property name="gaps" value="extra_column 3, nullability 3, table_name 1, length 1, primary_key 1, index 1" />
+      <property name="cost" value="4 turns, 3346 tokens in, 46 out, 29.1 s; money unknown" />
     </properties>
     <testcase classname="album.trial-10" name="schema.names">
       <failure message="1 difference">Album: wanted table Album, built Albums</failure>
@@ -319,5 +348,6 @@ Album.ArtistId: wanted NOT NULL, built nullable</failure>
     <testcase classname="album.trial-10" name="schema.indexes">
       <failure message="1 difference">Album.ArtistId: wanted an index, built nothing</failure>
     </testcase>
+    <testcase classname="album.trial-10" name="models.rows" />
   </testsuite>
 </testsuites>

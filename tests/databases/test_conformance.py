@@ -21,6 +21,8 @@ from decorbench.schema.reading.statements import split
 from decorbench.schema.recount import recount_database
 from decorbench.schema.shape import ForeignKey
 
+pytestmark = pytest.mark.slow
+
 MUSIC = """
 CREATE TABLE "Album" (id integer PRIMARY KEY, "Title; é" varchar(160) DEFAULT 'a,
 b', "check" int, exclude int, CHECK (id > 0));
