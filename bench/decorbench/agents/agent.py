@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from decorbench.ledger.events import HarnessActed, ModelTurn, ToolUsed
+from decorbench.ledger.events import Effect, HarnessActed, ModelTurn, ToolUsed
 from decorbench.plan.workflow import Writes
 from decorbench.plan.workflow_wording import SAY
 from decorbench.sandbox.sandbox import Result
 from decorbench.sandbox.spec import SandboxSpec
+from decorbench.schema.comparison import Difference
 from decorbench.schema.prompt import Prompt
 
 #: The file at the app's root that an agent loads by itself.
@@ -31,11 +32,45 @@ class Assignment:
 
 
 @dataclass(frozen=True)
+class TableState:
+    """One table of the task, in a database that was built afresh from the app."""
+
+    is_built: bool
+    #: The names of the wanted columns.
+    columns: tuple[str, ...]
+    #: Only in what the prompt asks for.
+    differences: tuple[Difference, ...]
+    #: Why the app does not build.
+    error: str | None
+
+
+class StepChecker(Protocol):
+    """Lets the paced loop do what a newcomer would: build the app, look at it, and go back."""
+
+    def begin(self) -> None:
+        """Take the app as it is now as the version to go back to."""
+
+    def check(self) -> Effect | None:
+        """Build the app, and compare it with that version. Returns None if nothing has changed."""
+
+    def table(self, part: int) -> TableState:
+        """The table of this part of the prompt, counted from 0, as it was last built."""
+
+    def keep(self, *, is_correction: bool) -> None:
+        """Take the app that was last checked as the version to go back to."""
+
+    def undo(self, *, is_correction: bool) -> None:
+        """Put back the app's files, its dependencies and its database."""
+
+
+@dataclass(frozen=True)
 class AgentTask:
     name: str
     prompt: Prompt
     seed: int
     stage: Assignment | None = None
+    #: Only a prompt that gives its tables one by one has one.
+    checker: StepChecker | None = None
 
     @property
     def text(self) -> str:

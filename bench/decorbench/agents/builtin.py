@@ -1,6 +1,7 @@
 """The built-in agent: a model in one of two loops, with the harness options that were chosen.
 
-It knows nothing of generators or judges. It sees only what a command printed and changed.
+It knows nothing of generators or judges. It sees what a command printed and changed and, in the
+paced loop, the tables that the app builds.
 """
 
 from contextlib import AbstractContextManager
@@ -8,12 +9,14 @@ from dataclasses import dataclass, field
 
 from decorbench.agents.agent import GUIDE, AgentInfo, AgentShell, AgentTask
 from decorbench.agents.conversation import Conversation, PacedHistory, paragraphs
+from decorbench.agents.corrections import TableCheck
 from decorbench.agents.editor import Editor
 from decorbench.agents.hints import HarnessHints
-from decorbench.agents.paced import PacedLoop, Pacing, stage_setting
+from decorbench.agents.paced import PacedLoop, stage_setting
+from decorbench.agents.paced_turns import PacedTurns, Pacing
 from decorbench.agents.tools import ANSWER, BASH, EDITS, READ
 from decorbench.agents.unpaced import UNPACED_REVISION, UnpacedLoop
-from decorbench.agents.wording import HintWording, UnpacedWording, Wording
+from decorbench.agents.wording import CheckWording, HintWording, UnpacedWording, Wording
 from decorbench.errors import InputError
 from decorbench.models.model import Model
 from decorbench.plan.harness import Harness
@@ -30,6 +33,7 @@ class BuiltinAgent:
     harness: Harness = field(default_factory=Harness)
     pacing: Pacing = field(default_factory=Pacing)
     wording: Wording = field(default_factory=Wording)
+    check_wording: CheckWording = field(default_factory=CheckWording)
     unpaced_wording: UnpacedWording = field(default_factory=UnpacedWording)
     hint_wording: HintWording = field(default_factory=HintWording)
 
@@ -46,8 +50,9 @@ class BuiltinAgent:
         unpaced, chosen = (self.unpaced_wording, BASH, ANSWER), self.harness.chosen
         # The loop that a model gets by default is hashed with the model, so that two models can
         # be compared as one change.
-        own_loop = self.pacing if self.model.needs_pacing else (*unpaced, UNPACED_REVISION)
-        options = (chosen, self.hint_wording, self.pacing, unpaced, READ, EDITS) if chosen else ()
+        paced = self.pacing, self.check_wording
+        own_loop = paced if self.model.needs_pacing else (*unpaced, UNPACED_REVISION)
+        options = (chosen, self.hint_wording, paced, unpaced, READ, EDITS) if chosen else ()
         return AgentInfo(
             agent="builtin",
             scripted=False,
@@ -74,14 +79,11 @@ class BuiltinAgent:
         if stage:
             setting = paragraphs(setting, stage_setting(stage, wording.elision))
         system = paragraphs(wording.role, wording.task.format(request=task.prompt.request.strip()))
+        history = PacedHistory(system, setting, wording)
+        turns = PacedTurns(conversation, history, shell, wording, self.pacing, hints, editor)
         return PacedLoop(
-            conversation,
-            PacedHistory(system, setting, wording),
-            shell,
-            wording,
-            self.pacing,
-            hints,
-            editor,
+            turns,
+            TableCheck(turns, task.checker, self.check_wording) if task.checker else None,
             cue=wording.guided_cue.format(name=GUIDE) if guide else wording.cue,
             must_correct=harness.must_correct,
         ).work(task)

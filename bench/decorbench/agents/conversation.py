@@ -111,6 +111,10 @@ class PacedHistory:
     def add_reply(self, text: str) -> None:
         self._current.append((Message("user", self.new_text), Message("assistant", text)))
 
+    def forget_after(self, turns: int) -> None:
+        """Keep only this step's first turns."""
+        del self._current[turns:]
+
     def end_step(self, keep: int) -> None:
         """Begin the next step, and keep only the first `keep` turns of this one."""
         self._finished += self._current[:keep]

@@ -50,6 +50,41 @@ class Wording:
 
 
 @dataclass(frozen=True)
+class CheckWording:
+    """What a paced model is told of the database that its app builds. None of it spells a fix."""
+
+    not_built: str = "A database was built from the app's files, and it lacks this table."
+    broken: str = "After that, the app's database no longer built:\n{error}"
+    further: str = "After that, the app's database was further from the task."
+    undone: str = "So all that the command changed was undone."
+
+    differs: str = "A database was built from the app's files. Its table is not the one asked for:"
+    still_differs: str = "That helped. The table is still not the one asked for:"
+    choose: str = "Which of these files makes the table in the database? Reply with its path."
+    rewrite: str = "Correct this. Give the whole corrected file."
+    unchanged: str = (
+        "The database that the app builds has not changed. "
+        "Must a command be run for your change to take effect? Answer Yes or No."
+    )
+
+    #: A sentence for each feature in which a table can differ.
+    differences: tuple[tuple[str, str], ...] = (
+        ("table_name", "The table is named {built}. It must be named {table}."),
+        ("column_name", "The column {built} must be named {columns}."),
+        ("missing_column", "The column {columns} is missing."),
+        ("extra_column", "The column {columns} was not asked for. Remove it."),
+        ("type", "The column {columns} is {built}. It must be {wanted}."),
+        ("length", "The column {columns} is {built}. It must be {wanted}."),
+        ("nullability", "The column {columns} is {built}. It must be {wanted}."),
+        ("default", "The column {columns} has {built}. It must have {wanted}."),
+        ("primary_key", "The table has {built}. It must have {wanted}."),
+        ("foreign_key", "{columns} must have {wanted}."),
+        ("unique", "{columns} must have {wanted}."),
+        ("index", "{columns} must have {wanted}."),
+    )
+
+
+@dataclass(frozen=True)
 class UnpacedWording:
     role: str = (
         "You are a developer with a bash shell in the root folder of an app. "

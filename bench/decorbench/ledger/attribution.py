@@ -22,8 +22,8 @@ from decorbench.ledger.events import (
 from decorbench.ledger.files import Changes, FileEntry, Store, Tree, applied
 from decorbench.ledger.history import Author, AuthoredLine, Edit, FileHistory, edits_in
 from decorbench.ledger.recognition import WatchedCommand
-from decorbench.ledger.stages import without_undone
 from decorbench.ledger.summaries import Call, calls_in
+from decorbench.ledger.undone import undone_places, undone_steps, without_undone
 
 _COMMAND_WORD = re.compile(r"[a-z][\w:-]*")
 
@@ -61,7 +61,7 @@ class Attribution:
     authors: dict[str, tuple[Span, ...]]
     scaffold: dict[str, FileEntry]
     final: dict[str, FileEntry]
-    #: The ids of the calls whose output the agent deleted.
+    #: The ids of the calls whose output the agent deleted, or the paced loop undid.
     thrown_away: tuple[int, ...] = ()
     undeclared: tuple[Undeclared, ...] = ()
     #: An editor's backups, which do not count as work.
@@ -70,6 +70,8 @@ class Attribution:
     perhaps_spare: dict[str, FileEntry | None] = field(default_factory=dict)
     #: The generators that the subject declared. Older evidence does not have them.
     generators: tuple[WatchedCommand, ...] = ()
+    #: The versions of the inputs that the paced loop undid. They show what the agent asked for.
+    undone_inputs: tuple[tuple[str, FileEntry], ...] = ()
 
     @property
     def generator_calls(self) -> tuple[Call, ...]:
@@ -89,7 +91,10 @@ def attribute(
     began = events[0]
     assert isinstance(began, Began)
     calls = {call.id: call for call in calls_in(events)}
-    changes = [event for event in without_undone(events) if isinstance(event, FilesChanged)]
+    undone = {call for step in undone_steps(events) for call in step.calls}
+    undone_inputs = tuple(_undone_inputs(events, inputs))
+    events = list(without_undone(events))
+    changes = [event for event in events if isinstance(event, FilesChanged)]
     classifier = FileClassifier(began.scaffold, (event.files for event in changes), store)
     by_programs = {*began.scaffold, *(path for e in changes if e.call for path in e.files)}
     by_hand = {path for event in changes for path in event.files} - by_programs
@@ -129,12 +134,23 @@ def attribute(
         },
         began.scaffold,
         _final(began.scaffold, changes),
-        tuple(sorted(thrown_away)),
+        tuple(sorted(thrown_away | {id for id in undone if calls[id].outcome == "ok"})),
         tuple(_undeclared(events, calls, authorship, classifier, thrown_away, declared)),
         tuple(sorted(backups)),
         perhaps_spare,
         tuple(command for command in declared if command.role == "generator"),
+        undone_inputs,
     )
+
+
+def _undone_inputs(
+    events: Sequence[Event], inputs: Sequence[str]
+) -> Iterator[tuple[str, FileEntry]]:
+    is_input = matcher(inputs)
+    for event in (events[place] for place in sorted(undone_places(events))):
+        if isinstance(event, FilesChanged) and event.call is None:
+            files = event.files.items()
+            yield from ((path, entry) for path, entry in files if entry and is_input(path))
 
 
 class FileClassifier:

@@ -11,7 +11,7 @@ from weakref import finalize
 
 from decorbench.decor.copies import Copy
 from decorbench.ledger.events import DependenciesChanged, DependenciesEdited, EventLog
-from decorbench.ledger.files import FileEntry, Store
+from decorbench.ledger.files import Changes, FileEntry, Store
 from decorbench.ledger.snapshots import Walker
 from decorbench.log import timed
 from decorbench.paths import remove, scratch
@@ -73,13 +73,27 @@ class Dependencies:
                 )
             )
 
+    @property
+    def kept(self) -> Changes:
+        return dict(self._kept)
+
     def restore(self) -> None:
         """Reinstall, and write back what successful calls wrote. No sandbox may be open."""
         if self._listing == self._as_installed:
             return
         with timed("reinstalling the dependencies"):
             self._copy.reinstall()
-        root = self._copy.dependencies.resolve()
+        self.write_kept(self._copy)
+
+    def go_back_to(self, kept: Changes) -> None:
+        """Undo every change since `kept` was taken, and every change by hand."""
+        self._kept, self._by_hand = dict(kept), set()
+        self.restore()
+        self._as_installed, self._listing = self._copy.listing_as_installed(), self._copy.listing()
+
+    def write_kept(self, copy: Copy) -> None:
+        """Write what successful calls wrote into a copy that is as installed."""
+        root = copy.dependencies.resolve()
         # Deletions come first, since a file may have taken the place of a folder.
         for path, entry in sorted(self._kept.items(), key=lambda item: item[1] is not None):
             target = root / path

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 import msgspec
 
@@ -144,6 +144,23 @@ class HarnessActed(_Event, frozen=True, tag="HarnessActed"):
     failed: bool = False
 
 
+#: What a step did to the database that the app builds, compared with the task.
+Effect = Literal["nearer", "same", "further", "broken"]
+
+
+class StepChecked(_Event, frozen=True, tag="StepChecked"):
+    """The bench built the app after a paced step, in time that the agent is not charged for."""
+
+    seconds: float
+    effect: Effect
+    #: The step was a rewrite of a file, and not one of a table's first commands.
+    is_correction: bool
+    #: The bench put back all that was written since the step before.
+    undone: bool
+    #: Why the app did not build.
+    error: str | None = None
+
+
 class Waited(_Event, frozen=True, tag="Waited"):
     """An endpoint imposed a wait, which the agent is not charged for."""
 
@@ -215,6 +232,7 @@ Event = (
     | ModelTurn
     | ToolUsed
     | HarnessActed
+    | StepChecked
     | Waited
     | LimitReached
     | StageBegan

@@ -15,8 +15,8 @@ from decorbench.ledger.events import (
     FilesChanged,
 )
 from decorbench.ledger.files import Changes, FileEntry, Store, is_lock_file
-from decorbench.ledger.stages import without_undone
 from decorbench.ledger.summaries import Call
+from decorbench.ledger.undone import without_undone
 
 _FOLDER = FileEntry("folder")
 

@@ -214,7 +214,8 @@ class TrialLedger:
         self._snapshotter = Snapshotter(copy.app, store)
         with timed("the first snapshot of the app"):
             self._snapshotter.scan()
-        log.add(Began(dict(self.tree)))
+        self.scaffold = dict(self.tree)
+        log.add(Began(self.scaffold))
 
     @property
     def tree(self) -> Tree:

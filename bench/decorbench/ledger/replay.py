@@ -17,6 +17,7 @@ from decorbench.ledger.events import (
     StageEnded,
 )
 from decorbench.ledger.stages import by_round
+from decorbench.ledger.undone import undone_places
 
 #: Characters that would change when a script is read as text, or that a terminal would obey.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
@@ -27,7 +28,8 @@ _NO_REPLAY = "echo 'An agent CLI runs its own commands, so there is no replay.' 
 
 def replay_script(events: Sequence[Event]) -> str:
     starts = [event for event in events if isinstance(event, CommandStarted)]
-    (_, unstaged), *rounds = by_round(events)
+    undone = undone_places(events)  # a script cannot put back the app and its database
+    (_, unstaged), *rounds = by_round([e for n, e in enumerate(events) if n not in undone])
     if any(start.is_program for start in starts):
         return _NO_REPLAY
     if not starts and not rounds:

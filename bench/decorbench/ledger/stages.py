@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from msgspec import structs
-
 from decorbench.ledger.events import (
     CommandEnded,
     Event,
-    FilesChanged,
     ModelTurn,
     StageBegan,
     StageEnded,
@@ -141,21 +138,6 @@ def by_round(events: Sequence[Event]) -> list[tuple[StageBegan | None, list[Even
         else:
             rounds[-1][1].append(event)
     return rounds
-
-
-def without_undone(events: Sequence[Event]) -> Iterator[Event]:
-    """The log without the writes that the bench undid, which do not count as work."""
-    for _, during in by_round(events):
-        undone: set[str] = set()
-        kept: list[Event] = []
-        for event in reversed(during):
-            if isinstance(event, StageEnded):
-                undone = set(event.undone)
-            elif isinstance(event, FilesChanged) and undone:
-                files = {path: entry for path, entry in event.files.items() if path not in undone}
-                event = structs.replace(event, files=files)
-            kept.append(event)
-        yield from reversed(kept)
 
 
 def _round(began: StageBegan, during: Sequence[Event]) -> Round:

@@ -15,6 +15,7 @@ from decorbench.ledger.events import (
     Event,
     HarnessActed,
     ModelTurn,
+    StepChecked,
     TestsRan,
     Waited,
 )
@@ -100,7 +101,7 @@ class Cost:
     output_tokens: int | None = 0
     #: US dollars, or None if the model has no known price.
     money: float | None = 0.0
-    #: The agent's time, without the waits that an endpoint imposed or the bench's own test runs.
+    #: The agent's time, without the waits that an endpoint imposed or the bench's own checks.
     seconds: float = 0.0
     waited_seconds: float = 0.0
 
@@ -124,7 +125,7 @@ def cost_of(events: Iterable[Event]) -> Cost:
             cost += Cost(1, event.input_tokens, event.output_tokens, event.money)
         elif isinstance(event, Waited):
             waited += event.seconds
-        elif isinstance(event, TestsRan):
+        elif isinstance(event, TestsRan | StepChecked):
             tested += event.seconds
     # With no turn, there was no model or it never answered. The cost is then unknown, not zero.
     tokens = cost if cost.turns else Cost(0, None, None, None)
@@ -141,6 +142,27 @@ class EditUse:
     failed: int
     #: The tokens of the replies that held an edit, or None if the endpoint did not report them.
     output_tokens: int | None
+
+
+@dataclass(frozen=True)
+class CheckedSteps:
+    """What came of the paced loop's check, which builds the app after each step."""
+
+    commands: int
+    commands_undone: int
+    rewrites: int
+    #: The rewrites that brought the app nearer to the task. All others were undone.
+    rewrites_kept: int
+
+
+def checked_steps(events: Sequence[Event]) -> CheckedSteps | None:
+    """Returns None if the check was off."""
+    if not any(isinstance(e, HarnessActed) and e.what == "step_check" for e in events):
+        return None
+    steps = [event for event in events if isinstance(event, StepChecked)]
+    commands = [step.undone for step in steps if not step.is_correction]
+    rewrites = [not step.undone for step in steps if step.is_correction]
+    return CheckedSteps(len(commands), sum(commands), len(rewrites), sum(rewrites))
 
 
 def count_harness_actions(events: Iterable[Event]) -> dict[str, int]:

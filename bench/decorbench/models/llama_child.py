@@ -28,6 +28,11 @@ def main() -> None:
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # By default, up to 8 GB of earlier conversations are kept.
     params.cache_ram_mib = 0
+    # A rewritten file mostly repeats the old one, so its next tokens are guessed from the prompt.
+    params.speculative.types = [
+        xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE
+    ]
+    params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 4, 7
     params.slot_save_path = settings["states"]
     server = xllamacpp.Server(params)
     print(server.listening_address, file=stdout, flush=True)

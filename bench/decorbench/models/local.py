@@ -111,7 +111,7 @@ class LocalModel:
             for message in masked.messages
         ]
         prompt = self.server.call("/apply-template", {"messages": chat})["prompt"]
-        prompt += reply_format.opening
+        prompt += masked.mask(reply_format.opening)
         tokens = self.server.call("/tokenize", {"content": prompt, "add_special": True})["tokens"]
         # llama.cpp gives a model no more context than it was trained on.
         context = self.server.call("/props")["default_generation_settings"]["n_ctx"]
@@ -130,7 +130,8 @@ class LocalModel:
             "cache_prompt": True,
         }
         if reply_format.choices:
-            request["grammar"] = f"root ::= {' | '.join(map(json.dumps, reply_format.choices))}"
+            choices = (json.dumps(masked.mask(choice)) for choice in reply_format.choices)
+            request["grammar"] = f"root ::= {' | '.join(choices)}"
         with timed(f"request to {self.name} ({len(tokens)} tokens)"):
             answer = self.server.call("/completion", request)
         cut = answer["stop_type"] == "limit"
@@ -149,6 +150,10 @@ class TimestampMask:
     messages: tuple[Message, ...]
     #: The real timestamp behind each alias.
     stamps: dict[str, str]
+
+    def mask(self, text: str) -> str:
+        aliases = {stamp: alias for alias, stamp in self.stamps.items()}
+        return _STAMP.sub(lambda found: aliases.get(found[0], found[0]), text)
 
     def restore(self, reply: str) -> str:
         return _STAMP.sub(lambda found: self.stamps.get(found[0], found[0]), reply)

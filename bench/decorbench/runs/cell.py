@@ -14,7 +14,7 @@ from decorbench.errors import BenchError, InputError, InstrumentError
 from decorbench.judging.judges import Judge
 from decorbench.judging.proof import require_proofs
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.events import CommandStarted, Event, StageBegan
+from decorbench.ledger.events import CommandStarted, Event, StageBegan, StepChecked
 from decorbench.ledger.summaries import Cost
 from decorbench.paths import disk_full
 from decorbench.plan.plan import Plan
@@ -34,6 +34,7 @@ from decorbench.runs.statement import (
 from decorbench.runs.trial import run_trial
 from decorbench.scoring.report import Report, TaskProof, TrialReport
 from decorbench.scoring.revision import judges_fingerprint
+from decorbench.scoring.timeline import check_outcome
 from decorbench.trials.budget import Spending
 from decorbench.trials.evidence import TrialFolder
 from decorbench.trials.spec import TrialSpec
@@ -290,6 +291,8 @@ class Cell:
     def _narrate(self, event: Event) -> None:
         if isinstance(event, StageBegan):
             self._progress.say(f"  {event.stage}, round {event.round}:")
+        elif isinstance(event, StepChecked):
+            self._progress.say(f"    {check_outcome(event)}")
         elif isinstance(event, CommandStarted) and not event.is_script:
             first, _, more = event.text.strip().partition("\n")
             self._progress.say(f"  $ {first[:150]}{' ...' if more or first[150:] else ''}")

@@ -57,7 +57,7 @@ def render_prompt(schema: Schema, asks: Sequence[str]) -> Prompt:
     """State what is asked, and show nothing of the schema that is not."""
     wanted = [f"- {_wording(ask, schema)}" for ask in _WORDING if ask in asks]
     request = "\n".join((_OPENING, *wanted)).format(dialect=dialect_of(schema.dialect).title)
-    return Prompt(request, tuple(_part(name, schema, asks) for name in _referenced_first(schema)))
+    return Prompt(request, tuple(_part(name, schema, asks) for name in referenced_first(schema)))
 
 
 def _wording(ask: str, schema: Schema) -> str:
@@ -118,7 +118,7 @@ def _text(text: str, plain: re.Pattern[str] = _PLAIN_NAME) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _referenced_first(schema: Schema) -> list[str]:
+def referenced_first(schema: Schema) -> list[str]:
     """The tables in order, but each after the tables that it refers to, cycles aside."""
     ordered: dict[str, None] = {}
     opened: set[str] = set()

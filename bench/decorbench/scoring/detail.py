@@ -97,7 +97,7 @@ class Friction:
 @dataclass(frozen=True)
 class Step:
     at: float
-    kind: Literal["model", "command", "call", "question", "answer", "hand", "stage"]
+    kind: Literal["model", "command", "call", "question", "answer", "hand", "stage", "check"]
     text: str
     outcome: str = ""
     output: str = ""

@@ -11,6 +11,7 @@ from decorbench.ledger.events import Asked, CallStarted, Event, FilesChanged
 from decorbench.ledger.files import FileEntry, Store
 from decorbench.ledger.history import Edit
 from decorbench.ledger.summaries import Call
+from decorbench.ledger.undone import without_undone
 from decorbench.plan.task import Task
 from decorbench.schema.comparison import ASK_OF, Comparison, Difference, Feature
 from decorbench.scoring.detail import Got, MissingObject, Why
@@ -42,7 +43,8 @@ class _Correction:
 def request_detector(
     task: Task, record: TrialRecord, events: Sequence[Event], store: Store, comparison: Comparison
 ) -> RequestDetector:
-    attribution = record.attribution
+    attribution, events = record.attribution, list(without_undone(events))
+    broken = [error.call for error in record.generators_only_detail.broken]
     # A call that was killed, was cut off or wanted the network refused nothing.
     calls = [
         call
@@ -50,7 +52,7 @@ def request_detector(
         if call.role == "generator" or (call.role, call.outcome) == ("other", "ok")
         if call.outcome != "help"
         and call.exit_code < 126
-        and call.id not in attribution.thrown_away
+        and (call.id in broken or call.id not in attribution.thrown_away)
         if not (is_offline(call) or call.cut_off)
     ]
     fed = {call for event in events if isinstance(event, Asked) for call in event.calls}
@@ -58,15 +60,15 @@ def request_detector(
     left_out = dict.fromkeys(
         (error.call for error in record.generators_only_detail.failed), _NEEDS_AN_EDIT
     )
-    left_out |= dict.fromkeys(
-        (error.call for error in record.generators_only_detail.broken), _BROKEN
-    )
+    left_out |= dict.fromkeys(broken, _BROKEN)
     good = [
         c for c in attribution.calls if c.outcome == "ok" and c.id not in attribution.thrown_away
     ]
     readers = {c.id for c in good if c.role in _GENERATING} or {c.id for c in good}
     read = _inputs_last_seen(readers, attribution, events, store)
     tried = _inputs_last_seen(readers | {call.id for call in calls}, attribution, events, store)
+    for number, (path, entry) in enumerate(attribution.undone_inputs):
+        tried[f"undone/{number}/{path}"] = store.get(entry).decode("utf-8-sig", "replace")
     fed &= {call.id for call in calls}
     return RequestDetector(
         task.wanted, comparison, calls, read, tried=tried, fed=fed, left_out=left_out

@@ -20,7 +20,7 @@ from decorbench.ledger.attribution import Undeclared
 from decorbench.ledger.history import Edit
 from decorbench.ledger.sources import SourceUse
 from decorbench.ledger.stages import WorkflowRecord
-from decorbench.ledger.summaries import Call, Cost, EditUse
+from decorbench.ledger.summaries import Call, CheckedSteps, Cost, EditUse
 from decorbench.probes.quality import Quality
 from decorbench.schema.comparison import Feature, RightName
 from decorbench.schema.recount import Disagreement
@@ -202,6 +202,8 @@ class TrialReport:
     #: How often each harness option fired, and each problem that the loop worked around.
     harness: dict[str, int] = field(default_factory=dict)
     edit_use: EditUse | None = None
+    #: None unless the paced loop built the app after each step, and showed the differences.
+    checked_steps: CheckedSteps | None = None
     quality: Quality = field(default_factory=Quality)
     #: How the workflow's stages went.
     course: WorkflowRecord | None = None

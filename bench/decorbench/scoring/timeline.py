@@ -16,6 +16,7 @@ from decorbench.ledger.events import (
     FilesChanged,
     ModelTurn,
     StageBegan,
+    StepChecked,
 )
 from decorbench.ledger.summaries import Call
 from decorbench.scoring.detail import Line, Step, TouchedFile
@@ -24,11 +25,21 @@ from decorbench.text import clip
 _TEXT = 600
 _CONTEXT = 2
 _MOST_CONTEXT = 200
+_EFFECTS = {
+    "nearer": "nearer to the task",
+    "same": "no nearer to the task",
+    "further": "further from the task",
+    "broken": "the app no longer builds",
+}
 
 
 def by_hand(event: FilesChanged) -> list[str]:
     changes = event.files.items() if event.call is None and not event.build else ()
     return [path for path, entry in changes if entry is None or entry.kind != "folder"]
+
+
+def check_outcome(check: StepChecked) -> str:
+    return f"{_EFFECTS[check.effect]}: {'undone' if check.undone else 'kept'}"
 
 
 def find_steps(events: Sequence[Event], calls: Sequence[Call]) -> list[Step]:
@@ -85,6 +96,8 @@ def _step(event: Event, calls: Mapping[int, Call]) -> Step | None:
             return Step(event.at, "call", _short(shlex.join(call.args)), outcome)
         case StageBegan():
             return Step(event.at, "stage", "", f"{event.stage}, round {event.round}")
+        case StepChecked():
+            return Step(event.at, "check", "", check_outcome(event), _short(event.error or ""))
         case Asked():
             return Step(event.at, "question", _short(event.text))
         case Answered():

@@ -12,7 +12,8 @@ from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.events import CommandStarted, DependenciesChanged, Event
 from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.stages import workflow_record
-from decorbench.ledger.summaries import cost_of, count_harness_actions, edit_use
+from decorbench.ledger.summaries import checked_steps, cost_of, count_harness_actions, edit_use
+from decorbench.ledger.undone import without_undone
 from decorbench.plan.task import Task
 from decorbench.scoring.caveats import caveats, limit_caveats
 from decorbench.scoring.checks import quality_checks, with_findings, workflow_checks
@@ -94,6 +95,7 @@ def score_trial(trial: StoredTrial, evidence: Evidence, judges: Sequence[Judge])
         cost=cost_of(events),
         harness=count_harness_actions(events),
         edit_use=edit_use(events),
+        checked_steps=checked_steps(events),
         quality=with_findings(record.quality, checks),
         course=workflow,
         edits=first(500, attribution.edits, "edits", cuts),
@@ -115,7 +117,9 @@ def first(most: int, items: Iterable[T], noun: str, cuts: list[str]) -> tuple[T,
 
 
 def _changed_nothing(attribution: Attribution, events: Sequence[Event]) -> bool:
-    writers = {event.call for event in events if isinstance(event, DependenciesChanged)}
+    writers = {
+        event.call for event in without_undone(events) if isinstance(event, DependenciesChanged)
+    }
     generated = any(call.id in writers for call in attribution.generator_calls)
     return attribution.final == attribution.scaffold and not generated
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 
 from decorbench.ledger.stages import Round, WorkflowRecord
 from decorbench.ledger.summaries import Cost
@@ -56,6 +57,7 @@ def agent_notes(report: Report, trials: Trials) -> Iterator[Note]:
             + ("" if name == "pacing" else f" fired {counted(fired[name], 'time')}")
             for name, value in report.agent.harness.items()
         ),
+        "Check": _check_line(trials),
         "Edits": edits_line(trials),
         "Loop": "; ".join(
             f"{sentence} ({counted(fired[name], 'time')})"
@@ -64,6 +66,18 @@ def agent_notes(report: Report, trials: Trials) -> Iterator[Note]:
         ),
     }
     return ((label, line) for label, line in lines.items() if line)
+
+
+def _check_line(trials: Trials) -> str:
+    checked = [trial.checked_steps for trial in trials if trial.checked_steps]
+    if not checked:
+        return ""
+    commands, undone, rewrites, kept = map(sum, zip(*map(astuple, checked), strict=True))
+    return (
+        "on: the app was built after each step, and the model was shown how its table differed. "
+        f"In all, {kept} of {counted(rewrites, 'rewrite')} kept, and {undone} of "
+        f"{counted(commands, 'writing command')} undone"
+    )
 
 
 def _cost_line(trials: Trials) -> str:

@@ -7,8 +7,8 @@ import shlex
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,15 +61,13 @@ class SandboxShell:
         #: The limit that cut the agent's work short, if any did.
         self.stopped_by: str | None = None
 
-    @contextmanager
-    def attached_to(self, sandbox: Sandbox, recorder: CallRecorder) -> Iterator[None]:
-        """Run commands in this sandbox. One that still waits for an answer at the end is killed."""
+    def attach(self, sandbox: Sandbox, recorder: CallRecorder) -> None:
+        """Run later commands in this sandbox. A limit that ended an earlier one still holds."""
+        earlier = self._ended_by()
         self._sandbox = sandbox
-        self._ended_by = lambda: sandbox.ended_by
+        self._ended_by = lambda: earlier or sandbox.ended_by
         self._recorder = recorder
         self._snapshot: Tree = recorder.snapshot()
-        yield
-        self._abandon_question()
 
     @property
     def limit_reached(self) -> str | None:
@@ -186,14 +184,15 @@ class SandboxShell:
     def record(self, event: ModelTurn | ToolUsed | HarnessActed) -> None:
         self._log.add(self._budget_tracker.charge(event) if isinstance(event, ModelTurn) else event)
 
-    def _abandon_question(self) -> None:
+    def abandon_question(self) -> None:
+        """Kill the command that still waits for an answer, if one does."""
         if self._waiting:
             self._waiting = False
             self._outcome(self._sandbox.kill("question"))
 
     def _begin(self, event: CommandStarted) -> Outcome | None:
         """Count and log a command. Returns a refusal instead if a limit forbids it."""
-        self._abandon_question()
+        self.abandon_question()
         if refusal := self._refusal():
             return refusal
         # An agent CLI is the agent itself, so it does not count as a command.

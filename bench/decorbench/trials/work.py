@@ -11,10 +11,12 @@ from decorbench.ledger.ledger import TrialLedger
 from decorbench.ledger.recognition import declared_commands
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
+from decorbench.trials.agent_sandbox import AgentSandbox
 from decorbench.trials.budget import BudgetTracker
 from decorbench.trials.rebuilder import AppRebuilder
 from decorbench.trials.shell import SandboxShell
 from decorbench.trials.spec import TrialSpec
+from decorbench.trials.step_check import step_checker
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,10 @@ def run_agent(trial: TrialSpec, copy: Copy) -> AgentWork:
             WorkflowRunner(trial, copy, agent, ledger, shell, database).run()
         else:
             own = (agent.sandbox_spec,) if isinstance(agent, SandboxedAgent) else ()
-            with ledger.open(copy.sandbox_spec.plus(*own), database.open) as watched:
-                with shell.attached_to(watched.sandbox, watched.recorder):
-                    agent.work(AgentTask(trial.task.name, trial.task.prompt, trial.seed), shell)
-                watched.observer.look_for_generators()
+            sandbox = AgentSandbox(copy.sandbox_spec.plus(*own), ledger, shell, database)
+            with sandbox.opened(), step_checker(trial, copy, sandbox) as checker:
+                task = AgentTask(trial.task.name, trial.task.prompt, trial.seed, checker=checker)
+                agent.work(task, shell)
         ledger.dependencies.restore()
         budget_tracker.require_not_cut_short()
         ledger.missing_generators.require_none()

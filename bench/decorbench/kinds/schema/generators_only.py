@@ -11,10 +11,12 @@ from decorbench.errors import error_line
 from decorbench.judging.isolation import isolated
 from decorbench.judging.judges import PROBE_SECONDS
 from decorbench.kinds.schema.repeating import UnknownAppError, Versions, versions_after
-from decorbench.ledger.attribution import Attribution
+from decorbench.ledger.attribution import Attribution, attribute
 from decorbench.ledger.authorship import without_stamps
+from decorbench.ledger.events import Event
 from decorbench.ledger.files import Tree, applied
-from decorbench.ledger.generator_steps import GeneratorStep, without_late_inputs
+from decorbench.ledger.generator_steps import GeneratorStep, generator_steps, without_late_inputs
+from decorbench.ledger.undone import undone_steps
 from decorbench.probes.catalog import Built
 from decorbench.schema.shape import Schema
 from decorbench.trials.control import Control
@@ -71,6 +73,20 @@ def building_generators_only(
         next(results)  # the empty job starts the process, which goes on to the real one
         # If the other process failed, the search is repeated here, so that its error is raised.
         yield lambda final: found if isinstance(found := next(results), tuple) else here(final)
+
+
+def undone_calls_that_break(
+    rebuilder: AppRebuilder, events: Sequence[Event], control: Control
+) -> Iterator[CallError]:
+    """The good calls that the paced loop undid, and that break the app with no edit by hand."""
+    inputs, store = rebuilder.plan.subject.inputs, rebuilder.store
+    for step in undone_steps(events):
+        if step.check.effect == "broken" and step.calls and not step.check.is_correction:
+            until = events[: step.places.stop]
+            attribution = attribute(until, store, inputs)
+            search = _Search(rebuilder, attribution, control, Built(None, step.check.error))
+            _, detail = search.find(generator_steps(until, attribution, inputs, store))
+            yield from (error for error in detail.broken if error.call in step.calls)
 
 
 class _Search:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 
 from msgspec import structs
@@ -13,7 +14,10 @@ from decorbench.errors import DecorError
 from decorbench.judging.evidence import Evidence
 from decorbench.judging.judges import observe
 from decorbench.kinds.base import ScoredKind
-from decorbench.kinds.schema.generators_only import building_generators_only
+from decorbench.kinds.schema.generators_only import (
+    building_generators_only,
+    undone_calls_that_break,
+)
 from decorbench.kinds.schema.loading import SchemaFile, load_schema_task
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
@@ -73,6 +77,8 @@ class SchemaKind(ScoredKind):
             final = self.observe(trial, work, attribution.final)
             _require_buildable(final.built, control, attribution)
             built, detail = build(final.built)
+        undone = undone_calls_that_break(work.rebuilder, work.events, control)
+        detail = replace(detail, broken=(*detail.broken, *undone))
         return structs.replace(final, generators_only=built, generators_only_detail=detail)
 
     def behaviour(self, record: TrialRecord) -> object:

@@ -20,6 +20,7 @@ from decorbench.plan.workflow_wording import SAY
 from decorbench.probes.suite import USUAL_TEST_FILES, Suite
 from decorbench.sandbox.mirror import Mirror
 from decorbench.sandbox.spec import SandboxSpec
+from decorbench.trials.agent_sandbox import AgentSandbox
 from decorbench.trials.shell import SandboxShell
 from decorbench.trials.spec import TrialSpec
 from decorbench.trials.staged.goals import (
@@ -32,6 +33,7 @@ from decorbench.trials.staged.goals import (
 from decorbench.trials.staged.guard import WeakenedTestFinder
 from decorbench.trials.staged.stage_io import StageOutbox, StagePrompt, clean_report
 from decorbench.trials.staged.write_policy import WritePolicy, changed_files, undo
+from decorbench.trials.step_check import step_checker
 
 
 @dataclass(frozen=True)
@@ -168,13 +170,12 @@ class WorkflowRunner:
         if read_only:
             database_copy.refresh()
             database = replace(database, folder=database_copy.folder)
-        with self._ledger.open(sandbox_spec, database.open) as watched:
-            with shell.attached_to(watched.sandbox, watched.recorder):
-                reply = self._agent.work(task, shell)
-            watched.observer.look_for_generators()
-            if not read_only:
-                database.stop(watched.sandbox)
-        return reply
+        sandbox = AgentSandbox(sandbox_spec, self._ledger, shell, database)
+        with (
+            sandbox.opened(keep_database=not read_only),
+            step_checker(self._trial, self._copy, sandbox) as checker,
+        ):
+            return self._agent.work(replace(task, checker=checker), shell)
 
     def _agent_task(self, assignment: Assignment, serial: int) -> AgentTask:
         task = self._trial.task

@@ -1,0 +1,157 @@
+"""Builds the app after each step of the paced loop, and can put back the last one that was kept."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from decorbench.agents.agent import TableState
+from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.ledger.events import DependenciesChanged, Effect, StepChecked
+from decorbench.ledger.files import Changes, Tree
+from decorbench.log import timed
+from decorbench.paths import scratch
+from decorbench.probes.catalog import Built
+from decorbench.sandbox.mirror import Mirror
+from decorbench.schema.comparison import ASK_OF, compare, facts_asked, facts_held
+from decorbench.schema.prompt import referenced_first
+from decorbench.schema.shape import Schema
+from decorbench.schema.types import stated_type
+from decorbench.trials.agent_sandbox import AgentSandbox
+from decorbench.trials.control import control_of
+from decorbench.trials.rebuilder import AppRebuilder
+from decorbench.trials.spec import TrialSpec
+from decorbench.trials.staged.write_policy import changed_files, undo
+
+
+@dataclass(frozen=True)
+class _Version:
+    tree: Tree
+    #: What successful calls had written among the dependencies.
+    dependencies: Changes
+    built: Built
+    #: How many changes to the dependencies the log held.
+    dependency_changes: int
+
+
+class AppStepChecker:
+    """The agent's `StepChecker`. It builds in another copy of the decor, on the bench's time."""
+
+    def __init__(self, trial: TrialSpec, copy: Copy, sandbox: AgentSandbox, folder: Path) -> None:
+        self._trial = trial
+        self._copy = copy
+        self._sandbox = sandbox
+        self._ledger = sandbox.ledger
+        self._tables = referenced_first(trial.task.wanted)
+        self._saved_database = Mirror(sandbox.database.folder, folder)
+        self._seconds = 0.0
+
+    def begin(self) -> None:
+        with self._between_sandboxes():
+            self._kept = self._latest = self._build()
+            self._saved_database.refresh()
+
+    def check(self) -> Effect | None:
+        latest = self._latest
+        if (
+            changed_files(latest.tree, self._ledger.tree)
+            or latest.dependency_changes != self._dependency_changes
+        ):
+            with self._between_sandboxes(), timed("the check of a step"):
+                self._latest = self._build()
+        return None if self._latest is self._kept else self._effect
+
+    def table(self, part: int) -> TableState:
+        name, task = self._tables[part], self._trial.task
+        comparison = compare(task.wanted, self._schema(self._latest))
+        differences = (
+            # The model is told of a type in the words of its prompt.
+            replace(found, wanted=stated_type(found.wanted, task.wanted.dialect))
+            if found.feature in ("type", "length")
+            else found
+            for found in comparison.differences
+            if found.table == name and ASK_OF[found.feature] in task.asks
+            if not found.absent or found.feature == "column_name"
+        )
+        return TableState(
+            any(pair.wanted == name for pair in comparison.tables),
+            tuple(column.name for column in task.wanted.tables[name].columns),
+            tuple(differences),
+            self._latest.built.error,
+        )
+
+    def keep(self, *, is_correction: bool) -> None:
+        with self._between_sandboxes():
+            self._saved_database.refresh()
+        self._record(is_correction=is_correction, undone=False)
+        self._kept = self._latest
+
+    def undo(self, *, is_correction: bool) -> None:
+        ledger, kept = self._ledger, self._kept
+        with self._between_sandboxes():
+            changed = sorted({path for path, _ in kept.tree.items() ^ ledger.tree.items()})
+            undo(changed, kept.tree, self._copy.app, self._trial.folder.store)
+            ledger.dependencies.go_back_to(kept.dependencies)
+            Mirror(self._saved_database.folder, self._sandbox.database.folder).refresh()
+            self._record(is_correction=is_correction, undone=True)
+            ledger.record_undo(changed, kept.tree)
+        self._kept = self._latest = replace(kept, dependency_changes=self._dependency_changes)
+
+    @property
+    def _effect(self) -> Effect:
+        if self._latest.built.error and not self._kept.built.error:
+            return "broken"
+        before, after = self._nearness(self._kept), self._nearness(self._latest)
+        return "nearer" if after > before else "further" if after < before else "same"
+
+    def _nearness(self, version: _Version) -> tuple[int, int]:
+        """Having no other columns is one fact, so each extra column breaks a tie."""
+        task, schema = self._trial.task, self._schema(version)
+        comparison = compare(task.wanted, schema)
+        held = facts_held(facts_asked(task.wanted, task.asks, schema.dialect), comparison)
+        extra = sum(found.feature == "extra_column" for found in comparison.differences)
+        return len(held), -extra if ASK_OF["extra_column"] in task.asks else 0
+
+    def _schema(self, version: _Version) -> Schema:
+        return version.built.schema or Schema(self._trial.plan.database, {})
+
+    @property
+    def _dependency_changes(self) -> int:
+        return sum(isinstance(event, DependenciesChanged) for event in self._ledger.log.events)
+
+    def _build(self) -> _Version:
+        trial, dependencies, tree = self._trial, self._ledger.dependencies, dict(self._ledger.tree)
+        control = control_of(trial.plan, trial.task, trial.decor)
+        if tree == self._ledger.scaffold and not dependencies.kept:
+            return _Version(tree, {}, control.built, self._dependency_changes)
+        with fresh_copy(trial.decor) as copy:
+            dependencies.write_kept(copy)
+            rebuilder = AppRebuilder(trial.plan, trial.task, copy, trial.folder.store)
+            built = rebuilder.build(tree, control.tables)
+        return _Version(tree, dependencies.kept, built, self._dependency_changes)
+
+    @contextmanager
+    def _between_sandboxes(self) -> Iterator[None]:
+        began = self._ledger.log.seconds
+        with self._sandbox.closed():
+            yield
+        seconds = self._ledger.log.seconds - began
+        self._sandbox.shell.exclude_time(seconds)
+        self._seconds += seconds
+
+    def _record(self, *, is_correction: bool, undone: bool) -> None:
+        seconds, self._seconds = round(self._seconds, 3), 0.0
+        error = self._latest.built.error
+        self._ledger.log.add(StepChecked(seconds, self._effect, is_correction, undone, error))
+
+
+@contextmanager
+def step_checker(
+    trial: TrialSpec, copy: Copy, sandbox: AgentSandbox
+) -> Iterator[AppStepChecker | None]:
+    """It is None unless the prompt gives the tables, since the differences would give them away."""
+    if not trial.task.prompt.parts:
+        yield None
+        return
+    with scratch() as folder:
+        yield AppStepChecker(trial, copy, sandbox, folder)
