@@ -79,10 +79,10 @@ class TableCheck:
     def _ask_for_rewrites(self, message: str, paths: list[str], part: int) -> None:
         turns, history, wording = self.turns, self.turns.history, self.wording
         start, path, has_helped = history.turns_in_step, None, False
-        #: The differences of each rewrite that did not help, which are shown after all others.
-        tried: list[Difference] = []
+        #: A difference that was shown once comes after those that were not.
+        shown: list[Difference] = []
         for _ in range(turns.pacing.corrections):
-            remaining = sorted(self.checker.table(part).differences, key=tried.count)
+            remaining = sorted(self.checker.table(part).differences, key=shown.count)
             if not (differences := remaining[: turns.pacing.differences]):
                 return
             if path is None:
@@ -96,14 +96,13 @@ class TableCheck:
             effect = self._rewrite(path, opening, differences)
             if effect == "nearer":
                 has_helped = True
-                continue
-            # A weak model copies its earlier replies, so it is not shown one that did not help.
-            history.forget_after(before)
+            else:  # a weak model copies its earlier replies, so it is not shown a bad one
+                history.forget_after(before)
             if effect == "same" and not has_helped and paths[1:]:
                 paths.remove(path)
                 path = None
             else:
-                tried += differences
+                shown += differences
 
     def _rewritable(self, paths: Sequence[str], part: int) -> list[str]:
         """The files that can be shown whole. Those that name most of the columns have priority."""

@@ -13,6 +13,9 @@ def main() -> None:
     stdout = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
 
+    # By default a thread spins for long while it waits for another. On a machine with a busy
+    # core, that made replies six times slower.
+    os.environ["GOMP_SPINCOUNT"] = "1000"
     import xllamacpp  # type: ignore[import-untyped]
 
     params = xllamacpp.CommonParams()
