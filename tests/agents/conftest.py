@@ -152,7 +152,7 @@ class Workspace:
         self.events = log.events
         self.budget_tracker = BudgetTracker(budget, price, Spending(budget.run))
         self.shell = SandboxShell(log, store, budget, self.budget_tracker)
-        self._stack.enter_context(self.shell.attached_to(sandbox, recorder))
+        self.shell.attach(sandbox, recorder)
         return self.shell
 
     def _dependencies(self, store, log):

@@ -6,7 +6,7 @@ import pytest
 
 from decorbench.agents.agent import GUIDE, AgentTask, Outcome
 from decorbench.agents.builtin import REVISION, BuiltinAgent
-from decorbench.agents.paced import Pacing
+from decorbench.agents.paced_turns import Pacing
 from decorbench.agents.wording import Wording
 from decorbench.errors import DecorError
 from decorbench.ledger.events import ModelTurn

@@ -63,12 +63,14 @@ def test_a_role_is_shown_the_rules_and_earlier_reports_and_nothing_else(tested, 
 
 def test_a_paced_model_looks_then_reports_and_then_builds_table_by_table(bench, endpoint):
     endpoint.replies = [fenced("ls"), fenced("cat index.txt"), "Make both."]
-    endpoint.replies += [fenced("acme make entity item"), "No", fenced("acme make e shelf"), "No"]
+    item = "acme make entity item id:int title:string:required note:text"
+    commands = "echo '(' >tables/a.sql", item, "acme make e shelf id:int label:text"
+    endpoint.replies += map(fenced, commands)
     trial = bench.run("--workflow", "plan", "--harness", "pacing", *MODEL).trial
-    assert [(r.turns, r.report) for r in trial.course.rounds] == [(3, "Make both."), (4, None)]
+    assert [(r.turns, r.report) for r in trial.course.rounds] == [(3, "Make both."), (3, None)]
     assert "# tables" in endpoint.last_message(2)
     assert all(text in endpoint.last_message(3) for text in ("Make both.", "Add this table"))
-    assert trial.right_name.tables == 2
+    assert (trial.right_name.tables, trial.checked_steps.commands_undone) == (2, 1)
 
 
 def test_a_paced_model_is_told_why_its_tests_were_not_accepted(tested, endpoint):

@@ -2,7 +2,7 @@ from typing import get_args
 
 from decorbench.ledger.events import Event, FilesChanged, StageBegan, StageEnded
 from decorbench.ledger.files import FileEntry
-from decorbench.ledger.stages import without_undone
+from decorbench.ledger.undone import without_undone
 
 STORED_TAGS = """
     Began CommandStarted CommandEnded Asked Answered CallStarted CallEnded FilesChanged

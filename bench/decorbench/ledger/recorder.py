@@ -65,10 +65,10 @@ class CallRecorder:
         pids = {call.pid for call in self.running}
         return bool(pids) and not pids.isdisjoint(self._ancestors(process))
 
-    def snapshot(self) -> Tree:
+    def snapshot(self, *, with_dependencies: bool = False) -> Tree:
         """Log what has changed since the last snapshot, and return the app's files."""
         with self._lock:
-            self._snapshot()
+            self._snapshot(with_dependencies=with_dependencies)
             return self._snapshotter.tree
 
     def last_snapshot(self) -> None:

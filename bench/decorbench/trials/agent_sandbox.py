@@ -40,6 +40,10 @@ class AgentSandbox:
             self.ledger.log.add(HarnessActed("database_replaced"))
             self._open()
 
+    def log_changes(self) -> None:
+        """Bring the ledger up to date. It otherwise looks at the dependencies only around calls."""
+        self._watched.recorder.snapshot(with_dependencies=True)
+
     def _open(self) -> None:
         self._watched = self._stack.enter_context(self.ledger.open(self._spec, self.database.open))
         self.shell.attach(self._watched.sandbox, self._watched.recorder)

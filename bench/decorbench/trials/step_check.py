@@ -52,6 +52,7 @@ class AppStepChecker:
             self._saved_database.refresh()
 
     def check(self) -> Effect | None:
+        self._sandbox.log_changes()
         latest = self._latest
         if (
             changed_files(latest.tree, self._ledger.tree)
