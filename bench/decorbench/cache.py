@@ -5,18 +5,23 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from stat import S_ISREG
+from stat import S_ISLNK, S_ISREG
 from weakref import finalize
 
 from decorbench.errors import DecorError
-from decorbench.paths import cache_root, cached, locked, remove
-from decorbench.records import digest
+from decorbench.paths import cache_root, locked, remove
+from decorbench.records import digest, file_digest, flush
 
 #: How many entries of one family stay, so that going back to an earlier edit is still warm.
 KEPT = 5
 _UNUSED_SECONDS = 30 * 86400
 _SEAL = "seal"
+#: Holds the state of the files when they were last found to match the seal.
+_CHECKED = "checked"
+
+Files = list[tuple[str, os.stat_result]]
 
 
 class Entry:
@@ -35,23 +40,12 @@ class Entry:
             ) from None
 
     def is_sound(self) -> bool:
-        try:
-            return seal_of(self.folder) == _measure(self.folder)
-        except OSError:
-            return False
+        return is_sound(self.folder)
 
     def fill(self, build: Callable[[Path], None]) -> Path:
         """The folder, built first if it is missing or damaged."""
-
-        def build_and_seal(draft: Path) -> None:
-            build(draft)
-            (draft / _SEAL).write_text(_measure(draft))
-
         if not self.is_sound():
-            with locked(self.folder.with_suffix(".lock")):
-                if not self.is_sound():
-                    remove(self.folder)
-            cached(self.folder.parent.name, self.folder.name, build_and_seal)
+            cached(self.folder.parent.name, self.folder.name, build)
             self._drop_old_entries()
         os.utime(self.folder.with_suffix(".use"))
         return self.folder
@@ -72,8 +66,66 @@ class Entry:
                     _drop(folder)
 
 
+def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
+    """The cache's folder for `key`. If it is missing or damaged, `build` fills it first.
+
+    It appears whole or not at all, and is built once however many runs ask at the same time.
+    """
+    folder = cache_root() / kind / key
+    if is_sound(folder):
+        return folder
+    with locked(folder.with_name(f"{key}.lock")):
+        if not is_sound(folder):
+            draft = folder.with_name(f"{key}.draft")
+            remove(folder)
+            remove(draft)
+            draft.mkdir()
+            try:
+                build(draft)
+                seal(draft)
+                draft.rename(folder)
+                flush([folder.parent])
+            finally:
+                remove(draft)
+    return folder
+
+
+def seal(folder: Path) -> None:
+    """Record what the folder holds, and wait until all of it is on the disk."""
+    files = _files(folder)
+    (folder / _SEAL).write_text(_content_digest(folder, files))
+    (folder / _CHECKED).write_text(_state_digest(folder, files))
+    regular = (folder / path for path, stat in files if S_ISREG(stat.st_mode))
+    flush([folder, folder / _SEAL, *(path for path in regular if os.access(path, os.R_OK))])
+
+
+def is_sound(folder: Path) -> bool:
+    """Whether the folder holds what was sealed.
+
+    Reading it all takes long. So that is done again only once a file has been written or replaced,
+    or the machine has started anew, as it has after a power cut.
+    """
+    try:
+        state = _state_digest(folder, files := _files(folder))
+        with suppress(FileNotFoundError):
+            if (folder / _CHECKED).read_bytes() == state.encode():
+                return True
+        if _content_digest(folder, files) != seal_of(folder):
+            return False
+    except OSError:
+        return False
+    with suppress(OSError):  # the cache may be read-only
+        (folder / _CHECKED).write_text(state)
+    return True
+
+
+@cache
+def boot_id() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+
+
 def seal_of(folder: Path) -> str:
-    """Tells apart two builds of the same entry."""
+    """A hash of the entry's content, which tells apart two builds of it."""
     return (folder / _SEAL).read_text(errors="replace")
 
 
@@ -94,13 +146,22 @@ def walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
             yield from walk(entry.path, f"{prefix}{entry.name}/")
 
 
-def _measure(folder: Path) -> str:
-    # CI saves and restores caches, which keeps sizes and whole seconds, but not inodes.
-    found = (
-        (path, (stat.st_size, int(stat.st_mtime)) if S_ISREG(stat.st_mode) else None)
-        for path, stat in walk(str(folder))
-    )
-    return digest([item for item in found if item[0] != _SEAL])
+def _files(folder: Path) -> Files:
+    return [item for item in walk(str(folder)) if item[0] not in (_SEAL, _CHECKED)]
+
+
+def _state_digest(folder: Path, files: Files) -> str:
+    states = [(path, stat.st_ino, stat.st_ctime_ns) for path, stat in files]
+    return digest(boot_id(), seal_of(folder), states)
+
+
+def _content_digest(folder: Path, files: Files) -> str:
+    def content(path: Path, mode: int) -> object:
+        if S_ISLNK(mode):
+            return str(path.readlink())
+        return S_ISREG(mode) and os.access(path, os.R_OK) and (mode & 0o100, file_digest(path))
+
+    return digest([(path, content(folder / path, stat.st_mode)) for path, stat in files])
 
 
 def _hold(folder: Path, how: int) -> int:

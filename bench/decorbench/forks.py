@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn
 
 _PR_SET_PDEATHSIG = 1
+_INTERRUPTED = 128 + signal.SIGTERM
 _prctl = ctypes.CDLL(None).prctl
 
 
@@ -39,6 +40,16 @@ class Fork:
             os.setpgid(pid, pid)
         theirs.close()
         return cls(pid, ours)
+
+    def was_killed(self) -> bool:
+        """Whether a fork that has closed its pipe died of SIGKILL, or was told to stop."""
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline:
+            if end := os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+                status = end.si_code, end.si_status
+                return status in ((os.CLD_KILLED, signal.SIGKILL), (os.CLD_EXITED, _INTERRUPTED))
+            time.sleep(0.005)
+        return False
 
     def kill(self) -> str:
         """End it and all that it started. Returns how it ended, as in "exited with 0"."""
@@ -88,6 +99,8 @@ def _run_child(work: Callable[[Connection], None], connection: Connection, paren
         os.setpgid(0, 0)
         interrupt_on_sigterm()
         work(connection)
+    except KeyboardInterrupt:
+        os._exit(_INTERRUPTED)
     except Exception:
         traceback.print_exc()
     finally:

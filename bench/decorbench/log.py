@@ -10,8 +10,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from decorbench.errors import DecorError
+from decorbench.faults import DisturbedError
 from decorbench.text import clip, escape_controls
 
+_COMMAND_SECONDS = 1800
 _logger = logging.getLogger("decorbench")
 
 
@@ -39,8 +42,15 @@ def run_logged(
     command: Sequence[str | os.PathLike[str]], **options: Any
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a program on the host, and capture its output. The options are `subprocess.run`'s."""
-    with timed(f"$ {shlex.join(map(str, command))}"):
-        return subprocess.run(command, capture_output=True, **options)
+    options = {"timeout": _COMMAND_SECONDS, **options}
+    try:
+        with timed(f"$ {shlex.join(map(str, command))}"):
+            ran = subprocess.run(command, capture_output=True, **options)
+    except subprocess.TimeoutExpired as expired:
+        raise DecorError(f"`{command[0]}` did not end in {expired.timeout:g} s.") from None
+    if ran.returncode < 0:  # its output is cut short, and must not be taken for the whole
+        raise DisturbedError(f"`{command[0]}` was killed by signal {-ran.returncode}.")
+    return ran
 
 
 @contextmanager

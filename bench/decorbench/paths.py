@@ -1,11 +1,11 @@
 """Where the shipped data and the cache are, and how runs share the cache."""
 
-import errno
 import fcntl
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,8 @@ ENGINE = Path(__file__).resolve().parent
 SHIPPED = ENGINE / "_data" if (ENGINE / "_data").is_dir() else ENGINE.parents[1]
 
 _SCRATCH = "decorbench-tmp-"
+#: Another run may hold a lock for as long as it downloads a model or builds a decor.
+_LOCK_SECONDS = 2 * 3600
 
 
 @cache
@@ -36,33 +38,24 @@ def cache_root() -> Path:
     return Path(chosen or platformdirs.user_cache_path("decorbench")).resolve()
 
 
-def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
-    """The cache's folder for `key`, which `build` fills once however many runs ask at once.
-
-    It appears whole or not at all, so a killed build leaves nothing that a later run trusts.
-    """
-    folder = cache_root() / kind / key
-    if folder.is_dir():
-        return folder
-    with locked(folder.with_name(f"{key}.lock")):
-        if not folder.is_dir():
-            draft = folder.with_name(f"{key}.draft")
-            remove(draft)
-            draft.mkdir()
-            try:
-                build(draft)
-                draft.rename(folder)
-            finally:
-                remove(draft)
-    return folder
-
-
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     """Hold a lock that dies with the process. Raises BlockingIOError where told not to wait."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if not wait:
+                    raise
+                if time.monotonic() > deadline:
+                    raise InstrumentError(
+                        f"another run has held {path} for {_LOCK_SECONDS} s. Is that run paused?"
+                    ) from None
+                time.sleep(0.01)
         yield
 
 
@@ -117,17 +110,3 @@ def remove(path: Path) -> None:
         run_logged(["rm", "-rf", "--", path])
         if path.exists():
             raise
-
-
-def disk_full_message(where: object) -> str:
-    return (
-        f"the disk that holds {where} is full. Free some room, "
-        "or move the run (--out), the cache (BENCH_CACHE) or temporary files (TMPDIR)."
-    )
-
-
-def disk_full(error: OSError) -> InstrumentError | None:
-    """The fault to report, if the error is for want of room."""
-    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-        return None
-    return InstrumentError(disk_full_message(error.filename or "the bench's files"))

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from meter import Command
 
-from decorbench.paths import SHIPPED, cached
+from decorbench.cache import cached
+from decorbench.paths import SHIPPED
 from decorbench.records import digest
 
 BENCH = Path(sys.executable).with_name("bench")

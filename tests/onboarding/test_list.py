@@ -1,7 +1,8 @@
 import pytest
 
+from decorbench.cache import cached
 from decorbench.onboarding import cache
-from decorbench.paths import cached, locked
+from decorbench.paths import locked
 
 KEY = "0123456789abcdef"
 

@@ -32,24 +32,29 @@ class Heard(Silent):
 
 
 def test_the_default_fits_the_model_and_the_budget(monkeypatch):
-    monkeypatch.setattr("decorbench.runs.executors.local.machine_jobs", lambda: 32)
+    monkeypatch.setattr("decorbench.runs.executors.local.machine_jobs", lambda _: 32)
     free, tight = Spending(Limits()), Spending(Limits(money=1))
     size = LocalExecutorFactory(None, Silent()).size
-    assert [size([one], free) for one in (SCRIPT, REMOTE, LOCAL)] == [32, 8, 1]
-    assert (size([REMOTE, LOCAL], free), size([REMOTE], tight)) == (1, 1)
-    assert LocalExecutorFactory(20, Silent()).size([REMOTE], tight) == 20
+    assert [size([one], free, 1) for one in (SCRIPT, REMOTE, LOCAL)] == [32, 8, 1]
+    assert (size([REMOTE, LOCAL], free, 1), size([REMOTE], tight, 1)) == (1, 1)
+    assert LocalExecutorFactory(20, Silent()).size([REMOTE], tight, 1) == 20
 
 
 def test_a_local_model_gets_one_job_and_says_why():
     heard = Heard()
-    assert LocalExecutorFactory(4, heard).size([LOCAL], Spending(Limits())) == 1
+    assert LocalExecutorFactory(4, heard).size([LOCAL], Spending(Limits()), 1) == 1
     assert "not 4: gguf:m.gguf answers one at a time" in heard.text
 
 
 @pytest.mark.parametrize(("file", "limit"), [("memory.max", "1000"), ("cpu.max", "50000 100000")])
 def test_a_containers_limit_bounds_the_default(tmp_path, file, limit):
     (tmp_path / file).write_text(f"{limit}\n")
-    assert machine_jobs(tmp_path) == 1
+    assert machine_jobs(1, tmp_path) == 1
+
+
+def test_each_job_has_room_for_all_that_its_sandbox_may_use(tmp_path):
+    (tmp_path / "memory.max").write_text(f"{7 * 2**30}\n")
+    assert machine_jobs(4096, tmp_path) == 1
 
 
 def test_what_one_worker_spends_is_gone_for_all():

@@ -6,20 +6,29 @@ import os
 import pkgutil
 import signal
 import sys
-from typing import Any
+import traceback
+from typing import Any, NoReturn
 
 import click
 
 from decorbench import __version__, log
 from decorbench.cli import commands
-from decorbench.cli.pipes import outlive_closed_pipes
-from decorbench.errors import BenchError
+from decorbench.cli.streams import echo, lost_output, outlive_failing_streams
+from decorbench.errors import BenchError, DecorError, Exit
+from decorbench.faults import as_bench_error
+from decorbench.text import escape_controls
 
 
 class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        outlive_closed_pipes()
-        return super().__call__(*args, **kwargs)
+        _restart_in_utf8_mode()
+        outlive_failing_streams()
+        try:
+            return super().__call__(*args, **kwargs)
+        except SystemExit as ending:
+            if (error := lost_output()) and ending.code in (None, Exit.COMPLETE):
+                _fail(DecorError(f"some output could not be written: {error.strerror}."))
+            raise
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
@@ -36,23 +45,34 @@ class Commands(click.Group):
         gc.set_threshold(50_000)
         # Being told to stop must clean up as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
         if os.environ.get("NO_COLOR"):  # rich reads it by itself, and click does not
             ctx.color = False
         try:
             super().invoke(ctx)
-        except BenchError as error:
-            click.echo(f"Error: {error}", err=True)
-            sys.exit(error.exit)
-        except OSError as error:
-            from decorbench.paths import disk_full
-
-            if not (full := disk_full(error)):
-                raise
-            click.echo(f"Error: {full}", err=True)
-            sys.exit(full.exit)
+        except click.UsageError as error:
+            raise click.UsageError(escape_controls(error.format_message()), error.ctx) from None
+        except (click.exceptions.Exit, click.Abort):
+            raise
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+            echo("Interrupted.", err=True)
             sys.exit(128 + signal.SIGINT)
+        except Exception as error:  # Python would exit with 1, which here means that a gate failed
+            if "--verbose" in sys.argv and not isinstance(error, BenchError):
+                echo(traceback.format_exc(), err=True)
+            _fail(as_bench_error(error))
+
+
+def _fail(error: BenchError) -> NoReturn:
+    echo(f"Error: {error}", err=True)
+    sys.exit(error.exit)
+
+
+def _restart_in_utf8_mode() -> None:
+    """Files and their names are UTF-8 in every sandbox, so they must be read so in any locale."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _with_verbose(command: click.Command) -> click.Command:

@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-import click
-
 from decorbench.cli.screen import show
+from decorbench.cli.streams import echo
 from decorbench.comparing.comparison import compare_runs
 from decorbench.comparing.summary import load_summary
 from decorbench.errors import INTERRUPTED, Exit, InputError
@@ -21,7 +20,6 @@ from decorbench.scoring.matrix import Matrix
 from decorbench.scoring.report import Report
 from decorbench.scoring.task_summary import disagreements
 from decorbench.scoring.trial_notes import agent_notes
-from decorbench.text import escape_controls
 
 
 def finish_run(result: RunResult) -> NoReturn:
@@ -38,14 +36,14 @@ def finish_run(result: RunResult) -> NoReturn:
 def finish_experiment(result: RunResult) -> NoReturn:
     """Print the comparison of its two cells, or else the report that shows why there is none."""
     a, b = (_shown(cell.path) for cell in result.cells)
-    click.echo(f"Both arms side by side: {_shown(result.folder.path)}", err=True)
+    echo(f"Both arms side by side: {_shown(result.folder.path)}", err=True)
     if not next(iter(result.cells.values())).cause:
         for arm, report in zip("AB", result.cells.values(), strict=True):
             for label, line in agent_notes(report, report.trials):
-                click.echo(escape_controls(f"{label} of {arm}: {line}"))
+                echo(f"{label} of {arm}: {line}")
         with suppress(InputError):
             finish_comparison(a, b)
-    click.echo(f"The experiment is not whole. Its runs are {a} and {b}.", err=True)
+    echo(f"The experiment is not whole. Its runs are {a} and {b}.", err=True)
     judged = {c: sum(t.status == "judged" for t in r.trials) for c, r in result.cells.items()}
     _finish_cell(result, min(judged, key=judged.__getitem__))
 
@@ -61,18 +59,16 @@ def finish(result: Report | Matrix, folder: Path, *, just_ran: bool = False) -> 
     if isinstance(result, Matrix):
         report = result.worst
         show(terminal.view(document_of(result)))
-        click.echo(
-            f"Report, with each cell's evidence in the folder of its letter: {_shown(folder)}"
-        )
+        echo(f"Report, with each cell's evidence in the folder of its letter: {_shown(folder)}")
     else:
         _warn_of_recounts(report := result)
         show(terminal.view(document_of(report)))
-        click.echo(f"Report and evidence: {_shown(folder)}")
+        echo(f"Report and evidence: {_shown(folder)}")
     if report.cause == INTERRUPTED and just_ran:
-        click.echo("To go on, give the same command with --resume.", err=True)
+        echo("To go on, give the same command with --resume.", err=True)
         sys.exit(128 + signal.SIGINT)
     if report.cause:
-        click.echo(escape_controls(f"Error: {report.cause}"), err=True)
+        echo(f"Error: {report.cause}", err=True)
     sys.exit(report.exit)
 
 
@@ -84,7 +80,7 @@ def _warn_of_recounts(report: Report) -> None:
     for task in report.tasks:
         trials = [trial for trial in report.trials if trial.task == task.name]
         for line in disagreements(task, trials):
-            click.echo(escape_controls(f"Recount: {line}."), err=True)
+            echo(f"Recount: {line}.", err=True)
 
 
 def _shown(folder: Path) -> Path:

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import click
 from rich import progress as bars
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from decorbench.cli.streams import echo
 from decorbench.log import is_verbose, timed
 from decorbench.progress import Advance, Silent
 from decorbench.reporting.terminal import as_text
@@ -55,6 +55,6 @@ class PlainSteps(Silent):
 
     @contextmanager
     def task(self, label: str, total: int | None) -> Iterator[Advance]:
-        click.echo(escape_controls(f"{label}..."), err=True)
+        echo(f"{label}...", err=True)
         with timed(label):
             yield lambda _: None

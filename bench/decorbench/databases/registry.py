@@ -1,6 +1,8 @@
 """Every database engine. The CLI's choices and the stored formats take their names from here."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from decorbench.databases.base import Database, DatabaseFiles, DatabaseServer
@@ -9,6 +11,7 @@ from decorbench.databases.postgres import Postgres
 from decorbench.databases.sqlite import SQLite
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import SandboxSpec
+from decorbench.sandbox.watcher import watching
 
 DATABASES: dict[str, Database] = {
     database.name: database
@@ -36,9 +39,14 @@ else:  # msgspec checks TOML and JSON against these, and lists them in the publi
     Dialect = Literal[tuple(DATABASES)]
 
 
-def open_with_database(spec: SandboxSpec, engine: str) -> AbstractContextManager[Sandbox]:
-    """A sandbox in which $DATABASE_URL names an empty database, which is deleted with it."""
-    return DATABASES[engine].open_empty(spec)
+@contextmanager
+def open_with_database(spec: SandboxSpec, engine: str) -> Iterator[Sandbox]:
+    """A sandbox for probing an app, in which $DATABASE_URL names an empty database.
+
+    It is watched, so that a kill from outside is not taken for the app's own failure.
+    """
+    with DATABASES[engine].open_empty(replace(spec, is_watched=True)) as sandbox, watching(sandbox):
+        yield sandbox
 
 
 def new_database(engine: Engine) -> AbstractContextManager[DatabaseFiles]:

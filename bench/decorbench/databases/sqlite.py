@@ -20,7 +20,8 @@ _FILE = f"{DATA}/app.sqlite3"
 
 _RUN_SCRIPT = f"""\
 import json, resource, sqlite3, sys, time
-resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+if not 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] <= 2**31:
+    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 database = sqlite3.connect(sys.argv[1], isolation_level=None)
 database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 # The catalog query would not see the tables of an attached database.

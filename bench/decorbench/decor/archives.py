@@ -11,11 +11,12 @@ from pathlib import Path
 
 from decorbench import __version__
 from decorbench.cache import Entry, walk
+from decorbench.decor.builders import builder_for
 from decorbench.decor.checkout import Checkout
 from decorbench.ecosystems.base import CHECKOUT, INSTALL_FAULT, PACKAGING_FAULT, Ecosystem
 from decorbench.ecosystems.builder import Builder
 from decorbench.ecosystems.packages import Package, content_digest
-from decorbench.ecosystems.registry import SETTINGS, new_builder
+from decorbench.ecosystems.registry import SETTINGS
 from decorbench.errors import DecorError, InputError
 from decorbench.paths import cache_root, locked, remove, scratch
 from decorbench.plan.plan import Plan
@@ -194,7 +195,7 @@ class ArchiveFetcher:
     def _scratch_builder(self, label: str) -> Iterator[Builder]:
         with self.progress.task(label, None), scratch() as folder:
             (folder / "archives").mkdir()
-            yield new_builder(folder)
+            yield builder_for(self.plan, folder)
 
 
 def _one_per_package(files: Iterable[Path], ecosystem: Ecosystem) -> list[Package]:

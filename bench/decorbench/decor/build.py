@@ -1,5 +1,6 @@
 """Builds the app that every trial starts from, once, and caches it by content."""
 
+import posixpath
 import re
 import shutil
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from decorbench import __version__, records
 from decorbench.cache import Entry, walk
 from decorbench.decor.archives import Archive, ArchiveFetcher, FetchedArchives, left_out_hint
+from decorbench.decor.builders import CREDENTIAL_FILES, builder_for
 from decorbench.decor.checkout import Checkout, CheckoutState
 from decorbench.ecosystems.base import (
     ARCHIVES,
@@ -21,7 +23,7 @@ from decorbench.ecosystems.base import (
 )
 from decorbench.ecosystems.builder import Builder, CommandError, ends_in_question
 from decorbench.ecosystems.packages import Package
-from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
+from decorbench.ecosystems.registry import ECOSYSTEMS
 from decorbench.errors import DecorError, InputError
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
@@ -72,6 +74,8 @@ class Decor:
     entry: Entry | None = field(default=None, repr=False, compare=False)
     #: The subject's `requires` that were left to the package manager.
     by_name: tuple[str, ...] = ()
+    #: The state of the app's own files when the entry was last found sound.
+    app_state: object = field(default=None, repr=False, compare=False)
 
     @property
     def build_inputs(self) -> BuildInputs:
@@ -131,7 +135,19 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
         tuple(checkout.files) if checkout else (),
         entry,
         inputs.by_name,
+        app_state(folder, ecosystem),
     )
+
+
+def app_state(decor: Path, ecosystem: Ecosystem) -> object:
+    """It changes with any write to the decor's app or its archives. Dependencies are left out."""
+    installed = decor / ecosystem.dependencies
+    parts = [decor / "archives", *(part for part in decor.glob("app/*") if part != installed)]
+    return {
+        (part, path, stat.st_ctime_ns)
+        for part in parts
+        for path, stat in (("", part.lstat()), *walk(str(part)))
+    }
 
 
 @dataclass(frozen=True)
@@ -167,7 +183,7 @@ class _DecorBuild:
             ecosystem.extras(subject.packages),
         )
         env, path = subject.environment(plan.database), ecosystem.sandbox_spec().path
-        builder = new_builder(folder).plus(env, path)
+        builder = builder_for(plan, folder).plus(env, path)
         with progress.task(f"Installing {subject.name}", None):
             ecosystem.install(builder, declared)
             self._require_own_archives(folder, declared)
@@ -178,7 +194,7 @@ class _DecorBuild:
                 self._scaffold(builder, declared)
         builder.settings.remove_credentials(folder / "app")
         ecosystem.prepare_offline(folder, declared)
-        for secret in self._bench_files():
+        for secret in (*self._bench_files(), *self._private_files(declared)):
             remove(folder / "checkout" / secret)
         archives = tuple(Archive.of(package.file) for package in declared.own)
         pins = tuple(ecosystem.pins(folder))
@@ -226,6 +242,23 @@ class _DecorBuild:
                 "Look for a dependency or a scaffold that asks for another version than the "
                 f"one packed: {', '.join(package.file.name for package in declared.own)}."
             )
+
+    def _private_files(self, declared: DeclaredPackages) -> list[str]:
+        """The checkout's files that may hold a secret, and that its readable copy does without.
+
+        A file that git ignores is its owner's own, unless it is build output that a release ships.
+        """
+        if not self.shown:
+            return []
+        packed = (self.ecosystem.packed_files(package.file) for package in declared.own)
+        shipped = {posixpath.basename(name) for files in packed for name, _ in files}
+        ignored = self.shown.ignored_files()
+        return [
+            path
+            for path in self.shown.files
+            if (name := posixpath.basename(path)) not in shipped
+            and (path in ignored or name in CREDENTIAL_FILES)
+        ]
 
     def _bench_files(self) -> list[str]:
         """The bench's own files that must be removed from the readable copy of the checkout."""

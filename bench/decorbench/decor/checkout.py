@@ -113,6 +113,13 @@ class Checkout:
         history = self.repository and (self.repository.commit, self.repository.described)
         return digest(self.files, history, self.dirty)
 
+    def ignored_files(self) -> set[str]:
+        """There are none outside git, or in a folder that a repository above it ignores whole."""
+        if _git(self.root, "check-ignore", "."):
+            return set()
+        paths = "".join(f"{path}\0" for path in self.files)
+        return set(_git(self.root, "check-ignore", "-z", "--stdin", stdin=paths).split("\0"))
+
     def copy_to(self, copy: Path) -> None:
         for folder in {"", *(path.rpartition("/")[0] for path in self.files)}:
             (copy / folder).mkdir(parents=True, exist_ok=True)

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from decorbench.cache import copies_of, seal_of
-from decorbench.decor.build import Decor
-from decorbench.errors import DecorError, last_lines
+from decorbench.cache import boot_id, copies_of, is_sound, seal_of
+from decorbench.decor.build import Decor, app_state
+from decorbench.errors import DecorError, InstrumentError, last_lines
+from decorbench.faults import disk_full_message
 from decorbench.log import run_logged
-from decorbench.paths import cache_root, disk_full_message, locked, remove
+from decorbench.paths import cache_root, locked, remove
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 
@@ -51,7 +52,7 @@ class Copy:
         found = run_logged(search).stdout
         # The folder's own times are left out, since they change when a tool uses a cache in it.
         mode = self.dependencies.lstat().st_mode if found else 0
-        return f"{seal_of(self.decor.folder)} {mode}\0".encode() + found
+        return f"{seal_of(self.decor.folder)} {boot_id()} {mode}\0".encode() + found
 
     def listing_as_installed(self) -> bytes:
         return self._stamp.read_bytes()
@@ -81,6 +82,7 @@ class Copy:
         if self.dependencies_changed():
             remove(self.dependencies)
             _copy([self.installed] if self.installed.exists() else [], self.dependencies.parent)
+            self._require_sound_decor()
             self._stamp.write_bytes(self.listing())
 
     def refresh(self) -> None:
@@ -88,6 +90,14 @@ class Copy:
         self.reinstall()
         _copy([self.decor.folder / "offline"], self.folder)
         _copy([p for p in (self.decor.folder / "app").iterdir() if p != self.installed], self.app)
+        if self.decor.app_state != app_state(self.decor.folder, self.decor.ecosystem):
+            self._require_sound_decor()
+
+    def _require_sound_decor(self) -> None:
+        if self.decor.entry and not is_sound(self.decor.folder):
+            raise InstrumentError(
+                "the cached decor was damaged during the run. --resume builds it again and goes on."
+            )
 
     @property
     def _stamp(self) -> Path:

@@ -7,13 +7,14 @@ import shlex
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError, last_lines
 from decorbench.log import timed
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.process_group import group_that_ends_with_bench
 from decorbench.sandbox.programs import bubblewrap
 from decorbench.sandbox.spec import APP, ROOT, Mount
 from decorbench.text import strip_ansi
@@ -89,7 +90,7 @@ class Builder:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                start_new_session=True,
+                process_group=group_that_ends_with_bench(),
             ) as process,
         ):
             try:
@@ -127,7 +128,8 @@ class Builder:
         return ending, strip_ansi(kept.decode(errors="replace"))
 
     def _bubblewrap(self) -> list[str]:
-        command = [bubblewrap(), "--unshare-pid", "--die-with-parent", "--proc", "/proc"]
+        command = [bubblewrap(), "--unshare-pid", "--die-with-parent", "--new-session"]
+        command += ["--proc", "/proc"]
         for entry in Path("/").iterdir():
             if str(entry) not in ("/proc", ROOT):
                 command += ["--dev-bind-try", str(entry), str(entry)]
@@ -148,8 +150,8 @@ class _PromptDetector:
     word and read almost nothing, whereas a program at work always does one or the other.
     """
 
-    def __init__(self, session: int) -> None:
-        self._session = session
+    def __init__(self, pid: int) -> None:
+        self._process = Process(pid)
         self._words: set[bytes] = set()
         self._last_bytes_read = 0
         self._idle_since = time.monotonic()
@@ -169,9 +171,4 @@ class _PromptDetector:
         return time.monotonic() - self._idle_since > limit
 
     def _bytes_read(self) -> int:
-        total = 0
-        for process in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if os.getsid(int(process.name)) == self._session:
-                    total += int((process / "io").read_text().split()[1])
-        return total
+        return sum(process.bytes_read for process in self._process.descendants())

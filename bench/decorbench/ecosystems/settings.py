@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 #: The user's variables that any package manager may need to reach its registry.
 _NETWORK_VARIABLES = r"HOME|XDG_\w+|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_\w+|\w+_CA_(BUNDLE|CERTS)"
-_TOKEN = re.compile(r"(?:token|password|secret|_auth|ident)\s*[=:]\s*[\"']?([^\s\"'$]{8,})", re.I)
+_TOKEN = re.compile(
+    r"(?:token|password|secret|_key|_auth|ident)\s*[=:]\s*[\"']?([^\s\"'$]{8,})", re.I
+)
+_REGISTRY_TOKEN = re.compile(r"(?i)((?:_auth|authToken|_password)\s*[=:]\s*[\"']?)[^\s\"'$]{8,}")
 #: The `user:password@` of a URL. The password may itself hold an `@`.
 _LOGIN = re.compile(r"(?<=://)[^/\s@]+@(?:[^/\s@\",]+@)*")
 
@@ -22,6 +25,8 @@ class PackageManagerSettings:
     user_variables: tuple[str, ...]
     #: Its configuration files that may hold credentials, relative to the home folder.
     user_files: tuple[str, ...]
+    #: Other text that may hold credentials, such as the URLs of packages.
+    private_text: str = field(default="", repr=False)
 
     @classmethod
     def combined(cls, parts: Sequence["PackageManagerSettings"]) -> "PackageManagerSettings":
@@ -31,6 +36,10 @@ class PackageManagerSettings:
             tuple(file for part in parts for file in part.user_files),
         )
 
+    def knowing(self, texts: Iterable[str]) -> "PackageManagerSettings":
+        """The same settings, which also keep secret the credentials in these texts."""
+        return replace(self, private_text="\n".join((self.private_text, *texts)))
+
     def user_env(self) -> dict[str, str]:
         """The user's variables that builders get. Any other could end up in a scaffolded file."""
         wanted = re.compile("|".join((_NETWORK_VARIABLES, *self.user_variables)), re.IGNORECASE)
@@ -38,6 +47,7 @@ class PackageManagerSettings:
 
     def without_credentials(self, text: str) -> str:
         text = _LOGIN.sub("***@", text)
+        text = _REGISTRY_TOKEN.sub(r"\1***", text)
         for secret in self._credentials():
             text = text.replace(secret, "***@" if secret.endswith("@") else "***")
         return text
@@ -64,7 +74,7 @@ class PackageManagerSettings:
         """The tokens and logins in the user's settings, longest first, as one may hold another."""
         env = self.user_env()
         named = [v for k, v in env.items() if k.upper().endswith(("USERCONFIG", "CONFIG_FILE"))]
-        text = "\n".join(f"{name}={value}" for name, value in env.items())
+        text = "\n".join((self.private_text, *(f"{name}={value}" for name, value in env.items())))
         for file in (*(Path.home() / name for name in self.user_files), *map(Path, named)):
             with suppress(OSError):
                 text += "\n" + file.read_text(errors="replace")

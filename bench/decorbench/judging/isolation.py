@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from decorbench.errors import BenchError
+from decorbench.faults import TRIES, DisturbedError
 from decorbench.forks import Fork, stop
 from decorbench.log import keep_logging_to_stderr
 
@@ -40,17 +41,23 @@ def isolated(
     A job that takes longer than `seconds` is interrupted, and has `grace` seconds to clean up. The
     jobs after it run in a new process.
     """
-    done = 0
+    done = disturbed = 0
     while done < len(jobs):
-        for result in _run_in_one_fork(jobs[done:], seconds, grace):
-            done += 1
-            yield result
+        try:
+            for result in _run_in_one_fork(jobs[done:], seconds, grace):
+                done, disturbed = done + 1, 0
+                yield result
+        except DisturbedError:
+            if (disturbed := disturbed + 1) == TRIES:
+                raise
 
 
 def attempt(job: Callable[[], T]) -> T | JobFailure:
     """Run a job in this process, and turn whatever it raises into a JobFailure."""
     try:
         return job()
+    except DisturbedError:
+        raise
     except BenchError as error:
         return JobFailure(f"could not run: {error}")
     except SystemExit as error:
@@ -78,8 +85,12 @@ def _run_in_one_fork(
             if not fork.connection.poll(seconds):
                 yield JobFailure(f"did not answer within {seconds:g} s")
                 return
-            yield fork.connection.recv()
+            if isinstance(result := fork.connection.recv(), DisturbedError):
+                raise result
+            yield result
     except EOFError:
+        if fork.was_killed():
+            raise DisturbedError("a judge's process was killed from outside the bench.") from None
         yield JobFailure("ended its process without an answer")
     finally:
         stop([fork], grace)
@@ -93,7 +104,11 @@ def _run_jobs(jobs: Sequence[Callable[[], T]], seconds: float, results: Connecti
     printed = _capture_output()
     for job in jobs:
         signal.alarm(int(seconds) + 2)  # in case the parent is suspended and cannot end the job
-        result = attempt(job)
+        try:
+            result = attempt(job)
+        except DisturbedError as disturbed:
+            results.send(disturbed)
+            return
         with suppress(BlockingIOError):
             text = os.read(printed, 2**20).decode(errors="replace")
             result = JobFailure(f"printed {text[:80]!r}, and a judge must be silent")

@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from decorbench import records
+from decorbench.cache import cached
 from decorbench.errors import RefusalError
 from decorbench.judging.api import Checker
 from decorbench.judging.isolation import JobFailure, isolated
@@ -15,7 +16,7 @@ from decorbench.judging.judges import CHECK_SECONDS, Judge, decide, execute
 from decorbench.judging.mutation import Mutant, mutants
 from decorbench.judging.samples import EQUIVALENTS, ProofCase, read_cases
 from decorbench.log import timed
-from decorbench.paths import cached, engine_digest
+from decorbench.paths import engine_digest
 from decorbench.plan.document import Document, read_text
 
 _MAX_SHOWN = 12

@@ -5,10 +5,9 @@ import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
-from decorbench.databases.registry import open_with_database
+from decorbench.databases.registry import DATABASES
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.errors import DecorError
@@ -225,7 +224,8 @@ class TrialLedger:
     @contextmanager
     def open(self, sandbox_spec: SandboxSpec, opener: Opener) -> Iterator[WatchedSandbox]:
         plan, log = self._plan, self.log
-        with opener(sandbox_spec.plus(hook_sandbox_spec(plan.subject))) as sandbox:
+        watched = sandbox_spec.plus(hook_sandbox_spec(plan.subject), SandboxSpec(is_watched=True))
+        with opener(watched) as sandbox:
             recorder = CallRecorder(sandbox, self._snapshotter, self.dependencies, log)
             observer = LedgerObserver(
                 sandbox, plan, self._sources, recorder, log, self.missing_generators
@@ -249,7 +249,7 @@ def open_ledger(
     plan: Plan, copy: Copy, store: Store, log: EventLog, *extra: SandboxSpec
 ) -> AbstractContextManager[WatchedSandbox]:
     """Open a watched sandbox with its database, for work that needs only one sandbox."""
-    opener = partial(open_with_database, engine=plan.database)
+    opener = DATABASES[plan.database].open_empty
     return TrialLedger(plan, copy, store, log).open(copy.sandbox_spec.plus(*extra), opener)
 
 

@@ -45,7 +45,7 @@ class Connection:
     def __init__(self, api: ProviderApi, endpoint: Endpoint) -> None:
         self.api = api
         self._endpoint = endpoint
-        self._scrubber = Scrubber(endpoint.key)
+        self._scrubber = Scrubber(*endpoint.secrets)
         self._client, self._create = api.connect(endpoint)
 
     def close(self) -> None:

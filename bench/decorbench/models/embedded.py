@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from decorbench.cache import cached
 from decorbench.errors import DecorError, last_lines
 from decorbench.log import timed
-from decorbench.paths import cached, remove
+from decorbench.paths import remove
 from decorbench.progress import Advance, Progress
 from decorbench.records import digest, file_digest
 

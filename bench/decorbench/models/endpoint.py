@@ -1,11 +1,12 @@
 """A remote model's address and key, and the removal of that key from what comes back."""
 
+import base64
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from decorbench.errors import InputError
 
@@ -83,6 +84,16 @@ class Endpoint:
         return _CONVENTIONS[self.provider].url_variable
 
     @property
+    def secrets(self) -> tuple[str, ...]:
+        """The key, and a login in the address: as it was typed, and as it is sent."""
+        address = urlsplit(self.url)
+        if address.username is None:
+            return (self.key,)
+        typed = address.password or address.username
+        login = f"{unquote(address.username)}:{unquote(address.password or '')}"
+        return self.key, typed, unquote(typed), base64.b64encode(login.encode()).decode()
+
+    @property
     def credentials(self) -> dict[str, str]:
         header = _CONVENTIONS[self.provider].keys[self.key_variable]
         scheme = "Bearer " if header == "authorization" else ""
@@ -99,12 +110,14 @@ def _is_url(text: str) -> bool:
 
 
 class Scrubber:
-    """Masks the key in what an endpoint sends back."""
+    """Masks the key and the login in what an endpoint sends back."""
 
-    def __init__(self, key: str) -> None:
-        in_json = json.dumps(key)[1:-1]
-        spellings = dict.fromkeys((in_json.replace("/", "\\/"), in_json, key))
-        self._secrets = [s.encode() for s in spellings] if len(key) >= _SHORTEST_SECRET else []
+    def __init__(self, *secrets: str) -> None:
+        spellings: dict[str, None] = {}
+        for secret in (secret for secret in secrets if len(secret) >= _SHORTEST_SECRET):
+            in_json = json.dumps(secret)[1:-1]
+            spellings |= dict.fromkeys((in_json.replace("/", "\\/"), in_json, secret))
+        self._secrets = [spelling.encode() for spelling in spellings]
 
     def text(self, text: str) -> str:
         return self.whole(text.encode(errors="replace")).decode()

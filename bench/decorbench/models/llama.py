@@ -18,9 +18,10 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
+from decorbench.cache import cached
 from decorbench.errors import DecorError, last_lines
-from decorbench.paths import cached, remove, scratch
-from decorbench.records import digest, file_digest
+from decorbench.paths import remove, scratch
+from decorbench.records import digest
 
 #: A full context takes far less than this on one slow core, so only a hung server reaches it.
 _REPLY_SECONDS = 1800
@@ -103,9 +104,6 @@ def restore_prefix(tokens: list[int], server: LlamaServer, model_digest: str) ->
     """
     key, build = digest(model_digest, tokens)[:24], partial(_read_and_save, tokens, server)
     folder = cached("openings", key, build)
-    if not _is_intact(folder):
-        remove(folder)
-        cached("openings", key, build)
     folder.touch()
     (server.states / _STATE).symlink_to(folder / _STATE)
     try:
@@ -121,8 +119,3 @@ def _read_and_save(tokens: list[int], server: LlamaServer, folder: Path) -> None
     server.call("/completion", {"prompt": tokens, "n_predict": 1, "cache_prompt": False})
     server.call("/slots/0?action=save", {"filename": _STATE})
     shutil.move(server.states / _STATE, folder)
-    (folder / file_digest(folder / _STATE)).touch()
-
-
-def _is_intact(folder: Path) -> bool:
-    return (folder / _STATE).exists() and (folder / file_digest(folder / _STATE)).exists()

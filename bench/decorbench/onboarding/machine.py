@@ -32,7 +32,7 @@ def sandbox() -> str:
 
 def ptrace() -> str:
     counter = _ProgramCounter()
-    with open_sandbox(SandboxSpec()) as opened, watching(opened, counter):
+    with open_sandbox(SandboxSpec(is_watched=True)) as opened, watching(opened, counter):
         opened.run("env true", seconds=60)
     if not counter.programs:
         raise RefusalError("ptrace saw no program start. See docs/tutorial.md.")

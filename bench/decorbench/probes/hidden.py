@@ -16,9 +16,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, cast, get_args
 
+from decorbench.cache import cached
 from decorbench.decor.build import Decor
 from decorbench.errors import DecorError
-from decorbench.paths import cached, scratch
+from decorbench.paths import scratch
 from decorbench.plan.task_files import Files, write_folder
 from decorbench.probes.app import App
 from decorbench.records import digest

@@ -10,13 +10,13 @@ from decorbench.agents.script import ScriptAgent
 from decorbench.comparing.gate import GateConfig, check_baseline
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import BuildInputs, Decor, build_decor
-from decorbench.errors import BenchError, InputError, InstrumentError
+from decorbench.errors import BenchError, InputError, RefusalError
+from decorbench.faults import as_bench_error
 from decorbench.judging.judges import Judge
 from decorbench.judging.proof import require_proofs
 from decorbench.kinds.registry import kind_of
 from decorbench.ledger.events import CommandStarted, Event, StageBegan, StepChecked
 from decorbench.ledger.summaries import Cost
-from decorbench.paths import disk_full
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.plan.workflow import Workflow
@@ -102,6 +102,8 @@ class Cell:
         )
         self.folder = folder
         self.stored = stored
+        #: What ended this cell early, while the run's other cells went on.
+        self.fault: BenchError | None = None
         self.tasks = tuple(found.task for found in self.plan.tasks)
         self.report = blank_report(self.plan, self.agent.instrument)
         baseline = spec.gate.baseline or (stored.schedule.terms.baseline if stored else None)
@@ -197,11 +199,8 @@ class Cell:
             trial = replace(trial, listener=self._narrate)
         try:
             return TrialOutcome(trial_id, run_trial(kind_of(task), trial))
-        except BenchError as fault:
-            return TrialOutcome(trial_id, fault=fault)
-        except OSError as error:
-            other = InstrumentError(f"this machine failed a trial: {error}.")
-            return TrialOutcome(trial_id, fault=disk_full(error) or other)
+        except (BenchError, OSError, MemoryError) as fault:
+            return TrialOutcome(trial_id, fault=as_bench_error(fault))
 
     def receive(self, outcome: TrialOutcome) -> TrialReport | None:
         """Keep a trial's result and return it. None means a reference script, or no evidence."""
@@ -230,6 +229,9 @@ class Cell:
         return self._save(replace(self.report, status="refused", cause=cause))
 
     def conclude(self, cause: str | None) -> Report:
+        if isinstance(self.fault, RefusalError) and not self.stored:
+            return self.refuse(str(self.fault))
+        cause = str(self.fault) if self.fault else cause
         report, known = replace(self.report, cause=cause), self._results.summaries
         return self._save(conclude(report, self.folder, self.judges, self.schedule.terms, known))
 

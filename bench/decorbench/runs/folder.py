@@ -16,6 +16,7 @@ from string import ascii_lowercase
 from decorbench import records
 from decorbench.comparing.gate import GateConfig
 from decorbench.errors import InputError
+from decorbench.faults import disk_full
 from decorbench.ledger.files import Store
 from decorbench.paths import remove
 from decorbench.plan.task import Task
@@ -87,6 +88,14 @@ class Schedule:
 
 
 @dataclass(frozen=True)
+class TimeUsed:
+    """The contents of time.json: how much of its budget of seconds the run has used."""
+
+    seconds: float
+    version: int = 1
+
+
+@dataclass(frozen=True)
 class RunFolder:
     path: Path
 
@@ -100,6 +109,8 @@ class RunFolder:
         except FileExistsError:
             pass
         except OSError as error:
+            if full := disk_full(error):
+                raise full from None
             raise InputError(f"cannot make the run's folder {path}: {error.strerror}.") from None
         raise InputError(
             f"{path} already exists, and is never overwritten. Choose another --out, or add "
@@ -197,6 +208,13 @@ class RunFolder:
 
     def schedule(self) -> Schedule:
         return records.load(self.path / "run.json", Schedule)
+
+    def save_seconds_used(self, seconds: float) -> None:
+        records.save(self.path / "time.json", TimeUsed(round(seconds, 3)), durable=True)
+
+    def seconds_used(self) -> float:
+        file = self.path / "time.json"
+        return records.load(file, TimeUsed).seconds if file.exists() else 0.0
 
     def save_draft(self, report: object) -> None:
         """Save the report of a run that is under way, and remove any older pages beside it."""

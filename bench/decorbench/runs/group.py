@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
 from decorbench.comparing.changes import require_experiment
 from decorbench.comparing.summary import summarise
-from decorbench.errors import InputError
+from decorbench.errors import DecorError, InputError, RefusalError
+from decorbench.faults import undisturbed
 from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, CellSpec
 from decorbench.runs.conclusion import RunResult
@@ -22,6 +23,9 @@ from decorbench.runs.resuming import (
     stored_cells,
 )
 from decorbench.scoring.report import Report
+from decorbench.trials.budget import SharedSpending, Spending
+
+MOST_TRIALS = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class RunGroup:
     folder: RunFolder
     cells: Sequence[Cell]
     has_begun: bool = False
+    #: The cells whose trials can run.
+    prepared: list[Cell] = field(default_factory=list)
 
     @property
     def is_resumed(self) -> bool:
@@ -51,8 +57,38 @@ class RunGroup:
     def has_evidence(self) -> bool:
         return self.is_resumed or any(cell.folder.begun() for cell in self.cells)
 
-    def require_distinct_cells(self) -> None:
-        for one, other in combinations(self.cells, 2):
+    def prepare(self) -> None:
+        """A fault of one cell ends only that cell, unless the others are of no use without it."""
+        for cell in self.cells:
+            try:
+                undisturbed(cell.prepare)
+                self.prepared.append(cell)
+            except (DecorError, RefusalError) as fault:
+                none_is_left = not self.prepared and cell is self.cells[-1]
+                if none_is_left or cell.stored or self.spec.is_experiment:
+                    raise
+                cell.fault = fault
+        self._require_distinct_cells()
+
+    @contextmanager
+    def spending(self) -> Iterator[Spending]:
+        """All the cells share one budget, and a run that is resumed has what was left of it."""
+        limits, seconds = self.cells[0].plan.budget.run, self.folder.seconds_used()
+        with closing(SharedSpending(limits, seconds)) as spending:
+            for cell in self.prepared:
+                for cost in cell.paid_earlier():
+                    spending.add(cost)
+            try:
+                yield spending
+            finally:
+                self.save_seconds(spending)
+
+    def save_seconds(self, spending: Spending) -> None:
+        if self.has_begun and spending.limits.seconds:
+            self.folder.save_seconds_used(spending.seconds)
+
+    def _require_distinct_cells(self) -> None:
+        for one, other in combinations(self.prepared, 2):
             if self.spec.is_experiment:
                 require_experiment(summarise(one.report), summarise(other.report))
             elif one.report.fingerprint == other.report.fingerprint:
@@ -63,7 +99,7 @@ class RunGroup:
 
     def begin(self) -> None:
         """Make the folder ready for trials. A run that is killed leaves the draft of its report."""
-        for cell in self.cells:
+        for cell in self.prepared:
             cell.begin()
         self.folder.save_draft(self._result([cell.report for cell in self.cells]).overall)
         self.has_begun = True
@@ -83,6 +119,11 @@ def open_group(spec: RunSpec, output: OutputOptions, progress: Progress) -> Iter
     shard, seed, trials = output.shard, _first_seed(spec.cells, output), spec.cells[0].plan.trials
     if shard and not output.resume and shard.of > _trial_count(spec.cells, trials):
         raise InputError(f"--shard {shard} makes more shards than trials. Raise --trials.")
+    if (total := _trial_count(spec.cells, trials)) > MOST_TRIALS * (shard.of if shard else 1):
+        raise InputError(
+            f"that makes {total:,} trials, and one run or shard takes at most {MOST_TRIALS:,}. "
+            "Lower --trials, or split the run with --shard."
+        )
     whole = _find_folder(spec.runs_folder, output, progress)
     subfolders = len(spec.cells) if spec.has_cell_folders else 0
     with ExitStack() as stack:

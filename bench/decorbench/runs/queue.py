@@ -5,10 +5,11 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from decorbench.errors import BenchError, DecorError, InstrumentError
+from decorbench.errors import BenchError, DecorError, InputError, InstrumentError
 from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, TrialId
 from decorbench.runs.executors.base import Executor
+from decorbench.runs.group import RunGroup
 from decorbench.scoring.report import TrialReport
 from decorbench.text import some
 from decorbench.trials.budget import Spending
@@ -32,8 +33,9 @@ def trials_in_order(cells: Sequence[Cell]) -> Iterator[TrialId]:
 
 
 class TrialQueue:
-    def __init__(self, cells: Sequence[Cell], spending: Spending, progress: Progress) -> None:
-        self._cells = cells
+    def __init__(self, group: RunGroup, spending: Spending, progress: Progress) -> None:
+        self._group = group
+        self._cells = cells = group.prepared
         self._spending = spending
         self._progress = progress
         slots = list(trials_in_order(cells))
@@ -48,21 +50,28 @@ class TrialQueue:
         self._fault: BenchError | None = None
 
     def run_on(self, executor: Executor) -> None:
-        """Run them all. A fault lets those under way end, since they are paid for."""
+        """Run them all. A fault ends its own cell, but not the trials that are already paid for."""
         while self._fill(executor):
             with self._progress.task(self._label(), None):
                 outcome = executor.wait()
             seconds = time.monotonic() - self._under_way.pop(outcome.trial_id)
             self._durations[outcome.trial_id.reference].append(seconds)
-            trial = self._cells[outcome.trial_id.cell_index].receive(outcome)
-            self._fault = (
-                self._fault or outcome.fault or self._lasting_fault(outcome.trial_id, trial)
-            )
+            cell = self._cells[outcome.trial_id.cell_index]
+            trial = cell.receive(outcome)
+            cell.fault = cell.fault or outcome.fault or self._lasting_fault(outcome.trial_id, trial)
+            self._group.save_seconds(self._spending)
+            if isinstance(outcome.fault, InputError) or (
+                cell.fault and self._group.spec.is_experiment
+            ):
+                self._fault = self._fault or cell.fault
         if self._fault:
             raise self._fault
 
     def _fill(self, executor: Executor) -> bool:
         while self.left and not self._fault and len(self._under_way) < max(executor.size, 1):
+            if self._cells[self.left[0].cell_index].fault:
+                self.left.popleft()
+                continue
             try:
                 if not self.left[0].reference:
                     self._spending.require_some_left()

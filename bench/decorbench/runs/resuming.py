@@ -14,6 +14,10 @@ from decorbench.scoring.stored import load_report
 _ANEW = "Go on with the flags and files that it had, or start a new run without --resume."
 
 
+class DoesNotFitError(InputError):
+    """The stored run is sound, and cannot go on under the present flags, files or budget."""
+
+
 @dataclass(frozen=True)
 class StoredRun:
     schedule: Schedule
@@ -38,7 +42,9 @@ class StoredRun:
         )
         rejudge = f"`bench rejudge {folder.path}` moves it to today's judges, and it can go on."
         headline = f"the run in {folder.path} cannot be resumed: its fingerprint has changed."
-        raise InputError("\n".join((headline, *lines, rejudge if parts == ["judges"] else _ANEW)))
+        raise DoesNotFitError(
+            "\n".join((headline, *lines, rejudge if parts == ["judges"] else _ANEW))
+        )
 
     def drift_until(self, now: Report) -> tuple[str, ...]:
         since = drift(summarise(self.report), summarise(now)) if self.report else ()
@@ -58,7 +64,9 @@ def stored_cells(whole: RunFolder, subfolders: int) -> list[StoredRun | None]:
         counts = len(whole.cell_folders()), subfolders
         if counts[0] != counts[1]:
             held, asked = (f"{n} runs side by side" if n else "one run" for n in counts)
-            raise InputError(f"{whole.path} holds {held}, and these flags make {asked}. {_ANEW}")
+            raise DoesNotFitError(
+                f"{whole.path} holds {held}, and these flags make {asked}. {_ANEW}"
+            )
         return found
     if not any(found) and any(map(_is_content, whole.path.rglob("*"))):
         raise InputError(f"{whole.path} holds no run to resume. Choose another --out.")
@@ -71,10 +79,14 @@ def seed_and_trials(
 ) -> tuple[int | None, int]:
     """The seed and the number of trials: the stored run's, unless flags can give others."""
     if None not in (seed, stored.seed) and seed != stored.seed:
-        raise InputError(f"the stored run has --seed {stored.seed}, not {seed}. Leave --seed out.")
+        raise DoesNotFitError(
+            f"the stored run has --seed {stored.seed}, not {seed}. Leave --seed out."
+        )
     highest = max((trial.place[1] for folder in folders for trial in folder.begun()), default=0)
     if trials and trials < highest:
-        raise InputError(f"--trials {trials} would drop trials: the stored run reached {highest}.")
+        raise DoesNotFitError(
+            f"--trials {trials} would drop trials: the stored run reached {highest}."
+        )
     return (seed if stored.seed is None else stored.seed), trials or stored.trials
 
 
@@ -82,9 +94,9 @@ def require_same_shard(stored: Schedule, shard: Shard | None, trials: int) -> No
     """Another shard, or a share of more trials, would be other trials than the stored ones."""
     if stored.shard and (str(shard), trials) != (str(stored.shard), stored.trials):
         flags = f"--shard {stored.shard} --trials {stored.trials}"
-        raise InputError(f"the stored run has {flags}. {_ANEW}")
+        raise DoesNotFitError(f"the stored run has {flags}. {_ANEW}")
     if shard and not stored.shard:
-        raise InputError(f"the stored run is no shard. {_ANEW}")
+        raise DoesNotFitError(f"the stored run is no shard. {_ANEW}")
 
 
 def _read_stored(folder: RunFolder) -> StoredRun | None:

@@ -1,14 +1,16 @@
 """One trial, from start to end: work, probe, seal and judge."""
 
 import time
+from functools import partial
 
 from decorbench import records
 from decorbench.errors import DecorError, InstrumentError
+from decorbench.faults import undisturbed
 from decorbench.kinds.base import Result, TaskKind
 from decorbench.ledger.events import read_log
 from decorbench.log import timed
 from decorbench.trials.control import require_countable_generators
-from decorbench.trials.evidence import SealedTrial
+from decorbench.trials.evidence import SealedTrial, TrialRecord
 from decorbench.trials.spec import TrialSpec
 from decorbench.trials.trajectory import as_atif
 from decorbench.trials.work import run_agent
@@ -20,12 +22,10 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
     folder.begin(trial.task.prompt.text)
     record, fault = None, None
     try:
-        require_countable_generators(trial.plan, trial.decor)
-        with kind.fresh_app(trial) as copy:
-            with timed(f"{name}: the agent's work"):
-                work = run_agent(trial, copy)
-            with timed(f"{name}: probing"):
-                record = kind.probe(trial, work)
+        undisturbed(partial(require_countable_generators, trial.plan, trial.decor))
+        attempt = partial(_work_and_probe, kind, trial)
+        # A script does the same again at no cost. A model's second try would be another sample.
+        record = undisturbed(attempt) if trial.agent.instrument.scripted else attempt()
     except DecorError as raised:  # not the agent's fault, so the trial is sealed as not judgeable
         fault = raised
     with timed(f"{name}: sealing"):
@@ -36,6 +36,15 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
         raise fault
     with timed(f"{name}: judging"):
         return kind.judge(folder, trial.task, trial.plan.database, trial.judges)
+
+
+def _work_and_probe(kind: TaskKind[Result], trial: TrialSpec) -> TrialRecord:
+    name = trial.folder.path.name
+    with kind.fresh_app(trial) as copy:
+        with timed(f"{name}: the agent's work"):
+            work = run_agent(trial, copy)
+        with timed(f"{name}: probing"):
+            return undisturbed(partial(kind.probe, trial, work))
 
 
 def _save_trajectory(trial: TrialSpec) -> None:

@@ -25,6 +25,10 @@ class Process:
         return self._read("cmdline").split("\0")[:-1]
 
     @property
+    def name(self) -> str:
+        return self._read("comm").strip() or "a process"
+
+    @property
     def environ(self) -> dict[str, str]:
         pairs = (item.partition("=") for item in self._read("environ").split("\0")[:-1])
         return {name: value for name, _, value in pairs}
@@ -43,6 +47,10 @@ class Process:
         return self._field(f"task/{self.pid}/io", "wchar")
 
     @property
+    def bytes_read(self) -> int:
+        return self._field("io", "rchar")
+
+    @property
     def bytes_stored(self) -> int:
         """The bytes that this thread has written to a disk. HOME and /tmp are not on one."""
         return self._field(f"task/{self.pid}/io", "write_bytes")
@@ -56,14 +64,14 @@ class Process:
         return self._read("stat").rpartition(") ")[2].startswith(("R", "D"))
 
     def descendants(self) -> Iterator["Process"]:
-        pending = self._children()
+        pending = self.children()
         while pending:
             yield (child := pending.pop())
-            pending += child._children()
+            pending += child.children()
 
     def jobs(self) -> Iterator[int]:
         """The process groups of its jobs and of the shells that they started, parents first."""
-        for child in self._children():
+        for child in self.children():
             with suppress(ProcessLookupError):
                 if os.getpgid(child.pid) == child.pid:
                     yield from self._groups_in_session((child, *child.descendants()))
@@ -132,7 +140,7 @@ class Process:
             return file.read(size)
         return b""
 
-    def _children(self) -> list["Process"]:
+    def children(self) -> list["Process"]:
         lists = (self._read(f"task/{thread}/children") for thread in self._names("task"))
         return [Process(int(pid)) for pids in lists for pid in pids.split()]
 

@@ -1,6 +1,7 @@
 """A running sandbox, which has no network, a clean environment and a shell to take commands."""
 
 import json
+import math
 import os
 import secrets
 import select
@@ -10,17 +11,20 @@ import sys
 import termios
 import time
 import tty
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from decorbench.errors import DecorError, RefusalError, error_line, last_lines
+from decorbench.faults import DisturbedError
 from decorbench.log import timed
 from decorbench.paths import scratch
+from decorbench.sandbox.disturbances import Disturbances, kill_filter
 from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
 from decorbench.sandbox.process import Process
+from decorbench.sandbox.process_group import group_that_ends_with_bench
 from decorbench.sandbox.spec import HOME, ROOT, Mount, SandboxSpec
 from decorbench.sandbox.terminal import Excerpt, Terminal
 from decorbench.sandbox.watchdog import ResourceWatchdog
@@ -29,6 +33,8 @@ CONTROL = f"{ROOT}/control"
 #: How long a program must wait for input in silence before it counts as asking a question.
 QUESTION_SECONDS = 0.7
 
+#: How long a killed command has to end, before all other processes are killed too.
+_KILL_SECONDS = 5
 _NO_INPUT = "exec </dev/null\n"
 _ETC = {
     "passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
@@ -90,7 +96,9 @@ class Sandbox:
         self.terminal = terminal
         #: The host's id for the process that every command descends from.
         self.first_pid = first_pid
-        self.watchdog = ResourceWatchdog(spec.resource_limits or ResourceLimits(), self._kill_all)
+        self.disturbances = Disturbances()
+        limits = spec.resource_limits or ResourceLimits()
+        self.watchdog = ResourceWatchdog(limits, self._kill_all, self.disturbances.paused_seconds)
         self._process = process
         self._markers = markers
         self._control = control
@@ -102,6 +110,11 @@ class Sandbox:
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def was_killed(self) -> bool:
+        """bubblewrap exits with 1 if it cannot start, and passes on a death by a signal."""
+        return self._process.returncode not in (None, *range(128))
 
     @property
     def ended_by(self) -> Limit | None:
@@ -129,6 +142,8 @@ class Sandbox:
     def start(self, command: str, *, keep: int = 16_000) -> None:
         """Start bash text that can read from the terminal. Follow this with `wait`."""
         self._command = command
+        self.disturbances.paused_seconds()  # a pause before the command does not disturb it
+        self.disturbances.is_busy = True
         # Typed lines would be cut at 4,096 characters and lose their tabs, so a file carries it.
         self.provide("command", command + "\n")
         marker = f"\x1e{secrets.token_hex(8)}"
@@ -149,10 +164,11 @@ class Sandbox:
 
     def _wait(self, seconds: float, until: Callable[[], object], questions: bool) -> Result:
         assert self._output is not None
-        self._started = last_active = time.monotonic()
+        self._started = last_active = self._now()
         output_limit = max(self.watchdog.resource_limits.output_mb * MB, self._keep)
         while self._is_running:
-            has_output, now = self._read(), time.monotonic()
+            has_output, now = self._read(), self._now()
+            self.disturbances.require_none()
             if now - self._started > seconds or until():
                 return self.kill("time limit")
             if self._output.size > output_limit:
@@ -167,18 +183,35 @@ class Sandbox:
         return self._result("exited", self.terminal.exit_status)
 
     def renew_time_limit(self) -> None:
-        self._started = time.monotonic()
+        self._started = self._now()
 
     def kill(self, ending: Ending) -> Result:
-        """End the running command with its whole process group."""
+        """End the running command with its whole process group, or else with every process."""
+        began, first = self._now(), Process(self.first_pid)
         while self._is_running:
+            if self._now() - began > 2 * _KILL_SECONDS:
+                raise DecorError(f"a command had not ended {2 * _KILL_SECONDS} s after SIGKILL.")
+            self.disturbances.expect_kills()
             # A shell that outlived its own job would print "Killed" into the next command's output.
-            groups = (*Process(self.first_pid).jobs(), self.terminal.foreground_group())
+            groups = (*first.jobs(), self.terminal.foreground_group())
             for group in [g for g in dict.fromkeys(groups) if g not in (0, self.first_pid)]:
                 with suppress(ProcessLookupError):
                     os.killpg(group, signal.SIGKILL)
+            if self._now() - began > _KILL_SECONDS:
+                self.kill_processes(first.descendants())
+            self.terminal.restart_output()  # or the shell could never say that the command ended
             self._read()
         return self._result(ending, None)
+
+    def kill_processes(self, processes: Iterable[Process]) -> None:
+        for process in list(processes):
+            self.disturbances.expect_kills()
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGKILL)
+
+    def _now(self) -> float:
+        paused = self.disturbances.paused_seconds()
+        return time.monotonic() - paused
 
     def shut_down(self) -> None:
         """End every process inside, and return once they are all gone."""
@@ -188,6 +221,7 @@ class Sandbox:
         self._process.wait()
 
     def _kill_all(self) -> None:
+        self.disturbances.expect_kills(math.inf)
         if self.is_alive:
             with suppress(ProcessLookupError):
                 os.kill(self.first_pid, signal.SIGKILL)
@@ -199,6 +233,8 @@ class Sandbox:
     def _result(self, ending: Ending, exit_code: int | None) -> Result:
         assert self._output is not None
         output = self.terminal.leave(self._output)
+        self.disturbances.is_busy = False
+        self.disturbances.require_none()
         if not self.ended_by:
             self.watchdog.check_storage()
         if self.watchdog.fault:
@@ -223,8 +259,8 @@ class Sandbox:
         return has_output
 
 
-class SandboxDiedError(DecorError):
-    """The sandbox's first process ended while a command was running."""
+class SandboxDiedError(DisturbedError):
+    """The sandbox's first process ended, which nothing inside it can bring about."""
 
 
 @contextmanager
@@ -236,6 +272,8 @@ def open_sandbox(spec: SandboxSpec) -> Iterator[Sandbox]:
             try:
                 sandbox.run("true", seconds=60)
             except SandboxDiedError:
+                if sandbox.was_killed:
+                    raise
                 raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
         terminal.leave(start_up)
         folders = [mount.host for mount in spec.mounts if mount.writable]
@@ -255,7 +293,16 @@ def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitSta
     info_in, info_out = os.pipe()
     markers = stack.enter_context(os.fdopen(markers_out, "wb", buffering=0))
     with os.fdopen(info_in, "rb") as info:
-        with os.fdopen(markers_in, "rb"), os.fdopen(info_out, "wb"):
+        with (
+            os.fdopen(markers_in, "rb"),
+            os.fdopen(info_out, "wb"),
+            os.fdopen(os.memfd_create("seccomp"), "wb", buffering=0) as seccomp,
+        ):
+            descriptors = [markers_in, info_out]
+            if spec.is_watched:
+                os.pwrite(seccomp.fileno(), kill_filter(), 0)
+                descriptors.append(seccomp.fileno())
+                options += ["--seccomp", str(seccomp.fileno())]
             options += ["--as-pid-1", "--info-fd", str(info_out)]
             shell = ["setsid", "--ctty", "bash", "-m", f"{CONTROL}/shell", str(markers_in)]
             process = subprocess.Popen(
@@ -263,9 +310,9 @@ def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitSta
                 stdin=terminal.device,
                 stdout=terminal.device,
                 stderr=terminal.device,
-                pass_fds=(markers_in, info_out),
+                pass_fds=descriptors,
                 env={},
-                start_new_session=True,
+                process_group=group_that_ends_with_bench(),
             )
         stack.callback(process.wait)
         stack.callback(process.kill)

@@ -71,6 +71,12 @@ class Terminal:
         """Restore the terminal's modes, and discard the input that a killed program never read."""
         termios.tcsetattr(self.device, termios.TCSANOW, self._initial_modes)
         termios.tcflush(self.device, termios.TCIFLUSH)
+        self.restart_output()
+
+    def restart_output(self) -> None:
+        """Undo Ctrl-S and tcflow(). The kernel restarts only what TCOOFF has stopped."""
+        termios.tcflow(self.device, termios.TCOOFF)
+        termios.tcflow(self.device, termios.TCOON)
 
     def listen(self, limit: int) -> Excerpt:
         """Collect what is printed from now until `leave`."""

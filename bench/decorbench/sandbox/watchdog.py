@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.errors import DecorError
-from decorbench.paths import disk_full_message
+from decorbench.faults import disk_full_message
 from decorbench.sandbox.limits import MB, Limit, ResourceLimits
 from decorbench.sandbox.spec import IN_MEMORY
 
@@ -151,7 +151,10 @@ def _used(folder: Path) -> Usage:
 class ResourceWatchdog:
     """Polls one sandbox from the host, and calls `kill` when a limit is exceeded."""
 
-    def __init__(self, resource_limits: ResourceLimits, kill: Callable[[], None]) -> None:
+    def __init__(
+        self, resource_limits: ResourceLimits, kill: Callable[[], None], tick: Callable[[], object]
+    ) -> None:
+        """`tick` is called about ten times a second."""
         self.resource_limits = resource_limits
         #: Each limit that was reached, with its value.
         self.reached: dict[Limit, int] = {}
@@ -159,6 +162,7 @@ class ResourceWatchdog:
         #: Why the sandbox was killed, if that was the machine's fault.
         self.fault: DecorError | None = None
         self._kill = kill
+        self._tick = tick
         self._storage: Storage | None = None
         self._measuring = threading.Lock()
         self._stopped = threading.Event()
@@ -218,6 +222,7 @@ class ResourceWatchdog:
 
     def _repeat(self, check: Callable[[], None]) -> None:
         while not self._stopped.wait(_TICK_SECONDS) and not (self.ended_by or self.fault):
+            self._tick()
             try:
                 check()
             except OSError as error:  # nothing may run unwatched

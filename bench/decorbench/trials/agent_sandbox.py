@@ -49,7 +49,7 @@ class AgentSandbox:
         self.shell.attach(self._watched.sandbox, self._watched.recorder)
 
     def _close(self, *, keep_database: bool) -> None:
-        self.shell.abandon_question()
+        self.shell.detach()
         self._watched.observer.look_for_generators()
         if keep_database:
             self.database.stop(self._watched.sandbox)

@@ -24,10 +24,14 @@ _TOKENS_NOT_REPORTED = (
 class Spending:
     """What one trial, or a whole run, is known to have spent so far."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, earlier_seconds: float = 0.0) -> None:
         self.limits = limits
         self.cost = Cost()
-        self._began = time.monotonic()
+        self._began = time.monotonic() - earlier_seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
 
     def add(self, cost: Cost) -> None:
         self.cost += cost
@@ -35,7 +39,7 @@ class Spending:
     @property
     def reached(self) -> str | None:
         """The first limit that has been reached, with its unit, as in "3 turns"."""
-        cost = replace(self.cost, seconds=time.monotonic() - self._began)
+        cost = replace(self.cost, seconds=self.seconds)
         for name, unit in _UNITS.items():
             if (limit := getattr(self.limits, name)) and getattr(cost, name) >= limit:
                 return unit.format(limit)
@@ -54,8 +58,8 @@ class SharedSpending(Spending):
 
     _ENTRY = struct.Struct("qqqd")
 
-    def __init__(self, limits: Limits) -> None:
-        super().__init__(limits)
+    def __init__(self, limits: Limits, earlier_seconds: float = 0.0) -> None:
+        super().__init__(limits, earlier_seconds)
         self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._offset = 0
         self._lock = threading.Lock()

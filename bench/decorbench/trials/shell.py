@@ -4,11 +4,9 @@ import io
 import math
 import os
 import shlex
-import signal
 import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,6 +56,7 @@ class SandboxShell:
         self._excluded_seconds = 0.0
         self._waiting = False
         self._ended_by: Callable[[], str | None] = lambda: None
+        self._paused_seconds: Callable[[], float] = float
         #: The limit that cut the agent's work short, if any did.
         self.stopped_by: str | None = None
 
@@ -65,6 +64,7 @@ class SandboxShell:
         """Run later commands in this sandbox. A limit that ended an earlier one still holds."""
         earlier = self._ended_by()
         self._sandbox = sandbox
+        self._paused_seconds = sandbox.disturbances.paused_seconds
         self._ended_by = lambda: earlier or sandbox.ended_by
         self._recorder = recorder
         self._snapshot: Tree = recorder.snapshot()
@@ -77,7 +77,8 @@ class SandboxShell:
 
     @property
     def clock(self) -> tuple[float, float]:
-        return self._log.seconds - self._excluded_seconds, self._budget.seconds
+        excluded = self._excluded_seconds + self._paused_seconds()
+        return self._log.seconds - excluded, self._budget.seconds
 
     @property
     def reply_timeout(self) -> float:
@@ -184,7 +185,12 @@ class SandboxShell:
     def record(self, event: ModelTurn | ToolUsed | HarnessActed) -> None:
         self._log.add(self._budget_tracker.charge(event) if isinstance(event, ModelTurn) else event)
 
-    def abandon_question(self) -> None:
+    def detach(self) -> None:
+        self._abandon_question()
+        self._excluded_seconds += self._paused_seconds()
+        self._paused_seconds = float
+
+    def _abandon_question(self) -> None:
         """Kill the command that still waits for an answer, if one does."""
         if self._waiting:
             self._waiting = False
@@ -192,7 +198,7 @@ class SandboxShell:
 
     def _begin(self, event: CommandStarted) -> Outcome | None:
         """Count and log a command. Returns a refusal instead if a limit forbids it."""
-        self.abandon_question()
+        self._abandon_question()
         if refusal := self._refusal():
             return refusal
         # An agent CLI is the agent itself, so it does not count as a command.
@@ -225,9 +231,7 @@ class SandboxShell:
         return Outcome(result, tuple(sorted(changed)))
 
     def _kill_call(self, pid: int) -> None:
-        for process in (*Process(pid).descendants(), Process(pid)):
-            with suppress(ProcessLookupError):
-                os.kill(process.pid, signal.SIGKILL)
+        self._sandbox.kill_processes((*Process(pid).descendants(), Process(pid)))
         self._sandbox.terminal.reset()
 
     def _out_of_time(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from decorbench.agents.agent import TableState
 from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.faults import undisturbed
 from decorbench.ledger.events import DependenciesChanged, Effect, StepChecked
 from decorbench.ledger.files import Changes, Tree
 from decorbench.log import timed
@@ -125,11 +126,14 @@ class AppStepChecker:
         control = control_of(trial.plan, trial.task, trial.decor)
         if tree == self._ledger.scaffold and not dependencies.kept:
             return _Version(tree, {}, control.built, self._dependency_changes)
-        with fresh_copy(trial.decor) as copy:
-            dependencies.write_kept(copy)
-            rebuilder = AppRebuilder(trial.plan, trial.task, copy, trial.folder.store)
-            built = rebuilder.build(tree, control.tables)
-        return _Version(tree, dependencies.kept, built, self._dependency_changes)
+
+        def build() -> Built:
+            with fresh_copy(trial.decor) as copy:
+                dependencies.write_kept(copy)
+                rebuilder = AppRebuilder(trial.plan, trial.task, copy, trial.folder.store)
+                return rebuilder.build(tree, control.tables)
+
+        return _Version(tree, dependencies.kept, undisturbed(build), self._dependency_changes)
 
     @contextmanager
     def _between_sandboxes(self) -> Iterator[None]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.agents.cli.recipe import Recipe
+from decorbench.cache import cached
 from decorbench.ecosystems.builder import TIMEOUT_SECONDS
 from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
 from decorbench.errors import DecorError
-from decorbench.paths import cached
 from decorbench.progress import Progress
 from decorbench.records import digest
 from decorbench.sandbox.programs import PYTHON

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from decorbench.cli import options
+from decorbench.cli.streams import echo
 
 
 @click.command("baseline")
@@ -31,7 +32,5 @@ def command(run: Path, to: Path) -> None:
     save_baseline(summary, to)
     lacks = (too_few_trials(summary, name, s.trials) for name, s in summary.tasks.items())
     for lack in dict.fromkeys((*filter(None, lacks), *uncertainties(summary))):
-        click.echo(escape_controls(f"Warning: {lack}."), err=True)
-    click.echo(
-        escape_controls(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`.")
-    )
+        echo(f"Warning: {lack}.", err=True)
+    echo(escape_controls(f"Wrote {to}. Commit it, and gate with `bench run --baseline {to}`."))

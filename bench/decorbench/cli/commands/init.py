@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from decorbench.cli.streams import echo
+
 
 @click.command("init")
 @click.option(
@@ -14,9 +16,9 @@ def command(ci: str | None) -> None:
     from decorbench.onboarding.init import CONFIG, initialise, left_to_fill_in
 
     for line in initialise(Path.cwd(), with_workflow=bool(ci)):
-        click.echo(line)
+        echo(line)
     if left := left_to_fill_in(Path(CONFIG)) if Path(CONFIG).is_file() else []:
-        click.echo("Left to fill in:\n" + "\n".join(f"  {line}" for line in left))
+        echo("Left to fill in:\n" + "\n".join(f"  {line}" for line in left))
     if ci:
-        click.echo("The workflow needs the repository variable DECORBENCH_SOURCE: see its top.")
-    click.echo("Next: `bench doctor` tries it all, and `bench run` measures.")
+        echo("The workflow needs the repository variable DECORBENCH_SOURCE: see its top.")
+    echo("Next: `bench doctor` tries it all, and `bench run` measures.")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from decorbench.cli import options
+from decorbench.cli.streams import echo
 
 
 @click.command("list")
@@ -17,17 +18,16 @@ def command(config: Path | None, clear_cache: bool, with_model: bool) -> None:
     from decorbench.onboarding.inventory import inventory
     from decorbench.paths import cache_root
     from decorbench.plan.project import Project
-    from decorbench.text import escape_controls
 
     if with_model and not clear_cache:
         raise click.UsageError("--with-model goes with --clear-cache.")
     if clear_cache:
         cleared = cache.clear(with_model=with_model)
-        click.echo(f"Removed {decimal(cleared.size)} from {cache_root()}.")
+        echo(f"Removed {decimal(cleared.size)} from {cache_root()}.")
         if cleared.in_use:
-            click.echo(f"Kept what a run is using ({cleared.in_use} of its entries).")
+            echo(f"Kept what a run is using ({cleared.in_use} of its entries).")
         if not with_model and (model := cache.sizes()["models"]):
-            click.echo(f"Kept the model ({decimal(model)}); --with-model removes it too.")
+            echo(f"Kept the model ({decimal(model)}); --with-model removes it too.")
         return
     sizes = cache.sizes()
     kinds = {k: f"{decimal(size):>9}  {cache.KINDS[k]}" for k, size in sizes.items() if size}
@@ -36,5 +36,5 @@ def command(config: Path | None, clear_cache: bool, with_model: bool) -> None:
     width = max(len(name) for rows in sections.values() for name in rows)
     for title, rows in sections.items():
         lines = (f"  {name:{width}}  {text}".rstrip() for name, text in rows.items())
-        click.echo(escape_controls("\n".join((title, *lines, ""))))
-    click.echo("`bench list --clear-cache` empties it, and keeps the model.")
+        echo("\n".join((title, *lines, "")))
+    echo("`bench list --clear-cache` empties it, and keeps the model.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from decorbench.cli import options
+from decorbench.cli.streams import echo
 from decorbench.errors import Exit, InputError, RefusalError
 
 if TYPE_CHECKING:
@@ -55,10 +56,10 @@ def command(
         try:
             proof = require_proof(judge)
         except RefusalError as error:
-            click.echo(f"Error: {error}", err=True)
+            echo(f"Error: {error}", err=True)
             worst = Exit.REFUSED
         else:
-            click.echo(_score(judge, proof))
+            echo(_score(judge, proof))
             worst = max(worst, Exit.GATE_FAILED if proof.survivors else Exit.COMPLETE)
     for task in tasks or tasks_to_prove(project, subject):
         worst = max(
@@ -74,22 +75,21 @@ def _prove_task(project: "Project", chosen: "RunOptions", judges: tuple["Judge",
     from decorbench.kinds.registry import kind_of
     from decorbench.reporting.words import task_proof_line
     from decorbench.runs.planning import make_plan
-    from decorbench.text import escape_controls
 
     try:
         plan, progress = make_plan(project, chosen, known_asks(judges)), LiveProgress()
         [found] = plan.tasks
         if not (kind := kind_of(found.task)).has_proof:
             line = f"task {chosen.tasks[0]}: a {kind.name} task needs no proof of its own"
-            click.echo(escape_controls(line))
+            echo(line)
             return Exit.COMPLETE
         decor = build_decor(plan, progress)
         with progress.task(f"Proving the task {found.task.name}", None):
             proof = kind.prove(plan, found, decor, judges)
     except InputError as error:  # one broken task should not hide the others
-        click.echo(escape_controls(f"Error: {error}"), err=True)
+        echo(f"Error: {error}", err=True)
         return error.exit
-    click.echo(escape_controls(f"task {task_proof_line(proof)}"))
+    echo(f"task {task_proof_line(proof)}")
     return Exit.COMPLETE
 
 

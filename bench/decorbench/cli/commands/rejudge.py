@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from decorbench.cli import options
+from decorbench.cli.streams import echo
 
 
 @click.command("rejudge")
@@ -18,7 +19,6 @@ def command(run: Path, config: Path | None, baseline: Path | None) -> None:
     from decorbench.plan.project import Project
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.rejudging import rejudge
-    from decorbench.text import escape_controls
 
     whole = RunFolder(run if run.is_dir() else run.parent)
     judges = load_judges(Project.open(config).folders("judges"))
@@ -26,6 +26,6 @@ def command(run: Path, config: Path | None, baseline: Path | None) -> None:
     for folder, report in result.cells.items():
         prefix = "" if folder == whole else f"{folder.path.name}: "
         for line in list(changed_verdicts(earlier[folder], report)) or ["No verdict changed."]:
-            click.echo(escape_controls(prefix + line), err=True)
-        click.echo(f"The earlier verdicts are in {folder.path / 'earlier'}.", err=True)
+            echo(prefix + line, err=True)
+        echo(f"The earlier verdicts are in {folder.path / 'earlier'}.", err=True)
     finish(result.overall, whole.path)

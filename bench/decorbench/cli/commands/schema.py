@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from decorbench.cli import options
+from decorbench.cli.streams import echo
 
 if TYPE_CHECKING:
     from decorbench.schema.shape import Schema, Table
@@ -29,10 +30,10 @@ def command(path: Path, dialect: str | None, as_json: bool) -> None:
 
     reading = read_schema(path, dialect)
     schema = reading.schema
-    click.echo(to_json(schema) if as_json else "\n".join(map(_printable, _describe(schema))))
+    echo(to_json(schema) if as_json else "\n".join(map(_printable, _describe(schema))))
     for found in reading.disagreements:
         warning = f'Warning: table "{found.table}" {found.detail}. The catalog\'s count is used.'
-        click.echo(_printable(warning), err=True)
+        echo(_printable(warning), err=True)
 
 
 def _describe(schema: "Schema") -> Iterator[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from decorbench.cli import options
+from decorbench.cli.streams import echo
 
 
 @click.command("truth")
@@ -41,7 +42,6 @@ def command(
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.planning import LoadedProject
     from decorbench.runs.truth import find_truth, stored_truth
-    from decorbench.text import escape_controls
 
     if stored:
         if decor or config or subject or database or out:
@@ -54,9 +54,9 @@ def command(
     claimed = () if database else tuple(dict.fromkeys(loaded.plan.subject.databases))
     result = find_truth(loaded.plan, claimed or (loaded.plan.database,), folder, LiveProgress())
     show(view(document_of(result)))
-    click.echo(escape_controls(f"Result and evidence: {folder.path}"))
+    echo(f"Result and evidence: {folder.path}")
     if result.cause == INTERRUPTED:
         sys.exit(128 + signal.SIGINT)
     if result.cause:
-        click.echo(escape_controls(f"Error: {result.cause}"), err=True)
+        echo(f"Error: {result.cause}", err=True)
     sys.exit(result.exit)

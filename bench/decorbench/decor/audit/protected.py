@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench import records
+from decorbench.cache import cached
 from decorbench.decor.audit.inspector.contents import members
 from decorbench.decor.audit.inspector.packages import MANIFESTS, package_name
 from decorbench.decor.audit.inspector.protocol import git_hash
 from decorbench.ecosystems.registry import PROJECT_FILES
-from decorbench.paths import cache_root, cached
+from decorbench.paths import cache_root
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
 

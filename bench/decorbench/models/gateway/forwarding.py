@@ -40,7 +40,7 @@ class Forwarder:
         self._endpoint = endpoint
         self._exchanges = exchanges
         self._timeout = timeout
-        self._scrubber = Scrubber(endpoint.key)
+        self._scrubber = Scrubber(*endpoint.secrets)
         # `_deadline` ends the trial first. This only frees the thread that is still reading.
         timeouts = httpx2.Timeout(timeout + 5, connect=20)
         self._client = httpx2.Client(timeout=timeouts, follow_redirects=False)

@@ -12,17 +12,19 @@ from pathlib import Path
 from typing import get_args
 
 from decorbench.agents.agent import AgentInfo
+from decorbench.errors import DecorError
 from decorbench.forks import Fork, stop
 from decorbench.models.endpoint import Provider
 from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, TrialId, TrialOutcome
 from decorbench.runs.executors.base import Executor
+from decorbench.sandbox.limits import MB
 from decorbench.trials.budget import Spending
 
 #: How long an interrupted trial has to stop its sandbox and its database.
 GRACE_SECONDS = 15
-#: Room for a worker, its database, and a package manager or a compiler in its sandbox.
-_BYTES_A_JOB = 2**30
+#: A trial's own process needs this much, besides what its sandbox may use.
+_WORKER_MB = 256
 #: More trials than this at once mostly meet a provider's rate limit.
 _MOST_REMOTE = 8
 _CGROUP = Path("/sys/fs/cgroup")
@@ -41,7 +43,8 @@ class LocalExecutorFactory:
     @contextmanager
     def __call__(self, cells: Sequence[Cell], spending: Spending, left: int) -> Iterator[Executor]:
         instruments = [cell.agent.instrument for cell in cells]
-        size = min(self.size(instruments, spending), left)
+        memory_mb = max(cell.plan.budget.memory_mb for cell in cells)
+        size = min(self.size(instruments, spending, memory_mb), left)
 
         def run_trial(trial_id: TrialId) -> TrialOutcome:
             # The commands of several trials at once could not be followed.
@@ -49,7 +52,11 @@ class LocalExecutorFactory:
 
         with ExitStack() as stack:
             for agent in {id(cell.agent): cell.agent for cell in cells}.values():
-                stack.enter_context(agent.ready())
+                try:
+                    stack.enter_context(agent.ready())
+                except DecorError as fault:
+                    for cell in (cell for cell in cells if cell.agent is agent):
+                        cell.fault = fault
             if size == 1:
                 yield InlineExecutor(run_trial)
                 return
@@ -57,7 +64,7 @@ class LocalExecutorFactory:
             paid = not all(instrument.scripted for instrument in instruments)
             yield FirstTrialAlone(workers) if paid and self.asked is None else workers
 
-    def size(self, instruments: Sequence[AgentInfo], spending: Spending) -> int:
+    def size(self, instruments: Sequence[AgentInfo], spending: Spending, memory_mb: int) -> int:
         models = [instrument for instrument in instruments if not instrument.scripted]
         if local := [m for m in models if (m.model or "").split(":")[0] not in get_args(Provider)]:
             if (self.asked or 1) > 1:
@@ -70,7 +77,8 @@ class LocalExecutorFactory:
             return self.asked
         if models and (spending.limits.turns or spending.limits.tokens or spending.limits.money):
             return 1  # the budget's end wastes every trial that is under way
-        return min(machine_jobs(), _MOST_REMOTE) if models else machine_jobs()
+        jobs = machine_jobs(memory_mb)
+        return min(jobs, _MOST_REMOTE) if models else jobs
 
 
 class InlineExecutor:
@@ -154,13 +162,14 @@ class FirstTrialAlone:
         return self.executor.wait()
 
 
-def machine_jobs(cgroup: Path = _CGROUP) -> int:
-    """One for each core, as far as the free memory goes, within a container's limits."""
+def machine_jobs(memory_mb: int, cgroup: Path = _CGROUP) -> int:
+    """One for each core, as far as the free memory gives each its limit, also in a container."""
+    each = (memory_mb + _WORKER_MB) * MB
     bounds = [len(os.sched_getaffinity(0))]
     if free := re.search(r"MemAvailable: *(\d+) kB", Path("/proc/meminfo").read_text()):
-        bounds.append(int(free[1]) * 1024 // _BYTES_A_JOB)
+        bounds.append(int(free[1]) * 1024 // each)
     with suppress(OSError, ValueError):  # "max" is no limit
-        bounds.append(int((cgroup / "memory.max").read_text()) // _BYTES_A_JOB)
+        bounds.append(int((cgroup / "memory.max").read_text()) // each)
     with suppress(OSError, ValueError):
         quota, period = map(int, (cgroup / "cpu.max").read_text().split())
         bounds.append(quota // period)

@@ -1,5 +1,6 @@
 """`--scheduler`: what the command line needs of a cluster. Dask is imported once it is known."""
 
+import ipaddress
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -54,7 +55,7 @@ class ClusterExecutorFactory:
 
         packed = pack([_bundle(cell) for cell in cells])
         each = LocalExecutorFactory(left, Silent()).size(
-            [cell.agent.instrument for cell in cells], spending
+            [cell.agent.instrument for cell in cells], spending, cells[0].plan.budget.memory_mb
         )
         most = self._jobs or left
         with connect_to_scheduler(self._address) as link:
@@ -79,5 +80,23 @@ def _checked(address: str) -> str:
     with suppress(ValueError):
         url = urlsplit(address if "://" in address else f"tcp://{address}")
         if url.scheme in ("tcp", "tls", "ws", "wss") and url.hostname and url.port:
+            _require_encryption(url.scheme, url.hostname)
             return f"{url.scheme}://{url.netloc}"
     raise InputError(f'--scheduler takes an address such as tcp://10.0.0.5:8786, not "{address}".')
+
+
+def _require_encryption(scheme: str, host: str) -> None:
+    """Whoever can reach a scheduler can read the archives and the tasks, and run any program."""
+    import dask
+    import distributed  # noqa: F401  (it gives Dask's settings their defaults)
+
+    is_loopback = host == "localhost"
+    with suppress(ValueError):
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    is_waived = dask.config.get("distributed.comm.require-encryption") is False
+    if not (is_loopback or is_waived or scheme in ("tls", "wss")):
+        raise InputError(
+            f"the scheduler at {host} is on another machine, and {scheme}:// is not encrypted. "
+            "Use tls://, with the certificates in Dask's `distributed.comm.tls` settings. On a "
+            "network that you trust, set DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False."
+        )

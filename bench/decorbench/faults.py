@@ -1,0 +1,65 @@
+"""The one rule for whose fault a failure is.
+
+Whatever happens inside a sandbox is the agent's doing, or its app's, and is judged. That includes
+a process that it kills and dependencies that it wrecks. Whatever reaches a step from outside is
+the machine's doing, and is never judged: the step is tried again, and if that is not possible or
+does not help, the trial is not judgeable. sandbox/disturbances.py tells the two apart.
+"""
+
+import errno
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from decorbench.errors import BenchError, DecorError, InstrumentError
+
+T = TypeVar("T")
+TRIES = 3
+_ULIMIT = "Check `ulimit -a`, and any limits of its container."
+
+
+class DisturbedError(DecorError):
+    """Something outside the step killed one of its processes, or paused it."""
+
+
+def undisturbed(step: Callable[[], T]) -> T:
+    """Run a step that can be repeated from its start, again if the machine disturbs it."""
+    for _ in range(TRIES - 1):
+        with suppress(DisturbedError):
+            return step()
+    return step()
+
+
+def as_bench_error(error: Exception) -> BenchError:
+    """An error that nothing expected is the machine's or the bench's, and never the agent's."""
+    if isinstance(error, BenchError):
+        return error
+    if isinstance(error, OSError):
+        limited = error.errno in (
+            errno.EMFILE,
+            errno.ENFILE,
+            errno.EAGAIN,
+            errno.ENOMEM,
+            errno.EFBIG,
+        )
+        cause = f"this machine failed the bench: {error}.{f' {_ULIMIT}' if limited else ''}"
+        return disk_full(error) or InstrumentError(cause)
+    if isinstance(error, MemoryError) or "can't start new thread" in str(error):
+        return InstrumentError(f"the bench ran out of memory or of threads. {_ULIMIT}")
+    return InstrumentError(
+        f"the bench itself failed: {type(error).__name__}: {error}. --verbose shows where."
+    )
+
+
+def disk_full_message(where: object) -> str:
+    return (
+        f"the disk that holds {where} is full. Free some room, "
+        "or move the run (--out), the cache (BENCH_CACHE) or temporary files (TMPDIR)."
+    )
+
+
+def disk_full(error: OSError) -> InstrumentError | None:
+    """The fault to report, if the error is for want of room."""
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        return None
+    return InstrumentError(disk_full_message(error.filename or "the bench's files"))
