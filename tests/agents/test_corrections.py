@@ -44,7 +44,7 @@ def test_a_rewrite_that_helps_is_a_correction_and_the_report_says_the_check_was_
     assert "- The column title is nullable. It must be NOT NULL." in endpoint.last_message(2)
     assert "index.txt" not in str(endpoint.requests[2])
     assert "acme" not in "".join(map(endpoint.last_message, range(4)))
-    assert "1 of 1 rewrite kept" in " ".join(ran.stdout.split())
+    assert "Kept 1 of 1 rewrite" in " ".join(ran.stdout.split())
     replayed = bench.trial((ran.folder / "trials/shop-1/replay.sh").read_text())
     assert (replayed.manual, replayed.checked_steps) == (trial.manual, None)
 
@@ -88,7 +88,7 @@ def test_an_input_is_corrected_and_generated_again_at_no_cost_in_corrections(pac
 def test_a_harmful_command_spoils_no_later_one(harm, paced, bench, endpoint):
     # `acme migrate` fails on a database that it has already built.
     ran = paced(harm, f"{FINISHED_ITEM} && acme migrate", SHELF)
-    assert "undone" in endpoint.last_message(1)
+    assert "put back" in endpoint.last_message(1)
     trial = ran.trial
     assert (trial.finished, trial.manual.lines, trial.manual.input_lines) == (True, 0, 0)
     assert trial.from_generators.facts == trial.from_generators.of_facts
@@ -127,6 +127,14 @@ def test_a_table_may_take_two_commands(paced, endpoint):
     stub = "mkdir models; echo id:int title:string:required note:text >models/item"
     assert paced(stub, "wrong", "acme make all", SHELF).trial.finished
     assert "lacks this table" in endpoint.last_message(1)
+
+
+def test_commands_that_never_gave_their_table_spoil_no_later_one(paced):
+    quietly_wrong = "mkdir models; echo id:nonsense >models/item; acme make all; true"
+    shelf = "mkdir -p models; echo id:int label:text >models/shelf; acme make all"
+    ran = paced(quietly_wrong, "true", "true", shelf)
+    assert (ran.trial.right_name.tables, ran.trial.manual.input_lines) == (1, 1)
+    assert [todo.cause for todo in ran.report.todo] == ["unknown"]
 
 
 def test_only_a_few_differences_are_shown_at_once_and_the_rest_come_next(paced, endpoint):

@@ -50,8 +50,12 @@ class StepChecker(Protocol):
     def begin(self) -> None:
         """Take the app as it is now as the version to go back to."""
 
-    def check(self) -> Effect | None:
-        """Build the app, and compare it with that version. Returns None if nothing has changed."""
+    def check(self) -> bool:
+        """Build the app if it has changed since the last check. Returns whether it had."""
+
+    @property
+    def effect(self) -> Effect | None:
+        """How the app that was last checked compares with that version. None if it is the same."""
 
     def table(self, part: int) -> TableState:
         """The table of this part of the prompt, counted from 0, as it was last built."""

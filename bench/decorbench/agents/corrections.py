@@ -39,12 +39,13 @@ class TableCheck:
     def run(self, reply: Reply, part: int) -> Attempt:
         """Run one of a table's commands, and undo it if it did harm."""
         attempt, wording = self.turns.run(reply), self.wording
-        effect, error = self.checker.check(), self.checker.table(part).error
-        if effect is None:
+        if not self.checker.check():
             return attempt
+        effect, error = self.checker.effect, self.checker.table(part).error
         # What a failed command leaves behind can fail every later one, even if the app builds.
         if effect == "nearer" or (effect == "same" and attempt.written):
-            self.checker.keep(is_correction=False)
+            if effect == "nearer" or self.is_built(part):
+                self.checker.keep(is_correction=False)
             missing = "" if self.is_built(part) else wording.not_built
             return replace(attempt, message=paragraphs(attempt.message, missing))
         self.checker.undo(is_correction=False)
@@ -55,12 +56,18 @@ class TableCheck:
             "further": wording.further,
         }
         # A command's own error says more than that of the build which it broke.
-        why = harm.get(effect, "") if attempt.written else ""
+        why = harm.get(effect or "", "") if attempt.written else ""
         return Attempt(paragraphs(attempt.message, why, wording.undone))
+
+    def give_up(self) -> None:
+        """Undo the commands that never gave their table, since some tools fail and exit 0."""
+        if self.checker.effect:
+            self.checker.undo(is_correction=False)
 
     def settle(self) -> Effect | None:
         """Keep the changes by hand if they brought the app nearer to the task, or undo them."""
-        if (effect := self.checker.check()) == "nearer":
+        self.checker.check()
+        if (effect := self.checker.effect) == "nearer":
             self.checker.keep(is_correction=True)
         elif effect:
             self.checker.undo(is_correction=True)
@@ -141,7 +148,8 @@ class TableCheck:
             self._rewrite_whole(path, told, differences)
         # An input changes the database only once the command that reads it has run again.
         with suppress(LimitReachedError, ContextFullError):  # the rewrite must still be settled
-            if self.checker.check() == "same" and turns.says_yes(self.wording.unchanged):
+            is_unchanged = self.checker.check() and self.checker.effect == "same"
+            if is_unchanged and turns.says_yes(self.wording.unchanged):
                 turns.run(turns.ask(turns.wording.correct, turns.wording.command))
         return self.settle()
 

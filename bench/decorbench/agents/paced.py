@@ -88,6 +88,7 @@ class PacedLoop:
             tries -= bool(written) or not attempt.written
             text, written = attempt.message, (*written, *attempt.written)
         else:
+            check.give_up()
             history.end_step(keep=0)
             return
         before_review = history.turns_in_step

@@ -56,7 +56,7 @@ class CheckWording:
     not_built: str = "A database was built from the app's files, and it lacks this table."
     broken: str = "After that, the app's database no longer built:\n{error}"
     further: str = "After that, the app's database was further from the task."
-    undone: str = "So all that the command changed was undone."
+    undone: str = "So the app was put back as it was before."
 
     differs: str = "A database was built from the app's files. Its table is not the one asked for:"
     still_differs: str = "That helped. The table is still not the one asked for:"

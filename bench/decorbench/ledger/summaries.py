@@ -148,6 +148,7 @@ class EditUse:
 class CheckedSteps:
     """What came of the paced loop's check, which builds the app after each step."""
 
+    #: The steps in which a table's commands wrote something.
     commands: int
     commands_undone: int
     rewrites: int

@@ -33,6 +33,8 @@ _NO_TOOLS = re.compile(
 )
 _USE_RESPONSES = re.compile(r"v1/responses")
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
+#: The values of `finish_reason` with which a server says that it gave up on a reply.
+FAILED_ENDINGS = ("error", "abort", "insufficient_system_resource")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import msgspec
 from decorbench.errors import DecorError
 from decorbench.models.connection import Create, Tokens
 from decorbench.models.endpoint import Endpoint
+from decorbench.models.failures import FAILED_ENDINGS
 from decorbench.models.model import (
     Message,
     Reasoning,
@@ -109,7 +110,7 @@ class OpenAIChat:
         choice, usage = completion.choices[0], completion.usage or _Usage()
         if choice.finish_reason == "content_filter":
             raise DecorError(f"the endpoint withheld the model's reply ({choice.finish_reason}).")
-        if choice.finish_reason in ("error", "insufficient_system_resource"):
+        if choice.finish_reason in FAILED_ENDINGS:
             raise ValueError(f'it ended with "{choice.finish_reason}"')
         content = choice.message.content or ""
         if not isinstance(content, str):

@@ -97,6 +97,11 @@ def limit_caveats(events: Sequence[Event]) -> Iterator[str]:
         )
 
 
+def _lacks_a_table(trial: TrialReport) -> bool:
+    names = trial.right_name
+    return names is not None and names.tables + len(names.renamed_tables) < names.of_tables
+
+
 def model_warnings(model: str | None, trials: Sequence[TrialReport]) -> Iterator[str]:
     judged = [trial for trial in trials if trial.generator_calls]
     if not model or not judged:
@@ -108,7 +113,7 @@ def model_warnings(model: str | None, trials: Sequence[TrialReport]) -> Iterator
             f"{model} may be too weak to measure this subject: it made no good call in any trial. "
             "Try a stronger model, or a guide with an example."
         )
-    elif all(delivered) and not any(trial.friction.stumbles for trial in judged):
+    elif all(delivered) and not any(t.friction.stumbles or _lacks_a_table(t) for t in judged):
         yield (
             f"{model} may be too flattering: it met no friction in any trial. "
             "A weaker model shows more of what a newcomer meets."

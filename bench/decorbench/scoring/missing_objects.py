@@ -11,7 +11,7 @@ from decorbench.ledger.events import Asked, CallStarted, Event, FilesChanged
 from decorbench.ledger.files import FileEntry, Store
 from decorbench.ledger.history import Edit
 from decorbench.ledger.summaries import Call
-from decorbench.ledger.undone import without_undone
+from decorbench.ledger.undone import undone_steps, without_undone
 from decorbench.plan.task import Task
 from decorbench.schema.comparison import ASK_OF, Comparison, Difference, Feature
 from decorbench.scoring.detail import Got, MissingObject, Why
@@ -26,6 +26,7 @@ from decorbench.trials.evidence import TrialRecord
 _REACH = 200
 _NEEDS_AN_EDIT: Why = "needs an edit"
 _BROKEN: Why = "broken"
+_UNCLEAR: Why = "unclear"
 #: An undeclared program that wrote may well be a generator.
 _GENERATING = ("generator", "other")
 
@@ -43,8 +44,8 @@ class _Correction:
 def request_detector(
     task: Task, record: TrialRecord, events: Sequence[Event], store: Store, comparison: Comparison
 ) -> RequestDetector:
+    undone = {call for step in undone_steps(events) for call in step.calls}
     attribution, events = record.attribution, list(without_undone(events))
-    broken = [error.call for error in record.generators_only_detail.broken]
     # A call that was killed, was cut off or wanted the network refused nothing.
     calls = [
         call
@@ -52,15 +53,20 @@ def request_detector(
         if call.role == "generator" or (call.role, call.outcome) == ("other", "ok")
         if call.outcome != "help"
         and call.exit_code < 126
-        and (call.id in broken or call.id not in attribution.thrown_away)
+        and (call.id in undone or call.id not in attribution.thrown_away)
         if not (is_offline(call) or call.cut_off)
     ]
     fed = {call for event in events if isinstance(event, Asked) for call in event.calls}
     fed |= {e.call for e in events if isinstance(e, CallStarted) and e.repeat is None}
     left_out = dict.fromkeys(
+        (c.id for c in calls if c.id in undone and c.outcome == "ok"), _UNCLEAR
+    )
+    left_out |= dict.fromkeys(
         (error.call for error in record.generators_only_detail.failed), _NEEDS_AN_EDIT
     )
-    left_out |= dict.fromkeys(broken, _BROKEN)
+    left_out |= dict.fromkeys(
+        (error.call for error in record.generators_only_detail.broken), _BROKEN
+    )
     good = [
         c for c in attribution.calls if c.outcome == "ok" and c.id not in attribution.thrown_away
     ]

@@ -74,9 +74,9 @@ def _check_line(trials: Trials) -> str:
         return ""
     commands, undone, rewrites, kept = map(sum, zip(*map(astuple, checked), strict=True))
     return (
-        "on: the app was built after each step, and the model was shown how its table differed. "
-        f"In all, {kept} of {counted(rewrites, 'rewrite')} kept, and {undone} of "
-        f"{counted(commands, 'writing command')} undone"
+        "on: each table was built, and its differences were shown to the model. "
+        f"Kept {kept} of {counted(rewrites, 'rewrite')}, and {commands - undone} of "
+        f"{counted(commands, 'step')} by command"
     )
 
 

@@ -52,15 +52,17 @@ class AppStepChecker:
             self._kept = self._latest = self._build()
             self._saved_database.refresh()
 
-    def check(self) -> Effect | None:
+    def check(self) -> bool:
         self._sandbox.log_changes()
-        latest = self._latest
-        if (
-            changed_files(latest.tree, self._ledger.tree)
-            or latest.dependency_changes != self._dependency_changes
-        ):
-            with self._between_sandboxes(), timed("the check of a step"):
-                self._latest = self._build()
+        files = changed_files(self._latest.tree, self._ledger.tree)
+        if not files and self._latest.dependency_changes == self._dependency_changes:
+            return False
+        with self._between_sandboxes(), timed("the check of a step"):
+            self._latest = self._build()
+        return True
+
+    @property
+    def effect(self) -> Effect | None:
         return None if self._latest is self._kept else self._effect
 
     def table(self, part: int) -> TableState:

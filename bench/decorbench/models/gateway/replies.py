@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from decorbench.models.failures import FAILED_ENDINGS
 from decorbench.models.gateway.requests import Json, Wire
 
 _DATA = re.compile(rb"^data:(.*)$", re.MULTILINE)
@@ -110,6 +111,8 @@ def _chat(event: Json, reply: ParsedReply) -> None:
         _input_details(usage.get("prompt_tokens_details"), reply)
     for choice in event["choices"]:
         reply.complete |= bool(choice.get("finish_reason") or choice.get("message"))
+        if choice.get("finish_reason") in FAILED_ENDINGS:
+            reply.error = f'the reply ended with "{choice["finish_reason"]}"'
         message = choice.get("delta") or choice["message"]
         reply.add_text(message.get("content"))
         for call in message.get("tool_calls") or ():
