@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from decorbench.cache import KEPT, Entry, copies_of
+from decorbench.cache import KEPT, Entry, cached, copies_of
 from decorbench.databases.registry import new_database, open_with_database
 from decorbench.errors import DecorError
 from decorbench.sandbox.spec import SandboxSpec
@@ -40,7 +40,7 @@ def test_a_killed_build_leaves_nothing_that_is_trusted():
     killed = "lambda f: [(f / 'half').touch(), os.kill(os.getpid(), 9)]"
     code = f"import os, decorbench.cache as c; c.Entry('decors', 'a', 1).fill({killed})"
     assert subprocess.run([sys.executable, "-c", code]).returncode == -9
-    assert sorted(os.listdir(Entry("decors", "a", 1).fill(write))) == ["file", "seal"]  # noqa: PTH208
+    assert sorted(os.listdir(Entry("decors", "a", 1).fill(write))) == ["checked", "file", "seal"]  # noqa: PTH208
 
 
 @pytest.mark.parametrize("damage", ["rm file", ": > file", "rm seal", "touch extra"])
@@ -79,3 +79,22 @@ def test_a_damaged_empty_database_is_built_again(cache):
         assert sandbox.run("psql $DATABASE_URL -Atc 'SELECT 6 * 7'", seconds=60).output.split() == [
             "42"
         ]
+
+
+@pytest.mark.parametrize("damaged", [b"", b"\0\0\0\0", b"wh"], ids=["empty", "zeroed", "torn"])
+@pytest.mark.parametrize("name", ["file", "seal"])
+def test_damage_that_keeps_a_files_time_is_found(name, damaged, tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCH_CACHE", str(tmp_path))
+    builds = []
+
+    def build(folder):
+        builds.append((folder / "file").write_bytes(b"whol"))
+
+    file = cached("things", "key", build) / name
+    status = file.stat()
+    time.sleep(0.02)  # a change time moves only with the kernel's tick
+    file.write_bytes(damaged)
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    for _ in range(2):
+        assert (cached("things", "key", build) / "file").read_bytes() == b"whol"
+    assert len(builds) == 2

@@ -9,12 +9,13 @@ does not help, the trial is not judgeable. sandbox/disturbances.py tells the two
 import errno
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from decorbench.errors import BenchError, DecorError, InstrumentError
+from decorbench.errors import BenchError, DecorError, InputError, InstrumentError
 
 T = TypeVar("T")
 TRIES = 3
+_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM, errno.EFBIG, errno.ENOSPC)
 _ULIMIT = "Check `ulimit -a`, and any limits of its container."
 
 
@@ -32,18 +33,14 @@ def undisturbed(step: Callable[[], T]) -> T:
 
 def as_bench_error(error: Exception) -> BenchError:
     """An error that nothing expected is the machine's or the bench's, and never the agent's."""
+    # A file that cannot be read for want of descriptors is not bad input.
+    if isinstance(error, InputError) and getattr(error.__context__, "errno", None) in _EXHAUSTED:
+        error = cast(OSError, error.__context__)
     if isinstance(error, BenchError):
         return error
     if isinstance(error, OSError):
-        limited = error.errno in (
-            errno.EMFILE,
-            errno.ENFILE,
-            errno.EAGAIN,
-            errno.ENOMEM,
-            errno.EFBIG,
-        )
-        cause = f"this machine failed the bench: {error}.{f' {_ULIMIT}' if limited else ''}"
-        return disk_full(error) or InstrumentError(cause)
+        advice = f" {_ULIMIT}" if error.errno in _EXHAUSTED else ""
+        return disk_full(error) or InstrumentError(f"this machine failed: {error}.{advice}")
     if isinstance(error, MemoryError) or "can't start new thread" in str(error):
         return InstrumentError(f"the bench ran out of memory or of threads. {_ULIMIT}")
     return InstrumentError(

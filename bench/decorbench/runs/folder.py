@@ -16,7 +16,6 @@ from string import ascii_lowercase
 from decorbench import records
 from decorbench.comparing.gate import GateConfig
 from decorbench.errors import InputError
-from decorbench.faults import disk_full
 from decorbench.ledger.files import Store
 from decorbench.paths import remove
 from decorbench.plan.task import Task
@@ -109,8 +108,6 @@ class RunFolder:
         except FileExistsError:
             pass
         except OSError as error:
-            if full := disk_full(error):
-                raise full from None
             raise InputError(f"cannot make the run's folder {path}: {error.strerror}.") from None
         raise InputError(
             f"{path} already exists, and is never overwritten. Choose another --out, or add "

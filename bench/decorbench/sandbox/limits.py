@@ -42,6 +42,11 @@ class ResourceLimits:
     #: The output of one command. Far less of it is kept.
     output_mb: Amount = 256
 
+    @property
+    def most_memory_mb(self) -> int:
+        """Files in /tmp and in the home folder are held in memory too."""
+        return self.memory_mb + self.disk_mb
+
     def of(self, limit: Limit) -> int:
         allowed: int = getattr(self, KEYS[limit])
         return allowed

@@ -164,6 +164,7 @@ def test_an_absent_scheduler_is_named(start):
     [
         (["--scheduler", "nowhere"], "takes an address"),
         (["--scheduler", ""], "takes an address"),
+        (["--scheduler", "scheduler.invalid:8786"], "is not encrypted"),
         (["--scheduler", "127.0.0.1:port"], "takes an address"),
         (["--scheduler", "127.0.0.1:1", "--decor", "linked"], "no worker is sent"),
     ],

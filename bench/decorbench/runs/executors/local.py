@@ -43,7 +43,7 @@ class LocalExecutorFactory:
     @contextmanager
     def __call__(self, cells: Sequence[Cell], spending: Spending, left: int) -> Iterator[Executor]:
         instruments = [cell.agent.instrument for cell in cells]
-        memory_mb = max(cell.plan.budget.memory_mb for cell in cells)
+        memory_mb = max(cell.plan.budget.most_memory_mb for cell in cells)
         size = min(self.size(instruments, spending, memory_mb), left)
 
         def run_trial(trial_id: TrialId) -> TrialOutcome:

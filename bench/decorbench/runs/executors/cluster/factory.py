@@ -55,7 +55,7 @@ class ClusterExecutorFactory:
 
         packed = pack([_bundle(cell) for cell in cells])
         each = LocalExecutorFactory(left, Silent()).size(
-            [cell.agent.instrument for cell in cells], spending, cells[0].plan.budget.memory_mb
+            [cell.agent.instrument for cell in cells], spending, cells[0].plan.budget.most_memory_mb
         )
         most = self._jobs or left
         with connect_to_scheduler(self._address) as link:

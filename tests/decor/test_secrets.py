@@ -1,0 +1,82 @@
+"""No credential reaches a sandbox or a file of a run, and a build cannot write to the checkout."""
+
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from decorbench.models.endpoint import Endpoint, Scrubber
+
+SECRET = "dummy-secret-0123"
+
+
+def everything(ran):
+    files = (path for path in ran.folder.rglob("*") if path.is_file())
+    return ran.stdout + ran.stderr + "".join(path.read_text(errors="replace") for path in files)
+
+
+def from_checkout(bench, more=""):
+    bench.edit('archives = ["dist/*.whl"]', f'source = "."\n{more}')
+
+
+def test_a_linked_checkout_has_none_of_its_owners_ignored_files(bench):
+    from_checkout(bench)
+    for name in (".npmrc", "master.key"):
+        (bench.root / name).write_text(f"token={SECRET}\n")
+    (bench.root / ".gitignore").write_text("master.key\ncli.py\n")
+    with (bench.root / "pyproject.toml").open("a") as file:
+        file.write('\n[tool.hatch.build]\nartifacts = ["cli.py"]\n')
+    subprocess.run(["git", "init", "-q", bench.root], check=True)
+    ran = bench.run("--decor", "linked", script=f"grep -r token= '{bench.root}'\n{bench.RIGHT}")
+    assert ran.trial.finished  # it needs cli.py, which git ignores and the release ships
+    assert SECRET not in everything(ran)
+
+
+def test_a_failing_pack_does_not_show_the_checkouts_token(bench):
+    from_checkout(bench, """pack = ["cut -d= -f2 .env; exit 1"]""")
+    (bench.root / ".env").write_text(f"API_TOKEN={SECRET}\n")
+    ran = bench.run(script="true")
+    assert (ran.exit_code, "***" in ran.stderr) == (3, True)
+    assert SECRET not in everything(ran)
+
+
+def test_a_scaffold_cannot_write_to_the_checkout(bench):
+    bench.edit('["acme new"]', f"""["acme new", "touch '{bench.root}/written'"]""")
+    ran = bench.run(script="true")
+    assert (ran.exit_code, "Read-only" in ran.stderr) == (3, True)
+    assert not (bench.root / "written").exists()
+
+
+def test_the_login_in_a_url_of_requires_is_in_no_sandbox_and_no_run(bench, tmp_path):
+    for name in ("tool", "extra"):
+        (package := tmp_path / name / "package").mkdir(parents=True)
+        manifest = f'{{"name": "{name}", "version": "1.0.0", "bin": {{"{name}": "cli.js"}}}}'
+        (package / "package.json").write_text(manifest)
+        (package / "cli.js").write_text("#!/usr/bin/env node\n")
+        subprocess.run(["tar", "czf", f"../{name}.tgz", "package"], cwd=package.parent, check=True)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        (bench.root / "bench.toml").write_text(f"""
+            version = 1
+            run = {{tasks = ["shop"], database = "sqlite"}}
+            [subject]
+            name = "tool"
+            ecosystem = "node"
+            archives = ["{tmp_path}/tool.tgz"]
+            requires = ["http://me:{SECRET}@127.0.0.1:{server.server_port}/extra.tgz"]
+            materialise = ["extra"]
+            generators = [{{name = "make", program = "tool"}}]
+        """)
+        ran = bench.run(script="grep -rah 'http://me' /decor/app /decor/offline")
+        server.shutdown()
+    assert ran.trial
+    assert SECRET not in everything(ran)
+
+
+def test_the_login_in_an_endpoints_address_is_masked_as_typed_and_as_sent():
+    address = {"OPENAI_BASE_URL": "http://me:pass%40word1@127.0.0.1:1/v1"}
+    scrubber = Scrubber(*Endpoint.from_environment("openai", "m", address).secrets)
+    assert (
+        scrubber.text("pass%40word1 pass@word1 Basic bWU6cGFzc0B3b3JkMQ==") == "*** *** Basic ***"
+    )

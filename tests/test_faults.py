@@ -1,0 +1,206 @@
+"""A fault of the machine is never a result, and an agent's fault is never an excuse."""
+
+import os
+import runpy
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from decorbench.databases.registry import open_with_database
+from decorbench.faults import TRIES, DisturbedError, undisturbed
+from decorbench.judging.isolation import isolated
+from decorbench.log import run_logged
+from decorbench.paths import SHIPPED
+from decorbench.sandbox import disturbances
+from decorbench.sandbox.process import Process
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
+
+
+@contextmanager
+def signalling(word, number=signal.SIGKILL, times=1):
+    """Signal the first of this test's own descendants that have `word` among their arguments."""
+    sent, is_over = set(), threading.Event()
+
+    def watch():
+        while len(sent) < times and not is_over.wait(0.01):
+            for process in Process(os.getpid()).descendants():
+                if word in process.argv and process.pid not in sent:
+                    sent.add(process.pid)
+                    os.kill(process.pid, number)
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()
+    assert sent
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])
+def test_a_signal_from_outside_is_no_result(number):
+    with (
+        signalling("31.5", number),
+        pytest.raises(DisturbedError, match=r"sleep was .* from outside"),
+        open_with_database(SandboxSpec(), "sqlite") as sandbox,
+    ):
+        sandbox.run("sleep 31.5; true", seconds=20)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["sleep 9 & kill -9 $!; wait $!", "timeout -s KILL 0.1 sleep 9", "sleep 9 & kill $!; wait $!"],
+)
+def test_a_kill_from_inside_is_the_commands_own(command):
+    with open_with_database(SandboxSpec(), "sqlite") as sandbox:
+        assert sandbox.run(command, seconds=20).exit_code in (137, 143)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", [0, 1], ids=["the server", "one of its children"])
+def test_a_database_that_is_killed_from_outside_is_no_result(victim):
+    with (
+        pytest.raises(DisturbedError, match="postgres was killed from outside"),
+        open_with_database(SandboxSpec(), "postgres") as sandbox,
+    ):
+        os.kill(list(Process(sandbox.first_pid).descendants())[victim].pid, signal.SIGKILL)
+        sandbox.run("sleep 1", seconds=20)
+
+
+def test_a_short_pause_is_not_counted_and_a_long_one_disturbs_only_a_command(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(disturbances, "_clocks", lambda: (now[0], now[0]))
+    seen = disturbances.Disturbances()
+    for gap, is_busy, total in ((0.1, True, 0), (3, True, 3), (600, False, 603)):
+        now[0], seen.is_busy = now[0] + gap, is_busy
+        assert seen.paused_seconds() == pytest.approx(total)
+        seen.require_none()
+    now[0], seen.is_busy = now[0] + 60, True
+    seen.paused_seconds()
+    with pytest.raises(DisturbedError, match="paused for 60 s"):
+        seen.require_none()
+
+
+def test_a_killed_program_of_the_bench_is_not_taken_at_its_word():
+    tries = []
+
+    def step():
+        tries.append(None)
+        return run_logged(["sh", "-c", "echo half; kill -9 $$"])
+
+    with pytest.raises(DisturbedError, match="`sh` was killed"):
+        undisturbed(step)
+    assert len(tries) == TRIES
+
+
+def test_a_judge_that_is_killed_is_asked_again(tmp_path):
+    def job():
+        if not (tmp_path / "once").exists():
+            (tmp_path / "once").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return "verdict"
+
+    assert list(isolated([lambda: "first", job], seconds=20)) == ["first", "verdict"]
+
+
+def test_a_script_that_was_killed_from_outside_runs_again(bench):
+    with signalling("1.25"):
+        trial = bench.trial(f"sleep 1.25 || exit\n{bench.RIGHT}")
+    assert (trial.finished, trial.generator_calls.ok, trial.generator_calls.failed) == (True, 2, 0)
+
+
+def test_a_trial_that_is_killed_every_time_is_not_judgeable(bench):
+    with signalling("21.5", times=TRIES):
+        ran = bench.run(script=f"sleep 21.5\n{bench.RIGHT}")
+    [trial] = ran.report.trials
+    assert (ran.exit_code, trial.status) == (3, "not_judgeable")
+    assert "killed from outside" in trial.cause
+
+
+@pytest.mark.parametrize(
+    "harm",
+    ["kill -9 $$", "pip uninstall -y acme", "rm -rf ./*", "acme make e a --slow & kill -9 $!"],
+)
+def test_an_agent_that_harms_itself_is_judged(harm, bench):
+    ran = bench.run(script=f"acme make entity item\n{harm}")
+    assert (ran.exit_code, ran.trial.finished) == (0, False)
+
+
+@pytest.mark.parametrize("stop", ["termios.tcflow(1, termios.TCOOFF)", "time.sleep(9)"])
+def test_a_command_ends_at_its_limit_though_the_terminal_is_stopped(stop):
+    with open_sandbox(SandboxSpec()) as sandbox:
+        sandbox.start(f"python3 -c 'import termios, time; {stop}'")
+        if "sleep" in stop:
+            sandbox.terminal.type("\x13")  # Ctrl-S
+        assert sandbox.wait(0.5, questions=False).ending == "time limit"
+        assert sandbox.run("echo on", seconds=20).output == "on\n"
+
+
+OPEN_SANDBOXES = """
+from decorbench.sandbox.sandbox import open_sandbox
+from decorbench.sandbox.spec import SandboxSpec
+while True:
+    with open_sandbox(SandboxSpec()):
+        pass
+"""
+
+
+@pytest.mark.slow
+def test_no_sandbox_outlives_a_bench_that_is_killed_as_it_starts(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    for _ in range(10):
+        with subprocess.Popen([sys.executable, "-c", OPEN_SANDBOXES]) as bench:
+            while bench.poll() is None and not any(
+                child.name == "bwrap" and str(tmp_path) in str(child.argv)
+                for child in Process(bench.pid).children()
+            ):
+                pass
+            bench.kill()
+    time.sleep(1)
+    processes = (Process(int(entry.name)) for entry in Path("/proc").glob("[0-9]*"))
+    assert [p.pid for p in processes if p.name == "bwrap" and str(tmp_path) in str(p.argv)] == []
+
+
+def run_in_shell(bench, before, after=""):
+    (bench.root / "right.sh").write_text(bench.RIGHT)
+    command = f"{before} {sys.executable} -m decorbench run --agent script:right.sh --out o {after}"
+    ran = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
+    assert "Traceback" not in ran.stderr
+    return ran
+
+
+def test_an_ascii_locale_changes_nothing(bench):
+    bench.edit('name = "acme"\neco', 'name = "acmé"\neco')
+    ran = run_in_shell(bench, "LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0")
+    assert (ran.returncode, "acmé" in ran.stdout) == (0, True)
+
+
+def test_output_that_cannot_be_written_is_exit_3_and_the_run_is_kept(bench):
+    ran = run_in_shell(bench, "", ">/dev/full")
+    assert (ran.returncode, "No space left" in ran.stderr) == (3, True)
+    assert (bench.root / "o/report.html").exists()
+
+
+def test_a_low_ulimit_is_named(bench):
+    ran = run_in_shell(bench, "ulimit -n 14;")
+    assert (ran.returncode, "`ulimit -a`" in ran.stderr) == (3, True)
+
+
+def test_an_escape_code_in_a_message_is_spelled_out(bench):
+    bench.edit("[run]", '"k\\u001b[2J" = 1\n[run]')
+    for ran in (bench("run"), bench("run", "--\x1b[2J")):
+        assert (ran.exit_code, "\x1b" in ran.stderr, "\\x1b[2J" in ran.stderr) == (2, False, True)
+
+
+def test_a_short_soak_ends_with_the_numbers_of_a_quiet_run(acme_checkout, tmp_path):
+    soak = runpy.run_path(str(SHIPPED / "benchmarks/soak.py"))["Soak"](acme_checkout, tmp_path, 1)
+    assert list(soak.faults(trials=6)) == []
+    assert soak.done["kill"]
