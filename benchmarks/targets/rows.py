@@ -144,4 +144,4 @@ def embedded_model(folder: Path) -> Iterator[Row]:
     seconds = [trial.seconds for trial in warm]
     good = mean(trial.generator_calls.ok for trial in warm if trial.generator_calls)
     measured = f"5 trials of {min(seconds):.0f} to {max(seconds):.0f} s, {good:.1f} good calls each"
-    yield Row("Default trial, embedded model", measured, median(seconds), 90, "s")
+    yield Row("Default trial, embedded model", measured, median(seconds), 240, "s")

@@ -35,6 +35,7 @@ def choice(text, **fields):
         {"body": choice(None)},
         {"body": choice("<think>Hm.</think>\n")},
         {"body": choice("```bash\ntouch no\n```", finish_reason="error")},
+        {"body": choice("```bash\ntouch no\n```", finish_reason="abort")},
         {"body": choice("```bash\ntouch no\n```", error={"code": 502})},
         {"body": choice("```bash\ntouch no\n```") | {"usage": {"prompt_tokens": -1}}},
         {"body": {"error": {"code": 1001, "message": "Try later."}}},

@@ -30,6 +30,18 @@ def test_no_command_harms_the_next_and_each_inherits_what_it_did(bench, typed):
     assert {edit.path: edit.size for edit in again.edits} == {"crlf": 2, "leaked": 0, "notes": 3}
 
 
+def test_a_file_whose_name_holds_a_time_is_found_under_its_new_name(bench, monkeypatch):
+    def work(self, task, shell):
+        made = shell.run("acme make entity item$(date +%s%N) id:int").changed
+        shell.run(f"sed -i s/INTEGER/TEXT/ {made[-1]}")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("decorbench.agents.script.ScriptAgent.work", work)
+        ran = bench.run(script="true")
+    again = bench.trial((ran.folder / "trials/shop-1/replay.sh").read_text())
+    assert (again.manual, again.manual.corrections) == (ran.trial.manual, 1)
+
+
 @pytest.mark.slow
 def test_answers_are_typed_again_at_a_terminal_and_an_abandoned_question_is_killed(bench, typed):
     ask = "acme make entity {} --ask".format

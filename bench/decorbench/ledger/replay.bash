@@ -16,9 +16,19 @@ trap '{ export -p; declare -f; printf "cd %q\n" "\$PWD"; } >$replay/state 2>/dev
 source $replay/command
 STEP
 
+# now_named NAME GLOB: the trial's file NAME held a time or a random id, and now matches GLOB.
+declare -A names
+now_named() {
+  local IFS= file
+  for file in $2; do [[ -e $file ]] && names[$1]=${file##*/}; done
+}
+
 # run [KEYBOARD] 3<<<COMMAND. With KEYBOARD, that text plays the user at the command's terminal.
 run() {
-  cat <&3 >"$replay/command"
+  local text name
+  IFS= read -rd '' text <&3
+  for name in "${!names[@]}"; do text=${text//"$name"/"${names[$name]}"}; done
+  printf %s "$text" >"$replay/command"
   if (($#)); then
     : >"$replay/screen"
     (seen=0; eval "$1") | SHELL=/bin/sh script -qefc "exec bash $replay/step" -O "$replay/screen"
