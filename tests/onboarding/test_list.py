@@ -1,6 +1,5 @@
 import pytest
 
-from decorbench.cache import cached
 from decorbench.onboarding import cache
 from decorbench.paths import locked
 
@@ -11,7 +10,8 @@ KEY = "0123456789abcdef"
 def root(tmp_path, monkeypatch):
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
     for kind, key in (("decors", KEY), ("copies", KEY), ("models", f"Small-1.7B-{KEY}")):
-        cached(kind, key, lambda folder: (folder / "file").write_bytes(b"x" * 1000))
+        (folder := tmp_path / "cache" / kind / key).mkdir(parents=True)
+        (folder / "file").write_bytes(b"x" * 1000)
     return tmp_path / "cache"
 
 

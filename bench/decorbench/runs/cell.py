@@ -16,7 +16,7 @@ from decorbench.judging.judges import Judge
 from decorbench.judging.proof import require_proofs
 from decorbench.kinds.registry import kind_of
 from decorbench.ledger.events import CommandStarted, Event, StageBegan, StepChecked
-from decorbench.ledger.summaries import Cost
+from decorbench.ledger.summaries import Cost, cost_of
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.plan.workflow import Workflow
@@ -222,8 +222,10 @@ class Cell:
         return (trial_id.task, trial_id.number) in self._results.summaries
 
     def paid_earlier(self) -> list[Cost]:
+        """The cost of every earlier attempt. It is asked for before `begin` sets more aside."""
         attempts = (*self._results.summaries.values(), *attempts_set_aside(self.folder))
-        return [attempt.cost for attempt in attempts if attempt.cost]
+        unfinished = (cost_of(folder.readable_events()) for folder in self._to_try_again)
+        return [*(attempt.cost for attempt in attempts if attempt.cost), *unfinished]
 
     def refuse(self, cause: str) -> Report:
         return self._save(replace(self.report, status="refused", cause=cause))

@@ -46,7 +46,7 @@ class AuditedDecor:
         folder = scratch / uuid.uuid4().hex
         # pip has most of the files, and no test needs it.
         shutil.copytree(decor.folder, folder, symlinks=True, ignore=shutil.ignore_patterns("pip"))
-        self.decor = replace(decor, folder=folder)
+        self.decor = replace(decor, folder=folder, entry=None)
 
     def plant(self, script):
         """Run bash in the built app, as a scaffold would have."""
