@@ -1,6 +1,6 @@
 """Measures the targets of a night's run, beside Inspect and mini-swe-agent, and prints a table.
 
-    python benchmarks/targets [mock] [replay] [scale] [ledger] [model]
+    python benchmarks/targets [mock] [replay] [rails] [scale] [ledger] [model]
 
 With no argument it measures all, which takes about half an hour. Use a quiet machine.
 """
@@ -14,6 +14,7 @@ from decorbench.paths import scratch
 PARTS = {
     "mock": rows.on_the_mock,
     "replay": rows.real_replay,
+    "rails": rows.rails_replay,
     "scale": rows.many_trials,
     "ledger": rows.large_app,
     "model": rows.embedded_model,

@@ -1,4 +1,4 @@
-"""A loopback endpoint that asks any harness for the same trivial commands, and sees them run."""
+"""A loopback endpoint that asks any harness for the same commands, and sees them run."""
 
 import json
 import threading
@@ -23,7 +23,10 @@ class Mock(ThreadingHTTPServer):
         results = [str(m["content"]) for m in request["messages"] if m["role"] == "tool"]
         if len(results) < COMMANDS:
             # The output is not in the command's text, so only running it gives it.
-            return _call(len(results), "bash", command=f"echo step-$((1000 + {len(results)}))")
+            step = len(results)
+            return _call(
+                step, "bash", command=f"echo step-$((1000 + {step})) | tee note-{step}.txt"
+            )
         if all(f"step-{1000 + number}" in text for number, text in enumerate(results)):
             self.completed.append(None)
         if "submit" in (tool["function"]["name"] for tool in request["tools"]):

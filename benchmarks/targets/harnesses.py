@@ -1,5 +1,6 @@
 """The three harnesses, each set to run trials against the mock."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,7 @@ from pathlib import Path
 
 from meter import Command
 
-from decorbench.cache import cached
-from decorbench.paths import SHIPPED
+from decorbench.paths import SHIPPED, cache_root
 from decorbench.records import digest
 
 BENCH = Path(sys.executable).with_name("bench")
@@ -33,10 +33,10 @@ _runs: Iterator[int] = count()
 
 
 def minimal_subject(folder: Path) -> Path:
-    """The tests' own small Python framework, on SQLite, with its decor built."""
+    """The tests' own small Python framework, as a checkout, on SQLite, with its decor built."""
     checkout = shutil.copytree(SHIPPED / "tests/subjects/acme", folder / "acme")
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", str(checkout)]
-    subprocess.run(build, check=True, capture_output=True)
+    config = checkout / "bench.toml"
+    config.write_text(re.sub(r"(?m)^archives = .*", 'source = "."', config.read_text()))
     subprocess.run([BENCH, "audit"], cwd=checkout, check=True, capture_output=True)
     return checkout
 
@@ -78,5 +78,8 @@ def _program(requirements: tuple[str, ...], name: str) -> tuple[Path, Path]:
         pip = [folder / "bin/python", "-m", "pip", "install", *requirements]
         subprocess.run(pip, check=True, capture_output=True)
 
-    folder = cached("agents", f"peer-{digest(requirements)[:16]}", install)
-    return folder / "bin/python", folder / "bin" / name  # the folder has moved since its shebangs
+    # The peers write in their own folders, which the cache's seal would take for damage.
+    folder = cache_root() / "agents" / f"peer-{digest(requirements)[:16]}"
+    if not (folder / "bin" / name).exists():
+        install(folder)
+    return folder / "bin/python", folder / "bin" / name

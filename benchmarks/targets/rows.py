@@ -12,7 +12,7 @@ from endpoint import serving
 from harnesses import BENCH, minimal_subject, new_run
 from meter import Command
 
-from decorbench.databases.registry import open_with_database
+from decorbench.databases.registry import DATABASES
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.judging.judges import known_asks
@@ -20,6 +20,8 @@ from decorbench.kinds.judges import load_judges
 from decorbench.paths import SHIPPED
 from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
+from decorbench.probes.app import App
+from decorbench.probes.round_trip import probe_round_trips
 from decorbench.progress import Silent
 from decorbench.runs.planning import make_plan
 from decorbench.scoring.stored import load_report
@@ -68,7 +70,7 @@ def on_the_mock(folder: Path) -> Iterator[Row]:
             usual = {name: median(figures) for name, figures in seen.items()}
             form = "{} {:.0f} MB" if weigh else "{} {:.1f} s"
             measured = ", ".join(form.format(*pair) for pair in usual.items())
-            return Row(work, measured, usual["bench"] / usual["Inspect"], 0.5)
+            return Row(work, measured, usual["bench"] / usual["Inspect"], 0.5 if weigh else 0.35)
 
         for name in places:
             run(name, 1)  # warm
@@ -78,34 +80,47 @@ def on_the_mock(folder: Path) -> Iterator[Row]:
 
 
 def real_replay(folder: Path) -> Iterator[Row]:
+    yield _replay(folder, "sequelize", "chinook", 1.1)
+
+
+def rails_replay(folder: Path) -> Iterator[Row]:
+    yield _replay(folder, "rails", "chinook-small", 1.25)
+
+
+def _replay(folder: Path, subject: str, task: str, at_most: float) -> Row:
     asks = known_asks(load_judges([SHIPPED / "judges"]))
-    plan = make_plan(Project.open(None), RunOptions(subject="sequelize", tasks=("chinook",)), asks)
+    plan = make_plan(Project.open(None), RunOptions(subject=subject, tasks=(task,)), asks)
 
     def replay() -> float:
         out = new_run(folder / "runs")
-        flags = ("--subject", "sequelize", "--task", "chinook", "--agent", "reference")
+        flags = ("--subject", subject, "--task", task, "--agent", "reference")
         seconds = Command((BENCH, "run", *flags, "--out", out), folder).seconds()
         assert load_report(out).trials[0].finished
         return seconds
 
     replay()  # warm
-    pairs = [(replay(), _bare(plan)) for _ in range(5)]
+    pairs = [(replay(), _bare(plan)) for _ in range(3)]
     ours, bare = map(median, zip(*pairs, strict=True))
-    yield Row("Real replay", f"bench {ours:.1f} s, bare {bare:.1f} s", ours / bare, 1.15)
+    measured = f"bench {ours:.1f} s, bare {bare:.1f} s"
+    return Row(f"Real replay, {subject}", measured, ours / bare, at_most)
 
 
 def _bare(plan: Plan) -> float:
-    """The script, then `materialise` for each of a trial's two scores, each on a new database.
+    """The app's own commands in a trial, on a new database each time, with nothing watching.
 
-    The app is installed at /decor, so bubblewrap still lends it that path. Nothing watches.
+    They are the script, `materialise` for each of the two scores, and `write_and_read` for each
+    table of the final app. The app is installed at /decor, so bubblewrap still lends it that path.
     """
-    script = (plan.references / "chinook.sh").read_text()
-    materialise = " && ".join(plan.subject.materialise)
+    [found], subject = plan.tasks, plan.subject
+    script = (plan.references / f"{found.task.name}.sh").read_text()
     with fresh_copy(build_decor(plan, Silent())) as copy:
         began = time.perf_counter()
-        for text in (script, materialise, materialise):
-            with open_with_database(copy.sandbox_spec, plan.database) as sandbox:
-                assert sandbox.run(text, seconds=300).ok
+        for step in ("script", "generators alone", "final app"):
+            with DATABASES[plan.database].open_empty(copy.sandbox_spec) as sandbox:
+                app = App(sandbox, plan.database, subject.materialise, None)
+                assert app.run(script).ok if step == "script" else not app.build()
+                if step == "final app" and subject.write_and_read:
+                    probe_round_trips(app, subject.write_and_read, found.task.wanted, seconds=120)
         return time.perf_counter() - began
 
 
