@@ -4,10 +4,12 @@ It reads the calls' arguments and the inputs, without knowing any generator's sy
 words leave it open, the answer is "unclear", and causes.py looks at what other trials built.
 """
 
+import json
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -244,9 +246,31 @@ def _of_name(wanted: str, built: str, given: Sequence[str], call: int | None) ->
 
 
 def _parts(call: Call) -> tuple[tuple[str, str], ...]:
-    parts = (_OPTION.sub("", part) for arg in call.args for part in _PART.findall(arg))
+    return tuple(part for arg in call.args for part in _parts_of_argument(arg))
+
+
+def _parts_of_argument(argument: str) -> list[tuple[str, str]]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(_OPTION.sub("", argument)), dict | list):
+            return list(_parts_of_json(value))
+    parts = (_OPTION.sub("", part) for part in _PART.findall(argument))
     names = ((match[0], part) for part in parts if (match := _NAME.match(part)))
-    return tuple((name, part.removeprefix(name)) for name, part in names)
+    return [(name, part.removeprefix(name)) for name, part in names]
+
+
+def _parts_of_json(value: object) -> Iterator[tuple[str, str]]:
+    """A name is a string, as in `"name": "Album"`, or the key of an object: `"Title": {...}`."""
+    if isinstance(value, str):
+        yield value, ""
+    elif isinstance(value, list):
+        for item in value:
+            yield from _parts_of_json(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if isinstance(item, dict):
+                yield key, f":{json.dumps(item)}"
+                item = {inner: held for inner, held in item.items() if isinstance(held, dict)}
+            yield from _parts_of_json(item)
 
 
 _NO_DECLARATION = re.compile(r"\s*(import|from|#|//|--|/?\*)(\W|$)")
