@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decorbench.decor.build import Decor, Manifest
 from decorbench.decor.copies import Copy
-from decorbench.ecosystems.python.ecosystem import Python
+from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.ledger.attribution import attribute
 from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import Began, EventLog, open_log
@@ -30,7 +30,9 @@ def make_app(app: Path, files: int) -> None:
 def no_dependencies(folder: Path, store: Store, log: EventLog) -> Dependencies:
     (folder / "seal").touch()
     manifest = Manifest((), (), "")
-    copy = Copy(Decor(folder, manifest, Python(), SandboxSpec(), None), folder)
+    copy = Copy(
+        Decor(folder, manifest, shipped_ecosystems()["python"], SandboxSpec(), None), folder
+    )
     copy.reinstall()
     return Dependencies(copy, store, log)
 

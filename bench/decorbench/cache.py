@@ -129,6 +129,11 @@ def seal_of(folder: Path) -> str:
     return (folder / _SEAL).read_text(errors="replace")
 
 
+def contents_of(folder: Path) -> list[Path]:
+    """What an entry's build wrote at its top."""
+    return sorted(path for path in folder.iterdir() if path.name not in (_SEAL, _CHECKED))
+
+
 def copies_of(folder: Path) -> Path:
     return cache_root() / "copies" / folder.name
 

@@ -13,7 +13,7 @@ from decorbench.agents.agent import AgentTask
 from decorbench.agents.builtin import BuiltinAgent
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy
-from decorbench.ecosystems.python.ecosystem import Python
+from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.ledger.dependencies import Dependencies
 from decorbench.ledger.events import open_log
 from decorbench.ledger.files import Store
@@ -158,7 +158,10 @@ class Workspace:
     def _dependencies(self, store, log):
         """An empty set of dependencies, as a decor would have installed it."""
         (self._folder / "seal").touch()
-        copy = Copy(Decor(self._folder, None, Python(), SandboxSpec(), None), self._folder)
+        copy = Copy(
+            Decor(self._folder, None, shipped_ecosystems()["python"], SandboxSpec(), None),
+            self._folder,
+        )
         copy.reinstall()
         return Dependencies(copy, store, log)
 

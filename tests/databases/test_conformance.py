@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from decorbench.cli.main import main
 from decorbench.databases.base import DatabaseLostError, DatabaseServer
-from decorbench.databases.registry import DATABASES, TRIAL_ENGINES
+from decorbench.databases.registry import DATABASES
 from decorbench.probes.app import App
 from decorbench.probes.rows import holds_row, insert_row, stored_rows
 from decorbench.sandbox.spec import SandboxSpec
@@ -116,7 +116,7 @@ def test_a_destroyed_database_is_reported_as_lost_and_never_as_empty(database):
             read_catalog(sandbox, database.name)
 
 
-@pytest.mark.parametrize("engine", TRIAL_ENGINES)
+@pytest.mark.parametrize("engine", DATABASES)
 def test_the_files_last_from_one_sandbox_to_the_next_until_they_are_emptied(engine):
     database = DATABASES[engine]
     with database.new_files() as files:
@@ -130,10 +130,24 @@ def test_the_files_last_from_one_sandbox_to_the_next_until_they_are_emptied(engi
             assert read_catalog(sandbox, engine).tables == {}
 
 
+def test_mysql_has_fixed_settings_and_answers_at_its_address():
+    address = DATABASES["mysql"].address
+    login = f"-h {address.host} -P {address.port} -u {address.user} -p{address.password}"
+    sql = (
+        "CREATE DATABASE other; CREATE TABLE other.stray (a int); CREATE TABLE t (at timestamp);"
+        "SELECT @@explicit_defaults_for_timestamp, @@collation_database, @@time_zone"
+    )
+    with DATABASES["mysql"].open_empty(SandboxSpec()) as sandbox:
+        asked = sandbox.run(f"mariadb {login} -BN {address.name} -e '{sql}'", seconds=20)
+        [(name, table)] = read_catalog(sandbox, "mysql").tables.items()
+    assert asked.output.split() == ["1", "utf8mb4_general_ci", "+00:00"]
+    assert (name, table.columns[0].nullable, table.columns[0].has_default) == ("t", True, False)
+
+
 def test_the_command_line_offers_the_registered_engines():
     def choices(command, flag):
         usage = CliRunner().invoke(main, [command, "--help"]).output
         return tuple(re.search(rf"{flag} \[(.*?)\]", usage)[1].split("|"))
 
-    assert choices("run", "--database") == choices("truth", "--database") == TRIAL_ENGINES
+    assert choices("run", "--database") == choices("truth", "--database") == tuple(DATABASES)
     assert choices("schema", "--dialect") == tuple(DATABASES)

@@ -5,8 +5,7 @@ import pytest
 from decorbench.decor.archives import left_out_hint
 from decorbench.decor.build import run_scaffold
 from decorbench.ecosystems import builder
-from decorbench.ecosystems.python.ecosystem import Python
-from decorbench.ecosystems.registry import new_builder
+from decorbench.ecosystems.registry import new_builder, shipped_ecosystems
 from decorbench.errors import DecorError, InputError
 
 CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py", "cli/tpl/a.js")
@@ -16,7 +15,9 @@ CHECKOUT = ("src/acme/templates/model.j2", "src/acme/cli.py", "src/acme/db/x.py"
 def scaffold(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "QUESTION_SECONDS", 0.6)
     (tmp_path / "app").mkdir()
-    return lambda command: run_scaffold(new_builder(tmp_path), Python(), [command], lambda _: None)
+    return lambda command: run_scaffold(
+        new_builder(tmp_path), shipped_ecosystems()["python"], [command], lambda _: None
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from decorbench.decor import archives
@@ -157,3 +159,23 @@ def test_a_package_that_is_not_pinned_is_asked_for_again_or_said_to_be_old(autho
     monkeypatch.setenv("npm_config_cache", str(author.root / "empty"))
     assert author.build().folder == first.folder
     assert "The registry did not answer" in author.messages[0]
+
+
+def test_the_manifest_asks_for_versions_as_a_registry_install_leaves_them(author):
+    author.write(generator())
+    author.describe("node", source=".", requires=["ms@2.1.2"], scaffold=["cp package.json seen"])
+    decor = author.build()
+    for text in ("cat seen", "npm install >/dev/null && gen made && cat package.json"):
+        manifest = json.loads(author.in_trial(decor, text))
+        assert manifest["dependencies"] == {"gen": "^1.0.0", "ms": "^2.1.2"}
+
+
+def test_a_scaffold_that_names_another_package_manager_gets_it(author):
+    engines = {"packageManager": {"name": "pnpm", "version": "^10.0.0", "onFail": "error"}}
+    manifest = {"devEngines": engines, "scripts": {"g": "gen"}, "dependencies": {"ms": "2.1.2"}}
+    author.write(generator())
+    author.describe("node", source=".", scaffold=[f"echo '{json.dumps(manifest)}' >package.json"])
+    decor = author.build()
+    assert decor.manifest.pins == ("gen@1.0.0", "ms@2.1.2")
+    listed = author.in_trial(decor, "pnpm run g made >/dev/null && ls").split()
+    assert listed == ["made.sql", "node_modules", "package.json", "pnpm-lock.yaml"]

@@ -1,6 +1,6 @@
 import pytest
 
-from decorbench.ecosystems.registry import SETTINGS, new_builder
+from decorbench.ecosystems.registry import new_builder, settings_of
 from decorbench.errors import DecorError
 from decorbench.log import verbose
 
@@ -20,7 +20,7 @@ def test_credentials_reach_neither_a_message_nor_the_app(builder, tmp_path):
     command = "(cat ~/.npmrc; echo $NPM_TOKEN $PIP_INDEX_URL $OTHER_KEY) | tee kept; false"
     with pytest.raises(DecorError) as raised:
         builder.run(command, fault="It failed.")
-    SETTINGS.remove_credentials(tmp_path / "app")
+    settings_of().remove_credentials(tmp_path / "app")
     for text in (str(raised.value), (tmp_path / "app/kept").read_text()):
         assert "registry.invalid" in text
         assert "dummy" not in text

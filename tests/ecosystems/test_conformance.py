@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from decorbench.agents.cli.install import install
-from decorbench.agents.cli.recipe import Recipe
+from decorbench.agents.cli.recipe import Recipe, cli_ecosystems
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
-from decorbench.ecosystems.registry import ECOSYSTEMS
+from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.errors import InputError
 from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
@@ -22,6 +22,7 @@ from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import AGENT, Mount, SandboxSpec
 
 slow = pytest.mark.slow
+ECOSYSTEMS = shipped_ecosystems()
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,18 @@ class Sample:
     """The package `tiny-gen` at 1.0.0. Its program `gen NAME` writes the file NAME.txt."""
 
     files: dict[str, str]
-    #: The file that defines the generator's function, and the function as bench.toml names it.
+    #: The file that does the generator's work.
     module: str
-    function: str
-    #: A command that calls the function with the name "called", without starting the program.
+    #: A command that calls the generator with the name "called", in the language's other usual way.
     call: str
     #: A command that asks the package manager for the package by name.
     install: str
-    #: The package at its exact version.
-    pin: str
+    #: The package at its exact version, as a report lists it.
+    pin: str | None
+    #: The generator's function as bench.toml names it, where the ecosystem can count those.
+    function: str | None = None
+    #: More lines for [subject].
+    keys: str = ""
 
 
 SAMPLES = {
@@ -77,6 +81,34 @@ SAMPLES = {
         install="npm install tiny-gen",
         pin="tiny-gen@1.0.0",
     ),
+    "ruby": Sample(
+        files={
+            "tiny-gen.gemspec": """
+                Gem::Specification.new("tiny-gen", "1.0.0") do |spec|
+                  spec.summary, spec.authors = "A sample", ["Nobody"]
+                  spec.files, spec.bindir, spec.executables = ["lib/tiny_gen.rb"], "exe", ["gen"]
+                end
+            """,
+            "exe/gen": '#!/usr/bin/env ruby\nrequire "tiny_gen"\nmake(ARGV[0])\n',
+            "lib/tiny_gen.rb": 'def make(name) = File.write(name + ".txt", name)\n',
+        },
+        module="lib/tiny_gen.rb",
+        call="""export BUNDLE_GEMFILE=~/gems; echo 'gem "tiny-gen"' >~/gems
+            bundle exec gen called""",
+        install="gem install --local /decor/archives/tiny-gen-1.0.0.gem",
+        pin="tiny-gen 1.0.0",
+    ),
+    "custom": Sample(
+        files={"bin/gen": '#!/usr/bin/perl\nopen my $file, ">", "$ARGV[0].txt";\n'},
+        module="bin/gen",
+        call="perl $PREFIX/bin/gen called",
+        install="true",
+        pin=None,
+        keys="""
+pack = ["chmod +x bin/gen", "tar -czf $ARCHIVES/tiny-gen-1.0.0.tar.gz bin"]
+install = ["tar -xzf $ARCHIVES/*.tar.gz -C $PREFIX"]
+""",
+    ),
 }
 CONFIG = """\
 [subject]
@@ -85,15 +117,32 @@ name = "tiny-{ecosystem}"
 source = "."
 scaffold = ["gen scaffolded"]
 materialise = ["true"]
-generators = [{{ name = "file", program = "gen", function = "{function}" }}]
-
+generators = [{{ name = "file", program = "gen"{function} }}]
+{keys}
 [run]
 tasks = ["shop"]
 database = "sqlite"
 """
 
 
-@pytest.fixture(scope="module", params=ECOSYSTEMS)
+def pytest_generate_tests(metafunc):
+    names = getattr(metafunc.function, "ecosystems", ECOSYSTEMS)
+    metafunc.parametrize("ecosystem", names, indirect=True, scope="module")
+
+
+def only(names):
+    def mark(test):
+        test.ecosystems = list(names)
+        return test
+
+    return mark
+
+
+built_in = only(cli_ecosystems())
+named = only([name for name in ECOSYSTEMS if name != "custom"])
+
+
+@pytest.fixture(scope="module")
 def ecosystem(request):
     return ECOSYSTEMS[request.param]
 
@@ -107,10 +156,19 @@ def sample(ecosystem):
 def checkout(ecosystem, sample, tmp_path_factory):
     root = tmp_path_factory.mktemp(ecosystem.name) / "tiny gén"
     shutil.copytree(Path(__file__).parents[1] / "subjects/acme/tasks", root / "tasks")
-    config = CONFIG.format(ecosystem=ecosystem.name, function=sample.function)
-    for name, text in {**sample.files, "bench.toml": config}.items():
-        (root / name).write_text(text)
+    write(root, {**sample.files, "bench.toml": config_of(ecosystem.name, sample)})
     return root
+
+
+def config_of(name, sample):
+    function = f', function = "{sample.function}"' if sample.function else ""
+    return CONFIG.format(ecosystem=name, function=function, keys=sample.keys)
+
+
+def write(root, files, **options):
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text, **options)
 
 
 @pytest.fixture(scope="module")
@@ -137,41 +195,42 @@ def run_in(sandbox_spec, command):
     return result.output
 
 
-def test_its_name_is_read_in_any_letter_case(ecosystem, tmp_path):
+def test_its_name_is_read_in_any_letter_case(ecosystem, sample, tmp_path):
     config = tmp_path / "bench.toml"
-    config.write_text(CONFIG.format(ecosystem=ecosystem.name.upper(), function="a:b"))
+    config.write_text(config_of(ecosystem.name.upper(), sample))
     assert Project.open(config).config.subject.ecosystem == ecosystem.name
 
 
-def test_a_misspelling_of_its_name_is_refused_with_the_line(ecosystem, tmp_path):
+def test_a_misspelling_of_its_name_is_refused_with_the_line(ecosystem, sample, tmp_path):
     config = tmp_path / "bench.toml"
-    config.write_text(CONFIG.format(ecosystem=f"{ecosystem.name}x", function="a:b"))
+    config.write_text(config_of(f"{ecosystem.name}x", sample))
     with pytest.raises(InputError) as raised:
         Project.open(config)
-    assert str(raised.value) == (
+    assert str(raised.value).splitlines()[0] == (
         f'{config}:2: subject.ecosystem: "{ecosystem.name}x" is not a choice here. '
         f'Did you mean "{ecosystem.name}"?'
     )
 
 
+@named
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
 def test_it_alone_detects_its_manifest(ecosystem, sample, tmp_path, encoding, newline):
     assert ecosystem.detect(tmp_path) is None
-    for name, text in sample.files.items():
-        (tmp_path / name).write_text(text, encoding=encoding, newline=newline)
+    write(tmp_path, sample.files, encoding=encoding, newline=newline)
     [framework] = filter(None, (each.detect(tmp_path) for each in ECOSYSTEMS.values()))
     assert (framework.ecosystem, framework.name) == (ecosystem, "tiny-gen")
     assert list(framework.programs) == ["gen"]
-    assert set(framework.manifests) <= set(ecosystem.manifests)
+    assert set(framework.manifests) <= set(sample.files)
 
 
+@built_in
 def test_it_tells_an_exact_version_from_a_bare_name(ecosystem, sample):
     pattern, example = ecosystem.exact_version
     for request, is_exact in ((sample.pin, True), (example, True), ("tiny-gen", False)):
         assert ecosystem.is_pinned(request) == bool(re.fullmatch(pattern, request)) == is_exact
 
 
-@pytest.mark.parametrize("name", ["a-1-py3-none-any.whl", "a-1.tar.gz", "a.tgz", "notes.txt"])
+@pytest.mark.parametrize("name", ["a-1-py3-none-any.whl", "a-1.tar.gz", "a.tgz", "a.gem"])
 def test_a_file_that_is_no_archive_is_bad_input(ecosystem, tmp_path, name):
     (tmp_path / name).write_text("text")
     with pytest.raises(InputError, match=f"{name} is not {ecosystem.archive_description}"):
@@ -182,7 +241,7 @@ def test_a_file_that_is_no_archive_is_bad_input(ecosystem, tmp_path, name):
 def test_it_reads_the_archive_that_it_packed(ecosystem, sample, archive):
     package = ecosystem.read_package(archive)
     assert (package.name, package.version) == ("tiny-gen", "1.0.0")
-    assert archive.name.endswith(ecosystem.suffix)
+    assert archive.name.endswith(ecosystem.file.archives)
     assert not ecosystem.needs_build(archive)
     files = dict(ecosystem.packed_files(archive))
     assert files[sample.module].decode() == sample.files[sample.module]
@@ -191,9 +250,11 @@ def test_it_reads_the_archive_that_it_packed(ecosystem, sample, archive):
 @slow
 def test_it_installs_the_archive_and_pins_it(ecosystem, sample, decor, archive):
     [name] = (name for name, _ in ecosystem.installed_files(archive) if sample.module in name)
-    [installed] = (decor.folder / ecosystem.dependencies).rglob(name)
+    [installed] = (decor.folder / ecosystem.dependencies).rglob(sample.module)
     assert installed.read_text() == sample.files[sample.module]
-    assert sample.pin in decor.manifest.pins
+    inside = f"/decor/{installed.relative_to(decor.folder)}".replace("/installed/", "/")
+    assert ecosystem.shipped_names(decor.folder)(inside) == name
+    assert decor.manifest.pins[-1:] == ((sample.pin,) if sample.pin else ())
     assert decor.manifest.runtime == ecosystem.runtime()
     assert ecosystem.registry_copies(decor.folder, [ecosystem.read_package(archive)]) == []
 
@@ -206,7 +267,7 @@ def test_its_program_and_its_package_manager_work_offline_in_a_trial(sample, dec
 
 
 @slow
-def test_a_trial_counts_its_program_and_its_function(sample, checkout, bench, monkeypatch):
+def test_a_trial_counts_each_way_to_call_the_generator(sample, checkout, bench, monkeypatch):
     monkeypatch.chdir(checkout)
     trial = bench.trial(f"gen started; {sample.call}")
     calls = [(call.args[-1], call.outcome) for call in trial.calls]
@@ -214,6 +275,7 @@ def test_a_trial_counts_its_program_and_its_function(sample, checkout, bench, mo
 
 
 @slow
+@named
 def test_a_linked_decor_runs_the_checkouts_code(sample, checkout, tmp_path):
     linked = build(checkout, "linked")
     edited = tmp_path / "edited"
@@ -225,6 +287,7 @@ def test_a_linked_decor_runs_the_checkouts_code(sample, checkout, tmp_path):
 
 
 @slow
+@built_in
 def test_it_installs_a_package_as_an_agent_cli(ecosystem, archive):
     setup = f"{ecosystem.cli_programs}/gen setup"
     recipe = Recipe(1, ecosystem.name, str(archive), "gen", ("openai",), "gen", setup=setup)

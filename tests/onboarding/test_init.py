@@ -125,7 +125,6 @@ def test_nothing_is_overwritten_and_a_second_init_adds_only_the_workflow(checkou
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "has no pyproject.toml"),
         ({"pyproject.toml": "\n[project\n"}, "pyproject.toml cannot be read: Expected ']'"),
         ({"package.json": '{\n"a": }'}, "line 2"),
         ({"package.json": "[]"}, "the wrong kind of value"),

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from decorbench.document import Document
 from decorbench.errors import InputError
-from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 
 GATE = """\

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from decorbench.ecosystems.node.ecosystem import Node
+from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.errors import RefusalError
 from decorbench.paths import SHIPPED
 from decorbench.sandbox.sandbox import open_sandbox
@@ -123,7 +123,7 @@ def test_a_sandbox_that_cannot_start_is_a_refusal_with_the_fix(tmp_path):
 
 @pytest.mark.parametrize("mode", ["", "process.stdin.setRawMode(true);"])
 def test_a_question_from_node_is_seen_too(mode):
-    with open_sandbox(Node().sandbox_spec()) as sandbox:
+    with open_sandbox(shipped_ecosystems()["node"].sandbox_spec()) as sandbox:
         sandbox.start(f"node -e \"{mode} process.stdin.once('data', () => process.exit(3))\"")
         assert sandbox.wait(20).ending == "question"
         sandbox.terminal.type("y\r")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.agents.agent import AgentInfo, AgentTask, ProgramShell
-from decorbench.plan.document import read_text
+from decorbench.document import read_text
 from decorbench.records import digest
 
 

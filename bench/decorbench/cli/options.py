@@ -11,15 +11,14 @@ from decorbench.cli import completion
 class DatabaseChoice(click.Choice[str]):
     """The registered engines. They are imported late, so that `bench --help` stays fast."""
 
-    def __init__(self, *, for_trials: bool = True) -> None:
+    def __init__(self) -> None:
         self.case_sensitive = False
-        self._for_trials = for_trials
 
     @cached_property
     def choices(self) -> tuple[str, ...]:  # type: ignore[override]
-        from decorbench.databases.registry import DATABASES, TRIAL_ENGINES
+        from decorbench.databases.registry import DATABASES
 
-        return TRIAL_ENGINES if self._for_trials else tuple(DATABASES)
+        return tuple(DATABASES)
 
 
 config = click.option(

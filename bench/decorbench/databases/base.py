@@ -102,11 +102,11 @@ class Database(ABC):
     #: The key of its SQL dialect in schema/dialects.py.
     dialect: str
     address: Address
-    #: An engine that runs no trials is used only to read schemas in its dialect.
-    runs_trials = True
     #: A file in queries/, and the shell command that runs it from standard input.
     catalog_query: str
     catalog_client: str
+    #: Added to that command, it keeps the query to the app's own database.
+    own_database_argument = ""
     #: A shell command that prints the CREATE TABLE statements, for the recount.
     dump_command: str
     #: Matches what the client prints when the database has been killed or corrupted.
@@ -165,7 +165,7 @@ class Database(ABC):
             raise fault(f"the database could not be read. Its client {result.describe()}")
         return result.output
 
-    def catalog_rows(self, sandbox: Sandbox) -> list[CatalogRow]:
+    def catalog_rows(self, sandbox: Sandbox, *, of_any_database: bool = False) -> list[CatalogRow]:
         """Run the catalog query, which prints these JSON arrays, one a line, in any order:
 
             ["table", table] or ["table", table, the database that it is in]
@@ -177,7 +177,8 @@ class Database(ABC):
         """
         source = Path(__file__).with_name("queries") / self.catalog_query
         query = sandbox.provide(self.catalog_query, source.read_bytes())
-        output = self.read_output(sandbox, f"{self.catalog_client} <{query}")
+        only = "" if of_any_database else self.own_database_argument
+        output = self.read_output(sandbox, f"{self.catalog_client} {only} <{query}")
         try:
             return [json.loads(line) for line in output.split("\n") if line]
         except ValueError:

@@ -1,4 +1,4 @@
-"""MySQL, served by MariaDB. It is used to read MySQL schemas, and runs no trials."""
+"""MySQL, served by MariaDB."""
 
 import json
 import os
@@ -23,30 +23,47 @@ from decorbench.sandbox.programs import install_hint
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import Mount, SandboxSpec, same_place
 
+# The scaffold is given this address while it is on the host's network, so the usual port could
+# lead it to a real server.
+_PORT = "33069"
+_URL = f"mysql://app:app@127.0.0.1:{_PORT}/app"
 _SOCKET = "/tmp/mariadb.socket"
 _CLIENT = f"mariadb --no-defaults --socket={_SOCKET} --batch --default-character-set=utf8mb4"
 _RAW_CLIENT = f"{_CLIENT} --raw --skip-column-names"
 
-# Nothing that the server writes outlives the sandbox, so its files are small and never synced.
-_SETTINGS = (
-    "--innodb-log-file-size=8M --innodb-buffer-pool-size=32M "
-    "--innodb-file-per-table=0 --innodb-doublewrite=0 --innodb-flush-method=nosync "
-    "--innodb-flush-log-at-trx-commit=0 --innodb-use-native-aio=0 --innodb-stats-persistent=0 "
-    "--innodb-strict-mode=0 --debug-no-sync --character-set-server=utf8mb4"
+# Nothing that the server writes outlives its trial, so its files are small and never synced.
+_SMALL_AND_QUICK = (
+    "--innodb-log-file-size=8M --innodb-buffer-pool-size=32M --innodb-file-per-table=0 "
+    "--innodb-doublewrite=0 --innodb-flush-method=nosync --innodb-use-native-aio=0 "
+    "--innodb-flush-log-at-trx-commit=2 --innodb-stats-persistent=0 --debug-no-sync "
+    "--innodb-buffer-pool-dump-at-shutdown=0"
 )
+# The defaults of these differ between versions or builds, and each can change a table or a row.
+_FIXED = (
+    "--explicit-defaults-for-timestamp=1 --character-set-server=utf8mb4 "
+    "--collation-server=utf8mb4_general_ci --lower-case-table-names=0 --default-time-zone=+00:00 "
+    "--default-storage-engine=InnoDB --innodb-default-row-format=dynamic --innodb-strict-mode=0 "
+    "--sql-mode=STRICT_TRANS_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+)
+_SETTINGS = f"{_SMALL_AND_QUICK} {_FIXED}"
 _CREATE = f"""\
 mariadb-install-db --no-defaults --datadir={DATA} {_SETTINGS} --skip-test-db --skip-name-resolve &&
-  rm -rf {DATA}/sys
+  rm -rf {DATA}/sys && mkdir {DATA}/app
 """
-# The sandbox's /tmp is in memory, where tables are created four times as fast as on a disk.
+# Files that need not last are copied to /tmp, which is in memory and four times as fast.
 _START = f"""\
-cp -r {DATA} /tmp/data
-setsid mariadbd --no-defaults --datadir=/tmp/data {_SETTINGS} --socket={_SOCKET} \\
-  --skip-networking --skip-grant-tables --max-allowed-packet=256M >/tmp/server.log 2>&1 &
-until [[ -S {_SOCKET} ]] && {_CLIENT} -e 'CREATE DATABASE app' 2>/dev/null; do
+if [[ -w {DATA} ]]; then data={DATA}; else cp -r {DATA} /tmp/data && data=/tmp/data; fi
+setsid mariadbd --no-defaults --datadir=$data {_SETTINGS} --socket={_SOCKET} \\
+  --bind-address=127.0.0.1 --port={_PORT} --pid-file=/tmp/mariadb.pid --skip-name-resolve \\
+  --skip-grant-tables --max-allowed-packet=256M >/tmp/server.log 2>&1 &
+until [[ -S {_SOCKET} ]] && {_CLIENT} -e 'DO 0' 2>/dev/null; do
   kill -0 $! 2>/dev/null || {{ cat /tmp/server.log; exit 1; }}
   sleep 0.01
 done
+"""
+_STOP = """\
+read -r server </tmp/mariadb.pid && kill -TERM $server || exit
+while [[ -e /tmp/mariadb.pid ]]; do sleep 0.005; done
 """
 _SHOW_TABLES = """\
 SELECT CONCAT('SHOW CREATE TABLE `', REPLACE(table_name, '`', '``'), '`;')
@@ -62,9 +79,7 @@ EXECUTE IMMEDIATE CONCAT(
 class MySQL(DatabaseServer):
     name = dialect = "mysql"
     title = "MariaDB"
-    address = Address(name, f"mysql://app@localhost/app?socket={_SOCKET}", "app", user="app")
-    # The server listens on no port, and works on a copy of its files that ends with the sandbox.
-    runs_trials = False
+    address = Address(name, _URL, "app", "127.0.0.1", _PORT, "app", "app")
 
     cache_kind = "mariadb"
     cache_description = "an empty MariaDB"
@@ -73,12 +88,13 @@ class MySQL(DatabaseServer):
 
     catalog_query = "mysql.sql"
     catalog_client = _RAW_CLIENT
+    own_database_argument = "app"
     # mariadb-dump is in a package that is not otherwise needed.
     dump_command = (
         f"set -o pipefail; {_RAW_CLIENT} -e {shlex.quote(_SHOW_TABLES)} | {_RAW_CLIENT} app "
         r"| sed 's/^[^\t]*\tCREATE TABLE/;CREATE TABLE/'"
     )
-    lost_pattern = "Can't connect to (local )?server|Lost connection to server"
+    lost_pattern = "Can't connect to (local )?server|Lost connection to server|Unknown database"
     timeout_pattern = "max_statement_time exceeded"
     refusal_pattern = r"^ERROR \d+ \(\w+\) at line \d+: (.*\S)"
 
@@ -88,7 +104,11 @@ class MySQL(DatabaseServer):
     def programs(self) -> SandboxSpec:
         folders = {_program(name).parent for name in ("mariadbd", "mariadb", "mariadb-install-db")}
         mounts = {same_place(folder.parent) for folder in folders}
-        return SandboxSpec(tuple(mounts), path=tuple(map(str, folders)))
+        env = {"MYSQL_UNIX_PORT": _SOCKET, "MYSQL_TCP_PORT": _PORT}
+        return SandboxSpec(tuple(mounts), env, tuple(map(str, folders)))
+
+    def stop(self, sandbox: Sandbox) -> None:
+        sandbox.run(_STOP, seconds=10)
 
     @contextmanager
     def open_empty(self, spec: SandboxSpec) -> Iterator[Sandbox]:
@@ -120,7 +140,7 @@ def _program(name: str) -> Path:
     if found := shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])):
         return Path(found).resolve()
     raise DecorError(
-        f"reading a MySQL schema needs MariaDB, and {name} is not installed.\n"
+        f"MySQL is served by MariaDB, and {name} is not installed.\n"
         + install_hint("mariadb-server-core mariadb-client-core")
     )
 

@@ -23,7 +23,6 @@ DATABASES: dict[str, Database] = {
 }
 
 SERVERS = {name: one for name, one in DATABASES.items() if isinstance(one, DatabaseServer)}
-TRIAL_ENGINES = tuple(name for name, database in DATABASES.items() if database.runs_trials)
 #: What a subject runs on unless it says otherwise. Fingerprints hash this, so it must not grow.
 DEFAULT_ENGINES = (Postgres.name, SQLite.name)
 #: The engine for a subject that needs no database, since it has no server to install or start.
@@ -33,10 +32,8 @@ if TYPE_CHECKING:
     Engine = str
     Dialect = str
 else:  # msgspec checks TOML and JSON against these, and lists them in the published schemas
-    #: The name of an engine that runs trials.
-    Engine = Literal[TRIAL_ENGINES]
-    #: The name of the engine that a schema is written for.
-    Dialect = Literal[tuple(DATABASES)]
+    #: The name of the engine that a trial runs on, and of the one that a schema is written for.
+    Engine = Dialect = Literal[tuple(DATABASES)]
 
 
 @contextmanager

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from decorbench import __version__
-from decorbench.cache import Entry, walk
+from decorbench.cache import Entry, contents_of, walk
 from decorbench.decor.builders import builder_for
 from decorbench.decor.checkout import Checkout
-from decorbench.ecosystems.base import CHECKOUT, INSTALL_FAULT, PACKAGING_FAULT, Ecosystem
+from decorbench.ecosystems.base import ARCHIVES, CHECKOUT, INSTALL_FAULT, PACKAGING_FAULT, Ecosystem
 from decorbench.ecosystems.builder import Builder
 from decorbench.ecosystems.packages import Package, content_digest
-from decorbench.ecosystems.registry import SETTINGS
+from decorbench.ecosystems.registry import settings_of
 from decorbench.errors import DecorError, InputError
 from decorbench.paths import cache_root, locked, remove, scratch
 from decorbench.plan.plan import Plan
@@ -30,8 +30,12 @@ FRESH_SECONDS = 86400
 
 # These find the paths that an error complains about, for `left_out_hint`.
 _PATH = re.compile(r"[\w@.+/-]*\w[./][\w@.+/-]*\w")
-_INSTALLED = re.compile(r".*(?:site-packages|node_modules/(?:@[^/]+/)?[^/]+)/")
-_MISSING = re.compile(r"ENOENT|no such|not ?found|n[o']t (find|exist|open)|missing", re.IGNORECASE)
+_INSTALLED = re.compile(
+    r".*(?:site-packages|node_modules/(?:@[^/]+/)?[^/]+|/prefix(?:/gems/[^/]+)?)/"
+)
+_MISSING = re.compile(
+    r"ENOENT|no such|not ?found|n[o']t (find|exist|open|load)|missing", re.IGNORECASE
+)
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 
 
@@ -81,7 +85,7 @@ class ArchiveFetcher:
             alias, _, name = wanted.rpartition("file:")
             name = wanted if name.startswith("//") else name
             path = (self.plan.home / Path(name).expanduser()).resolve()
-            is_file = name.endswith(self.ecosystem.suffixes) and ":" not in name
+            is_file = name.endswith(self.ecosystem.file.archives) and ":" not in name
             is_folder = self.ecosystem.accepts_bare_paths and "/" in name and path.is_dir()
             if not (is_file or is_folder or name.startswith((".", "/", "~/"))):
                 by_name.append(wanted)
@@ -96,6 +100,7 @@ class ArchiveFetcher:
         return by_path, by_name
 
     def _from_checkout(self, checkout: Checkout, commands: Sequence[str]) -> FetchedArchives:
+        commands = commands or self.ecosystem.file.pack
         entry = self._entry(checkout.key, commands)
         if entry.is_sound():
             return self._read_entry(entry.fill(lambda _: None))
@@ -119,16 +124,18 @@ class ArchiveFetcher:
         ecosystem = self.ecosystem
         if commands:
             with_tools = ecosystem.with_packing_tools(builder, checkout, commands)
-            files = _archives_written_by(commands, with_tools, checkout, ecosystem.suffixes)
+            files = _archives_written_by(commands, with_tools, checkout, ecosystem.file.archives)
         else:
             ecosystem.pack(builder, checkout)
             files = sorted((builder.folder / "archives").iterdir())
         if not files and not commands:
             raise DecorError(f"{PACKAGING_FAULT}\nEvery package is private.")
         if not files:
-            ran = SETTINGS.without_credentials("".join(f"\n  $ {command}" for command in commands))
-            suffixes = " or ".join(ecosystem.suffixes)
-            why = f"These commands wrote no {suffixes} file in the checkout:{ran}"
+            ran = "".join(f"\n  $ {command}" for command in commands)
+            why = builder.settings.without_credentials(
+                f"These commands wrote no {' or '.join(ecosystem.file.archives)} file in the "
+                f"checkout, and nothing in $ARCHIVES:{ran}\nLet `pack` write its archives there."
+            )
             raise DecorError(f"{PACKAGING_FAULT}\n{why}")
         try:
             packages = _one_per_package(files, ecosystem)
@@ -137,7 +144,8 @@ class ArchiveFetcher:
         return ecosystem.publishable(packages)
 
     def _from_registry(self, packages: Sequence[str]) -> FetchedArchives:
-        entry, names = self._entry(packages), SETTINGS.without_credentials(", ".join(packages))
+        entry = self._entry(packages, self.ecosystem.file.fetch)
+        names = settings_of(self.ecosystem).without_credentials(", ".join(packages))
 
         def download(folder: Path) -> None:
             with self._scratch_builder(f"Downloading {names}") as builder:
@@ -183,7 +191,7 @@ class ArchiveFetcher:
         (folder / "identity").write_text(" ".join(map(content_digest, sorted(folder.iterdir()))))
 
     def _read_entry(self, folder: Path) -> FetchedArchives:
-        files = tuple(sorted(folder.glob(f"*{self.ecosystem.suffix}")))
+        files = tuple(file for file in contents_of(folder) if file.name != "identity")
         return FetchedArchives(files, tuple((folder / "identity").read_text().split()))
 
     def _entry(self, *key: object) -> Entry:
@@ -195,18 +203,17 @@ class ArchiveFetcher:
     def _scratch_builder(self, label: str) -> Iterator[Builder]:
         with self.progress.task(label, None), scratch() as folder:
             (folder / "archives").mkdir()
-            yield builder_for(self.plan, folder)
+            yield builder_for(self.plan, folder).plus(path=self.ecosystem.toolchain().path)
 
 
 def _one_per_package(files: Iterable[Path], ecosystem: Ecosystem) -> list[Package]:
     """Choose each package's archive. An installable one wins over sources of the same version."""
-    packages, suffix = map(ecosystem.read_package, files), ecosystem.suffix
+    packages, needs_build = map(ecosystem.read_package, files), ecosystem.needs_build
     chosen: dict[str, Package] = {}
-    for package in sorted(packages, key=lambda p: (p.file.suffix != suffix, p.file.name)):
+    for package in sorted(packages, key=lambda p: (needs_build(p.file), p.file.name)):
         first = chosen.setdefault(package.name, package)
-        same_release = (
-            first.file.name == package.file.name or first.file.suffix != package.file.suffix
-        )
+        is_its_source = needs_build(package.file) and not needs_build(first.file)
+        same_release = is_its_source or first.file.name == package.file.name
         if first.version != package.version or not same_release:
             raise InputError(
                 f"there are several archives of {package.name}: {first.file.name} and "
@@ -228,8 +235,10 @@ def _archives_written_by(
 
     stale = archives()
     for command in commands:
-        builder.run(command, fault=PACKAGING_FAULT, cwd=checkout)
-    return sorted(file for file, _ in archives() - stale)
+        builder.plus({"ARCHIVES": ARCHIVES}).run(command, fault=PACKAGING_FAULT, cwd=checkout)
+    # uv writes a .gitignore beside what it builds.
+    handed_over = [file for file in builder.host_path(ARCHIVES).glob("[!.]*") if file.is_file()]
+    return sorted(handed_over or (file for file, _ in archives() - stale))
 
 
 def _move_all(folder: Path, to: Path) -> None:
@@ -244,7 +253,8 @@ def left_out_hint(output: str, checkout: Collection[str], shipped: Collection[st
             more = f" (and {len(found) - 1} more)" if found[1:] else ""
             return (
                 f"{min(found)}{more} is in the checkout but in no archive, so users do not get it. "
-                "Add it to `files` in package.json, or to the build back end's package data."
+                "Add it to what is packed: `files` in package.json or the gemspec, the build "
+                "back end's package data, or `pack`."
             )
     return None
 

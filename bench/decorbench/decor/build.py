@@ -23,7 +23,6 @@ from decorbench.ecosystems.base import (
 )
 from decorbench.ecosystems.builder import Builder, CommandError, ends_in_question
 from decorbench.ecosystems.packages import Package
-from decorbench.ecosystems.registry import ECOSYSTEMS
 from decorbench.errors import DecorError, InputError
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
@@ -31,6 +30,7 @@ from decorbench.progress import Progress
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
+from decorbench.sandbox.toolchain import find_program, toolchain_spec
 
 _WANTS_EMPTY_FOLDER = re.compile(r"(not|non|n't|must be|an)[ -]empty", re.IGNORECASE)
 _WROTE_NOTHING = (
@@ -78,6 +78,10 @@ class Decor:
     app_state: object = field(default=None, repr=False, compare=False)
 
     @property
+    def dependency_mounts(self) -> dict[str, str]:
+        return self.ecosystem.dependency_mounts(self.folder)
+
+    @property
     def build_inputs(self) -> BuildInputs:
         def fetched(files: Sequence[Path], given: tuple[Archive, ...] = ()) -> FetchedArchives:
             return FetchedArchives(tuple(files), tuple(map(records.file_digest, files)), given)
@@ -97,7 +101,7 @@ class Decor:
 
 def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None = None) -> Decor:
     """If `build_inputs` are given, the subject is neither packed nor downloaded."""
-    subject, ecosystem = plan.subject, ECOSYSTEMS[plan.subject.ecosystem]
+    subject, ecosystem = plan.subject, plan.ecosystem
     if plan.decor.checkout == "readable" and not plan.source:
         raise InputError(
             f'the decor "{plan.decor_name}" shows a checkout, and {subject.name} has none: it '
@@ -106,6 +110,7 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
         )
     with open_sandbox(SandboxSpec()):  # If there is no sandbox, refuse before any download.
         pass
+    toolchain = ecosystem.toolchain()
     fetcher = ArchiveFetcher(plan, ecosystem, progress)
     checkout = Checkout.scan(plan.source, plan) if plan.source else None
     if build_inputs:
@@ -124,12 +129,13 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
     mounts += [readable] if readable else []
     hidden = (*plan.checkouts, *plan.secrets)
     spec = SandboxSpec(tuple(mounts), cwd=APP, hidden=hidden, resource_limits=plan.budget)
+    programs = ecosystem.kept_tools(folder), ecosystem.sandbox_spec(), toolchain
     app_env = SandboxSpec(env=subject.environment(plan.database))
     return Decor(
         folder,
         records.load(folder / "manifest.json", Manifest),
         ecosystem,
-        spec.plus(ecosystem.sandbox_spec()).plus(app_env),
+        spec.plus(*programs, _unnamed_toolchain(plan, folder), app_env),
         checkout.state if checkout else None,
         readable,
         tuple(checkout.files) if checkout else (),
@@ -139,6 +145,13 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
     )
 
 
+def _unnamed_toolchain(plan: Plan, folder: Path) -> SandboxSpec:
+    """The interpreters of the decor's scripts, which `toolchain` need not name."""
+    installed = {path.name for path in folder.glob(f"{plan.ecosystem.dependencies}/*/bin/*")}
+    names = dict.fromkeys(plan.ecosystem.interpreters(folder))
+    return toolchain_spec(filter(None, (find_program(n) for n in names if n not in installed)))
+
+
 def app_state(decor: Path, ecosystem: Ecosystem) -> object:
     """It changes with any write to the decor's app or its archives. Dependencies are left out."""
     installed = decor / ecosystem.dependencies
@@ -146,7 +159,7 @@ def app_state(decor: Path, ecosystem: Ecosystem) -> object:
     return {
         (part, path, stat.st_ctime_ns)
         for part in parts
-        for path, stat in (("", part.lstat()), *walk(str(part)))
+        for path, stat in (("", part.lstat()), *(() if part.is_symlink() else walk(str(part))))
     }
 
 
@@ -165,12 +178,17 @@ class _DecorBuild:
     def key(self) -> object:
         """Everything that the built folder depends on."""
         plan, subject, inputs = self.plan, self.plan.subject, self.inputs
-        machine = __version__, self.ecosystem.runtime(), str(PYTHON)
+        machine = (
+            __version__,
+            self.ecosystem.runtime(),
+            str(PYTHON),
+            self.ecosystem.toolchain().path,
+        )
         packages = [fetched.identity for fetched in (inputs.own, *inputs.by_path)], inputs.by_name
         shown = self.shown and (str(self.shown.root), self.shown.files, self._bench_files())
         setting = plan.decor.install, shown, subject.environment(plan.database)
         extras = self.ecosystem.extras(subject.packages)
-        return machine, packages, extras, subject.scaffold, setting
+        return machine, self.ecosystem.file, packages, extras, subject.scaffold, setting
 
     def run(self, folder: Path, progress: Progress) -> None:
         plan, subject, ecosystem = self.plan, self.plan.subject, self.ecosystem
@@ -182,8 +200,8 @@ class _DecorBuild:
             self.inputs.by_name,
             ecosystem.extras(subject.packages),
         )
-        env, path = subject.environment(plan.database), ecosystem.sandbox_spec().path
-        builder = builder_for(plan, folder).plus(env, path)
+        path = ecosystem.sandbox_spec().plus(ecosystem.toolchain()).path
+        builder = builder_for(plan, folder).plus(subject.environment(plan.database), path)
         with progress.task(f"Installing {subject.name}", None):
             ecosystem.install(builder, declared)
             self._require_own_archives(folder, declared)
@@ -193,7 +211,7 @@ class _DecorBuild:
             with progress.task("Scaffolding the app", None):
                 self._scaffold(builder, declared)
         builder.settings.remove_credentials(folder / "app")
-        ecosystem.prepare_offline(folder, declared)
+        ecosystem.finish(folder, declared)
         for secret in (*self._bench_files(), *self._private_files(declared)):
             remove(folder / "checkout" / secret)
         archives = tuple(Archive.of(package.file) for package in declared.own)

@@ -14,11 +14,12 @@ from pathlib import Path
 
 from decorbench.cache import boot_id, copies_of, is_sound, seal_of
 from decorbench.decor.build import Decor, app_state
+from decorbench.ecosystems.base import OFFLINE
 from decorbench.errors import DecorError, InstrumentError, last_lines
 from decorbench.faults import disk_full_message
 from decorbench.log import run_logged
 from decorbench.paths import cache_root, locked, remove
-from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
+from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Copy:
 
     @property
     def sandbox_spec(self) -> SandboxSpec:
-        parts = dict.fromkeys(("app", "offline", self.decor.ecosystem.dependencies.split("/")[0]))
-        mounts = (Mount(self.folder / part, f"{ROOT}/{part}", writable=True) for part in parts)
+        parts = {"app": APP, "offline": OFFLINE, **self.decor.dependency_mounts}
+        mounts = (Mount(self.folder / part, place, writable=True) for part, place in parts.items())
         return self.decor.sandbox_spec.plus(SandboxSpec(tuple(mounts)))
 
     @property

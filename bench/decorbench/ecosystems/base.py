@@ -1,18 +1,22 @@
-"""The seam for ecosystems. To add one, subclass `Ecosystem` and list it in registry.py."""
+"""The seam for ecosystems. A new one is a file in decors/ecosystems/, and needs no class."""
 
 import configparser
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.file import EcosystemFile
 from decorbench.ecosystems.packages import ARCHIVE_ERRORS, Package
-from decorbench.ecosystems.settings import PackageManagerSettings
-from decorbench.errors import InputError
-from decorbench.sandbox.spec import ROOT, SandboxSpec
+from decorbench.errors import DecorError, InputError
+from decorbench.sandbox.programs import install_hint
+from decorbench.sandbox.spec import ROOT, SandboxSpec, same_place
+from decorbench.sandbox.toolchain import find_program, toolchain_spec
 
 T = TypeVar("T")
 
@@ -22,9 +26,12 @@ ARCHIVES = f"{ROOT}/archives"
 REQUIRES = f"{ROOT}/requires"
 #: Where a builder finds its copy of the checkout's repository.
 CHECKOUT = f"{ROOT}/checkout"
+#: Where an ecosystem's own commands install the subject. Its `bin` is on the app's PATH.
+PREFIX = f"{ROOT}/prefix"
 #: What a package manager needs to install a declared package in a trial, with no network.
 OFFLINE = f"{ROOT}/offline"
 
+_INSTALL_IT = "Install it, or put its folder on PATH."
 _PACKAGING = "This is a fault in the subject's packaging, not a result."
 PACKAGING_FAULT = f"the subject could not be packed. {_PACKAGING}"
 SCAFFOLD_FAULT = f"the scaffold failed. {_PACKAGING}"
@@ -72,16 +79,17 @@ class Framework:
 class Ecosystem(ABC):
     """A language and its package manager. tests/ecosystems/test_conformance.py tests each one."""
 
-    #: The value of `ecosystem` in bench.toml.
-    name: str
-    settings: PackageManagerSettings
+    def __init__(self, name: str, file: EcosystemFile) -> None:
+        #: The value of `ecosystem` in bench.toml.
+        self.name = name
+        self.file = file
 
     # Running the app
 
     #: Where packages are installed, relative to a decor's folder.
     dependencies: str
     #: The files of the hook that reports calls of a generator's `function`. See ledger/hooks.py.
-    hook_files: tuple[Path, ...]
+    hook_files: tuple[Path, ...] = ()
 
     @abstractmethod
     def runtime(self) -> str:
@@ -91,18 +99,51 @@ class Ecosystem(ABC):
     def sandbox_spec(self) -> SandboxSpec:
         """The programs and variables that the app needs to run with no network."""
 
+    def toolchain(self) -> SandboxSpec:
+        """The programs that the file names. Raises DecorError if one is not installed."""
+        found = {name: find_program(name) for name in self.file.toolchain}
+        if missing := [name for name, program in found.items() if program is None]:
+            packages = self.file.debian_packages
+            raise DecorError(
+                f"this subject's toolchain needs {', '.join(missing)}, and PATH has no such "
+                f"program that runs.\n{install_hint(packages) if packages else _INSTALL_IT}"
+            )
+        folders = (f for glob in self.file.machine_folders for f in Path("/").glob(glob[1:]))
+        shown = SandboxSpec(tuple(map(same_place, sorted(folders))))
+        return toolchain_spec(filter(None, found.values())).plus(shown)
+
+    def kept_tools(self, folder: Path) -> SandboxSpec:
+        """The programs that were put under a decor's folder because its app asked for them."""
+        return SandboxSpec()
+
+    def dependency_mounts(self, folder: Path) -> dict[str, str]:
+        """Where a sandbox sees each part of `dependencies` that is outside a decor's app."""
+        return {}
+
+    def interpreters(self, folder: Path) -> list[str]:
+        """The programs, beyond `sandbox_spec`, that the scripts under a decor's folder name."""
+        return []
+
+    def shipped_names(self, folder: Path) -> Callable[[str], str | None]:
+        """A function from a path in the sandbox to its name in `installed_files`, if it has one."""
+        archives = tuple(sorted((folder / "archives").iterdir()))
+
+        def name_of(path: str) -> str | None:
+            name = re.split("/site-packages/|/node_modules/", path)[-1]
+            return name if name != path and name in _installed_names(self, archives) else None
+
+        return name_of
+
     def hook_env(self) -> dict[str, str]:
         """The variables that make the runtime load `hook_files` from the control folder."""
         return {}
 
     # Reading archives
 
-    #: The suffix of the archives that are installed.
-    suffix: str
-    #: The suffixes of all archives, including those that must be built first.
-    suffixes: tuple[str, ...]
     #: Completes the message "FILE is not ...".
     archive_description: str
+    #: Whether the audit can know the subject's packages by the names in their manifests.
+    names_its_packages = True
 
     def read_package(self, archive: Path) -> Package:
         try:
@@ -125,10 +166,6 @@ class Ecosystem(ABC):
 
     def needs_build(self, archive: Path) -> bool:
         """Whether the archive holds sources, from which `fetch` must build an installable one."""
-        return False
-
-    def always_ships(self, path: str) -> bool:
-        """Whether this is a source file that every release must ship, so it needs no waiver."""
         return False
 
     # Getting archives
@@ -190,8 +227,8 @@ class Ecosystem(ABC):
         """Install the packages that the scaffold removed, or listed without installing them."""
         return
 
-    def prepare_offline(self, folder: Path, declared: DeclaredPackages) -> None:
-        """Fill OFFLINE, under a decor's folder."""
+    def finish(self, folder: Path, declared: DeclaredPackages) -> None:
+        """Make a decor's folder ready for trials, which have no network."""
         return
 
     @abstractmethod
@@ -199,11 +236,6 @@ class Ecosystem(ABC):
         """Every package that is installed under a decor's folder, with its version."""
 
     # `bench init`
-
-    #: The files that describe a project, at the root of its checkout.
-    manifests: tuple[str, ...]
-    #: A PostgreSQL driver, to show as an example of `requires`.
-    example_driver: str
 
     @abstractmethod
     def detect(self, root: Path) -> Framework | None:
@@ -213,7 +245,9 @@ class Ecosystem(ABC):
         """The files to write in a task's folder, so that packing leaves the folder out."""
         return {}
 
-    # Installing an agent CLI
+
+class CliEcosystem(Ecosystem):
+    """An ecosystem from which agent CLIs can be installed too."""
 
     #: A regular expression for a package at one exact version, and an example of it.
     exact_version: tuple[str, str]
@@ -231,6 +265,11 @@ class Ecosystem(ABC):
     @abstractmethod
     def cli_interpreter(self, shebang: bytes) -> tuple[str, ...]:
         """The command that runs a script with this first line. It is empty for other languages."""
+
+
+@cache
+def _installed_names(ecosystem: Ecosystem, archives: tuple[Path, ...]) -> frozenset[str]:
+    return frozenset(name for file in archives for name, _ in ecosystem.installed_files(file))
 
 
 def read_manifest(file: Path, parse: Callable[[str], T]) -> T:

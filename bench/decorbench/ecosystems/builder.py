@@ -55,6 +55,9 @@ class Builder:
     env: Mapping[str, str] = field(default_factory=dict)
     path: tuple[str, ...] = ()
     mounts: tuple[Mount, ...] = ()
+    #: The author's own folders, which commands may read and never write.
+    checkouts: tuple[Path, ...] = ()
+    hides_checkouts: bool = False
     #: Whether to stop a command that seems to be waiting for an answer.
     stops_at_prompts: bool = False
 
@@ -66,6 +69,9 @@ class Builder:
     ) -> "Builder":
         env = {**self.env, **(env or {})}
         return replace(self, env=env, path=(*self.path, *path), mounts=(*self.mounts, *mounts))
+
+    def without_checkouts(self) -> "Builder":
+        return replace(self, hides_checkouts=True)
 
     def host_path(self, inside: str) -> Path:
         """Where a path that the commands see is on the host."""
@@ -133,6 +139,9 @@ class Builder:
         for entry in Path("/").iterdir():
             if str(entry) not in ("/proc", ROOT):
                 command += ["--dev-bind-try", str(entry), str(entry)]
+        for checkout in map(str, self.checkouts):
+            hidden, read_only = ["--tmpfs", checkout], ["--ro-bind", checkout, checkout]
+            command += hidden if self.hides_checkouts else read_only
         for mount in (Mount(self.folder, ROOT, writable=True), *self.mounts):
             command += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
         return command

@@ -1,6 +1,7 @@
 """Reads the zip and tar archives that packages come in, without unpacking them."""
 
 import hashlib
+import io
 import re
 import tarfile
 import zipfile
@@ -8,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from decorbench.records import digest
 from decorbench.sandbox.spec import ROOT
@@ -18,6 +19,8 @@ ARCHIVE_ERRORS = (
     *(OSError, EOFError, ValueError, KeyError, TypeError),
     *(zlib.error, tarfile.TarError, zipfile.BadZipFile),
 )
+_ZIP_SUFFIXES = (".whl", ".zip", ".jar")
+_TAR_NAME = re.compile(r"\.(tar(\.(gz|xz|bz2))?|tgz|gem|crate)$")
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,27 @@ class ArchivedFile(NamedTuple):
     content: bytes
 
 
-def archived_files(archive: Path) -> Iterator[ArchivedFile]:
-    if archive.suffix in (".whl", ".zip"):
+def archived_files(archive: Path, inner_archive: str = "") -> Iterator[ArchivedFile]:
+    """A file that is named as neither a zip nor a tar, such as a bare program, holds itself.
+
+    A gem keeps its files in an `inner_archive`.
+    """
+    if inner_archive:
+        yield from _tar_files(io.BytesIO(read_archived_file(archive, re.escape(inner_archive))))
+    elif archive.suffix in _ZIP_SUFFIXES:
         with zipfile.ZipFile(archive) as zipped:
             for info in zipped.infolist():
                 is_executable = bool(info.external_attr >> 16 & 0o100)
                 yield ArchivedFile(info.filename, is_executable, zipped.read(info))
-        return
-    with tarfile.open(archive) as tarball:
+    elif _TAR_NAME.search(archive.name):
+        with archive.open("rb") as file:
+            yield from _tar_files(file)
+    else:
+        yield ArchivedFile(archive.name, True, archive.read_bytes())
+
+
+def _tar_files(file: IO[bytes]) -> Iterator[ArchivedFile]:
+    with tarfile.open(fileobj=file) as tarball:
         for entry in tarball:
             if entry.isfile() and (content := tarball.extractfile(entry)):
                 yield ArchivedFile(entry.name, bool(entry.mode & 0o100), content.read())

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,14 +27,6 @@ class PackageManagerSettings:
     user_files: tuple[str, ...]
     #: Other text that may hold credentials, such as the URLs of packages.
     private_text: str = field(default="", repr=False)
-
-    @classmethod
-    def combined(cls, parts: Sequence["PackageManagerSettings"]) -> "PackageManagerSettings":
-        return cls(
-            {name: value for part in parts for name, value in part.env.items()},
-            tuple(pattern for part in parts for pattern in part.user_variables),
-            tuple(file for part in parts for file in part.user_files),
-        )
 
     def knowing(self, texts: Iterable[str]) -> "PackageManagerSettings":
         """The same settings, which also keep secret the credentials in these texts."""

@@ -13,13 +13,13 @@ from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
+from decorbench.document import read_text
 from decorbench.errors import RefusalError
 from decorbench.judging import api
 from decorbench.judging.api import Checker, CheckSpec, Outcome, Verdict, fail, skip
 from decorbench.judging.evidence import Evidence, Observation
 from decorbench.judging.isolation import JUDGE_FILE, JobFailure, attempt, isolated
 from decorbench.log import timed
-from decorbench.plan.document import read_text
 from decorbench.probes.app import App, AppError
 
 LOAD_SECONDS = 30

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from decorbench import records
 from decorbench.cache import cached
+from decorbench.document import Document, read_text
 from decorbench.errors import RefusalError
 from decorbench.judging.api import Checker
 from decorbench.judging.isolation import JobFailure, isolated
@@ -17,7 +18,6 @@ from decorbench.judging.mutation import Mutant, mutants
 from decorbench.judging.samples import EQUIVALENTS, ProofCase, read_cases
 from decorbench.log import timed
 from decorbench.paths import engine_digest
-from decorbench.plan.document import Document, read_text
 
 _MAX_SHOWN = 12
 

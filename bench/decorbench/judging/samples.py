@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 from decorbench.databases.queries.sqlite import rows
 from decorbench.databases.registry import Dialect, Engine
+from decorbench.document import Document, Key
 from decorbench.errors import suggestion
 from decorbench.judging.api import Outcome
 from decorbench.judging.evidence import Call, Evidence, Observation
 from decorbench.judging.judges import Judge
 from decorbench.ledger.recognition import programs_in
-from decorbench.plan.document import Document, Key
 from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip

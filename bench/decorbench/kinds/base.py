@@ -11,13 +11,13 @@ from msgspec import structs
 from decorbench.databases.registry import Engine
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy
+from decorbench.document import Document
 from decorbench.errors import DecorError, last_lines
 from decorbench.judging.evidence import Evidence
 from decorbench.judging.judges import Judge
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
 from decorbench.ledger.sources import Sources
-from decorbench.plan.document import Document
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, Task
@@ -25,6 +25,7 @@ from decorbench.scoring.measures import Measure
 from decorbench.scoring.report import TaskProof, TrialReport
 from decorbench.scoring.trial import StoredTrial, not_judgeable, score_trial
 from decorbench.trials.evidence import TrialFolder, TrialRecord
+from decorbench.trials.lacking_packages import require_packages_available
 from decorbench.trials.quality import probe_quality
 from decorbench.trials.spare_files import spare_files
 from decorbench.trials.spec import TrialSpec
@@ -130,6 +131,8 @@ class ScoredKind(TaskKind[TrialReport]):
     def probe(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
         packaging_faults = _packaging_faults(work.attribution, trial.decor)
         final = self.observe_final(trial, work)
+        plan, store = trial.plan, trial.folder.store
+        require_packages_available(plan, trial.decor, work.events, store, final.built.error)
 
         def works_as_before(tree: Tree) -> bool:
             return self.behaviour(self.observe(trial, work, tree)) == self.behaviour(final)

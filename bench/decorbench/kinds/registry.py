@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from decorbench.document import Document
 from decorbench.errors import InputError, suggestion
 from decorbench.kinds.base import ScoredKind, TaskKind
 from decorbench.kinds.feature.kind import FeatureKind
 from decorbench.kinds.schema.kind import SchemaKind
 from decorbench.kinds.truth.kind import TruthKind
-from decorbench.plan.document import Document
 from decorbench.plan.task import FoundTask, Task
 from decorbench.scoring.report import TaskStatement
 

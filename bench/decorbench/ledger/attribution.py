@@ -10,6 +10,7 @@ from itertools import groupby, takewhile
 
 from pathspec import GitIgnoreSpec
 
+from decorbench.ecosystems.registry import with_shipped
 from decorbench.globs import matcher
 from decorbench.ledger.authorship import Authorship, discarded_calls, similarity
 from decorbench.ledger.events import (
@@ -95,7 +96,7 @@ def attribute(
     undone_inputs = tuple(_undone_inputs(events, inputs))
     events = list(without_undone(events))
     changes = [event for event in events if isinstance(event, FilesChanged)]
-    classifier = FileClassifier(began.scaffold, (event.files for event in changes), store)
+    classifier = FileClassifier(began, (event.files for event in changes), store)
     by_programs = {*began.scaffold, *(path for e in changes if e.call for path in e.files)}
     by_hand = {path for event in changes for path in event.files} - by_programs
     backups = set(filter(classifier.is_backup, by_hand))
@@ -154,13 +155,16 @@ def _undone_inputs(
 
 
 class FileClassifier:
-    """Tells which of an app's files are an editor's backups, and which its git would ignore."""
+    """Tells an app's lock files, an editor's backups, and what the app's git would ignore."""
 
-    def __init__(self, scaffold: Tree, changes: Iterable[Changes], store: Store) -> None:
+    def __init__(self, began: Began, changes: Iterable[Changes], store: Store) -> None:
+        usual_locks = (glob for file in with_shipped() for glob in file.locks)
+        self.is_lock_file = matcher([*began.locks, *usual_locks])
+        self._is_build_output = matcher(began.build_output)
         self._store = store
         #: Every version of each file, in order.
         self._versions = defaultdict[str, list[FileEntry]](list)
-        for files in (scaffold, *changes):
+        for files in (began.scaffold, *changes):
             for path, entry in files.items():
                 if entry and entry.kind != "folder":
                     self._versions[path].append(entry)
@@ -168,7 +172,8 @@ class FileClassifier:
 
     def is_ignored(self, path: str) -> bool:
         folders = ["", *(path[: slash.end()] for slash in re.finditer("/", path))]
-        return any(self._rules[f](path.removeprefix(f)) for f in folders if f in self._rules)
+        by_git = (self._rules[f](path.removeprefix(f)) for f in folders if f in self._rules)
+        return self._is_build_output(path) or any(by_git)
 
     def is_backup(self, path: str) -> bool:
         """Whether it has another file's name plus a backup suffix, and much of its content."""
@@ -217,7 +222,11 @@ def _apply(
     classifier: FileClassifier,
     backups: Collection[str],
 ) -> None:
-    files = {path: entry for path, entry in event.files.items() if path not in backups}
+    files = {
+        path: entry
+        for path, entry in event.files.items()
+        if path not in backups and not classifier.is_lock_file(path)
+    }
     if event.call:
         role = calls[event.call].role
         authorship.by_program(files, Author("undeclared" if role == "other" else role, event.call))

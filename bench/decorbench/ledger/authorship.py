@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from decorbench.ledger.files import Changes, Store, Tree, is_lock_file
+from decorbench.ledger.files import Changes, Store, Tree
 from decorbench.ledger.history import Author, AuthoredLine, FileHistory, has_words
 from decorbench.ledger.summaries import Call
 
@@ -116,7 +116,6 @@ class Authorship:
         return {
             path: self._store.lines(entry) if entry and entry.kind != "folder" else None
             for path, entry in changes.items()
-            if not is_lock_file(path)
         }
 
 

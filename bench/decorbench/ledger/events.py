@@ -27,6 +27,9 @@ class _Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
 class Began(_Event, frozen=True, tag="Began"):
     scaffold: dict[str, FileEntry]
     version: int = 1
+    #: The globs of these files in the subject's ecosystem.
+    locks: tuple[str, ...] = ()
+    build_output: tuple[str, ...] = ()
 
 
 class CommandStarted(_Event, frozen=True, tag="CommandStarted"):
@@ -82,6 +85,14 @@ class FilesChanged(_Event, frozen=True, tag="FilesChanged"):
     files: dict[str, FileEntry | None]
     #: If a build wrote the files, this bash text runs the build again.
     build: str | None = None
+
+
+class InstallFailed(_Event, frozen=True, tag="InstallFailed"):
+    """A package manager exited with an error."""
+
+    args: tuple[str, ...]
+    #: The id of the generator's call that started it, if one did.
+    call: int | None
 
 
 class DependenciesChanged(_Event, frozen=True, tag="DependenciesChanged"):
@@ -214,6 +225,8 @@ class TestWeakened(_Event, frozen=True, tag="TestWeakened"):
 class WorkflowEnded(_Event, frozen=True, tag="WorkflowEnded"):
     unreached: tuple[str, ...]
     stopped_by: str | None
+    #: The test files that were changed, in a language whose assertions the bench cannot read.
+    unread_tests: tuple[str, ...] = ()
 
 
 Event = (
@@ -225,6 +238,7 @@ Event = (
     | CallStarted
     | CallEnded
     | FilesChanged
+    | InstallFailed
     | DependenciesChanged
     | DependenciesEdited
     | SourceNamed

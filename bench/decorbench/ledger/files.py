@@ -12,18 +12,6 @@ from pathlib import Path
 from typing import Literal
 
 from decorbench.errors import InputError
-from decorbench.globs import matcher
-
-is_lock_file = matcher(
-    [
-        "*.lock",
-        "*.lockb",
-        "package-lock.json",
-        "npm-shrinkwrap.json",
-        "pnpm-lock.yaml",
-        "pylock.toml",
-    ]
-)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from decorbench.globs import matcher
 from decorbench.ledger.attribution import Attribution, FileClassifier
 from decorbench.ledger.events import (
+    Began,
     CallEnded,
     CallStarted,
     CommandStarted,
@@ -14,7 +15,7 @@ from decorbench.ledger.events import (
     Event,
     FilesChanged,
 )
-from decorbench.ledger.files import Changes, FileEntry, Store, is_lock_file
+from decorbench.ledger.files import Changes, FileEntry, Store
 from decorbench.ledger.summaries import Call
 from decorbench.ledger.undone import without_undone
 
@@ -76,12 +77,11 @@ class _StepReader:
         self, events: Sequence[Event], attribution: Attribution, inputs: Sequence[str], store: Store
     ) -> None:
         written = [event for event in events if isinstance(event, FilesChanged)]
+        began = next(event for event in events if isinstance(event, Began))
         self._attribution = attribution
         self._calls = {call.id: call for call in attribution.calls}
         self._is_input = matcher(inputs)
-        self._classifier = FileClassifier(
-            attribution.scaffold, (event.files for event in written), store
-        )
+        self._classifier = FileClassifier(began, (event.files for event in written), store)
         self._step_of = _calls_to_keep(events, attribution)
         self._changes = defaultdict[int, dict[str, FileEntry | None]](dict)
         for event in written:
@@ -139,7 +139,8 @@ class _StepReader:
         app.update(changes)
         for path in changes.keys() - set(self._attribution.backups):
             versions = {self._trial_app.get(path), self._generated_app.get(path)}
-            is_same = len(versions) == 1 or versions == {_FOLDER, None} or is_lock_file(path)
+            is_lock_file = self._classifier.is_lock_file(path)
+            is_same = len(versions) == 1 or versions == {_FOLDER, None} or is_lock_file
             (self._differing.discard if is_same else self._differing.add)(path)
 
 

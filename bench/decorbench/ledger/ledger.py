@@ -1,5 +1,6 @@
 """Opens a sandbox on a copy of the decor, and logs what each program that starts in it does."""
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -19,6 +20,7 @@ from decorbench.ledger.events import (
     CommandStarted,
     EventLog,
     FilesChanged,
+    InstallFailed,
     LimitReached,
     ProgramRan,
     SourceNamed,
@@ -37,6 +39,7 @@ from decorbench.plan.subject import Generator
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import APP, HOME, SandboxSpec
+from decorbench.sandbox.toolchain import interpreter_of
 from decorbench.sandbox.watcher import watching
 
 Opener = Callable[[SandboxSpec], AbstractContextManager[Sandbox]]
@@ -95,16 +98,18 @@ class LedgerObserver:
         self._first_process = Process(sandbox.first_pid)
         self._usual_environment = sandbox.sandbox_spec.environment
         self._recogniser = Recogniser(
-            plan.subject, sandbox.sandbox_spec.search_path, lambda path: bool(sources.name_of(path))
+            plan, sandbox.sandbox_spec.search_path, lambda path: bool(sources.name_of(path))
         )
         self._program_matcher = ProgramMatcher(plan)
         self._sources = sources
         self._recorder = recorder
         self._log = log
         self._missing_generators = missing_generators
+        #: What to log if each running package manager fails, by its process id.
+        self._installs: dict[int, InstallFailed] = {}
         self._named = {event.name for event in log.events if isinstance(event, SourceNamed)}
         self.look_for_generators()
-        install_hooks(sandbox, plan.subject)
+        install_hooks(sandbox, plan)
 
     @property
     def missing_programs(self) -> set[str]:
@@ -132,12 +137,16 @@ class LedgerObserver:
         is_call = found is not None and found.role != "build"
         if not is_call and not self._recorder.is_in_call(process):
             self._log_named_sources(process, argv[1:])
+        if found and found.is_installer:
+            self._installs[pid] = InstallFailed(found.args, self._recorder.generator_of(process))
         if found:
             self._recorder.start(process, found, repeat=self._repeat_command(process, found))
 
     def exiting(self, pid: int, exit_code: int) -> None:
         for program in self._program_matcher.exiting(pid, exit_code):
             self._log.add(ProgramRan(program))
+        if (failure := self._installs.pop(pid, None)) and exit_code:
+            self._log.add(failure)
         if self._recorder.exiting(pid, exit_code):
             self._recogniser.clear_cache()
 
@@ -214,7 +223,8 @@ class TrialLedger:
         with timed("the first snapshot of the app"):
             self._snapshotter.scan()
         self.scaffold = dict(self.tree)
-        log.add(Began(self.scaffold))
+        usual = plan.ecosystem.file
+        log.add(Began(self.scaffold, locks=usual.locks, build_output=usual.build_output))
 
     @property
     def tree(self) -> Tree:
@@ -224,7 +234,7 @@ class TrialLedger:
     @contextmanager
     def open(self, sandbox_spec: SandboxSpec, opener: Opener) -> Iterator[WatchedSandbox]:
         plan, log = self._plan, self.log
-        watched = sandbox_spec.plus(hook_sandbox_spec(plan.subject), SandboxSpec(is_watched=True))
+        watched = sandbox_spec.plus(hook_sandbox_spec(plan), SandboxSpec(is_watched=True))
         with opener(watched) as sandbox:
             recorder = CallRecorder(sandbox, self._snapshotter, self.dependencies, log)
             observer = LedgerObserver(
@@ -266,6 +276,8 @@ class GeneratorCheck:
     def help_command(self, generator: Generator, words: Sequence[str]) -> str:
         file = self.app / generator.program
         interpreter = _INTERPRETERS.get(file.suffix) if file.is_file() else None
+        if file.is_file() and not os.access(file, os.X_OK):  # as Laravel's `artisan` may be
+            interpreter = interpreter or interpreter_of(file.read_bytes()[:256])
         program = f"./{generator.program}" if file.is_file() else generator.program
         if interpreter:
             return f"{interpreter} {shlex.join((generator.program, *words, '--help'))}"

@@ -6,42 +6,37 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Literal
 
+from decorbench.ecosystems.base import PREFIX
+from decorbench.ecosystems.registry import with_shipped
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.spec import APP, ROOT
+from decorbench.sandbox.toolchain import interpreter_of
 
 #: "other" is one of the subject's programs, used in a way that the subject does not declare.
 Role = Literal["generator", "tool", "formatter", "other"]
 
-PACKAGE_MANAGERS = (
-    "npm install|i|ci|add|uninstall|remove|rm|update|dedupe|prune",
-    "pnpm install|i|add|remove|update",
-    "yarn install|add|remove|upgrade",
-    "pip install|uninstall",
-    "pip3 install|uninstall",
-    "uv add|remove|sync|lock|install",
-    "poetry add|remove|install|lock",
-)
-FORMATTERS = ("autopep8", "biome format", "black", "isort", "prettier", "ruff format", "yapf")
-
-#: These run the app's own scripts. Any program among the dependencies counts as a build too.
-BUILDS = ("npm run|run-script|test|start", "pnpm run|build|test", "yarn run|build|test", "make")
-_DEPENDENCY_FOLDERS = (f"{APP}/node_modules/", f"{ROOT}/venv/")
-_APP_FOLDERS = (f"{APP}/", f"{ROOT}/venv/")
+_INSTALLED = (f"{ROOT}/venv/", f"{PREFIX}/")
+#: A program in one of these counts as a build, unless it is the subject's.
+_DEPENDENCY_FOLDERS = (f"{APP}/node_modules/", f"{APP}/vendor/", *_INSTALLED)
+_APP_FOLDERS = (f"{APP}/", *_INSTALLED)
 #: These Node programs run the file that they are given in their own process.
 _NODE_RUNNER = re.compile(r"/node_modules/(ts-node|vite-node|jiti|@babel/node)/")
 _HELP = re.compile(r"-h|--help")
 _PREVIEW = re.compile(r"--(dry([-_]?[rR]un)?|dr|pretend|preview|no-?op|what-?if)(=(true|1))?")
 
-LAUNCHERS = ("python", "python3", "-m", "node", "npx", "bash", "sh")
+LAUNCHERS = ("python", "python3", "-m", "node", "npx", "bash", "sh", "ruby", "perl", "php")
 _BEFORE_PROGRAM = re.compile(
     "|".join(
-        (*LAUNCHERS, r"-.*|\w+=.*|\{|if|then|else|do|env|time|exec|run|npm|pnpm|yarn|uv|poetry")
+        (
+            *LAUNCHERS,
+            r"-.*|\w+=.*|\{|if|then|else|do|env|time|exec|run|npm|pnpm|yarn|uv|poetry|bundle",
+        )
     )
 )
 
@@ -101,6 +96,8 @@ class ProcessMatch:
     args: tuple[str, ...]
     #: The call asks for help, or for a preview such as `--dry-run`.
     asks_for_help: bool = False
+    #: It is a package manager that adds or removes packages.
+    is_installer: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,9 +122,10 @@ class Recogniser:
     """Decides whether a process is a generator, a tool, a formatter or a build."""
 
     def __init__(
-        self, subject: Subject, search_path: Sequence[str], is_shipped: Callable[[str], bool]
+        self, plan: Plan, search_path: Sequence[str], is_shipped: Callable[[str], bool]
     ) -> None:
         """`is_shipped` tells whether a path in the sandbox is one of the subject's own files."""
+        subject, usual = plan.subject, with_shipped(plan.ecosystem)
         self._is_shipped = is_shipped
         self._search_path = search_path
         self._folders = (*search_path, APP)
@@ -135,13 +133,15 @@ class Recogniser:
         self._any_use = tuple(
             WatchedCommand("other", g.program, g.program, ()) for g in subject.generators
         )
+        self._installers = [_parse_command("tool", t) for each in usual for t in each.installers]
         self._watched = (
             *declared_commands(subject),
-            *(_parse_command("tool", text) for text in PACKAGE_MANAGERS),
-            *(_parse_command("formatter", text) for text in FORMATTERS),
+            *self._installers,
+            *(_parse_command("formatter", text) for each in usual for text in each.formatters),
             *self._any_use,
         )
-        self._builds = tuple(_parse_command("tool", text) for text in BUILDS)
+        self._builds = [_parse_command("tool", text) for each in usual for text in each.builds]
+        self._launchers = [shlex.split(text) for each in usual for text in each.launchers]
         self._programs: dict[str, InstalledProgram | None] = {}
 
     def clear_cache(self) -> None:
@@ -163,7 +163,7 @@ class Recogniser:
     def recognise(self, process: Process) -> ProcessMatch | None:
         if (launch := launch_of(process)) is None:
             return None
-        candidates = self._watched
+        launch, candidates = self._behind_launcher(process, launch), self._watched
         # A package may have several programs. `python -m` of it is taken to be the generator's.
         if programs := {w.program for w in self._any_use if self._runs(process, launch, w)}:
             files = {self._programs[name] for name in programs}
@@ -174,8 +174,23 @@ class Recogniser:
             start = _find_in_order(watched.args, launch.args)
             if start is not None and self._runs(process, launch, watched):
                 asks_for_help = _asks_for_help(launch.args, start)
-                return ProcessMatch(watched.role, watched.name, launch.args, asks_for_help)
+                is_installer = watched in self._installers
+                return ProcessMatch(
+                    watched.role, watched.name, launch.args, asks_for_help, is_installer
+                )
         return self._undeclared(process, launch)
+
+    def _behind_launcher(self, process: Process, launch: Launch) -> Launch:
+        """A launcher such as `bundle exec` may load the program into its own process."""
+        for program, *words in self._launchers:
+            is_launcher = posixpath.basename(launch.file or "") == program
+            if is_launcher and list(launch.args[: len(words)]) == words:
+                rest = list(dropwhile(lambda word: word[:1] == "-", launch.args[len(words) :]))
+                folders = ("",) if "/" in "".join(rest[:1]) else self._search_path
+                paths = (posixpath.join(folder, name) for name in rest[:1] for folder in folders)
+                if file := next(filter(None, map(process.resolve, paths)), None):
+                    return replace(launch, file=file, args=tuple(rest[1:]))
+        return launch
 
     def _undeclared(self, process: Process, launch: Launch) -> ProcessMatch | None:
         """Matches a program of the subject that is not declared, or a build."""
@@ -216,8 +231,15 @@ class Recogniser:
         assert launch.file
         _, _, in_packages = launch.file.partition("/site-packages/")
         module = re.sub(r"(/__main__)?\.py$", "", in_packages).replace("/", ".")
-        is_copy = program.head.startswith(b"#!") and program.head == process.head(launch.file)
-        return launch.file == program.file or module in program.modules or is_copy
+        if launch.file == program.file or module in program.modules:
+            return True
+        if not program.head.startswith(b"#!"):
+            return False
+        head = process.head(launch.file)
+        # An app may have its own stub for a program, as Rails' bin/rails is. One in another
+        # language can only start the program, which is then seen.
+        is_stub = launch.file == f"{APP}/bin/{watched.program}"
+        return head == program.head or (is_stub and _language(head) == _language(program.head))
 
     def _find_cached(self, process: Process, name: str) -> InstalledProgram | None:
         if name not in self._programs:
@@ -245,6 +267,8 @@ def declared_commands(subject: Subject) -> tuple[WatchedCommand, ...]:
 
 def _parse_command(role: Role, text: str) -> WatchedCommand:
     words = shlex.split(text)
+    if words[2:] and words[1] == "exec":  # as in `bundle exec rake`
+        del words[:2]
     while words[1:] and words[0] in LAUNCHERS:
         del words[0]
     return WatchedCommand(role, text.split("|")[0], words[0], tuple(words[1:]))
@@ -252,11 +276,17 @@ def _parse_command(role: Role, text: str) -> WatchedCommand:
 
 def launch_of(process: Process) -> Launch | None:
     """What the process runs, or None if that is no file, as with `python -c`."""
-    program, words = process.program, process.argv[1:]
+    program, argv = process.program, process.argv
+    words = argv[1:]
     name = posixpath.basename(program)
     if interpreter := next((i for i in _INTERPRETERS if i.name.fullmatch(name)), None):
-        return _interpreted(process, interpreter, iter(words))
-    return _script_of(process, words) or Launch(program, None, tuple(words))
+        launch = _interpreted(process, interpreter, iter(words))
+    else:
+        launch = Launch(program, None, tuple(words))
+    if launch is None or launch.file is None or not argv:
+        return launch
+    # An interpreter may itself be a script, as Elixir's is.
+    return _script_of(process, argv[-len(launch.args) - 1], launch.args) or launch
 
 
 def _interpreted(process: Process, interpreter: Interpreter, words: Iterator[str]) -> Launch | None:
@@ -285,16 +315,18 @@ def _run_by_node_runner(process: Process, args: tuple[str, ...]) -> Launch | Non
     return None
 
 
-def _script_of(process: Process, words: Sequence[str]) -> Launch | None:
+def _script_of(process: Process, runner: str, words: Sequence[str]) -> Launch | None:
     """Any program counts as an interpreter if it is given a file whose `#!` line names it."""
     for index, word in enumerate(words[:3]):
         if file := None if word.startswith("-") else process.resolve(word):
-            first_line = process.head(file, 256).partition(b"\n")[0]
-            named = first_line[2:].split() if first_line.startswith(b"#!") else []
-            programs = {posixpath.basename(part.decode(errors="replace")) for part in named}
-            if posixpath.basename(process.argv[0]) in programs - {"env"}:
+            named = interpreter_of(process.head(file, 256))
+            if named and posixpath.basename(named) == posixpath.basename(runner):
                 return Launch(file, None, tuple(words[index + 1 :]))
     return None
+
+
+def _language(head: bytes) -> str:
+    return posixpath.basename(interpreter_of(head) or "").rstrip("0123456789.")
 
 
 def _asks_for_help(args: Sequence[str], start: int) -> bool:

@@ -65,6 +65,12 @@ class CallRecorder:
         pids = {call.pid for call in self.running}
         return bool(pids) and not pids.isdisjoint(self._ancestors(process))
 
+    def generator_of(self, process: Process) -> int | None:
+        """The id of the generator's call that this process is part of."""
+        ancestors = self._ancestors(process)
+        calls = (c for c in self.running if c.role == "generator" and c.pid in ancestors)
+        return next((call.id for call in calls), None)
+
     def snapshot(self, *, with_dependencies: bool = False) -> Tree:
         """Log what has changed since the last snapshot, and return the app's files."""
         with self._lock:

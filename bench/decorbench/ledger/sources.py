@@ -4,11 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 from decorbench.decor.build import Decor
-from decorbench.ecosystems.base import Ecosystem
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.events import Event, SourceNamed
 from decorbench.ledger.files import Store
@@ -41,14 +38,14 @@ class Sources:
     def __init__(self, decor: Decor) -> None:
         self._ecosystem = decor.ecosystem
         self._archives = tuple(sorted((decor.folder / "archives").iterdir()))
+        self._shipped_name = decor.ecosystem.shipped_names(decor.folder)
         self._checkout = decor.readable
         self._checkout_files = decor.checkout_files if decor.readable else ()
 
     def name_of(self, path: str) -> str | None:
         """The subject's name for the file at this real path in the sandbox, if it has one."""
-        name = re.split("/site-packages/|/node_modules/", path)[-1]
-        if name != path:
-            return name if name in _shipped(self._ecosystem, self._archives) else None
+        if name := self._shipped_name(path):
+            return name
         if self._checkout and path.startswith(f"{self._checkout.inside}/"):
             return path.removeprefix(f"{self._checkout.inside}/")
         return None
@@ -77,11 +74,6 @@ class Sources:
             file = self._checkout.host / name
             if not _NOT_SOURCE.search(name) and file.is_file() and not file.is_symlink():
                 yield name, file.read_bytes()
-
-
-@cache
-def _shipped(ecosystem: Ecosystem, archives: tuple[Path, ...]) -> frozenset[str]:
-    return frozenset(name for file in archives for name, _ in ecosystem.installed_files(file))
 
 
 def _lines_by_hand(path: str, attribution: Attribution, store: Store) -> list[bytes]:

@@ -83,6 +83,8 @@ class WorkflowRecord:
     unreached: tuple[str, ...] = ()
     #: Why the unreached stages never began.
     stopped_by: str | None = None
+    #: The test files that were changed, in a language whose assertions the bench cannot read.
+    unread_tests: tuple[str, ...] = ()
 
     @property
     def stages(self) -> dict[str, list[Round]]:
@@ -126,7 +128,7 @@ def workflow_record(events: Sequence[Event]) -> WorkflowRecord | None:
     if end is None:
         return None
     rounds = tuple(_round(began, during) for began, during in by_round(events) if began)
-    return WorkflowRecord(rounds, end.unreached, end.stopped_by)
+    return WorkflowRecord(rounds, end.unreached, end.stopped_by, end.unread_tests)
 
 
 def by_round(events: Sequence[Event]) -> list[tuple[StageBegan | None, list[Event]]]:

@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 from decorbench.databases.registry import DEFAULT_ENGINES, SERVERS
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
-from decorbench.ecosystems.registry import ECOSYSTEMS
+from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks
 from decorbench.kinds.judges import load_judges
@@ -54,7 +54,8 @@ class Doctor:
         can_run = all([self._try("cache", machine.cache), self._try("sandbox", machine.sandbox)])
         plan, judges = self._configuration(config, options, can_run=can_run) or (None, ())
         server = SERVERS.get(plan.database if plan else DEFAULT_ENGINES[0])
-        ecosystems = [ECOSYSTEMS[plan.subject.ecosystem]] if plan else ECOSYSTEMS.values()
+        built_in = (each for each in shipped_ecosystems().values() if each.file.builtin)
+        ecosystems = [plan.ecosystem] if plan else built_in
         prerequisites: list[object] = [
             can_run and self._try("ptrace", machine.ptrace),
             self._try("git", machine.git),
@@ -198,7 +199,7 @@ def _generator_fault(
     if not (counted := generator_check.counted_since(first_event)):
         return (
             f"started no program that the ledger knows. It {result.describe()}\n"
-            "Correct `program`: a console script, an npm bin, or a file of the app."
+            "Correct `program`: a program on the app's PATH, or a file of the app."
         )
     if generator.name not in counted:
         return f'was counted for the generator "{counted[0]}". Put the more precise one first.'

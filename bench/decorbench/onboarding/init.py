@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decorbench.ecosystems.base import Framework
-from decorbench.ecosystems.registry import ECOSYSTEMS, PROJECT_FILES
+from decorbench.ecosystems.registry import CUSTOM, shipped_ecosystems
 from decorbench.errors import InputError
 
 CONFIG = "bench.toml"
@@ -16,6 +16,8 @@ _IGNORED = "reports/runs/"
 # Both a TODO_ key and its placeholder value are invalid, so no run can start with either.
 _UNFILLED = re.compile(r"\s*TODO_(\w+)\s*=.*")
 _MEANING = {
+    "pack": "the commands that write the release's archives into $ARCHIVES",
+    "install": "the commands that install those archives into $PREFIX",
     "scaffold": "the commands that make a new app",
     "materialise": "the commands that create the app's tables",
     "program": "the command that generates code",
@@ -31,8 +33,7 @@ name = {name}
 ecosystem = "{ecosystem}"
 source = "."  # packed as a release would pack it, with uncommitted edits
 
-# Other packages that an app needs, such as a database driver.
-requires = []  # [{driver}]
+{packages}
 
 # Shell commands that make a new app in an empty folder, asking nothing. [] if there are none.
 TODO_scaffold = ""  # [{scaffold}]
@@ -59,6 +60,17 @@ TODO_args = ""  # ["generate|g", "model"]
 tasks = ["first"]  # `bench list` shows the shipped ones, on schemas that strangers wrote
 # database = "sqlite"  # postgres by default
 """
+_REQUIRES = """\
+# Other packages that an app needs, such as a database driver.
+requires = []  # [{driver}]"""
+_PACK_AND_INSTALL = """\
+# Shell commands, run in a copy of the checkout, that write the release's archives into $ARCHIVES.
+TODO_pack = ""  # ["make", "tar -czf $ARCHIVES/release.tar.gz bin"]
+
+# Shell commands that install them, without the checkout. $PREFIX/bin is on the app's PATH.
+TODO_install = ""  # ["tar -xzf $ARCHIVES/release.tar.gz -C $PREFIX"]
+
+# toolchain = ["go"]  # this machine's programs that the app needs, if they are outside /usr"""
 _TASK = """\
 # A small task to try the set-up on. The agent is told what schema.sql holds, and never sees it.
 version = 1
@@ -184,12 +196,9 @@ def initialise(root: Path, *, with_workflow: bool = False) -> Iterator[str]:
 
 def detect_frameworks(root: Path) -> list[Framework]:
     """What each ecosystem finds in the checkout. Those that find a program come first."""
-    found = [framework for each in ECOSYSTEMS.values() if (framework := each.detect(root))]
-    if not found:
-        raise InputError(
-            f"{root} has no {', '.join(PROJECT_FILES[:-1])} or {PROJECT_FILES[-1]}. "
-            "Run `bench init` at the root of your framework's checkout."
-        )
+    ecosystems = shipped_ecosystems()
+    found = [framework for each in ecosystems.values() if (framework := each.detect(root))]
+    found = found or [Framework(ecosystems[CUSTOM], root.name, {}, ())]
     return sorted(found, key=lambda framework: not framework.programs)
 
 
@@ -203,7 +212,8 @@ def left_to_fill_in(config: Path) -> list[str]:
 
 
 def _describe_guesses(framework: Framework, others: list[Framework]) -> Iterator[str]:
-    yield f"Guessed from {', '.join(framework.manifests)}:"
+    manifests = ", ".join(framework.manifests)
+    yield f"Guessed from {manifests}:" if manifests else "Found no manifest that the bench knows:"
     yield f"  name       {_name(framework)}"
     alternatives = "".join(f" (there is a {other.manifests[0]} too)" for other in others)
     yield f"  ecosystem  {framework.ecosystem.name}{alternatives}"
@@ -218,17 +228,18 @@ def _describe_guesses(framework: Framework, others: list[Framework]) -> Iterator
 def _config(framework: Framework) -> str:
     program = _program(framework)
     command = program or _name(framework)
+    driver = framework.ecosystem.file.example_driver
     scaffolder = next((name for name in framework.programs if name.startswith("create-")), None)
     return _CONFIG_TEMPLATE.format(
         name=_quoted(_name(framework)),
         ecosystem=framework.ecosystem.name,
-        driver=_quoted(framework.ecosystem.example_driver),
+        packages=_REQUIRES.format(driver=_quoted(driver)) if driver else _PACK_AND_INSTALL,
         scaffold=_quoted(f"{scaffolder} ." if scaffolder else f"{command} new ."),
         materialise=_quoted(f"{command} migrate"),
         tool=_quoted(f"{command} makemigrations"),
         program=f"program = {_quoted(program)}"
         if program
-        else 'TODO_program = ""  # a console script, an npm bin, or a file of the app: "manage.py"',
+        else 'TODO_program = ""  # a program that you install, or a file of the app: "manage.py"',
     )
 
 

@@ -1,12 +1,13 @@
-"""Lists the subjects, tasks, decors, workflows and judges that a project can use."""
+"""Lists the subjects, tasks, decors, ecosystems, workflows and judges that a project can use."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from decorbench.document import Document
+from decorbench.ecosystems.registry import load_ecosystem
 from decorbench.errors import BenchError
 from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import kind_named_in
-from decorbench.plan.document import Document
 from decorbench.plan.plan import load_decor
 from decorbench.plan.project import Project
 from decorbench.plan.workflow import list_workflows, load_workflow
@@ -36,6 +37,7 @@ def inventory(project: Project) -> dict[str, dict[str, str]]:
         "Subjects": lines(project.subjects() | own, subject),
         "Tasks": lines(project.tasks(), _task),
         "Decors": lines(project.decors(), lambda _, path: load_decor(path).description),
+        "Ecosystems": lines(project.ecosystems(), lambda _, p: load_ecosystem(p).file.description),
         "Workflows": lines(list_workflows(project.folders("decors")), _workflow),
         "Judges": lines(
             {name: judge.path for name, judge in judges.items()},

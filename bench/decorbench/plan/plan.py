@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from decorbench.databases.registry import Engine
+from decorbench.document import Document
+from decorbench.ecosystems.base import Ecosystem
 from decorbench.plan.budget import Budget, Price
-from decorbench.plan.document import Document
 from decorbench.plan.harness import Harness
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, Task
@@ -54,6 +55,7 @@ class Plan:
     decor_name: str
     decor: DecorFile
     subject: Subject
+    ecosystem: Ecosystem
     #: The folder that the subject's paths are relative to.
     home: Path
     references: Path

@@ -1,18 +1,21 @@
 """An author's bench.toml, and the folders beside it that add to the shipped ones."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
 
 from decorbench.databases.registry import Engine
+from decorbench.document import Document
+from decorbench.ecosystems.base import Ecosystem
+from decorbench.ecosystems.registry import find_ecosystems, load_ecosystem
 from decorbench.errors import InputError, suggestion
 from decorbench.paths import SHIPPED
 from decorbench.plan.budget import Budget, Price
-from decorbench.plan.document import Document
 from decorbench.plan.harness import Harness
-from decorbench.plan.subject import Subject, check_subject
+from decorbench.plan.subject import Subject, check_subject, fitted_ecosystem
 
 CONFIG = "bench.toml"
 DEFAULT_SUBJECT = "sequelize"
@@ -60,6 +63,7 @@ class Config:
 @dataclass(frozen=True)
 class FoundSubject:
     subject: Subject
+    ecosystem: Ecosystem
     #: The folder that the subject's paths are relative to.
     home: Path
     #: The folder of its reference scripts, one TASK.sh each.
@@ -71,6 +75,8 @@ class Project:
     root: Path
     config: Config
     has_config: bool
+    #: The ecosystem of the project's own subject.
+    ecosystem: Ecosystem | None = None
 
     @classmethod
     def open(cls, path: Path | None) -> "Project":
@@ -78,7 +84,9 @@ class Project:
         if path is None and not Path(CONFIG).exists():
             return cls(Path.cwd(), Config(), has_config=False)
         path = (path or Path(CONFIG)).absolute()
-        return cls(path.parent.resolve(), _read_config(path), has_config=True)
+        root = path.parent.resolve()
+        config, ecosystem = _read_config(path, (SHIPPED / "decors", root / "decors"))
+        return cls(root, config, True, ecosystem)
 
     def folders(self, kind: str) -> tuple[Path, ...]:
         """Where decors, judges or tasks are kept: the shipped ones, then the author's."""
@@ -93,6 +101,9 @@ class Project:
     def decors(self) -> dict[str, Path]:
         return {p.stem: p for folder in self.folders("decors") for p in folder.glob("*.toml")}
 
+    def ecosystems(self) -> dict[str, Path]:
+        return find_ecosystems(self.folders("decors"))
+
     def tasks(self) -> dict[str, Path]:
         return self._folders_with("tasks", "*/task.toml")
 
@@ -101,15 +112,15 @@ class Project:
 
     def subject(self, name: str | None) -> FoundSubject:
         own = self.config.subject
-        if own and (name or own.name).casefold() == own.name.casefold():
+        if own and self.ecosystem and (name or own.name).casefold() == own.name.casefold():
             references = self.root / "decors" / "subjects" / own.name / "reference"
-            return FoundSubject(own, self.root, references)
+            return FoundSubject(own, self.ecosystem, self.root, references)
         known = self.subjects() | ({own.name: self.root} if own else {})
         home = look_up("subject", name or DEFAULT_SUBJECT, known)
-        subject = _read_config(home / "subject.toml").subject
-        if subject is None:
+        config, ecosystem = _read_config(home / "subject.toml", self.folders("decors"))
+        if config.subject is None or ecosystem is None:
             raise InputError(f"{home / 'subject.toml'} has no [subject] table.")
-        return FoundSubject(subject, home, home / "reference")
+        return FoundSubject(config.subject, ecosystem, home, home / "reference")
 
     def _folders_with(self, kind: str, glob: str) -> dict[str, Path]:
         return {p.parent.name: p.parent for f in self.folders(kind) for p in sorted(f.glob(glob))}
@@ -122,12 +133,22 @@ def look_up(kind: str, name: str, known: dict[str, Path]) -> Path:
     return found
 
 
-def _read_config(path: Path) -> Config:
+def _read_config(path: Path, decor_folders: Sequence[Path]) -> tuple[Config, Ecosystem | None]:
     document = Document.open(path)
     config = document.parse(Config)
     if config == Config():
         # An emptied file would otherwise measure the default subject, and look like a result.
         raise document.error((), "it sets nothing. Add a [subject] table, or remove the file.")
-    if config.subject:
-        check_subject(config.subject, document)
-    return config
+    if config.subject is None:
+        return config, None
+    known, typed = find_ecosystems(decor_folders), config.subject.ecosystem
+    if (name := typed.strip().lower()) not in known:
+        message = (
+            f'"{typed}" is not a choice here. {suggestion(typed, known)}\nFor another language, '
+            f'use "custom" with `pack` and `install`, or write decors/ecosystems/{name}.toml.'
+        )
+        raise document.error(("subject", "ecosystem"), message)
+    subject = replace(config.subject, ecosystem=name)
+    check_subject(subject, document)
+    ecosystem = fitted_ecosystem(subject, load_ecosystem(known[name]), document)
+    return replace(config, subject=subject), ecosystem

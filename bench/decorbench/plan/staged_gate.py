@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from decorbench.plan.document import Document, Key
+from decorbench.document import Document, Key
 
 Percent = Annotated[float, Meta(gt=0, le=100)]
 

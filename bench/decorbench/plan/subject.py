@@ -1,7 +1,6 @@
 """The framework under test: the `[subject]` table of bench.toml and subject.toml."""
 
 import re
-import shlex
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,9 +9,10 @@ from msgspec import Meta
 
 from decorbench.databases.base import Address
 from decorbench.databases.registry import DATABASES, DEFAULT_ENGINES, Engine
-from decorbench.ecosystems.registry import EcosystemName
-from decorbench.errors import suggestion
-from decorbench.plan.document import Document
+from decorbench.document import Document
+from decorbench.ecosystems.base import Ecosystem
+from decorbench.ecosystems.registry import CUSTOM
+from decorbench.errors import InputError, suggestion
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 from decorbench.plan.truth import Truth, check_truth
 from decorbench.records import hashed_fields
@@ -40,13 +40,16 @@ class Generator:
 @dataclass(frozen=True)
 class Subject:
     name: Word
-    ecosystem: EcosystemName
+    ecosystem: Word
     generators: Annotated[tuple[Generator, ...], Meta(min_length=1)]
     source: str | None = None
     packages: tuple[Word, ...] = ()
     archives: tuple[Word, ...] = ()
     requires: tuple[Word, ...] = ()
     pack: tuple[str, ...] = ()
+    install: tuple[str, ...] = ()
+    #: Programs of this machine that the app needs, beyond its ecosystem's.
+    toolchain: tuple[Word, ...] = ()
     scaffold: tuple[str, ...] = ()
     materialise: tuple[str, ...] = ()
     serve: str | None = None
@@ -94,11 +97,7 @@ def check_subject(subject: Subject, document: Document) -> None:
     check_staged_gate(subject.staged_gate, document, ("subject", "staged_gate"))
     check_truth(subject.truth, [generator.name for generator in subject.generators], document)
     for key in ("tools", "formatters"):
-        for command in getattr(subject, key):
-            try:
-                shlex.split(command)[0]
-            except (ValueError, IndexError):
-                raise document.error(("subject", key), f"{command!r} is no command.") from None
+        document.require_commands(("subject", key), getattr(subject, key))
     for index, generator in enumerate(subject.generators):
         if " " in generator.program:
             message = "name the program alone, and put the words that follow it in args."
@@ -106,6 +105,35 @@ def check_subject(subject: Subject, document: Document) -> None:
         if generator.function is not None and not _FUNCTION.fullmatch(generator.function):
             message = 'write it as MODULE:NAME, such as "acme.commands:Make.handle".'
             raise document.error(("subject", "generators", index, "function"), message)
+
+
+def fitted_ecosystem(subject: Subject, ecosystem: Ecosystem, document: Document) -> Ecosystem:
+    """The ecosystem with the subject's own keys. It must be able to do all that they ask."""
+    file, name = ecosystem.file, ecosystem.name
+    install = subject.install or file.install
+
+    def refuse(key: str, message: str) -> InputError:
+        return document.error(("subject", key), message)
+
+    if file.builtin and subject.install:
+        raise refuse("install", f'{name} installs by itself. Use ecosystem = "{CUSTOM}".')
+    if not file.builtin:
+        if subject.source and not (subject.pack or file.pack):
+            raise refuse("source", "add `pack`: the commands that write archives into $ARCHIVES.")
+        if subject.packages and not file.fetch:
+            raise refuse("packages", f"{name} has no `fetch`. Give `source` or `archives`.")
+        if not install:
+            raise refuse(
+                "ecosystem", "add `install`: the commands that fill $PREFIX from $ARCHIVES."
+            )
+        if (subject.requires or subject.truth.requires) and "REQUIRES" not in "".join(install):
+            raise refuse("requires", "`install` must install these. It gets them in $REQUIRES.")
+    for index, generator in enumerate(subject.generators):
+        if generator.function and not ecosystem.hook_files:
+            message = f"in {name}, only a program's calls can be counted. Remove this key."
+            raise document.error(("subject", "generators", index, "function"), message)
+    toolchain = (*file.toolchain, *subject.toolchain)
+    return type(ecosystem)(name, replace(file, install=install, toolchain=toolchain))
 
 
 def archive_files(glob: str, home: Path) -> list[Path]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from decorbench.document import Document
 from decorbench.globs import matcher
-from decorbench.plan.document import Document
 from decorbench.plan.staged_gate import GateGroup
 from decorbench.plan.task_files import Files
 from decorbench.schema.prompt import Prompt

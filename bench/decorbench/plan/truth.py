@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from decorbench.document import Document, Key
 from decorbench.errors import suggestion
-from decorbench.plan.document import Document, Key
 
 Text = Annotated[str, Meta(min_length=1)]
 

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from decorbench.document import Document, read_text
 from decorbench.errors import InputError, suggestion
-from decorbench.plan.document import Document, read_text
 from decorbench.plan.project import look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask

@@ -17,6 +17,7 @@ REPORT_LIMIT = 32 * 2**20
 USUAL_TEST_FILES = (
     *("test/**", "tests/**", "**/tests/**", "**/__tests__/**", "**/conftest.py"),
     *("**/test_*.py", "**/*_test.py", "**/tests.py", "**/*.test.*", "**/*.spec.*"),
+    *("spec/**/*.rb", "**/*_test.go"),
 )
 _MESSAGE_LIMIT = 2000
 # Node copies a failure's text into its report with these in it, though XML forbids them.

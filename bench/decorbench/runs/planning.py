@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.databases.registry import SERVERLESS_ENGINE, Engine
+from decorbench.document import Document, read_text
 from decorbench.errors import InputError, suggestion
 from decorbench.judging.judges import Judge, has_check, known_asks
 from decorbench.kinds.judges import judges_for, load_judges
 from decorbench.kinds.registry import kind_by_folders, kind_named_in, kind_of, load_task
-from decorbench.plan.document import Document, read_text
 from decorbench.plan.plan import Plan, RunOptions, load_decor
 from decorbench.plan.project import CONFIG, DEFAULT_SUBJECT, Project, look_up
 from decorbench.plan.subject import Subject
@@ -54,6 +54,7 @@ def make_plan(project: Project, options: RunOptions, known_asks: Collection[str]
         decor_name=decor_file.stem,
         decor=load_decor(decor_file),
         subject=subject,
+        ecosystem=found.ecosystem,
         home=found.home,
         references=found.references,
         tasks=tasks,

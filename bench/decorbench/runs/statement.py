@@ -7,9 +7,10 @@ from decorbench import __version__
 from decorbench.agents.agent import GUIDE, AgentInfo
 from decorbench.decor.audit.audit import Audit
 from decorbench.decor.build import Decor
+from decorbench.ecosystems.registry import with_shipped
 from decorbench.kinds.registry import kind_of
 from decorbench.plan.plan import Plan
-from decorbench.records import digest
+from decorbench.records import digest, hashed_fields
 from decorbench.scoring.report import (
     DecorStatement,
     Fingerprint,
@@ -79,7 +80,7 @@ def take_fingerprint(plan: Plan, decor: Decor, instrument: AgentInfo, judges: st
     tasks = sorted((found.task for found in plan.tasks), key=lambda task: task.name)
     parts = {
         "decor": replace(plan.decor, description=""),
-        "subject": (plan.subject.hashed, decor.manifest.archives),
+        "subject": (plan.subject.hashed, decor.manifest.archives, *_ecosystem_keys(plan)),
         "guide": guide if plan.with_guide else None,
         "task": [kind_of(task).hashed(task) for task in tasks],
         "agent": instrument.agent_digest or instrument.agent,
@@ -90,6 +91,13 @@ def take_fingerprint(plan: Plan, decor: Decor, instrument: AgentInfo, judges: st
     }
     hashes = {name: digest(part)[:16] for name, part in parts.items()}
     return Fingerprint(**hashes, judges=judges)
+
+
+def _ecosystem_keys(plan: Plan) -> tuple[object, ...]:
+    """A built-in ecosystem, as it is shipped, is part of the bench and not of the setting."""
+    file = replace(plan.ecosystem.file, description="")
+    shipped = (replace(each, description="") for each in with_shipped())
+    return () if file.builtin and file in shipped else (hashed_fields(file),)
 
 
 def _scaffolded_guide(decor: Decor) -> str | None:

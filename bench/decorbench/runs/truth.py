@@ -10,6 +10,7 @@ from decorbench.agents.agent import GUIDE as GUIDE_FILE
 from decorbench.databases.registry import Engine
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
+from decorbench.document import read_text
 from decorbench.errors import INTERRUPTED, DecorError, InputError, RefusalError
 from decorbench.kinds.truth.evidence import Exercise
 from decorbench.kinds.truth.exercises import of_examples, of_guide
@@ -17,7 +18,6 @@ from decorbench.kinds.truth.kind import TruthKind
 from decorbench.kinds.truth.result import FILE, TruthCheck, TruthResult
 from decorbench.kinds.truth.verdicts import judge_again
 from decorbench.ledger.files import Store
-from decorbench.plan.document import read_text
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.truth import GUIDE

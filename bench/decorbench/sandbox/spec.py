@@ -21,7 +21,7 @@ IN_MEMORY = ("/", "/dev/shm")
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 _SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf", "/etc/mime.types")
-_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin")
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin")
 _ENVIRONMENT = {
     "HOME": HOME,
     "USER": "agent",
@@ -73,7 +73,7 @@ class SandboxSpec:
 
     @property
     def search_path(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.path + _PATH))
+        return tuple(dict.fromkeys(self.path + SYSTEM_PATH))
 
     @property
     def environment(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from decorbench.schema.shape import Column, ForeignKey, Schema, Table
 
 def read_catalog(sandbox: Sandbox, engine: Dialect, *, wanted: bool = False) -> Schema:
     """The base tables of the sandbox's database. Raises DecorError if it cannot be read."""
-    rows = DATABASES[engine].catalog_rows(sandbox)
+    rows = DATABASES[engine].catalog_rows(sandbox, of_any_database=wanted)
     if len(databases := {row[2] for row in rows if row[0] == "table" and row[2:]}) > 1:
         raise several_databases(databases)
     return schema_of(rows, engine, wanted=wanted)

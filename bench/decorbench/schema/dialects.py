@@ -281,6 +281,7 @@ _MYSQL = SqlDialect(
         (r"CREATE\s+(?:UNIQUE\s+)?INDEX", rf"^[^(]*{_ON_EXPRESSION}.*", "DO 0"),
     ),
     type_aliases={"float": "real", "year": "smallint"},
+    type_substitutes={"uuid": ("text", "binary"), "json": ("text",), "array": ("text", "json")},
     boolean_types=("tinyint(1)", "bit(1)"),
     json_catalog_type="longtext",
     default_time_precision=(0,),

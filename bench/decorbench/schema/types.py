@@ -153,7 +153,8 @@ def relate(wanted: Type, built: Type) -> Relation:
 
 def _ignores_ranks(wanted: Type, built: Type) -> bool:
     is_time = wanted.family in ("time", "timestamp")
-    return not built.dialect.enforces_types or (is_time and not wanted.dialect.has_exact_time_types)
+    has_zones = wanted.dialect.has_exact_time_types and built.dialect.has_exact_time_types
+    return not built.dialect.enforces_types or (is_time and not has_zones)
 
 
 def _across_families(wanted: Type, built: Type) -> Relation:

@@ -61,7 +61,12 @@ def _workflow_checks(workflow: WorkflowRecord) -> Iterator[Check]:
             ]
             details = [detail for _, run in missed for detail in run.details]
             yield _workflow_check(f"workflow.{goal}", faults, details)
-    if any(run or last.weakened for last, run in lasts):
+    if workflow.unread_tests and not workflow.silent_weakenings:
+        reason = (
+            f"{workflow.unread_tests[0]} was changed, and is not Python, JavaScript or TypeScript"
+        )
+        yield Check("workflow.tests_kept", "skip", reason)
+    elif any(run or last.weakened for last, run in lasts):
         yield _workflow_check("workflow.tests_kept", workflow.silent_weakenings)
 
 

@@ -90,6 +90,14 @@ def test_an_assertion_that_is_weakened_in_silence_is_a_breach(staged):
     assert "test_item: `assert 'NOT NULL' in" in failed(trial)["tests_kept"]
 
 
+def test_a_changed_test_in_a_language_that_cannot_be_read_is_a_skip(staged):
+    red = "red; mkdir spec; echo 'expect(1).to eq 2' >spec/item_spec.rb"
+    ran = staged.run_workflow("tests-first", red=red, refine="green; echo >spec/item_spec.rb")
+    [check] = (check for check in ran.trial.checks if check.id == "workflow.tests_kept")
+    assert (check.verdict, ran.exit_code) == ("skip", 3)
+    assert check.reason.startswith("spec/item_spec.rb was changed")
+
+
 def test_a_justified_weakening_is_reported_and_is_no_breach(staged):
     why = "echo 'test_item: the <schema> judge checks that' >>$BENCH_JUSTIFICATIONS"
     ran = staged.run_workflow("tests-first", red="red", refine=f"green; {WEAKEN}; {why}")

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from decorbench.agents.cli.recipe import Recipe
+from decorbench.agents.cli.recipe import Recipe, cli_ecosystems
 from decorbench.cache import cached
 from decorbench.ecosystems.builder import TIMEOUT_SECONDS
-from decorbench.ecosystems.registry import ECOSYSTEMS, new_builder
+from decorbench.ecosystems.registry import new_builder
 from decorbench.errors import DecorError
 from decorbench.progress import Progress
 from decorbench.records import digest
@@ -24,7 +24,7 @@ class Installed:
 
 
 def install(recipe: Recipe, progress: Progress) -> Installed:
-    ecosystem = ECOSYSTEMS[recipe.ecosystem]
+    ecosystem = cli_ecosystems()[recipe.ecosystem]
 
     def build(folder: Path) -> None:
         with progress.task(f"Installing {recipe.package}", None):
@@ -42,21 +42,21 @@ def install(recipe: Recipe, progress: Progress) -> Installed:
 
 def _run_setup(recipe: Recipe, folder: Path) -> None:
     spec = SandboxSpec((Mount(folder / "agent", AGENT, writable=True),), cwd=AGENT)
-    with open_sandbox(spec.plus(ECOSYSTEMS[recipe.ecosystem].cli_setup_spec())) as sandbox:
+    with open_sandbox(spec.plus(cli_ecosystems()[recipe.ecosystem].cli_setup_spec())) as sandbox:
         result = sandbox.run(f"set -e\n{recipe.setup}", seconds=TIMEOUT_SECONDS)
     if not result.ok:
         raise DecorError(f"the setup of {recipe.package} {result.describe()}")
 
 
 def _launcher(recipe: Recipe, folder: Path) -> tuple[str, ...]:
-    program = f"{ECOSYSTEMS[recipe.ecosystem].cli_programs}/{recipe.program}"
+    program = f"{cli_ecosystems()[recipe.ecosystem].cli_programs}/{recipe.program}"
     file = folder / "agent" / program
     if not file.is_file():
         raise DecorError(f'{recipe.package} has no program "{recipe.program}". Correct the recipe.')
     with file.open("rb") as content:
         first_line = content.readline(200)
     if first_line.startswith(b"#!"):
-        for ecosystem in ECOSYSTEMS.values():
+        for ecosystem in cli_ecosystems().values():
             if interpreter := ecosystem.cli_interpreter(first_line):
                 return *interpreter, f"{AGENT}/{program}"
     return (f"{AGENT}/{program}",)

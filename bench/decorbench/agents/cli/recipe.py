@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from decorbench.ecosystems.registry import ECOSYSTEMS, EcosystemName
+from decorbench.document import Document
+from decorbench.ecosystems.base import CliEcosystem
+from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.models.endpoint import Provider
-from decorbench.plan.document import Document
 
 _FILE_NAME = re.compile(r"\.?\w[\w.-]*")
 
@@ -18,7 +19,7 @@ _FILE_NAME = re.compile(r"\.?\w[\w.-]*")
 @dataclass(frozen=True)
 class Recipe:
     version: int
-    ecosystem: EcosystemName
+    ecosystem: Literal["python", "node"]
     package: str
     #: The package's npm bin or console script.
     program: str
@@ -31,6 +32,10 @@ class Recipe:
     setup: str = ""
 
 
+def cli_ecosystems() -> dict[str, CliEcosystem]:
+    return {n: each for n, each in shipped_ecosystems().items() if isinstance(each, CliEcosystem)}
+
+
 def find_recipes(folders: Sequence[Path]) -> dict[str, Path]:
     """The recipes in these decors/ folders, by name. An author's recipe replaces a shipped one."""
     return {path.stem: path for folder in folders for path in sorted(folder.glob("agents/*.toml"))}
@@ -39,7 +44,7 @@ def find_recipes(folders: Sequence[Path]) -> dict[str, Path]:
 def read_recipe(path: Path) -> Recipe:
     document = Document.open(path)
     recipe = document.parse(Recipe)
-    pattern, example = ECOSYSTEMS[recipe.ecosystem].exact_version
+    pattern, example = cli_ecosystems()[recipe.ecosystem].exact_version
     if not re.fullmatch(pattern, recipe.package):
         message = f"give one exact version, as in {example}, so that runs stay comparable."
         raise document.error(("package",), message)

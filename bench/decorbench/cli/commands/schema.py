@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option(
     "--dialect",
-    type=options.DatabaseChoice(for_trials=False),
+    type=options.DatabaseChoice(),
     help="The SQL's dialect. JSON needs none.",
 )
 @click.option(

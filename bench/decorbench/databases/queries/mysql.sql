@@ -3,22 +3,26 @@
 SELECT JSON_ARRAY('table', table_name, table_schema)
 FROM information_schema.tables
 WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
-  AND table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys');
+  AND table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
+  AND table_schema = COALESCE(DATABASE(), table_schema);
 
 SELECT JSON_ARRAY('column', table_name, ordinal_position, column_name, column_type,
                   is_nullable = 'YES',
                   COALESCE(column_default, 'NULL') <> 'NULL' OR is_generated <> 'NEVER'
                   OR extra LIKE '%auto_increment%')
 FROM information_schema.columns
-WHERE table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys');
+WHERE table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
+  AND table_schema = COALESCE(DATABASE(), table_schema);
 
 SELECT JSON_ARRAY(IF(index_name = 'PRIMARY', 'primary', IF(non_unique, 'index', 'unique')),
                   table_name, index_name, seq_in_index, column_name)
 FROM information_schema.statistics
-WHERE table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys');
+WHERE table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
+  AND table_schema = COALESCE(DATABASE(), table_schema);
 
 SELECT JSON_ARRAY('foreign', table_name, constraint_name, ordinal_position, column_name,
                   referenced_table_name, referenced_column_name)
 FROM information_schema.key_column_usage
 WHERE referenced_table_name IS NOT NULL
-  AND table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys');
+  AND table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
+  AND table_schema = COALESCE(DATABASE(), table_schema);

@@ -24,6 +24,7 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.ecosystems.base import ARCHIVES
 from decorbench.errors import RefusalError
+from decorbench.globs import matcher
 from decorbench.log import timed
 from decorbench.plan.plan import Plan
 from decorbench.sandbox.programs import PYTHON, PYTHON_PREFIX
@@ -89,8 +90,9 @@ class Canary:
 
 
 def audit_decor(plan: Plan, decor: Decor) -> Audit:
-    archives = [read_shipped_files(file) for file in sorted((decor.folder / "archives").iterdir())]
-    released = [archive for archive in archives if not archive.is_source_distribution]
+    ecosystem, files = decor.ecosystem, sorted((decor.folder / "archives").iterdir())
+    archives = [read_shipped_files(file) for file in files]
+    released = [each for each in archives if not ecosystem.needs_build(Path(each.file))]
     shipped = {key for archive in released for key in (archive.identity, *archive.files.values())}
     with timed("Auditing the decor"), fresh_copy(decor) as copy:
         canary, spec = Canary.within(copy.app), copy.sandbox_spec
@@ -101,7 +103,8 @@ def audit_decor(plan: Plan, decor: Decor) -> Audit:
     found = canary.require_found(classifier.classify(hits))
     found += _shipped_answers(released, protected)
     waived, waivers = waive(found, plan.subject.allow_sources)
-    modules = sum(decor.ecosystem.always_ships(n) for archive in released for n in archive.files)
+    is_source = matcher(ecosystem.file.sources)
+    modules = sum(is_source(name) for archive in released for name in archive.files)
     leaks = tuple(leak for leak in found if leak not in waived)
     return Audit(leaks, modules + len(waived), waivers, plan.decor.checkout == "readable")
 
@@ -123,7 +126,7 @@ def _scan_request(
         skipped=[CONTROL],
         prefixes=list(dict.fromkeys(prefixes)),
         forbidden_files=list(_forbidden_files(protected, sandbox_spec.mounts)),
-        packages=[archive.package for archive in archives if archive.package],
+        packages=[a.package for a in archives if a.package and plan.ecosystem.names_its_packages],
         sources={key: content.size for key, content in protected.sources.items()},
         answers={key: content.size for key, content in protected.answers.items()},
         archives=[archive.identity for archive in archives if archive.identity in shipped],

@@ -1,5 +1,6 @@
 """Decides which of the inspector's hits are leaks, and of what kind."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from decorbench.decor.audit.inspector.protocol import ScanHit
 from decorbench.decor.audit.protected import ProtectedContent, is_shared
+from decorbench.ecosystems.base import PREFIX
 from decorbench.paths import cache_root
 from decorbench.sandbox.programs import PYTHON_PREFIX
 from decorbench.sandbox.spec import APP, Mount
@@ -35,7 +37,8 @@ _EXAMPLES = re.compile(
 )
 #: The files that any project has.
 _BOILERPLATE = re.compile(
-    r"\..*|LICEN[CS]E.*|(AGENTS|CLAUDE|GEMINI)\.md|[jt]sconfig.*\.json|.*\.config\.\w+"
+    r"\..*|(\w+-)?LICEN[CS]E.*|COPYING.*|CODE_OF_CONDUCT.*|(AGENTS|CLAUDE|GEMINI)\.md"
+    r"|[jt]sconfig.*\.json|.*\.config\.\w+|Gemfile|Rakefile"
 )
 #: A file with fewer bytes than this can equal another by chance.
 _COINCIDENCE_BYTES = 64
@@ -76,7 +79,7 @@ class LeakClassifier:
             kind, words = _CONTAINERS[hit_kind]
             if answer := self.protected.answers.get(detail):
                 yield Leak("answer", path, f"{words} the task's answer, {answer.names[0]}")
-            elif not (hit_kind == "file" and self._written_by_scaffold(path, detail)):
+            elif not self._is_coincidence(hit):
                 name = self.protected.sources[detail].names[0]
                 yield Leak(kind, path, f"{words} the checkout's {name}, which no archive ships")
         elif hit_kind in _NPM_SOURCES:
@@ -111,6 +114,14 @@ class LeakClassifier:
                     kind = hit_kind if is_checkout else "secret"
                     yield Leak(kind, f"{path} -> {target}", f"{_POINTERS[hit_kind]} into {where}")
                     return
+
+    def _is_coincidence(self, hit: ScanHit) -> bool:
+        if hit.path.startswith(f"{PREFIX}/"):
+            # Third parties' packages lie here unmarked, and any of them may have the same licence.
+            source = self.protected.sources[hit.detail]
+            names = (posixpath.basename(name) for name in source.names)
+            return source.size < _COINCIDENCE_BYTES or all(map(_BOILERPLATE.fullmatch, names))
+        return hit.kind == "file" and self._written_by_scaffold(hit.path, hit.detail)
 
     def _written_by_scaffold(self, path: str, content: str) -> bool:
         """Whether the match is only because the checkout holds examples of scaffolded files."""

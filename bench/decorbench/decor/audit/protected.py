@@ -9,11 +9,11 @@ from pathlib import Path
 
 from decorbench import records
 from decorbench.cache import cached
-from decorbench.decor.audit.inspector.contents import members
+from decorbench.decor.audit.inspector.contents import is_archive, members
 from decorbench.decor.audit.inspector.packages import MANIFESTS, package_name
 from decorbench.decor.audit.inspector.protocol import git_hash
-from decorbench.ecosystems.registry import PROJECT_FILES
-from decorbench.paths import cache_root
+from decorbench.ecosystems.registry import is_project
+from decorbench.paths import cache_root, engine_digest
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import archive_files
 
@@ -36,24 +36,22 @@ class ShippedFiles:
     files: dict[str, str]
     version: int = 1
 
-    @property
-    def is_source_distribution(self) -> bool:
-        return any(name.partition("/")[2] == "PKG-INFO" for name in self.files)
-
 
 def read_shipped_files(archive: Path) -> ShippedFiles:
     own = file_git_hash(archive)
 
     def index(folder: Path) -> None:
         files, package = {}, ""
-        for name, size, content in members(archive):
+        with archive.open("rb") as file:
+            is_bare = not is_archive(file.read(512))
+        for name, size, content in () if is_bare else members(archive):
             files[name] = git_hash(content, size)
             if not package and name.partition("/")[2] in MANIFESTS:
                 content.seek(0)
                 package = package_name(content.read())
         records.save(folder / "files.json", ShippedFiles(archive.name, own, package, files))
 
-    key = records.digest(archive.name, own)[:24]
+    key = records.digest(archive.name, own, engine_digest())[:24]
     return records.load(cached("contents", key, index) / "files.json", ShippedFiles)
 
 
@@ -84,11 +82,12 @@ def protected_content(plan: Plan, shipped: Collection[str]) -> ProtectedContent:
     checkouts = _checkouts(plan)
     places = dict.fromkeys((*checkouts, *(p for p in plan.checkouts if not is_shared(p))))
     runs = plan.home / "reports" / "runs"
+    installed = (*plan.ecosystem.file.dependency_folders, "vendor/bundle")
     sources = (
         (file, str(file.relative_to(checkout)))
         # Where the checkout is readable on purpose, a copy of it adds nothing.
         for checkout in (checkouts if plan.decor.checkout == "unreachable" else ())
-        for file in files_under(checkout, skipping=(runs,))
+        for file in files_under(checkout, skipping=(runs, *(checkout / name for name in installed)))
     )
     return ProtectedContent(
         tuple(places),
@@ -124,7 +123,7 @@ def _checkouts(plan: Plan) -> list[Path]:
         return [plan.source]
     archives = [file for glob in plan.subject.archives for file in archive_files(glob, plan.home)]
     near = dict.fromkeys((plan.home, *(p for file in archives for p in file.resolve().parents[:2])))
-    return [p for p in near if not is_shared(p) and any((p / m).is_file() for m in PROJECT_FILES)]
+    return [p for p in near if not is_shared(p) and is_project(p)]
 
 
 def _answers(plan: Plan) -> Iterator[Path]:

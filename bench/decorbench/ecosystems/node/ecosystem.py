@@ -3,11 +3,9 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from decorbench.ecosystems.base import (
     ARCHIVES,
@@ -16,17 +14,28 @@ from decorbench.ecosystems.base import (
     OFFLINE,
     PACKAGING_FAULT,
     SCAFFOLD_FAULT,
+    CliEcosystem,
     DeclaredPackages,
-    Ecosystem,
     Framework,
     read_manifest,
 )
 from decorbench.ecosystems.builder import Builder, CommandError
 from decorbench.ecosystems.node import local_registry
+from decorbench.ecosystems.node.app import (
+    HIDDEN_LOCK,
+    INSTALLED,
+    MANAGER,
+    add_with_npm,
+    add_with_own_manager,
+    ask_for_versions,
+    dependencies_in,
+    has_other_manager,
+    installed_packages,
+    read_json,
+)
 from decorbench.ecosystems.node.manifests import PackageJson, packed_manifest, published_members
-from decorbench.ecosystems.node.workspace import DEPENDENCY_KEYS, Workspace
+from decorbench.ecosystems.node.workspace import Workspace
 from decorbench.ecosystems.packages import Package, archived_files
-from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError
 from decorbench.log import run_logged
 from decorbench.paths import remove
@@ -34,34 +43,19 @@ from decorbench.sandbox.programs import node
 from decorbench.sandbox.sandbox import CONTROL
 from decorbench.sandbox.spec import AGENT, APP, ROOT, Mount, SandboxSpec, same_place
 
-_EMPTY_APP = {"name": "app", "version": "1.0.0", "private": True}
-_INSTALL = ("npm", "install", "--save-exact", "--include=dev")
-#: npm's own record of what is in node_modules.
-_HIDDEN_LOCK = "node_modules/.package-lock.json"
 _QUIET = {
     "npm_config_audit": "false",
     "npm_config_fund": "false",
     "npm_config_update_notifier": "false",
 }
-#: A copy of the app's package.json, taken after the bench last installed packages.
-_INSTALLED = "installed.json"
+_LOCKS = ("package-lock.json", HIDDEN_LOCK, "pnpm-lock.yaml", "yarn.lock")
 _ALREADY_BUILT = 'If this folder is an unpacked release, and so is built, set pack = ["npm pack"].'
 
 
-class Node(Ecosystem):
-    name = "node"
-    settings = PackageManagerSettings(
-        env={**_QUIET, "npm_config_yes": "true"},
-        user_variables=("NPM_TOKEN", "NODE_AUTH_TOKEN", "(P?NPM_CONFIG|YARN|COREPACK)_.+"),
-        user_files=(".npmrc", ".yarnrc.yml"),
-    )
+class Node(CliEcosystem):
     dependencies = "app/node_modules"
     hook_files = tuple(map(Path(__file__).with_name, ("node_hook.cjs", "node_loader.mjs")))
-    suffix = ".tgz"
-    suffixes = (".tgz",)
     archive_description = "an npm tarball"
-    manifests = ("package.json",)
-    example_driver = "pg"
     exact_version = r"(@[\w.-]+/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.-]+)?", "NAME@1.2.3"
     cli_programs = "node_modules/.bin"
 
@@ -87,6 +81,17 @@ class Node(Ecosystem):
             path=(f"{APP}/node_modules/.bin", str(node().parent)),
             hidden=(packages,),
         )
+
+    def kept_tools(self, folder: Path) -> SandboxSpec:
+        if not (folder / MANAGER).exists():
+            return SandboxSpec()
+        # Each of these would reach for the registry before it ran a script.
+        offline = ("manage_package_manager_versions", "verify_deps_before_run")
+        env = {f"{tool}_config_{key}": "false" for tool in ("npm", "pnpm") for key in offline}
+        env["YARN_NODE_LINKER"] = "node-modules"
+        inside = f"{ROOT}/{MANAGER}"
+        mounts = (Mount(folder / MANAGER, inside),)
+        return SandboxSpec(mounts, env, (f"{inside}/node_modules/.bin",))
 
     def hook_env(self) -> dict[str, str]:
         return {"NODE_OPTIONS": f"--require {CONTROL}/node_hook.cjs"}
@@ -144,8 +149,8 @@ class Node(Ecosystem):
         return public
 
     def install(self, builder: Builder, declared: DeclaredPackages) -> None:
-        (builder.folder / "app/package.json").write_text(json.dumps(_EMPTY_APP, indent=2) + "\n")
-        self._add(builder, declared.specs, INSTALL_FAULT)
+        add_with_npm(builder, declared.specs, INSTALL_FAULT)
+        ask_for_versions(builder.folder, declared.packages)
 
     def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
         listed = builder.folder / "links.json"
@@ -158,11 +163,18 @@ class Node(Ecosystem):
             members = workspace.pack()
             listed.write_text(json.dumps({member.name: member.folder for member in members}))
             remove(builder.folder / "unused")
-        folders = _read_json(listed)
+        folders = read_json(listed)
         if unknown := [package.name for package in declared.own if package.name not in folders]:
             raise DecorError(f"cannot link {', '.join(unknown)}: {checkout} has no such package.")
-        links = [f"{package.name}@file:{folders[package.name]}" for package in declared.own]
-        self._add(builder, ["--install-links=false", "--ignore-scripts", *links], INSTALL_FAULT)
+        places = {package.name: folders[package.name] for package in declared.own}
+        if has_other_manager(builder.folder):
+            links = {name: f"link:{place}" for name, place in places.items()}
+            add_with_own_manager(builder, links, INSTALL_FAULT)
+        else:
+            specs = (f"{name}@file:{place}" for name, place in places.items())
+            add_with_npm(
+                builder, ["--install-links=false", "--ignore-scripts", *specs], INSTALL_FAULT
+            )
 
     @contextmanager
     def preferring_archives(
@@ -183,16 +195,16 @@ class Node(Ecosystem):
             yield builder.plus(env, [f"{ROOT}/tools/node_modules/.bin"], [npx])
         for name in ("npx", "tools"):
             remove(builder.folder / name)
-        for lock in (builder.folder / "app" / name for name in ("package-lock.json", _HIDDEN_LOCK)):
+        for lock in (builder.folder / "app" / name for name in _LOCKS):
             if lock.exists() and address in (text := lock.read_text()):
-                for package in declared.packages:
+                for package in declared.packages if lock.suffix == ".json" else ():
                     local = f"file:{os.path.relpath(package.sandbox_path, APP)}"
                     text = text.replace(address + local_registry.tarball_path(package), local)
                 lock.write_text(text.replace(f"{address}/", local_registry.OFFLINE_URL))
 
     def empty_app(self, builder: Builder) -> bool:
         app = builder.folder / "app"
-        if _dependencies(app / "package.json") != _dependencies(builder.folder / _INSTALLED):
+        if dependencies_in(app / "package.json") != dependencies_in(builder.folder / INSTALLED):
             return False  # The scaffold wrote to the app, so it did not need an empty folder.
         # The scaffolder itself is in node_modules, and stays on PATH in its new place.
         app.rename(builder.folder / "tools")
@@ -201,27 +213,27 @@ class Node(Ecosystem):
 
     def install_missing(self, builder: Builder) -> None:
         app = builder.folder / "app"
-        before = _dependencies(builder.folder / _INSTALLED)
-        after = _dependencies(app / "package.json")
-        if after != before or not (app / "node_modules").exists():
-            if not (app / "package.json").exists():
-                (app / "package.json").write_text(json.dumps(_EMPTY_APP, indent=2) + "\n")
-            if not (app / _HIDDEN_LOCK).exists():  # npm cannot add to another manager's layout.
-                remove(app / "node_modules")
-            dropped = [f"{name}@{wanted}" for name, wanted in before.items() if name not in after]
-            self._add(builder, dropped, SCAFFOLD_FAULT)
+        before = dependencies_in(builder.folder / INSTALLED)
+        after = dependencies_in(app / "package.json")
+        dropped = {name: wanted for name, wanted in before.items() if name not in after}
+        if has_other_manager(builder.folder):
+            add_with_own_manager(builder, dropped, SCAFFOLD_FAULT)
+        elif after != before or not (app / "node_modules").exists():
+            add_with_npm(builder, list(map("@".join, dropped.items())), SCAFFOLD_FAULT)
 
-    def prepare_offline(self, folder: Path, declared: DeclaredPackages) -> None:
+    def finish(self, folder: Path, declared: DeclaredPackages) -> None:
         """Cache registry pages, since `npm install NAME` wants them even for installed packages."""
-        entries = {n: entry for n, path, entry in _installed(folder) if path == f"node_modules/{n}"}
+        entries = {
+            n: entry for n, path, entry in installed_packages(folder) if path == f"node_modules/{n}"
+        }
         archives = {package.name: f"file:{package.sandbox_path}" for package in declared.packages}
-        names = list(_dependencies(folder / "app/package.json"))
+        names = list(dependencies_in(folder / "app/package.json"))
         while names:
             if entry := entries.pop(name := names.pop(), None):
                 names += entry.get("peerDependencies", ())
                 tarball = archives.get(name) or entry.get("resolved")
                 dist = {"tarball": tarball, "integrity": entry.get("integrity")}
-                manifest = _read_json(folder / self.dependencies / name / "package.json")
+                manifest = read_json(folder / self.dependencies / name / "package.json")
                 manifest |= {"name": name, "version": entry["version"]}
                 page = local_registry.packument(manifest, dist)
                 local_registry.write_to_cache(folder / "offline", name, page)
@@ -232,7 +244,7 @@ class Node(Ecosystem):
         }
         return [
             f"{name} {entry.get('version')} in {path}"
-            for name, path, entry in _installed(folder)
+            for name, path, entry in installed_packages(folder)
             if name in archives
             and path.startswith("node_modules/")
             and not entry.get("resolved", "").startswith("file:")
@@ -240,7 +252,9 @@ class Node(Ecosystem):
         ]
 
     def pins(self, folder: Path) -> list[str]:
-        return sorted({f"{name}@{entry['version']}" for name, _, entry in _installed(folder)})
+        return sorted(
+            {f"{name}@{entry['version']}" for name, _, entry in installed_packages(folder)}
+        )
 
     def detect(self, root: Path) -> Framework | None:
         if not (root / "package.json").exists():
@@ -250,7 +264,7 @@ class Node(Ecosystem):
         packages = {"package.json": top} | members
         programs = {program: file for file, package in packages.items() for program in package.bins}
         names = tuple(package.name for package in members.values())
-        return Framework(self, top.name or root.name, programs, self.manifests, names)
+        return Framework(self, top.name or root.name, programs, self.file.manifests, names)
 
     def task_ignore_files(self) -> dict[str, str]:
         return {".npmignore": "# The answer must not be packed.\n*\n"}
@@ -262,30 +276,3 @@ class Node(Ecosystem):
 
     def cli_interpreter(self, shebang: bytes) -> tuple[str, ...]:
         return (str(node()),) if b"node" in shebang else ()
-
-    def _add(self, builder: Builder, specs: Sequence[str], fault: str) -> None:
-        builder.run([*_INSTALL, *specs], fault=fault)
-        shutil.copyfile(builder.folder / "app/package.json", builder.folder / _INSTALLED)
-
-
-def _read_json(file: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):  # npm reports a broken file when it needs it.
-        return {}
-
-
-def _dependencies(file: Path) -> dict[str, str]:
-    manifest = _read_json(file)
-    return {
-        name: wanted
-        for kind in DEPENDENCY_KEYS
-        for name, wanted in (manifest.get(kind) or {}).items()
-    }
-
-
-def _installed(folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """The name, the path and the lock file's entry of each installed package."""
-    for path, entry in _read_json(folder / "app" / _HIDDEN_LOCK).get("packages", {}).items():
-        if "version" in entry:
-            yield entry.get("name") or path.rpartition("node_modules/")[2], path, entry

@@ -110,7 +110,7 @@ class Workspace:
         root = _read_member(builder, checkout)
         tool, version = _package_manager_of(builder.host_path(checkout), root.manifest)
         if tool.program != "npm" and (version or not shutil.which(tool.program)):
-            builder = builder.plus(path=[_download(builder, tool, version or tool.version)])
+            builder = builder.plus(path=[f"{download(builder, tool, version)}/node_modules/.bin"])
         if tool is _PACKAGE_MANAGERS["berry"]:  # An app can be linked only to a real node_modules.
             builder = builder.plus({"YARN_NODE_LINKER": "node-modules"})
         return cls(builder, tool, root)
@@ -125,11 +125,11 @@ class Workspace:
             or any(map(_LIFECYCLE_SCRIPTS.fullmatch, manifest.get("scripts") or ()))
         )
 
-    def install(self) -> None:
+    def install(self, fault: str = PACKAGING_FAULT) -> None:
         if self.tool.program != "npm" or any(
             map(self.root.manifest.get, (*DEPENDENCY_KEYS, "workspaces"))
         ):
-            self._run(self.root, *self.tool.install)
+            self._run(self.root, *self.tool.install, fault=fault)
 
     def pack(self) -> list[Member]:
         """Build and pack each public package after those that it needs, and return them."""
@@ -162,13 +162,13 @@ class Workspace:
         found = (p for p in sorted(paths) if self.builder.host_path(f"{p}/package.json").exists())
         return [_read_member(self.builder, path) for path in found]
 
-    def _run(self, member: Member, *words: str) -> None:
+    def _run(self, member: Member, *words: str, fault: str = PACKAGING_FAULT) -> None:
         stem = f"{member.name.lstrip('@').replace('/', '-')}-{member.manifest.get('version')}"
         # Left to itself, pnpm would start an empty store beside each copy of the checkout.
         store = cache_root() / "tools" / f"store-{digest(self.tool.package)[:24]}"
         places = {"{file}": f"{ARCHIVES}/{stem}.tgz", "{store}": str(store)}
         command = [self.tool.program, *(places.get(word, word) for word in words)]
-        fault = PACKAGING_FAULT if member == self.root else f"{member.name}: {PACKAGING_FAULT}"
+        fault = fault if member == self.root else f"{member.name}: {fault}"
         self.builder.run(command, fault=fault, cwd=member.folder)
 
 
@@ -183,31 +183,40 @@ def _read_member(builder: Builder, folder: str) -> Member:
     raise DecorError(f"{PACKAGING_FAULT}\n{problem}")
 
 
-def _package_manager_of(root: Path, manifest: Mapping[str, Any]) -> tuple[PackageManager, str]:
+def declared_package_manager(manifest: Mapping[str, Any]) -> tuple[PackageManager, str] | None:
+    """The manager that `packageManager` or `devEngines` names, with a version that may be empty."""
     name, _, version = str(manifest.get("packageManager", "")).partition("+")[0].partition("@")
-    if name == "yarn" and not version.startswith("1."):
+    engines = manifest.get("devEngines")
+    if not name and isinstance(engines, dict) and (chosen := engines.get("packageManager")):
+        first = chosen[0] if isinstance(chosen, list) else chosen
+        if isinstance(first, dict):
+            name, version = str(first.get("name")), str(first.get("version", "")).partition("+")[0]
+    if name == "yarn" and version and not version.lstrip("^~>=").startswith("1."):
         name = "berry"
-    if name in _PACKAGE_MANAGERS:
-        return _PACKAGE_MANAGERS[name], version
+    return (_PACKAGE_MANAGERS[name], version) if name in _PACKAGE_MANAGERS else None
+
+
+def _package_manager_of(root: Path, manifest: Mapping[str, Any]) -> tuple[PackageManager, str]:
+    if declared := declared_package_manager(manifest):
+        return declared
     if any((root / file).exists() for file in ("pnpm-workspace.yaml", "pnpm-lock.yaml")):
         return _PACKAGE_MANAGERS["pnpm"], ""
     lock = root / "yarn.lock"
     if (root / ".yarnrc.yml").exists() or (lock.exists() and b"__metadata:" in lock.read_bytes()):
-        return _PACKAGE_MANAGERS["berry"], _PACKAGE_MANAGERS[
-            "berry"
-        ].version  # The `yarn` on PATH may be version 1.
+        berry = _PACKAGE_MANAGERS["berry"]
+        return berry, berry.version  # The `yarn` on PATH may be version 1.
     return _PACKAGE_MANAGERS["yarn" if lock.exists() else "npm"], ""
 
 
-def _download(builder: Builder, tool: PackageManager, version: str) -> str:
-    """Install a package manager in the cache, and return the folder of its program."""
-    spec = f"{tool.package}@{version}"
+def download(builder: Builder, tool: PackageManager, version: str) -> Path:
+    """Install a package manager in the cache, and return the folder that has its node_modules."""
+    spec = f"{tool.package}@{version or tool.version}"
 
     def install(folder: Path) -> None:
         command = ["npm", "install", "--prefix", ROOT, spec]
         Builder(folder, builder.settings).run(command, fault=_DOWNLOAD_FAULT, cwd=ROOT)
 
-    return str(Entry("tools", tool.package, spec).fill(install) / "node_modules" / ".bin")
+    return Entry("tools", tool.package, spec).fill(install)
 
 
 def _dependencies_first(

@@ -18,15 +18,14 @@ from decorbench.ecosystems.base import (
     FETCH_FAULT,
     INSTALL_FAULT,
     PACKAGING_FAULT,
+    CliEcosystem,
     DeclaredPackages,
-    Ecosystem,
     Framework,
     read_manifest,
 )
 from decorbench.ecosystems.builder import Builder
 from decorbench.ecosystems.packages import Package, archived_files, read_archived_file
 from decorbench.ecosystems.python.manifests import PARSERS
-from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError
 from decorbench.paths import remove
 from decorbench.sandbox.programs import PYTHON
@@ -44,26 +43,11 @@ _HOOK = (
 )
 
 
-class Python(Ecosystem):
-    name = "python"
-    settings = PackageManagerSettings(
-        env={
-            "PIP_NO_INPUT": "1",
-            "PIP_USER": "0",
-            "PIP_REQUIRE_VIRTUALENV": "0",
-            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-        },
-        user_variables=("(PIP|UV|SETUPTOOLS_SCM)_.+",),
-        user_files=(".config/pip/pip.conf", ".pip/pip.conf"),
-    )
+class Python(CliEcosystem):
     dependencies = "venv"
     hook_files = (Path(__file__).with_name("python_hook.py"),)
-    suffix = ".whl"
-    suffixes = (".whl", ".tar.gz")
     archive_description = "a wheel or a source distribution"
     accepts_bare_paths = True
-    manifests = tuple(PARSERS)
-    example_driver = "psycopg[binary]"
     exact_version = r"\w[\w.-]*(\[[\w,.-]+\])?==\d[\w.!+]*", "NAME==1.2.3"
     cli_programs = "bin"
 
@@ -73,6 +57,9 @@ class Python(Ecosystem):
     def sandbox_spec(self) -> SandboxSpec:
         offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ARCHIVES}
         return SandboxSpec(env={"VIRTUAL_ENV": VENV, **offline}, path=(f"{VENV}/bin",))
+
+    def dependency_mounts(self, folder: Path) -> dict[str, str]:
+        return {self.dependencies: VENV}
 
     def name_and_version(self, archive: Path) -> tuple[str, str]:
         # pip refuses a wheel whose file name is malformed, and so does this call.
@@ -85,10 +72,7 @@ class Python(Ecosystem):
         return ((file.name, file.content) for file in archived_files(archive))
 
     def needs_build(self, archive: Path) -> bool:
-        return archive.suffix != self.suffix
-
-    def always_ships(self, path: str) -> bool:
-        return path.endswith(".py")
+        return archive.suffix != ".whl"
 
     def is_pinned(self, package: str) -> bool:
         return bool(re.search(r"==[^*]+$", package))

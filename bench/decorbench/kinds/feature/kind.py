@@ -8,6 +8,7 @@ import msgspec
 
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.document import Document
 from decorbench.errors import suggestion
 from decorbench.judging.evidence import Evidence, Observation
 from decorbench.judging.judges import Judge, observe
@@ -22,7 +23,6 @@ from decorbench.kinds.feature.proof import (
 )
 from decorbench.kinds.feature.starting_app import write_starting_app
 from decorbench.ledger.files import Tree
-from decorbench.plan.document import Document
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import DISCOVERY, EARLIER_TESTS, HIDDEN_TESTS, FoundTask, Task

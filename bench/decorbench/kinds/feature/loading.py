@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from decorbench.document import Document, read_text
 from decorbench.errors import InputError
-from decorbench.plan.document import Document, read_text
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 from decorbench.plan.task import (
     DISCOVERY,

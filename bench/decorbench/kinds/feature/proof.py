@@ -9,6 +9,7 @@ from decorbench import records
 from decorbench.cache import Entry
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
+from decorbench.document import Document, read_text
 from decorbench.errors import DecorError, InputError, last_lines
 from decorbench.globs import matcher
 from decorbench.judging.evidence import Call, Evidence
@@ -19,7 +20,6 @@ from decorbench.ledger.files import Store, Tree
 from decorbench.ledger.recognition import programs_in
 from decorbench.ledger.snapshots import Snapshotter
 from decorbench.paths import engine_digest, scratch
-from decorbench.plan.document import Document, read_text
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import DISCOVERY, Discovery, FoundTask, Task
 from decorbench.plan.task_files import is_test_file, normalised

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.document import Document
 from decorbench.errors import DecorError
 from decorbench.judging.evidence import Evidence
 from decorbench.judging.judges import observe
@@ -22,7 +23,6 @@ from decorbench.kinds.schema.loading import SchemaFile, load_schema_task
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
 from decorbench.ledger.generator_steps import generator_steps
-from decorbench.plan.document import Document
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import FoundTask, Task
 from decorbench.probes.catalog import Built

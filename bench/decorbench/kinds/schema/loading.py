@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from decorbench.databases.registry import DATABASES, Dialect
+from decorbench.document import Document, read_text
 from decorbench.errors import InputError, suggestion
-from decorbench.plan.document import Document, read_text
 from decorbench.plan.staged_gate import GateGroup, check_staged_gate
 from decorbench.plan.task import FoundTask, Task
 from decorbench.schema.prompt import WORDED_ASKS, Prompt, render_prompt

@@ -15,6 +15,7 @@ from decorbench.trials.staged.python import read_python
 #: A larger file is taken to be data, and is not read.
 _SIZE_LIMIT = 2**20
 _JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_OTHER_CODE = re.compile(r"\.(rb|php|go|rs|java|kt|cs|exs?|t|pl|lua|swift|dart)$")
 _MAX_FINDINGS = 100
 
 Tests = dict[tuple[str, str], ParsedTest]
@@ -32,11 +33,16 @@ class WeakenedTestFinder:
         self._ran: set[str] = set()
         self._unloaded: set[str] = set()
         self._justifications: list[str] = []
+        self._other_tests: dict[str, FileEntry] = {}
+        #: The test files that changed in a language whose assertions cannot be read.
+        self.unread: set[str] = set()
 
     def add_justifications(self, text: str) -> None:
         self._justifications += text.splitlines()
 
     def inspect(self, tree: Tree, suite: Suite | None) -> list[TestWeakened]:
+        self.unread |= {p for p, entry in self._other_tests.items() if tree.get(p) != entry}
+        self._other_tests = {p: tree[p] for p in tree if _OTHER_CODE.search(p) and self._is_test(p)}
         after = self._read(tree)
         before, self._tests = self._tests, after
         found = list(weakenings(before, after))

@@ -94,7 +94,8 @@ class WorkflowRunner:
             reports = reports if stage.beside else self._reports.copy()
             stopped_by = self._run_stage(stage, reports)
         unreached = tuple(stage.name for stage in waiting)
-        self._ledger.log.add(WorkflowEnded(unreached, stopped_by if unreached else None))
+        unread = tuple(sorted(self._weakened_test_finder.unread))
+        self._ledger.log.add(WorkflowEnded(unreached, stopped_by if unreached else None, unread))
 
     def _run_stage(self, stage: Stage, reports: Mapping[str, str]) -> str | None:
         """Run rounds until the stage's goal is met.

@@ -1,7 +1,6 @@
 """Reads inside files: source maps, table definitions, archives and git's object stores."""
 
 import base64
-import gzip
 import io
 import re
 from collections.abc import Collection, Iterator
@@ -12,6 +11,9 @@ from urllib.parse import unquote_to_bytes
 
 _CHUNK = 2**22
 _LONGEST_TABLE = 2**14
+#: An archive inside another is opened to this depth, and up to this size, since it is held whole.
+_DEEPEST_ARCHIVE = 4
+_LARGEST_NESTED = 2**28
 _EMBEDDED = re.compile(rb'"sourcesContent"\s*:\s*\[[\snul,]*"')
 _INLINE_MAP = re.compile(rb"sourceMappingURL=data:application/json([^,\s]*),(\S+)")
 _TABLE_NAME = re.compile(rb"\s*(?:if\s+not\s+exists\s+)?([^(]{1,200})\(")
@@ -65,17 +67,38 @@ def is_archive(head: bytes) -> bool:
 
 
 def members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    """The name, size and content of each file in a zip, a tar or a lone compressed file."""
+    """The name, size and content of each file in an archive, and in the archives inside it."""
+    with archive.open("rb") as file:
+        yield from _nested_members(archive.name, file, _DEEPEST_ARCHIVE)
+
+
+def _nested_members(name: str, file: IO[bytes], depth: int) -> Iterator[tuple[str, int, IO[bytes]]]:
+    for member, size, content in _direct_members(name, file):
+        is_nested = depth > 0 and size <= _LARGEST_NESTED and is_archive(head := content.read(512))
+        if is_nested:
+            content = io.BytesIO(head + content.read())
+        content.seek(0)
+        yield member, size, content
+        if is_nested:
+            content.seek(0)
+            # Each library has its own errors for a damaged archive, which no agent could read.
+            with suppress(Exception):
+                for inner, inner_size, stream in _nested_members(member, content, depth - 1):
+                    yield f"{member}/{inner}", inner_size, stream
+
+
+def _direct_members(name: str, file: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes]]]:
+    """The files in a zip or a tar, or the one file in a compressed stream."""
+    import bz2
+    import gzip
+    import lzma
     import tarfile
     import zipfile
 
-    if tarfile.is_tarfile(archive):
-        with tarfile.open(archive) as tar:
-            for member in tar:
-                if member.isfile() and (content := tar.extractfile(member)):
-                    yield member.name, member.size, content
-    elif zipfile.is_zipfile(archive):
-        with zipfile.ZipFile(archive) as zipped:
+    head = file.read(4)
+    file.seek(0)
+    if head == b"PK\3\4":
+        with zipfile.ZipFile(file) as zipped:
             # The manifest comes first, so that the caller can skip a third party's wheel at once.
             for info in sorted(
                 zipped.infolist(), key=lambda i: not i.filename.endswith("METADATA")
@@ -83,10 +106,19 @@ def members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
                 if not info.is_dir():
                     with zipped.open(info) as content:
                         yield info.filename, info.file_size, content
+    elif tarfile.is_tarfile(file):
+        with tarfile.open(fileobj=file) as tar:
+            for member in tar:
+                if member.isfile() and (stream := tar.extractfile(member)):
+                    # Going back in a compressed tar would decompress it again from its start.
+                    is_held = member.size <= _LARGEST_NESTED
+                    yield member.name, member.size, io.BytesIO(stream.read()) if is_held else stream
     else:
-        with gzip.open(archive) as lone:
-            data = lone.read(4 * _CHUNK)
-        yield archive.stem, len(data), io.BytesIO(data)
+        file.seek(0)
+        compression = {b"B": bz2, b"\xfd": lzma}.get(head[:1], gzip)
+        with compression.open(file) as lone:
+            data = lone.read(_LARGEST_NESTED)
+        yield Path(name).stem, len(data), io.BytesIO(data)
 
 
 def git_objects(repository: Path, hashes: Collection[str]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from .protocol import HitKind, Owner, ScanHit, ScanRequest, canonical, git_hash
 
 _TYPESCRIPT = re.compile(r"(?!.*\.d(\.\w+)?\.[cm]?ts$).*\.([cm]?ts|tsx)")
 _MAY_EMBED = (".map", ".js", ".cjs", ".mjs", ".css")
-_MAY_HOLD = (".sql", ".ddl", ".dump", ".zip", ".whl", ".tar", ".gz", ".tgz", ".bz2", ".xz")
+_MAY_HOLD = (".sql", ".ddl", ".dump", ".zip", ".whl", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".gem")
 _SQLITE_PAGE = 512
 _LARGEST_MANIFEST = 2**20
 

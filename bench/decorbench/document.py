@@ -1,8 +1,10 @@
 """Reads a TOML file into a dataclass, and says where and how it is wrong."""
 
 import re
+import shlex
 import tomllib
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,6 +66,13 @@ class Document:
         where = f"{self.path}:{line}" if line else str(self.path)
         name = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in key).lstrip(".")
         return InputError(f"{where}: {name}: {message}" if name else f"{where}: {message}")
+
+    def require_commands(self, key: Key, commands: Iterable[str]) -> None:
+        for command in commands:
+            try:
+                shlex.split(command)[0]
+            except (ValueError, IndexError):
+                raise self.error(key, f"{command!r} is no command.") from None
 
     def _not_toml(self, error: tomllib.TOMLDecodeError) -> InputError:
         place = re.search(r"at line (\d+), column (\d+)", str(error))
