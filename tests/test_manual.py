@@ -9,6 +9,7 @@ from msgspec import inspect
 from decorbench import judging
 from decorbench.agents.cli.recipe import Recipe
 from decorbench.cli.main import main
+from decorbench.ecosystems.file import EcosystemFile
 from decorbench.kinds.feature.loading import FeatureFile
 from decorbench.kinds.schema.loading import SchemaFile
 from decorbench.paths import SHIPPED
@@ -102,6 +103,11 @@ def test_the_reference_has_every_configuration_key(file, heading):
     if heading == "task.toml":  # its quality checks are described once, under bench.toml
         text += section(DOCS / "reference.md", "Quality checks")
     assert set(keys(inspect.type_info(file))) - words_set_as_code(text) <= {"version"}
+
+
+def test_every_key_of_an_ecosystem_file_is_documented():
+    text = section(DOCS / "languages.md", "Ecosystem files")
+    assert set(keys(inspect.type_info(EcosystemFile))) - words_set_as_code(text) <= {"version"}
 
 
 def test_every_public_python_name_is_documented():

@@ -158,7 +158,13 @@ def test_the_real_fault_of_django_scaffold_generator_is_found(bench):
 
 @pytest.mark.parametrize(
     ("subject", "database"),
-    [("alembic", "sqlite"), *((name, "postgres") for name in ("django", "drizzle", "sequelize"))],
+    [
+        ("alembic", "sqlite"),
+        ("django", "postgres"),
+        ("drizzle", "postgres"),
+        ("rails", "sqlite"),
+        ("sequelize", "mysql"),
+    ],
 )
 def test_each_shipped_subject_passes(bench, subject, database):
     (bench.root / "bench.toml").unlink()
