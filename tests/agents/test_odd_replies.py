@@ -174,7 +174,7 @@ def test_other_text_holds_no_call(text):
     assert text_calls(text, ["bash"], may_be_quoted=False) == ()
 
 
-@pytest.mark.parametrize("model", ["openai:m", pytest.param("anthropic:m", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("model", ["openai:m", "anthropic:m"])
 def test_odd_bytes_crash_nothing(model, endpoint, workspace):
     commands = ["echo '\udc00'", "echo a\0b", r"printf '\1\377\357\277\276'"]
     endpoint.replies = [

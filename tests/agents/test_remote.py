@@ -1,4 +1,4 @@
-"""Both SDKs against a scripted endpoint, with a real sandbox."""
+"""Both providers' APIs against a scripted endpoint, with a real sandbox."""
 
 import json
 import subprocess
@@ -16,10 +16,7 @@ from decorbench.models.choose import choose_model
 from decorbench.plan.budget import Budget, Price
 from decorbench.progress import Silent
 
-# Importing Anthropic's SDK takes seconds.
-both = pytest.mark.parametrize(
-    "model", ["openai:m", pytest.param("anthropic:m", marks=pytest.mark.slow)]
-)
+both = pytest.mark.parametrize("model", ["openai:m", "anthropic:m"])
 
 
 def bash(command):

@@ -3,17 +3,13 @@
 import json
 from dataclasses import dataclass
 from itertools import groupby
-from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.connection import Create, Tokens
-from decorbench.models.endpoint import Endpoint
+from decorbench.models.connection import Tokens
 from decorbench.models.model import Message, ReasoningPart, Reply, RequestOptions, ToolCall
-
-_TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 
 
 @dataclass(frozen=True)
@@ -43,23 +39,12 @@ class _Response:
 
 @dataclass(frozen=True)
 class AnthropicMessages:
+    path: ClassVar[str] = "/v1/messages"
     max_tokens: int = 16_000
     highest_effort: str = "max"
 
-    @property
-    def sdk(self) -> ModuleType:
-        import anthropic
-
-        return anthropic
-
-    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
-        # Given no key at all, the SDK would send the user's stored login to this address.
-        key = {
-            "auth_token" if endpoint.key_variable == _TOKEN_VARIABLE else "api_key": endpoint.key
-            or "none"
-        }
-        client = self.sdk.Anthropic(base_url=endpoint.url, max_retries=0, **key)
-        return client, client.messages.with_streaming_response.create
+    def headers(self) -> dict[str, str]:
+        return {"anthropic-version": "2023-06-01"}
 
     def request(
         self, model: str, messages: tuple[Message, ...], options: RequestOptions

@@ -1,37 +1,37 @@
-"""Sends one request through a provider's SDK, and ends it on time whatever the endpoint does."""
+"""Sends one request to a provider, and ends it on time whatever the endpoint does."""
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from dataclasses import replace
-from types import ModuleType
-from typing import Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol
 
 import msgspec
 
+from decorbench import __version__
 from decorbench.models.endpoint import Endpoint, Scrubber
 from decorbench.models.failures import Failure
 from decorbench.models.model import Message, Reply, RequestOptions, read_json
 
-_BULKY = ("messages", "input", "tools")
+if TYPE_CHECKING:
+    import httpx2
+
 _LARGEST_REPLY = 2**25
 
-#: An SDK's function that sends a request, and returns a response whose body is still to be read.
-Create = Callable[..., AbstractContextManager[Any]]
 #: A count of tokens in a reply.
 Tokens = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 
 
 class ProviderApi(Protocol):
-    """One provider's protocol, through its own SDK."""
+    """One provider's protocol."""
 
-    @property
-    def sdk(self) -> ModuleType: ...
+    #: Where requests go, after the endpoint's address.
+    path: ClassVar[str]
 
-    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
-        """The SDK's client. Its own retries are off, since their waits could not be credited."""
+    def headers(self) -> dict[str, str]:
+        """What each request carries beside the key."""
 
     def request(
         self, model: str, messages: tuple[Message, ...], options: RequestOptions
@@ -46,7 +46,13 @@ class Connection:
         self.api = api
         self._endpoint = endpoint
         self._scrubber = Scrubber(*endpoint.secrets)
-        self._client, self._create = api.connect(endpoint)
+        self._client = self._connect()
+
+    def _connect(self) -> "httpx2.Client":
+        import httpx2
+
+        headers = {"content-type": "application/json", "user-agent": f"decorbench/{__version__}"}
+        return httpx2.Client(headers=headers | self.api.headers() | self._endpoint.credentials)
 
     def close(self) -> None:
         self._client.close()
@@ -61,40 +67,40 @@ class Connection:
             except Exception as error:
                 received.set_exception(error)
 
-        # An SDK's timeout is for each read, so an endpoint that trickles would never reach it.
+        # A client's timeout is for each read, so an endpoint that trickles would never reach it.
         threading.Thread(target=receive, daemon=True).start()
         try:
             response = received.result(seconds)
         except TimeoutError:
             self.close()  # which ends the thread at its next read
-            self._client, self._create = self.api.connect(self._endpoint)
+            self._client = self._connect()
             raise
         return response if isinstance(response, Failure) else self._read(response)
 
     def _receive(self, request: dict[str, Any], seconds: float) -> str | Failure:
         import httpx2
 
-        sdk, body = self.api.sdk, bytearray()
-        # The SDKs check each named argument against its type, which for a long conversation takes
-        # longer than all else that the bench does. They send `extra_body` as it is.
-        bulk = {name: request[name] for name in _BULKY if name in request}
-        named = request | dict.fromkeys(bulk, ())
+        url, content = self._endpoint.url + self.api.path, json.dumps(request)
+        response, body = None, bytearray()
         try:
-            with self._create(**named, extra_body=bulk, timeout=seconds) as response:
+            with self._client.stream("POST", url, content=content, timeout=seconds) as response:
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > _LARGEST_REPLY:
                         return self._broken(f"is over {_LARGEST_REPLY // 2**20} MB")
-        except sdk.APIStatusError as error:
-            return self._failure(error.status_code, error.body or "", error.response.headers)
-        except (sdk.APITimeoutError, httpx2.TimeoutException):
+        except httpx2.TimeoutException:
             raise TimeoutError from None
-        except sdk.APIConnectionError as error:
-            cause = f"{error.__cause__ or error}. Check {self._endpoint.url_variable}."
-            return self._failure(None, cause, {})
         except httpx2.HTTPError as error:
-            return self._broken(f"was cut off: {error}")
-        return body.decode(errors="replace")
+            if response is None:
+                return self._failure(None, f"{error}. Check {self._endpoint.url_variable}.", {})
+            if response.is_success:
+                return self._broken(f"was cut off: {error}")
+        text = body.decode(errors="replace")
+        if response.is_success:
+            return text
+        with suppress(ValueError):
+            return self._failure(response.status_code, read_json(text), response.headers)
+        return self._failure(response.status_code, text, response.headers)
 
     def _read(self, text: str) -> Reply | Failure:
         try:

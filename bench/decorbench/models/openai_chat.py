@@ -1,15 +1,14 @@
 """The Chat Completions API, of OpenAI and of the servers that imitate it."""
 
 import json
+import os
 from dataclasses import dataclass, field
-from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.connection import Create, Tokens
-from decorbench.models.endpoint import Endpoint
+from decorbench.models.connection import Tokens
 from decorbench.models.failures import FAILED_ENDINGS
 from decorbench.models.model import (
     Message,
@@ -74,20 +73,12 @@ class _Completion:
 class OpenAIChat:
     """Sends only what every compatible server takes: no stream, no seed and no sampling."""
 
+    path: ClassVar[str] = "/chat/completions"
     highest_effort: str = "xhigh"
 
-    @property
-    def sdk(self) -> ModuleType:
-        import openai
-
-        return openai
-
-    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
-        # The SDK insists on a key, even for a server that does not.
-        client = self.sdk.OpenAI(
-            base_url=endpoint.url, api_key=endpoint.key or "none", max_retries=0
-        )
-        return client, client.chat.completions.with_streaming_response.create
+    def headers(self) -> dict[str, str]:
+        names = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+        return {header: os.environ[name] for header, name in names.items() if os.environ.get(name)}
 
     def request(
         self, model: str, messages: tuple[Message, ...], options: RequestOptions

@@ -1,14 +1,12 @@
 """OpenAI's Responses API, which its newer models need in order to both reason and call tools."""
 
 from dataclasses import dataclass, field
-from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
 from decorbench.errors import DecorError
-from decorbench.models.connection import Create, Tokens
-from decorbench.models.endpoint import Endpoint
+from decorbench.models.connection import Tokens
 from decorbench.models.model import Message, ReasoningPart, Reply, RequestOptions, ToolCall
 from decorbench.models.openai_chat import InputDetails, OpenAIChat, filled_context
 
@@ -52,15 +50,11 @@ class _Response:
 class OpenAIResponses:
     """Has the provider store nothing, so each request carries the whole conversation."""
 
+    path: ClassVar[str] = "/responses"
     chat: OpenAIChat = field(default_factory=OpenAIChat)
 
-    @property
-    def sdk(self) -> ModuleType:
-        return self.chat.sdk
-
-    def connect(self, endpoint: Endpoint) -> tuple[Any, Create]:
-        client, _ = self.chat.connect(endpoint)
-        return client, client.responses.with_streaming_response.create
+    def headers(self) -> dict[str, str]:
+        return self.chat.headers()
 
     def request(
         self, model: str, messages: tuple[Message, ...], options: RequestOptions

@@ -152,14 +152,16 @@ class Process:
             return [entry.name for entry in self._path(folder).iterdir()]
         return []
 
+    # These two run many times for each program that starts, and a Path would double their cost.
+
     def _read(self, name: str) -> str:
-        with suppress(OSError):
-            return os.fsdecode(self._path(name).read_bytes())
+        with suppress(OSError), open(f"/proc/{self.pid}/{name}", "rb", 0) as file:  # noqa: PTH123
+            return os.fsdecode(file.read())
         return ""
 
     def _link(self, name: str) -> str:
         with suppress(OSError, ValueError):
-            return str(self._path(name).readlink())
+            return os.readlink(f"/proc/{self.pid}/{name}")  # noqa: PTH115
         return ""
 
     def _field(self, name: str, field: str) -> int:
