@@ -1,11 +1,12 @@
 """Loads SQL into a scratch database. Each statement is applied, harmless or refused."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from decorbench.databases.base import Database
+from decorbench.databases.base import Database, ScriptRun
 from decorbench.errors import DecorError, InputError
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import SandboxSpec
@@ -30,10 +31,23 @@ _NOT_TEXT = (
 _COMMENT_CLAUSE = re.compile(r"(?i)\bCOMMENT\s*=?\s*'(?:[^'\\]|\\.|'')*'")
 _CLEANS_UP = re.compile(r"(?is)DROP\b|ALTER\b.*\bDROP\b")
 _SETS = re.compile(r"(?i)(SET|DISCARD)\s")
+_STAND_IN = re.compile(r"CREATE TABLE (\S+)")
 _VIRTUAL = re.compile(r"(?i)CREATE\s+VIRTUAL\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?\W?(\w+)")
 
 
-class _Step(NamedTuple):
+#: Files that are often given for a schema, each with what to do instead.
+_NOT_READ = {
+    r"^\s*(datasource|generator|model) \w+ \{": "a Prisma schema. Give prisma/migrations",
+    r"^\s*ActiveRecord::Schema": "Rails' schema.rb, which is Ruby. Give db/structure.sql or a dump",
+    r"^GO\s*$|\[dbo\]\.|\bIDENTITY\s*\(\s*\d+\s*,\s*\d+\s*\)": (
+        "SQL Server's T-SQL, which is not read. Give the schema in another dialect"
+    ),
+}
+_DUMPED_FROM = re.compile(r"^-- (?:Dumped from database|Server) version:?\s+([\d.]+)", re.MULTILINE)
+_MAY_BE_NEWER = re.compile(r"syntax|does not exist|Unknown (data type|collation)|unrecognized")
+
+
+class Step(NamedTuple):
     statement: Statement
     effect: Effect
 
@@ -45,6 +59,10 @@ def load(path: Path, database: Database) -> tuple[Schema, tuple[Disagreement, ..
     files = SchemaFiles(path)
     files.add(first_file)
     opening = files.text(first_file, 100_000)
+    code = dialect.masked(dialect.without_comments(opening))
+    for pattern, what in _NOT_READ.items():
+        if re.search(pattern, code.replace("[___]", "[dbo]") if "[dbo]" in opening else code, re.M):
+            raise InputError(f"{first_file}:1: this is {what}.")
     # SQLite accepts nearly any type, so it could load another engine's dump and misread it.
     if (stated := stated_dialect(opening)) and stated is not dialect:
         message = f"this is a {stated.name} dump. Use the dialect {stated.name}."
@@ -56,8 +74,11 @@ def load(path: Path, database: Database) -> tuple[Schema, tuple[Disagreement, ..
         if likely and likely is not dialect:
             other = likely.name
             hint = f"This looks like {other}, and was read as {name}: try --dialect {other}."
-        elif likely is None and "syntax" in str(error):
-            hint = f"It was read as {name}. Is that its dialect?"
+        elif dumped := _DUMPED_FROM.search(opening):
+            hint = f"It was dumped from version {dumped[1]}, and {database.version()} read it."
+        elif _MAY_BE_NEWER.search(str(error)):
+            doubt = "" if likely else f"Is {name} its dialect? "
+            hint = f"{doubt}It was read by {database.version()}, which may be too old for it."
         else:
             raise
         raise InputError(f"{error}\n{hint}") from None
@@ -66,47 +87,71 @@ def load(path: Path, database: Database) -> tuple[Schema, tuple[Disagreement, ..
 def _load(
     path: Path, database: Database, dialect: SqlDialect
 ) -> tuple[Schema, tuple[Disagreement, ...]]:
-    steps = _steps_to_run(read_statements(path, SchemaFiles(path), dialect), dialect)
-    shaping = [step.statement for step in steps if step.effect >= Effect.SHAPES]
-    for statement in shaping:
-        sql = statement.sql
-        if _RAW_BYTE.search(sql) and _RAW_BYTE.search(_COMMENT_CLAUSE.sub("", sql)):
-            raise statement.refusal(_NOT_TEXT)
-    schema = Schema(database.name, {})
-    if shaping:
-        portable = [
-            one if kind == Effect.ROWS else replace(one, sql=dialect.portable(one.sql))
-            for one, kind in steps
-        ]
+    steps, schema = read_steps(path, dialect), Schema(database.name, {})
+    if any(step.effect >= Effect.SHAPES for step in steps):
         with database.open_empty(SandboxSpec()) as sandbox:
-            _refuse_failures(steps, _run(database, sandbox, portable), database)
+            apply(database, sandbox, steps)
             schema = read_catalog(sandbox, database.name, wanted=True)
+    added = (_STAND_IN.match(step.statement.sql) for step in steps if not step.statement.line)
+    for stand_in in filter(None, added):
+        del schema.tables[stand_in[1]]
+    steps = [step for step in steps if step.statement.line or _SETS.match(step.statement.sql)]
     if not schema.tables:
         raise InputError(f"the schema is empty: {path} leaves no tables.")
     recounted = (one.sql for one, kind in steps if kind == Effect.SHAPES or _SETS.match(one.sql))
     return schema, recount(recounted, schema)
 
 
-def _steps_to_run(statements: list[Statement], dialect: SqlDialect) -> list[_Step]:
-    steps = [_Step(statement, effect(statement, dialect)) for statement in statements]
+def read_steps(path: Path, dialect: SqlDialect, *, with_rows: bool = False) -> list[Step]:
+    """The statements to run. Unless `with_rows`, rows are loaded only if later code reads them."""
+    steps = _steps_to_run(read_statements(path, SchemaFiles(path), dialect), dialect, with_rows)
+    for statement in (step.statement for step in steps if step.effect >= Effect.SHAPES):
+        sql = statement.sql
+        if _RAW_BYTE.search(sql) and _RAW_BYTE.search(_COMMENT_CLAUSE.sub("", sql)):
+            raise statement.refusal(_NOT_TEXT)
+    return steps
+
+
+def apply(
+    database: Database, sandbox: Sandbox, steps: Sequence[Step], *, rows_must_succeed: bool = False
+) -> str:
+    """Return what the client printed. Raises InputError if a step that matters fails."""
+    if not steps:
+        return ""
+    dialect = dialect_of(database.name)
+    portable = [
+        one if kind == Effect.ROWS or not one.line else replace(one, sql=dialect.portable(one.sql))
+        for one, kind in steps
+    ]
+    run = _run(database, sandbox, portable)
+    if rows_must_succeed:
+        steps = [Step(one, Effect.SHAPES if kind == Effect.ROWS else kind) for one, kind in steps]
+    _refuse_failures(steps, run.failures, database)
+    return run.result.output
+
+
+def _steps_to_run(statements: list[Statement], dialect: SqlDialect, with_rows: bool) -> list[Step]:
+    steps = [Step(statement, effect(statement, dialect)) for statement in statements]
     last_to_read_rows = max(
         (index for index, step in enumerate(steps) if step.effect == Effect.COMPUTES), default=-1
     )
-    kept: list[_Step] = []
+    last_to_read_rows = len(steps) if with_rows else last_to_read_rows
+    kept: list[Step] = []
     for index, step in enumerate(steps):
         if step.effect == Effect.NONE or (step.effect == Effect.ROWS and index > last_to_read_rows):
             continue
         statement = step.statement
         if statement.sql[:6].upper() == "INSERT" and ";" in statement.sql:
             parts = split(statement.sql, statement.path, dialect, line=statement.line, joined=False)
-            kept += (_Step(part, effect(part, dialect)) for part in parts)
+            owned = (replace(part, includer=statement.includer) for part in parts)
+            kept += (Step(part, effect(part, dialect)) for part in owned)
         else:
             kept.append(step)
     return kept
 
 
-def _run(database: Database, sandbox: Sandbox, statements: list[Statement]) -> dict[int, str]:
-    """Returns the failures by index. Raises if the script did not run to its end."""
+def _run(database: Database, sandbox: Sandbox, statements: list[Statement]) -> ScriptRun:
+    """Raises if the script did not run to its end."""
     seconds = 1.5 * STATEMENT_SECONDS + 0.02 * len(statements)
     run = database.run_script(
         sandbox, statements, statement_seconds=STATEMENT_SECONDS, seconds=seconds
@@ -125,10 +170,10 @@ def _run(database: Database, sandbox: Sandbox, statements: list[Statement]) -> d
             last = max(run.failures)
             raise statements[last].refusal(f"the engine stopped here: {run.failures[last]}")
         raise DecorError(f"the scratch database did not load the SQL. It {run.result.describe()}")
-    return run.failures
+    return run
 
 
-def _refuse_failures(steps: list[_Step], failures: dict[int, str], database: Database) -> None:
+def _refuse_failures(steps: Sequence[Step], failures: dict[int, str], database: Database) -> None:
     """Raise InputError for the first failure that could have left a table in the wrong shape."""
     statements = [step.statement for step in steps]
     first_table = next((n for n, one in enumerate(statements) if CREATES_TABLE.match(one.sql)), 0)

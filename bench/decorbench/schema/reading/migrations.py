@@ -1,5 +1,6 @@
 """Puts the files of a migrations folder in the order that their tool applies them."""
 
+import json
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -15,11 +16,15 @@ _UNDO = re.compile(
 )
 _FIRST = re.compile(r"beforeMigrate(__.*)?\.sql")
 _LAST = re.compile(r"R__.*|afterMigrate(__.*)?\.sql")
+#: Drizzle applies only what this lists, and a merge can leave other files behind.
+_JOURNAL = "meta/_journal.json"
 _CODE = {".go", ".java", ".js", ".cjs", ".mjs", ".kt", ".php", ".py", ".rb", ".ts"}
 
 
 def migrations(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files to apply, in order, and then the files whose names give them no place in it."""
+    if (journal := folder / _JOURNAL).is_file():
+        return _in_journal(folder, journal), []
     names = _forward_files(folder)
     if versioned := [name for name in names if _FLYWAY.match(name.name)]:
         numbered = _flyway_order(folder, versioned)
@@ -33,6 +38,20 @@ def migrations(folder: Path) -> tuple[list[Path], list[Path]]:
     last.sort(key=lambda name: name.name)
     others = [name for name in rest if name not in first + last]
     return [folder / name for name in first + numbered + last], [folder / name for name in others]
+
+
+def _in_journal(folder: Path, journal: Path) -> list[Path]:
+    try:
+        tags = [str(entry["tag"]) for entry in json.loads(journal.read_bytes())["entries"]]
+    except (ValueError, KeyError, TypeError) as error:
+        line = getattr(error, "lineno", 1)
+        raise InputError(f"{journal}:{line}: this is not Drizzle's list of entries.") from None
+    files = {f"{path.stem}": path for path in folder.glob("*.sql")}
+    if missing := [tag for tag in tags if tag not in files]:
+        raise InputError(f"{journal}:1: it lists {missing[0]}.sql, which is not in {folder}.")
+    if not tags:
+        raise InputError(f"the schema is empty: {journal} lists no migration.")
+    return [files[tag] for tag in tags]
 
 
 def _forward_files(folder: Path) -> list[Path]:

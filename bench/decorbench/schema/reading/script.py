@@ -10,6 +10,7 @@ from decorbench.schema.catalog import several_databases
 from decorbench.schema.dialects import SqlDialect
 from decorbench.schema.reading.effects import CREATES_TABLE, Effect, effect
 from decorbench.schema.reading.migrations import migrations
+from decorbench.schema.reading.sections import doubtful_line, up_sections
 from decorbench.schema.reading.statements import Statement, split
 
 SIZE_LIMIT = 256 * 10**6
@@ -30,16 +31,6 @@ _COSMETIC = re.compile(
 _DUMPED_VIRTUAL_TABLE = re.compile(
     r"(?s)INSERT INTO sqlite_(?:master|schema)\(.*?,'(CREATE VIRTUAL TABLE .*)'\)"
 )
-_MARK = re.compile(
-    r"""^(?:[ \t]*(?=--[ \t]*(?:\+|migrate:)))?(?:--|\#\ ---)[ \t]*(?:
-        (?P<up> (?:\+goose|\+migrate)[ \t]+up\b.* | migrate:up\b.* | !ups | up\ migration | up )
-      | (?P<down> (?:\+goose|\+migrate)[ \t]+down\b.* | migrate:down\b.* | !downs
-          | down\ migration | //[ ]?@undo | --\ create\ above\ /\ drop\ below\ ---- )
-      | (?P<plain_down> down )
-    )[ \t]*$""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
-_BREAK = re.compile(r"--(?:> statement-breakpoint| \+(?:goose|migrate) StatementEnd)[ \t]*$", re.M)
 _DEEPEST_INCLUDE = 16
 #: The line number of a statement that the bench adds.
 _NO_LINE = 0
@@ -88,16 +79,25 @@ def read_statements(path: Path, files: SchemaFiles, dialect: SqlDialect) -> list
             )
     statements: list[Statement] = []
     for file in ordered:
-        statements += _read(file, files, dialect)
+        statements += (replace(one, includer=file) for one in _read(file, files, dialect))
         statements += [Statement(file, _NO_LINE, sql) for sql in dialect.after_each_file]
     _require_one_database(statements)
-    return statements
+    return [*(Statement(path, _NO_LINE, sql) for sql in _assumed(statements, dialect)), *statements]
+
+
+def _assumed(statements: list[Statement], dialect: SqlDialect) -> Iterator[str]:
+    """Statements for what a platform provides, if the schema uses it and does not create it."""
+    for used, created, creating in dialect.provided:
+        texts = [statement.sql for statement in statements if statement.sql[:6].upper() != "INSERT"]
+        is_used = any(re.search(used, text, re.IGNORECASE) for text in texts)
+        if is_used and not any(re.match(created, text, re.IGNORECASE) for text in texts):
+            yield from creating
 
 
 def _read(
     path: Path, files: SchemaFiles, dialect: SqlDialect, depth: int = 0
 ) -> Iterator[Statement]:
-    for statement in split(_up_sections(files.text(path)), path, dialect):
+    for statement in _forward_statements(path, files, dialect):
         command = statement.sql
         if dumped := _DUMPED_VIRTUAL_TABLE.fullmatch(command):
             # Only the real statement tells SQLite that the next tables are its shadow tables.
@@ -122,6 +122,18 @@ def _read(
             raise statement.refusal("this client command is not run, and it may shape tables.")
 
 
+def _forward_statements(path: Path, files: SchemaFiles, dialect: SqlDialect) -> Iterator[Statement]:
+    text = up_sections(files.text(path))
+    doubtful = doubtful_line(text)
+    for statement in split(text, path, dialect):
+        if doubtful and statement.line > doubtful and effect(statement, dialect) >= Effect.SHAPES:
+            raise InputError(
+                f"{path}:{doubtful}: what follows this line may undo the migration. If it does, "
+                "put `-- Up` above the rest. If not, reword the comment."
+            )
+        yield statement
+
+
 def _require_one_database(statements: list[Statement]) -> None:
     """Every \\connect leads to the same scratch database, where several would be merged."""
     current, used = "the first", set()
@@ -132,25 +144,6 @@ def _require_one_database(statements: list[Statement]) -> None:
             used.add(current)
             if len(used) > 1:
                 raise statement.refusal(str(several_databases(used)))
-
-
-def _up_sections(text: str) -> str:
-    """The parts of a migration that are applied going forward, with their line numbers kept."""
-
-    def sections() -> Iterator[str]:
-        start, applied, marked = 0, True, False
-        for mark in _MARK.finditer(text):
-            # A bare "-- Down" is an ordinary comment, unless an Up mark came first.
-            if mark["plain_down"] and not marked:
-                continue
-            yield text[start : mark.start()] if applied else blank(start, mark.start())
-            start, applied, marked = mark.end(), bool(mark["up"]), True
-        yield text[start:] if applied else ""
-
-    def blank(start: int, end: int) -> str:
-        return "\n" * text.count("\n", start, end)
-
-    return _BREAK.sub(";", "".join(sections()))
 
 
 def _unquoted(name: str) -> str:

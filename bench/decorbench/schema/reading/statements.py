@@ -20,6 +20,12 @@ class Statement:
     is_command: bool = False
     #: The data that follows COPY ... FROM stdin.
     rows: str | None = None
+    #: The migration that it is part of, which may have included `path`.
+    includer: Path | None = None
+
+    @property
+    def file(self) -> Path:
+        return self.includer or self.path
 
     def refusal(self, cause: str) -> InputError:
         opening = " ".join(self.sql[:400].split())
