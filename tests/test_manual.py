@@ -10,6 +10,7 @@ from decorbench import judging
 from decorbench.agents.cli.recipe import Recipe
 from decorbench.cli.main import main
 from decorbench.ecosystems.file import EcosystemFile
+from decorbench.kinds.change.loading import ChangeFile
 from decorbench.kinds.feature.loading import FeatureFile
 from decorbench.kinds.schema.loading import SchemaFile
 from decorbench.paths import SHIPPED
@@ -92,6 +93,7 @@ def test_the_reference_has_every_command_and_flag():
     [
         (Config, "bench.toml"),
         (SchemaFile, "task.toml"),
+        (ChangeFile, "task.toml"),
         (FeatureFile, "task.toml"),
         (DecorFile, "Decor files"),
         (WorkflowFile, "Workflow files"),

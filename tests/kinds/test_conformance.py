@@ -34,6 +34,16 @@ EXAMPLES = {
             "schema.sql": "CREATE TABLE item (id INTEGER);\n",
         }
     ),
+    "change": Example(
+        {
+            "task.toml": 'kind = "change"\nschema = "schema.sql"\nchange = "change.sql"\n'
+            'dialect = "sqlite"\nasks = ["names"]\nsetup = ["acme make entity shelf id:int"]\n',
+            "schema.sql": "CREATE TABLE shelf (id INTEGER);\n",
+            "change.sql": "CREATE TABLE item (id INTEGER);\n",
+        },
+        # acme runs every file again, so the first must do nothing the second time.
+        f"{CALL}; sed -i 's/TABLE/TABLE IF NOT EXISTS/' tables/shelf.sql",
+    ),
     "feature": Example(
         {
             "task.toml": 'kind = "feature"\n',

@@ -44,7 +44,11 @@ class PacedLoop:
         if self.check:
             self.check.begin()
         for number, part in enumerate(prompt.parts):
-            text = turns.wording.part.format(part=part)
+            text = (
+                paragraphs(prompt.lead, part)
+                if prompt.lead
+                else turns.wording.part.format(part=part)
+            )
             if self.check:
                 self._checked_step(text, number, self.check)
             else:

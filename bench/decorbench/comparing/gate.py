@@ -143,7 +143,7 @@ def _threshold_findings(
     limits: Thresholds, task: TaskStatement, trials: Sequence[TrialReport]
 ) -> Iterator[GateFinding]:
     measures = stored_kind(task).measures
-    names = [t.right_name for t in trials if t.right_name and t.right_name.of_columns]
+    names = [t.right_name for t in trials if t.right_name]
     finished = [trial for trial in trials if trial.passed_what_ran]
     work = [trial.manual for trial in finished or trials if trial.manual]
     # Leaving the unfinished trials out is fair only where their share is limited too.
@@ -157,14 +157,16 @@ def _threshold_findings(
         yield _from_generators(task.name, trials, limits.min_from_generators)
     limited: dict[str, tuple[Sequence[float], str]] = {
         "min_finished_share": (FINISHED.values(trials), ""),
-        "min_table_share": ([n.tables / n.of_tables for n in names], ""),
-        "min_column_share": ([n.columns / n.of_columns for n in names], ""),
+        "min_table_share": ([n.tables / n.of_tables for n in names if n.of_tables], ""),
+        "min_column_share": ([n.columns / n.of_columns for n in names if n.of_columns], ""),
         "max_wasted_calls": (WASTED_CALLS.values(trials), ""),
         "max_corrections": ([m.corrections for m in work], why_bounded),
         "max_manual_lines": ([m.lines for m in work], why_bounded),
     }
-    if RIGHT_TABLES not in measures:
-        del limited["min_table_share"], limited["min_column_share"]
+    for key in ("min_table_share", "min_column_share"):
+        # A change task may bring no new name.
+        if RIGHT_TABLES not in measures or (names and not limited[key][0]):
+            del limited[key]
     for key, (values, why) in limited.items():
         if (limit := getattr(limits, key)) is not None:
             yield _check_limit(f"{task.name}: {key}", values, limit, key.startswith("max"), why)

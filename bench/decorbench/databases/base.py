@@ -18,7 +18,7 @@ from typing import Any, Protocol
 
 from decorbench.cache import Entry
 from decorbench.errors import DecorError, last_lines
-from decorbench.log import timed
+from decorbench.log import run_logged, timed
 from decorbench.paths import remove, scratch
 from decorbench.sandbox.sandbox import Result, Sandbox, open_sandbox
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
@@ -123,6 +123,14 @@ class Database(ABC):
         """A script that tries every statement, even after a failure, and prints END_OF_SCRIPT."""
 
     @abstractmethod
+    def catalog_statements(self, tables: Sequence[str], last: str) -> list[str]:
+        """Statements for a script, which print the `catalog_rows` of these tables and `[last]`."""
+
+    @abstractmethod
+    def version(self) -> str:
+        """The product's name and version, on this machine."""
+
+    @abstractmethod
     def insert_command(self, table: str, row: Row) -> str:
         """A shell command that inserts a row of JSON values."""
 
@@ -144,10 +152,13 @@ class Database(ABC):
             yield sandbox
 
     @contextmanager
-    def new_files(self) -> Iterator["DatabaseFiles"]:
-        """An empty database, which is deleted at the end of the block."""
+    def new_files(self, copy_of: Path | None = None) -> Iterator["DatabaseFiles"]:
+        """An empty database, or a copy of a saved one. It is deleted at the end of the block."""
         with scratch() as folder:
-            self.create_files(folder)
+            if copy_of:
+                shutil.copytree(copy_of, folder, dirs_exist_ok=True)
+            else:
+                self.create_files(folder)
             yield DatabaseFiles(self, folder)
 
     @contextmanager
@@ -165,6 +176,10 @@ class Database(ABC):
             raise fault(f"the database could not be read. Its client {result.describe()}")
         return result.output
 
+    @property
+    def catalog_text(self) -> str:
+        return (Path(__file__).with_name("queries") / self.catalog_query).read_text()
+
     def catalog_rows(self, sandbox: Sandbox, *, of_any_database: bool = False) -> list[CatalogRow]:
         """Run the catalog query, which prints these JSON arrays, one a line, in any order:
 
@@ -175,8 +190,7 @@ class Database(ABC):
 
         An index's column is null where the index is on an expression.
         """
-        source = Path(__file__).with_name("queries") / self.catalog_query
-        query = sandbox.provide(self.catalog_query, source.read_bytes())
+        query = sandbox.provide(self.catalog_query, self.catalog_text)
         only = "" if of_any_database else self.own_database_argument
         output = self.read_output(sandbox, f"{self.catalog_client} {only} <{query}")
         try:
@@ -226,6 +240,10 @@ class DatabaseServer(Database):
     def programs(self) -> SandboxSpec:
         """What a sandbox needs in order to run the server and its client."""
 
+    def version(self) -> str:
+        printed = run_logged([self.server_program(), "--version"]).stdout.decode(errors="replace")
+        return " ".join((self.title, *re.findall(r"\d+(?:\.\d+)+", printed)[:1]))
+
     def create_files(self, folder: Path) -> None:
         with self.cached_files() as empty:
             shutil.copytree(empty, folder, dirs_exist_ok=True)
@@ -270,6 +288,9 @@ class DatabaseFiles:
 
     def stop(self, sandbox: Sandbox) -> None:
         self.database.stop(sandbox)
+
+    def save_as(self, folder: Path) -> None:
+        shutil.copytree(self.folder, folder)
 
     def empty(self) -> None:
         """Replace whatever is in the folder with an empty database."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
@@ -65,6 +66,8 @@ _STOP = """\
 read -r server </tmp/mariadb.pid && kill -TERM $server || exit
 while [[ -e /tmp/mariadb.pid ]]; do sleep 0.005; done
 """
+# MySQL ignores a column's own REFERENCES, so real schemas name tables there that come later.
+_NO_KEY_CHECKS = "foreign_key_checks = 0"
 _SHOW_TABLES = """\
 SELECT CONCAT('SHOW CREATE TABLE `', REPLACE(table_name, '`', '``'), '`;')
 FROM information_schema.tables WHERE table_schema = 'app' AND table_type = 'BASE TABLE'"""
@@ -119,13 +122,20 @@ class MySQL(DatabaseServer):
     def script(self, statements: Sequence[ScriptStatement], statement_seconds: float) -> Script:
         delimiter = "~~next~~"
         return Script(
-            f"{_CLIENT} --force --binary-mode --skip-print-query-on-error "
-            f"--init-command='SET max_statement_time = {statement_seconds}' app <",
+            f"{_RAW_CLIENT} --force --binary-mode --skip-print-query-on-error "
+            f"--init-command='SET max_statement_time = {statement_seconds}, {_NO_KEY_CHECKS}' "
+            "app <",
             [f"{statement.sql}\n{delimiter}" for statement in statements],
             error_pattern=r"ERROR(?: \d+ \(\w+\))? at line (\d+): (.*)",
             header=f"DELIMITER {delimiter}",
             footer=f"SELECT '{END_OF_SCRIPT}'",
         )
+
+    def catalog_statements(self, tables: Sequence[str], last: str) -> list[str]:
+        names = ", ".join(map(_literal, ("", *tables)))
+        queries = re.sub(r"(?m)^--.*\n", "", self.catalog_text).split(";")[:-1]
+        own = (f"{q} AND table_schema = 'app' AND table_name IN ({names})" for q in queries)
+        return [*own, f"SELECT '[\"{last}\"]'"]
 
     def insert_command(self, table: str, row: Row) -> str:
         columns, values = ", ".join(map(_name, row)), ", ".join(map(_literal, row.values()))

@@ -109,12 +109,27 @@ class Postgres(DatabaseServer):
         return Script(
             "PGOPTIONS='-c check_function_bodies=off -c client_min_messages=error "
             f"-c statement_timeout={statement_seconds}s' "
-            'psql -Xq -o /dev/null -v ON_ERROR_ROLLBACK=on -v VERBOSITY=terse "$DATABASE_URL" -f',
+            'psql -XqAt -v ON_ERROR_ROLLBACK=on -v VERBOSITY=terse "$DATABASE_URL" -f',
             texts,
             error_pattern=r"psql:[^:]*:(\d+): (?:ERROR|FATAL|error): +(.*?)(?: at character \d+)?",
             header=";\n".join(header),
             footer=rf"\echo {END_OF_SCRIPT}",
         )
+
+    def catalog_statements(self, tables: Sequence[str], last: str) -> list[str]:
+        names = ", ".join(quoted(name, "'") for name in ("", *tables))
+        query = self.catalog_text.partition("SET search_path = public;")[2].strip().rstrip(";")
+        query = query.replace(
+            "NOT c.relispartition", f"c.relname IN ({names}) AND NOT c.relispartition"
+        )
+        # Only these tables, and those that they refer to, are looked at.
+        chosen = f"SELECT oid FROM pg_class WHERE relname IN ({names})"
+        parents = f"SELECT confrelid FROM pg_constraint WHERE conrelid = ANY(ARRAY({chosen}))"
+        near = f"c.oid = ANY(ARRAY({chosen} UNION {parents}))"
+        return [
+            query.replace("WHERE c.relkind", f"WHERE {near} AND c.relkind"),
+            f"SELECT '[\"{last}\"]'",
+        ]
 
     def insert_command(self, table: str, row: Row) -> str:
         target, columns = _qualified(table), ", ".join(map(quoted, row))

@@ -1,8 +1,9 @@
 """Every database engine. The CLI's choices and the stored formats take their names from here."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from decorbench.databases.base import Database, DatabaseFiles, DatabaseServer
@@ -37,15 +38,25 @@ else:  # msgspec checks TOML and JSON against these, and lists them in the publi
 
 
 @contextmanager
-def open_with_database(spec: SandboxSpec, engine: str) -> Iterator[Sandbox]:
-    """A sandbox for probing an app, in which $DATABASE_URL names an empty database.
+def open_with_database(
+    spec: SandboxSpec, engine: str, copy_of: Path | None = None
+) -> Iterator[Sandbox]:
+    """A sandbox for probing an app, in which $DATABASE_URL names an empty database, or a copy.
 
     It is watched, so that a kill from outside is not taken for the app's own failure.
     """
-    with DATABASES[engine].open_empty(replace(spec, is_watched=True)) as sandbox, watching(sandbox):
-        yield sandbox
+    database, watched = DATABASES[engine], replace(spec, is_watched=True)
+    with ExitStack() as stack:
+        files = copy_of and stack.enter_context(database.new_files(copy_of))
+        sandbox = stack.enter_context(
+            files.open(watched) if files else database.open_empty(watched)
+        )
+        with watching(sandbox):
+            yield sandbox
 
 
-def new_database(engine: Engine) -> AbstractContextManager[DatabaseFiles]:
-    """An empty database that outlives the sandboxes which open it."""
-    return DATABASES[engine].new_files()
+def new_database(
+    engine: Engine, copy_of: Path | None = None
+) -> AbstractContextManager[DatabaseFiles]:
+    """A database that outlives the sandboxes which open it."""
+    return DATABASES[engine].new_files(copy_of)

@@ -18,6 +18,8 @@ from decorbench.sandbox.programs import ISOLATED_PYTHON
 
 _FILE = f"{DATA}/app.sqlite3"
 
+#: In a script, this is followed by the tables whose catalog is to be printed.
+_CATALOG = ".catalog"
 _RUN_SCRIPT = f"""\
 import json, resource, sqlite3, sys, time
 if not 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] <= 2**31:
@@ -27,8 +29,14 @@ database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 # The catalog query would not see the tables of an attached database.
 database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
 database.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
-for line, sql in enumerate(open(sys.argv[3]), 1):
+exec(sys.argv[3], catalog := {{"__name__": "catalog"}})
+for line, sql in enumerate(open(sys.argv[4]), 1):
     deadline = time.monotonic() + float(sys.argv[2])
+    if sql.startswith('"{_CATALOG}'):
+        tables, last = json.loads(json.loads(sql).partition(" ")[2])
+        for row in (*catalog["rows"](database, tables), [last]):
+            print(json.dumps(row))
+        continue
     try:
         database.execute(json.loads(sql)).close()
     except (sqlite3.Error, ValueError, MemoryError) as error:
@@ -81,10 +89,18 @@ class SQLite(Database):
 
     def script(self, statements: Sequence[ScriptStatement], statement_seconds: float) -> Script:
         return Script(
-            _python(_RUN_SCRIPT, _FILE, str(statement_seconds)),
+            _python(_RUN_SCRIPT, _FILE, str(statement_seconds), self.catalog_text),
             [json.dumps(statement.sql) for statement in statements],
             error_pattern=r"line (\d+): (.*)",
         )
+
+    def catalog_statements(self, tables: Sequence[str], last: str) -> list[str]:
+        return [f"{_CATALOG} {json.dumps([tables, last])}"]
+
+    def version(self) -> str:
+        import sqlite3
+
+        return f"{self.title} {sqlite3.sqlite_version}"
 
     def insert_command(self, table: str, row: Row) -> str:
         into = f"INSERT INTO {quoted(table)} ({', '.join(map(quoted, row))})"

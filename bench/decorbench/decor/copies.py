@@ -71,6 +71,15 @@ class Copy:
             if child != self.dependencies or child.is_symlink():
                 remove(child)
 
+    def save_app(self, folder: Path) -> None:
+        """Copy the app's own files into a new folder."""
+        folder.mkdir()
+        _copy([child for child in self.app.iterdir() if child != self.dependencies], folder)
+
+    def replace_app(self, saved: Path) -> None:
+        self.empty_app()
+        _copy(list(saved.iterdir()), self.app)
+
     def clear(self) -> None:
         """Remove everything except dependencies that can be reused."""
         self.empty_app()

@@ -12,8 +12,10 @@ from decorbench.plan.task import Discovery
 from decorbench.probes.app import App, AppError
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
-from decorbench.probes.rows import holds_row, insert_row, parents_first, sample_value
+from decorbench.probes.rows import holds_row, insert_row, sample_value
+from decorbench.schema.change.rows import RowDifference
 from decorbench.schema.comparison import Difference
+from decorbench.schema.shape import parents_first
 
 __all__ = [
     "App",
@@ -23,6 +25,7 @@ __all__ = [
     "Evidence",
     "Program",
     "RoundTrip",
+    "RowDifference",
     "Tested",
     "Verdict",
     "check",

@@ -10,6 +10,7 @@ from decorbench.ledger.recognition import Program
 from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
+from decorbench.schema.change.rows import RowDifference
 from decorbench.schema.comparison import Comparison, compare
 from decorbench.schema.shape import Schema
 
@@ -49,6 +50,11 @@ class Evidence:
     observations: Mapping[str, Observation] = field(default_factory=dict)
     #: The result of writing and reading a row in each table, if the subject has `write_and_read`.
     round_trips: tuple[RoundTrip, ...] = ()
+    #: For a change task, whose `built` is the migrated database: how its rows differ from those
+    #: that the real change leaves, and the catalog of a database that was built from nothing.
+    rows: tuple[RowDifference, ...] = ()
+    fresh: Schema | None = None
+    fresh_error: str | None = None
     #: For a feature task: the results of the hidden tests, and of the starting app's tests.
     hidden: Tested = field(default_factory=Tested)
     earlier: Tested = field(default_factory=Tested)

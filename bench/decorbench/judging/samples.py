@@ -21,6 +21,7 @@ from decorbench.plan.task import Discovery
 from decorbench.probes.hidden import Tested
 from decorbench.probes.round_trip import RoundTrip
 from decorbench.schema.catalog import schema_of
+from decorbench.schema.change.rows import RowDifference
 from decorbench.schema.shape import Schema
 
 EQUIVALENTS = "equivalent.toml"
@@ -39,6 +40,9 @@ class _SampleFields:
     commands: tuple[str, ...] | None = None
     build_error: str | None = None
     round_trips: tuple[RoundTrip, ...] | None = None
+    rows: tuple[RowDifference, ...] | None = None
+    fresh: str | None = None
+    fresh_error: str | None = None
     hidden: Tested | None = None
     earlier: Tested | None = None
     starting_files: dict[str, str] = field(default_factory=dict)
@@ -147,6 +151,7 @@ class _SampleReader:
             raise self.document.error(("observations", name), f"no check needs this probe. {hint}")
         seen = {name: Observation(value) for name, value in fields.observations.items()}
         build_error = fields.build_error or base.build_error
+        fresh = self._schema(fields.fresh, base.database, key) or base.fresh
         return replace(
             base,
             built=None if build_error else self._schema(built, base.database, key),
@@ -156,6 +161,9 @@ class _SampleReader:
             calls=base.calls if fields.calls is None else fields.calls,
             commands=base.commands if fields.commands is None else fields.commands,
             round_trips=base.round_trips if fields.round_trips is None else fields.round_trips,
+            rows=base.rows if fields.rows is None else fields.rows,
+            fresh=None if fields.fresh_error else fresh,
+            fresh_error=fields.fresh_error or base.fresh_error,
             hidden=fields.hidden or base.hidden,
             earlier=fields.earlier or base.earlier,
             starting_files={**base.starting_files, **fields.starting_files},

@@ -19,6 +19,7 @@ from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
 from decorbench.ledger.sources import Sources
 from decorbench.plan.plan import Plan
+from decorbench.plan.project import FoundSubject
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, Task
 from decorbench.scoring.measures import Measure
@@ -71,6 +72,8 @@ class ScoredKind(TaskKind[TrialReport]):
     measures: tuple[Measure, ...]
     #: The asks that only its trials make. The default kind has all the others.
     own_asks: tuple[str, ...] = ()
+    #: The name of a kind whose asks and judges it has too.
+    extends: str | None = None
     #: A folder that only its tasks have. It shows that a task.toml forgot its `kind`.
     own_folder: str | None = None
     #: Its app is judged by the database that the subject's `materialise` builds.
@@ -96,6 +99,10 @@ class ScoredKind(TaskKind[TrialReport]):
 
     def require_fit(self, found: FoundTask, subject: Subject) -> None:
         """Raise InputError if the task cannot be set to this subject."""
+
+    def for_subject(self, found: FoundTask, subject: FoundSubject) -> FoundTask:
+        """The task, with any part of it that the subject keeps among its own files."""
+        return found
 
     def prove(
         self, plan: Plan, found: FoundTask, decor: Decor, judges: Sequence[Judge]

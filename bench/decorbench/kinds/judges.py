@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decorbench.errors import RefusalError
 from decorbench.judging.judges import Judge, load_judge
-from decorbench.kinds.registry import SCORED_KINDS, kind_that_asks
+from decorbench.kinds.registry import SCORED_KINDS, kind_of, kind_that_asks
 from decorbench.plan.task import Task
 
 
@@ -24,7 +24,7 @@ def load_judges(folders: Sequence[Path]) -> tuple[Judge, ...]:
 
 def judges_for(judges: Sequence[Judge], tasks: Sequence[Task]) -> tuple[Judge, ...]:
     """The judges that a run proves and hashes: those of each kind of task that it has."""
-    kinds = {task.kind for task in tasks}
+    kinds = {name for task in tasks for name in (task.kind, kind_of(task).extends)}
     return tuple(
         judge
         for judge in judges

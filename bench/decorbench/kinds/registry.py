@@ -9,6 +9,7 @@ from typing import Any
 from decorbench.document import Document
 from decorbench.errors import InputError, suggestion
 from decorbench.kinds.base import ScoredKind, TaskKind
+from decorbench.kinds.change.kind import ChangeKind
 from decorbench.kinds.feature.kind import FeatureKind
 from decorbench.kinds.schema.kind import SchemaKind
 from decorbench.kinds.truth.kind import TruthKind
@@ -17,7 +18,7 @@ from decorbench.scoring.report import TaskStatement
 
 _DEFAULT = SchemaKind()
 KINDS: dict[str, TaskKind[Any]] = {
-    kind.name: kind for kind in (_DEFAULT, FeatureKind(), TruthKind())
+    kind.name: kind for kind in (_DEFAULT, ChangeKind(), FeatureKind(), TruthKind())
 }
 #: Those that a task.toml can name.
 SCORED_KINDS = {name: kind for name, kind in KINDS.items() if isinstance(kind, ScoredKind)}
@@ -61,4 +62,5 @@ def kind_by_folders(task_folder: Path) -> ScoredKind | None:
 def load_task(folder: Path, known_asks: Collection[str]) -> FoundTask:
     document = Document.open(folder / "task.toml")
     kind = kind_named_in(document)
-    return kind.load(document, [ask for ask in known_asks if kind_that_asks(ask) is kind])
+    names = (kind.name, kind.extends)
+    return kind.load(document, [ask for ask in known_asks if kind_that_asks(ask).name in names])

@@ -26,8 +26,8 @@ KINDS = {
     **{server.cache_kind: server.cache_description for server in SERVERS.values()},
     "proofs": "judges' proofs",
     "templates": "the compiled pages of a report",
-    "starts": "feature tasks' starting apps",
-    "task-proofs": "their proofs",
+    "starts": "tasks' starting apps",
+    "task-proofs": "feature tasks' proofs",
     "pytest": "pytest, for their hidden tests",
 }
 #: Every entry that the bench makes ends in a hash.

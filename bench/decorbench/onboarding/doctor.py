@@ -94,7 +94,8 @@ class Doctor:
             builds = plan.subject.materialise or any(kind.needs_materialise for kind, _ in kinds)
             if builds and self._try("materialise", partial(_materialise, plan, decor)) is not None:
                 for kind, found in kinds:
-                    for note in kind.notes(plan, found.task, decor):
+                    notes = partial(kind.notes, plan, found.task, decor)
+                    for note in self._try("task", notes, None) or ():
                         self._report(Finding("note", "task", note))
             for kind, found in kinds:
                 if kind.has_proof:

@@ -5,10 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from decorbench.databases.registry import Dialect
 from decorbench.document import Document
 from decorbench.globs import matcher
 from decorbench.plan.staged_gate import GateGroup
 from decorbench.plan.task_files import Files
+from decorbench.schema.change.shape import Change, changing_facts
+from decorbench.schema.comparison import Fact, facts_asked
 from decorbench.schema.prompt import Prompt
 from decorbench.schema.recount import Disagreement
 from decorbench.schema.shape import Schema
@@ -103,13 +106,21 @@ class Task:
     #: The subjects that it is written for. None means any.
     subjects: tuple[str, ...] | None = None
     feature: Feature | None = None
+    #: It is set if the tables exist already, and hold rows.
+    change: Change | None = None
+
+    def facts(self, engine: Dialect) -> list[Fact]:
+        """What the task asks for that the engine can show, and that is not so from the start."""
+        if self.change:
+            return changing_facts(self.wanted, self.change.before, self.asks, engine)
+        return facts_asked(self.wanted, self.asks, engine)
 
 
 @dataclass(frozen=True)
 class FoundTask:
     task: Task
     folder: Path
-    #: The schema's file or folder, or the hidden tests' folder, which no agent may reach.
+    #: What no agent may reach: the schema, the change's file or the hidden tests' folder.
     answer: Path
     hidden: Files = field(default_factory=dict, repr=False)
     start: Files = field(default_factory=dict, repr=False)

@@ -1,15 +1,19 @@
 """Builds a fresh database from the app's files, and reads its catalog."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from decorbench.databases.base import DatabaseLostError
-from decorbench.probes.app import App
+from decorbench.databases.base import DatabaseLostError, Row
+from decorbench.probes.app import App, AppError
 from decorbench.probes.round_trip import RoundTrip
+from decorbench.probes.rows import stored_rows
 from decorbench.schema.catalog import read_catalog
 from decorbench.schema.recount import Disagreement, recount_database
 from decorbench.schema.shape import Schema
+
+#: A task seeds three rows, so a table with more than this is wrong whatever they hold.
+_MOST_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Built:
     disagreements: tuple[Disagreement, ...] = ()
     #: Recorded only for the final app, and only if the subject declares `write_and_read`.
     round_trips: tuple[RoundTrip, ...] | None = None
+    #: Recorded only if the database held rows before the app was built.
+    rows: dict[str, tuple[Row, ...]] = field(default_factory=dict)
 
 
 def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> Built:
@@ -36,6 +42,13 @@ def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> 
         replace(schema, tables=tables),
         disagreements=tuple(d for d in disagreements if not is_ignored(d.table, ignore_tables)),
     )
+
+
+def with_rows(app: App, built: Built, tables: Iterable[str]) -> Built:
+    try:
+        return replace(built, rows={t: tuple(stored_rows(app, t)[:_MOST_ROWS]) for t in tables})
+    except AppError as error:
+        return Built(None, f"the app was built, and then {error}")
 
 
 def is_ignored(table: str, ignore_tables: Sequence[str]) -> bool:

@@ -14,13 +14,12 @@ from decorbench.probes.rows import (
     AnySpelling,
     holds_row,
     insert_row,
-    parents_first,
     sample_value,
     stored_rows,
 )
 from decorbench.schema.comparison import TablePair, compare
 from decorbench.schema.dialects import dialect_of
-from decorbench.schema.shape import Schema, Table
+from decorbench.schema.shape import Schema, Table, parents_first
 
 #: The ask that a trial gains if its subject declares `write_and_read`.
 WRITE_AND_READ = "write-and-read"

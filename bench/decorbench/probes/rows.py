@@ -2,13 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from decorbench.databases.base import Row
 from decorbench.probes.app import App, AppError
-from decorbench.schema.shape import Table
 
 #: The most that is read of a table's rows, in bytes.
 ROWS_LIMIT = 64 * 2**20
@@ -54,20 +52,6 @@ def _plain(value: Any) -> object:
         return float(value)
     except (TypeError, ValueError):
         return str(value).rstrip()
-
-
-def parents_first(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
-    """Each table after its parents. A cycle starts at a table whose foreign keys may be NULL."""
-    left = dict(tables)
-
-    def pending_parents(name: str) -> tuple[bool, bool]:
-        keys = [key for key in left[name].foreign_keys if key.table in left and key.table != name]
-        required = {column.name for column in left[name].columns if not column.nullable}
-        return any(required.intersection(key.columns) for key in keys), bool(keys)
-
-    while left:
-        name = min(left, key=pending_parents)
-        yield name, left.pop(name)
 
 
 def insert_row(app: App, table: str, row: Row) -> str:

@@ -172,7 +172,7 @@ def _task_in_full(summary: TaskSummary) -> Section:
 
 def _todos(report: Report, brief: bool) -> Iterator[Block]:
     todos = todo_list(report)
-    if not (todos.breakage or todos.items or todos.note):
+    if not (todos.breakage or todos.losses or todos.items or todos.note):
         return
     lines: list[Inline] = []
     if broken := todos.breakage:
@@ -183,6 +183,15 @@ def _todos(report: Report, brief: bool) -> Iterator[Block]:
         else:
             parts = toned(title, "strong"), Code(call), Code(broken.error)
             lines.append(phrase("{}: {}, then {}", *parts))
+    for loss in todos.losses:
+        title = f"{loss.title}: {loss.examples}"
+        if brief:
+            aside = f"after `{clip(loss.call, 100)}`, {loss.evidence}"
+            lines.append(with_aside(toned(title, "bad"), aside))
+        else:
+            lines.append(
+                phrase("{}, after {}: {}", toned(title, "strong"), Code(loss.call), loss.evidence)
+            )
     lines += _todos_in_brief(todos.items) if brief else map(_todo_in_full, todos.items)
     own = briefly(todos.agents_own)
     if brief:

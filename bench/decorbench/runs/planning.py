@@ -49,6 +49,7 @@ def make_plan(project: Project, options: RunOptions, known_asks: Collection[str]
     tasks = load_tasks(project, options, known_asks)
     for task in tasks:
         _require_fit(task, subject)
+    tasks = tuple(kind_of(task.task).for_subject(task, found) for task in tasks)
     own = [project.root / kind for kind in ("decors", "judges", "tasks", "reports")]
     return Plan(
         decor_name=decor_file.stem,

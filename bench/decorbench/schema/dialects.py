@@ -20,6 +20,7 @@ class SqlDialect:
     title: str
 
     # Syntax.
+    name_quote: str = '"'
     #: Matches a whole string or quoted name.
     quoted_pattern: str
     comment_pattern: str
@@ -54,6 +55,9 @@ class SqlDialect:
     typical_pattern: str
     #: These statements are run after each migration file.
     after_each_file: tuple[str, ...] = ()
+    #: What a hosted platform has made already: patterns for a statement that uses it and for one
+    #: that creates it, and the statements that stand in for it. Their tables are not the schema's.
+    provided: tuple[tuple[str, str, tuple[str, ...]], ...] = ()
     #: Pairs of a pattern and its replacement, which apply before `rewrites`, even inside quotes.
     unquotings: tuple[tuple[str, str], ...] = ()
     #: Triples of how a statement starts, a pattern to find in it outside quotes, and the
@@ -168,6 +172,31 @@ _SQLITE = SqlDialect(
     enforces_types=False,
 )
 
+_SUPABASE = (
+    (
+        r'\bauth"?\."?(users|uid|jwt|role|email)\b',
+        r'CREATE\s+(SCHEMA\s+(IF NOT EXISTS\s+)?"?auth\b|TABLE\s+(IF NOT EXISTS\s+)?"?auth"?\.)',
+        (
+            "CREATE SCHEMA auth",
+            "CREATE TABLE auth.users (id uuid PRIMARY KEY, email varchar(255) UNIQUE, phone text,"
+            " raw_user_meta_data jsonb, raw_app_meta_data jsonb, created_at timestamptz)",
+            "CREATE FUNCTION auth.uid() RETURNS uuid RETURN NULL::uuid",
+            "CREATE FUNCTION auth.jwt() RETURNS jsonb RETURN NULL::jsonb",
+            "CREATE FUNCTION auth.role() RETURNS text RETURN NULL::text",
+            "CREATE FUNCTION auth.email() RETURNS text RETURN NULL::text",
+        ),
+    ),
+    (
+        r'\bextensions"?\.|SCHEMA\s+"?extensions\b',
+        r'CREATE\s+SCHEMA\s+(IF NOT EXISTS\s+)?"?extensions\b',
+        (
+            "CREATE SCHEMA extensions",
+            'CREATE EXTENSION "uuid-ossp" SCHEMA extensions',
+            "CREATE EXTENSION pgcrypto SCHEMA extensions",
+        ),
+    ),
+)
+
 _POSTGRES = SqlDialect(
     name="postgres",
     title="PostgreSQL",
@@ -193,6 +222,7 @@ _POSTGRES = SqlDialect(
     r"|\bSERIAL PRIMARY\b|\bCREATE (EXTENSION|TYPE)\b|\bAS IDENTITY\b",
     # Migration tools commit a transaction that a file leaves open, and reset its settings.
     after_each_file=("COMMIT", "DISCARD ALL"),
+    provided=_SUPABASE,
     rewrites=(
         (_TABLE, rf"\bCOLLATE\s+{_NAME}(?:\.{_NAME})?", ""),
         (_TABLE, rf"\bSET\s+TABLESPACE\s+{_NAME}", "SET TABLESPACE pg_default"),
@@ -225,6 +255,7 @@ _POSTGRES = SqlDialect(
 _MYSQL = SqlDialect(
     name="mysql",
     title="MySQL",
+    name_quote="`",
     quoted_pattern="|".join([_escaped("'"), _escaped('"'), _plain("`")]),
     # MySQL runs what a /*!40101 versioned comment */ holds, but no server is of version 999999.
     comment_pattern=r"(?:\#|--(?=[\s-]|\Z)|(?<![^\n])--)[^\n]*|/\*(?!M?!(?!999999)).*?\*/",

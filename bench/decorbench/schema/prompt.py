@@ -47,6 +47,10 @@ class Prompt:
 
     request: str
     parts: tuple[str, ...] = ()
+    #: The table of each part.
+    tables: tuple[str, ...] = ()
+    #: What a paced agent is to do with a part, if that is not to add it.
+    lead: str | None = None
 
     @property
     def text(self) -> str:
@@ -55,9 +59,14 @@ class Prompt:
 
 def render_prompt(schema: Schema, asks: Sequence[str]) -> Prompt:
     """State what is asked, and show nothing of the schema that is not."""
-    wanted = [f"- {_wording(ask, schema)}" for ask in _WORDING if ask in asks]
-    request = "\n".join((_OPENING, *wanted)).format(dialect=dialect_of(schema.dialect).title)
-    return Prompt(request, tuple(_part(name, schema, asks) for name in referenced_first(schema)))
+    tables = tuple(referenced_first(schema))
+    parts = tuple(table_text(name, schema, asks) for name in tables)
+    return Prompt("\n".join((_OPENING, *rules(schema, asks))), parts, tables)
+
+
+def rules(schema: Schema, asks: Sequence[str]) -> list[str]:
+    dialect = dialect_of(schema.dialect).title
+    return [f"- {_wording(ask, schema)}".format(dialect=dialect) for ask in _WORDING if ask in asks]
 
 
 def _wording(ask: str, schema: Schema) -> str:
@@ -70,7 +79,7 @@ def _wording(ask: str, schema: Schema) -> str:
     return _WORDING[ask] + (_KEY_EXCEPTIONS[ask] if applies.get(ask) else "")
 
 
-def _part(name: str, schema: Schema, asks: Sequence[str]) -> str:
+def table_text(name: str, schema: Schema, asks: Sequence[str]) -> str:
     table = schema.tables[name]
     lines = [_column(column, schema.dialect, asks) for column in table.columns]
     if "keys" in asks:
@@ -79,13 +88,13 @@ def _part(name: str, schema: Schema, asks: Sequence[str]) -> str:
         lines += [f"UNIQUE {_unordered(columns, table)}" for columns in table.unique]
         lines += [f"INDEX {_names(columns)}" for columns in table.indexes]
     body = ",\n".join(f"  {line}" for line in lines)
-    return f"TABLE {_text(name)} (\n{body}\n)"
+    return f"TABLE {quoted_name(name)} (\n{body}\n)"
 
 
 def _column(column: Column, dialect: Dialect, asks: Sequence[str]) -> str:
-    words = [_text(column.name)]
+    words = [quoted_name(column.name)]
     if "types" in asks and column.type:
-        words.append(_text(stated_type(column.type, dialect), _PLAIN_TYPE))
+        words.append(quoted_name(stated_type(column.type, dialect), _PLAIN_TYPE))
     if "nullability" in asks and not column.nullable:
         words.append("NOT NULL")
     if "defaults" in asks and column.has_default:
@@ -98,7 +107,7 @@ def _keys(table: Table, schema: Schema) -> Iterator[str]:
         yield f"PRIMARY KEY {_unordered(table.primary_key, table)}"
     for key in table.foreign_keys:
         if key.table in schema.tables:
-            target = f"{_text(key.table)} {_names(key.references)}"
+            target = f"{quoted_name(key.table)} {_names(key.references)}"
             yield f"FOREIGN KEY {_names(key.columns)} REFERENCES {target}"
 
 
@@ -108,10 +117,10 @@ def _unordered(key: Sequence[str], table: Table) -> str:
 
 
 def _names(names: Sequence[str]) -> str:
-    return f"({', '.join(map(_text, names))})"
+    return f"({', '.join(map(quoted_name, names))})"
 
 
-def _text(text: str, plain: re.Pattern[str] = _PLAIN_NAME) -> str:
+def quoted_name(text: str, plain: re.Pattern[str] = _PLAIN_NAME) -> str:
     """Quote what could be read as part of the prompt, and keep it on one line."""
     if plain.fullmatch(text):
         return text

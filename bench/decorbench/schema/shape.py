@@ -1,7 +1,7 @@
 """A schema as a database's catalog describes it, and its JSON form, which tasks can ship."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,18 @@ class Table:
     unique: tuple[tuple[str, ...], ...] = ()
     indexes: tuple[tuple[str, ...], ...] = ()
 
+    def parts(self) -> Iterator[str]:
+        """A few words for each column, key and index, none of which depends on their order."""
+        for column in self.columns:
+            notes = " NOT NULL" * (not column.nullable) + " with a default" * column.has_default
+            yield f"the column {column.name} {column.type}{notes}"
+        yield f"the primary key ({', '.join(self.primary_key)})"
+        for key in self.foreign_keys:
+            target = f"{key.table} ({', '.join(key.references)})"
+            yield f"a foreign key from {', '.join(key.columns)} to {target}"
+        yield from (f"a unique constraint on {', '.join(columns)}" for columns in self.unique)
+        yield from (f"an index on {', '.join(columns)}" for columns in self.indexes)
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -44,6 +56,20 @@ class Schema:
     @property
     def column_count(self) -> int:
         return sum(len(table.columns) for table in self.tables.values())
+
+
+def parents_first(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
+    """Each table after its parents. A cycle starts at a table whose foreign keys may be NULL."""
+    left = dict(tables)
+
+    def pending_parents(name: str) -> tuple[bool, bool]:
+        keys = [key for key in left[name].foreign_keys if key.table in left and key.table != name]
+        required = {column.name for column in left[name].columns if not column.nullable}
+        return any(required.intersection(key.columns) for key in keys), bool(keys)
+
+    while left:
+        name = min(left, key=pending_parents)
+        yield name, left.pop(name)
 
 
 def to_json(schema: Schema) -> str:

@@ -82,6 +82,9 @@ class Causes:
         return CauseDecision("none")
 
     def _call_that_gives_the_like(self, found: MissingObject) -> str | None:
+        # What a generator gives a new table says nothing of what it can do to an existing one.
+        if found.action:
+            return None
         if found.feature not in _ALL_ALIKE or found.wanted.startswith(("no ", "nullable")):
             return None
         if found.feature == "foreign_key" and found.built == "nothing" and self._declares_keys:

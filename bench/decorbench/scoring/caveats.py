@@ -97,7 +97,9 @@ def limit_caveats(events: Sequence[Event]) -> Iterator[str]:
         )
 
 
-def _lacks_a_table(trial: TrialReport) -> bool:
+def _fell_short(trial: TrialReport) -> bool:
+    if any(check.id.startswith("change.") for check in trial.checks):
+        return not trial.passed_what_ran
     names = trial.right_name
     return names is not None and names.tables + len(names.renamed_tables) < names.of_tables
 
@@ -113,7 +115,7 @@ def model_warnings(model: str | None, trials: Sequence[TrialReport]) -> Iterator
             f"{model} may be too weak to measure this subject: it made no good call in any trial. "
             "Try a stronger model, or a guide with an example."
         )
-    elif all(delivered) and not any(t.friction.stumbles or _lacks_a_table(t) for t in judged):
+    elif all(delivered) and not any(t.friction.stumbles or _fell_short(t) for t in judged):
         yield (
             f"{model} may be too flattering: it met no friction in any trial. "
             "A weaker model shows more of what a newcomer meets."

@@ -37,6 +37,8 @@ class MissingObject:
     edits: tuple[int, ...] = ()
     #: Where the generator changed a name: that name as it was given.
     given: str = ""
+    #: In a change task, what was to be done to an existing table, such as "rename a column".
+    action: str = ""
 
     @property
     def is_missing(self) -> bool:
@@ -67,6 +69,25 @@ class BrokenCall:
     call: int
     typed: str
     error: str
+
+
+@dataclass(frozen=True)
+class LostValues:
+    """What a table held, and no longer holds once the generators' own migrations have run."""
+
+    table: str
+    #: It is None if the table lost whole rows.
+    column: str | None
+    #: It is set if the column was to be renamed.
+    old_name: str | None
+    #: The call after which they were gone.
+    typed: str
+    #: That call itself asked for the column to be dropped.
+    was_asked: bool = False
+
+    @property
+    def place(self) -> str:
+        return ".".join(filter(None, (self.table, self.column)))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Counts the facts that the generators alone gave, leaving out those that needed no call."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from decorbench.plan.task import Task
@@ -12,7 +12,6 @@ from decorbench.schema.comparison import (
     Feature,
     RightName,
     compare,
-    facts_asked,
     facts_held,
 )
 from decorbench.schema.shape import Schema, Table
@@ -55,7 +54,7 @@ def score_generators_only(task: Task, record: TrialRecord) -> GeneratorsOnlyScor
     own = record.control.tables if record.control else {}
     schema = replace(built, tables={n: t for n, t in built.tables.items() if own.get(n) != t})
     comparison = compare(task.wanted, schema)
-    asked = facts_asked(task.wanted, task.asks, schema.dialect)
+    asked = task.facts(schema.dialect)
     held = facts_held(asked, comparison)
 
     def held_in(other: Schema | None) -> set[Fact]:
@@ -68,6 +67,7 @@ def score_generators_only(task: Task, record: TrialRecord) -> GeneratorsOnlyScor
             record.generators_only_detail.unedited
         )
         earned = held - held_in(replace(schema, tables=changed)) - by_inputs
+        earned -= held_in(record.control.built.schema) if task.change else set()
     elif not any(call.outcome == "ok" for call in record.attribution.calls):
         earned = set()
     return GeneratorsOnlyScore(schema, comparison, asked, earned, held)
@@ -86,10 +86,13 @@ def right_name(comparison: Comparison, own: Mapping[str, Table]) -> RightName:
 
 def find_gaps(task: Task, comparison: Comparison) -> tuple[Gap, ...]:
     # What was never made lacks its name, and says nothing about lengths or keys.
-    features = Counter(
+    return gaps_of(
         difference.feature
         for difference in comparison.differences
         if ASK_OF[difference.feature] in task.asks
         and (not difference.absent or difference.feature in ("table_name", "column_name"))
     )
-    return tuple(Gap(feature, count) for feature, count in features.most_common())
+
+
+def gaps_of(features: Iterable[Feature]) -> tuple[Gap, ...]:
+    return tuple(Gap(feature, count) for feature, count in Counter(features).most_common())

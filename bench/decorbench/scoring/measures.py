@@ -104,10 +104,12 @@ def _regressions_sentence(trials: Trials) -> str:
 def _names_sentence(trials: Trials) -> str:
     if not (names := [trial.right_name for trial in trials if trial.right_name]):
         return "unknown"
-    return (
-        f"{spread([n.tables for n in names])} of {counted(names[0].of_tables, 'table')}, "
-        f"{spread([n.columns for n in names])} of {counted(names[0].of_columns, 'column')}"
+    counts = (
+        (spread([n.tables for n in names]), names[0].of_tables, "table"),
+        (spread([n.columns for n in names]), names[0].of_columns, "column"),
     )
+    said = (f"{right} of {counted(of, noun)}" for right, of, noun in counts if of)
+    return ", ".join(said) or "the task brings no new name"
 
 
 def _calls_sentence(trials: Trials) -> str:
@@ -223,7 +225,7 @@ _ROWS = (
         "right_columns",
         "columns at the right name",
         "lower",
-        lambda t: n.columns if (n := t.right_name) and n.of_tables else None,
+        lambda t: n.columns if (n := t.right_name) and n.of_columns else None,
         topic="schema",
     ),
     # Fewer is not worse, because a generator that does more in one call needs fewer calls.

@@ -29,6 +29,7 @@ from decorbench.scoring.detail import (
     Friction,
     Got,
     GridRow,
+    LostValues,
     MissingObject,
     Step,
     TouchedFile,
@@ -191,6 +192,8 @@ class TrialReport:
     got: dict[str, Got] = field(default_factory=dict)
     #: The calls that were left out of the generators' app, because it does not build with them.
     broken: tuple[BrokenCall, ...] = ()
+    #: In a change task, what the generators' own migrations lose.
+    lost: tuple[LostValues, ...] = ()
     friction: Friction = field(default_factory=Friction)
     grid: tuple[GridRow, ...] = ()
     files: tuple[TouchedFile, ...] = ()
@@ -222,13 +225,13 @@ class TodoEntry:
     """What the generators alone did not give in a task, and whose shortfall that is."""
 
     task: str
-    feature: Literal[Feature, "broken_app"]
+    feature: Literal[Feature, "broken_app", "lost_rows"]
     cause: Cause
     #: Its objects, each once over all trials. For a broken app, the calls that break it.
     count: int
     #: The entry as the report words it.
     says: str = ""
-    #: The call that breaks the app, or one that did get this from the generators.
+    #: The call that breaks the app or loses rows, or one that did get this from the generators.
     call: str | None = None
     error: str | None = None
 

@@ -8,6 +8,7 @@ from decorbench.errors import error_line
 from decorbench.schema.comparison import Feature
 from decorbench.scoring.causes import CAUSES, Basis, CauseDecision, Causes
 from decorbench.scoring.detail import BrokenCall, MissingObject, Why
+from decorbench.scoring.losses import LossTodo, loss_todos
 from decorbench.scoring.report import Cause, Report, TodoEntry, TrialReport
 from decorbench.text import counted, often, some
 
@@ -114,6 +115,7 @@ class Breakage:
 @dataclass(frozen=True)
 class TodoList:
     breakage: Breakage | None
+    losses: tuple[LossTodo, ...]
     items: tuple[Todo, ...]
     #: What is missing because the agent left it out, or gave it another name.
     agents_own: tuple[Todo, ...]
@@ -126,14 +128,16 @@ def reason(why: Why) -> str:
 
 
 def todo_list(report: Report) -> TodoList:
-    return _listed(report.trials, Causes(report))
+    return _listed(report.trials, report, Causes(report))
 
 
 def todo_entries(report: Report) -> Iterator[TodoEntry]:
     """The list as report.json has it: one entry for each task, feature and cause."""
     causes = Causes(report)
     lists = {
-        task.name: _listed([trial for trial in report.trials if trial.task == task.name], causes)
+        task.name: _listed(
+            [trial for trial in report.trials if trial.task == task.name], report, causes
+        )
         for task in report.tasks
     }
     for task, todos in lists.items():
@@ -141,6 +145,9 @@ def todo_entries(report: Report) -> Iterator[TodoEntry]:
             count, call, error = len(broken.calls), broken.calls[0].typed, broken.calls[0].error
             yield TodoEntry(task, "broken_app", "generator", count, broken.title, call, error)
     for task, todos in lists.items():
+        for loss in todos.losses:
+            says = f"{loss.title} ({loss.evidence})"
+            yield TodoEntry(task, "lost_rows", loss.cause, len(loss.objects), says, loss.call)
         alike = defaultdict[tuple[Feature, Cause], list[Todo]](list)
         for todo in (*todos.items, *todos.agents_own):
             alike[todo.feature, todo.cause].append(todo)
@@ -162,7 +169,7 @@ def unattributed(trial: TrialReport) -> list[int]:
     return [n for n, edit in enumerate(trial.edits) if edit.kind != "input" and n not in named]
 
 
-def _listed(trials: Sequence[TrialReport], causes: Causes) -> TodoList:
+def _listed(trials: Sequence[TrialReport], report: Report, causes: Causes) -> TodoList:
     known = [trial for trial in trials if trial.gaps is not None]
     judged = [
         (causes.of(trial, found), trial, found)
@@ -184,7 +191,8 @@ def _listed(trials: Sequence[TrialReport], causes: Causes) -> TodoList:
     items = tuple(todo for todo in todos if todo.verdict.basis != "asked otherwise")
     own = tuple(todo for todo in todos if todo.verdict.basis == "asked otherwise")
     breakage = _breakage(known)
-    return TodoList(breakage, items, own, _note(trials, bool(items or breakage)))
+    losses = tuple(loss_todos(known, (*report.scripted_reference, *report.trials)))
+    return TodoList(breakage, losses, items, own, _note(trials, bool(items or breakage or losses)))
 
 
 def _breakage(trials: Sequence[TrialReport]) -> Breakage | None:
@@ -197,7 +205,9 @@ def _title(found: MissingObject, verdict: CauseDecision, *, is_able: bool) -> st
     if verdict.basis == "shown by a call" and (deed := _what_it_did(found, verdict)):
         return deed
     (capability, unit), basis = _CAPABILITIES[found.feature], verdict.basis
-    if found.is_missing:
+    if found.action:
+        capability, is_able = found.action, False
+    elif found.is_missing:
         capability = f"create a {unit}"
     elif found.feature == "extra_column" and CAUSES[basis] != "generator":
         capability = "keep to the wanted columns"

@@ -22,6 +22,7 @@ from decorbench.plan.task import Task
 from decorbench.probes.app import App
 from decorbench.probes.catalog import Built, is_ignored, probe_catalog
 from decorbench.schema.shape import Schema, Table
+from decorbench.trials.starting_state import starting_state
 
 T = TypeVar("T")
 #: A build that was killed, or that reached a limit, says nothing about the app.
@@ -36,10 +37,14 @@ class Control:
     built: Built
     #: The wanted tables whose names `ignore_tables` matches.
     wanted_but_ignored: tuple[str, ...] = ()
+    #: In a change task, the framework's own tables. `built` then has only the task's.
+    own: Schema | None = None
 
     @property
     def tables(self) -> dict[str, Table]:
-        return self.built.schema.tables if self.built.schema else {}
+        """The tables that are no part of the agent's work, unless it changes them."""
+        schema = self.own or self.built.schema
+        return schema.tables if schema else {}
 
     def clashes(self, task: Task) -> Iterator[str]:
         """A sentence for each wanted table whose name is taken."""
@@ -57,6 +62,9 @@ class Control:
 
 
 def control_of(plan: Plan, task: Task, decor: Decor) -> Control:
+    if task.change:
+        start = starting_state(plan, task, decor)
+        return Control(start.built, own=start.own)
     built, ignored = untouched_app(plan, decor), plan.subject.ignore_tables
     if built.schema:
         tables = {n: t for n, t in built.schema.tables.items() if not is_ignored(n, ignored)}

@@ -50,6 +50,8 @@ class GeneratorsOnlyDetail:
     broken: tuple[CallError, ...] = ()
     #: The calls that were left out because they fail without an edit by hand.
     failed: tuple[CallError, ...] = ()
+    #: In a change task, the first call after which that app loses values.
+    lost_by: int | None = None
 
 
 class TrialRecord(msgspec.Struct, frozen=True):
@@ -60,6 +62,8 @@ class TrialRecord(msgspec.Struct, frozen=True):
     built: Built = Built(None)
     #: The schema that the generators alone give.
     generators_only: Built = msgspec.field(default=Built(None), name="built_alone")
+    #: In a change task, the schema of the final app on a database that was empty.
+    fresh: Built | None = None
     observations: dict[str, Observation] = {}
     #: The limit that ended the agent's work, if one did.
     stopped_by: str | None = None

@@ -10,11 +10,12 @@ from decorbench.ledger.files import Store, Tree
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.probes.app import App
-from decorbench.probes.catalog import Built, probe_catalog
+from decorbench.probes.catalog import Built, probe_catalog, with_rows
 from decorbench.probes.round_trip import probe_round_trips
 from decorbench.probes.suite import Suite, run_suite
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.shape import Table
+from decorbench.trials.starting_state import starting_database
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,23 @@ class AppRebuilder:
     task: Task
     copy: Copy
     store: Store
+    #: Whether to use an empty database even in a task that starts from one with rows.
+    is_from_nothing: bool = False
+
+    @property
+    def from_nothing(self) -> "AppRebuilder":
+        return replace(self, is_from_nothing=True)
 
     @contextmanager
     def open(self, tree: Tree, *extra: SandboxSpec) -> Iterator[App]:
         plan, subject = self.plan, self.plan.subject
         self.copy.empty_app()
         self.store.write_tree(tree, self.copy.app)
-        with open_with_database(self.copy.sandbox_spec.plus(*extra), plan.database) as sandbox:
+        spec = self.copy.sandbox_spec.plus(*extra)
+        start = (
+            None if self.is_from_nothing else starting_database(plan, self.task, self.copy.decor)
+        )
+        with open_with_database(spec, plan.database, start) as sandbox:
             yield App(
                 sandbox,
                 plan.database,
@@ -49,12 +60,16 @@ class AppRebuilder:
             seconds = self.plan.budget.command_seconds
             built = probe_catalog(app, self.plan.subject.ignore_tables, seconds=seconds)
             if built.schema is not None:
+                change = self.task.change
+                named = {*self.task.wanted.tables, *(change.before.tables if change else ())}
                 tables = {
                     name: table
                     for name, table in built.schema.tables.items()
-                    if own.get(name) != table or name in self.task.wanted.tables
+                    if own.get(name) != table or name in named
                 }
                 built = replace(built, schema=replace(built.schema, tables=tables))
+                if change and not self.is_from_nothing:
+                    built = with_rows(app, built, tables)
             if try_models and (command := self.plan.subject.write_and_read):
                 trips = probe_round_trips(app, command, built.schema, seconds=seconds)
                 built = replace(built, round_trips=trips)

@@ -15,7 +15,6 @@ from decorbench.paths import scratch
 from decorbench.probes.catalog import Built
 from decorbench.sandbox.mirror import Mirror
 from decorbench.schema.comparison import ASK_OF, compare, facts_asked, facts_held
-from decorbench.schema.prompt import referenced_first
 from decorbench.schema.shape import Schema
 from decorbench.schema.types import stated_type
 from decorbench.trials.agent_sandbox import AgentSandbox
@@ -43,7 +42,7 @@ class AppStepChecker:
         self._copy = copy
         self._sandbox = sandbox
         self._ledger = sandbox.ledger
-        self._tables = referenced_first(trial.task.wanted)
+        self._tables = trial.task.prompt.tables
         self._saved_database = Mirror(sandbox.database.folder, folder)
         self._seconds = 0.0
 
@@ -77,8 +76,10 @@ class AppStepChecker:
             if found.table == name and ASK_OF[found.feature] in task.asks
             if not found.absent or found.feature == "column_name"
         )
+        # A table that is to be changed is there from the start.
+        has_begun = not task.change or self._latest.tree != self._ledger.scaffold
         return TableState(
-            any(pair.wanted == name for pair in comparison.tables),
+            has_begun and any(pair.wanted == name for pair in comparison.tables),
             tuple(column.name for column in task.wanted.tables[name].columns),
             tuple(differences),
             self._latest.built.error,
@@ -112,7 +113,8 @@ class AppStepChecker:
         """Having no other columns is one fact, so each extra column breaks a tie."""
         task, schema = self._trial.task, self._schema(version)
         comparison = compare(task.wanted, schema)
-        held = facts_held(facts_asked(task.wanted, task.asks, schema.dialect), comparison)
+        asked = facts_asked(task.wanted, task.asks, schema.dialect)
+        held = facts_held({*asked, *task.facts(schema.dialect)}, comparison)
         extra = sum(found.feature == "extra_column" for found in comparison.differences)
         return len(held), -extra if ASK_OF["extra_column"] in task.asks else 0
 

@@ -16,6 +16,7 @@ from decorbench.trials.budget import BudgetTracker
 from decorbench.trials.rebuilder import AppRebuilder
 from decorbench.trials.shell import SandboxShell
 from decorbench.trials.spec import TrialSpec
+from decorbench.trials.starting_state import starting_database
 from decorbench.trials.step_check import step_checker
 
 
@@ -36,7 +37,11 @@ def run_agent(trial: TrialSpec, copy: Copy) -> AgentWork:
     _place_guide(plan, copy, agent)
     price = plan.prices.get(agent.instrument.model or "")
     budget_tracker = BudgetTracker(plan.budget, price, trial.spending)
-    with open_log(trial.folder.log, trial.listener) as log, new_database(plan.database) as database:
+    start = starting_database(plan, trial.task, trial.decor)
+    with (
+        open_log(trial.folder.log, trial.listener) as log,
+        new_database(plan.database, start) as database,
+    ):
         ledger = TrialLedger(plan, copy, store, log)
         shell = SandboxShell(log, store, plan.budget, budget_tracker)
         if plan.workflow.stages:

@@ -4,18 +4,20 @@ import json
 import re
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 Row = tuple[object, ...]
 
 
-def rows(database: sqlite3.Connection) -> Iterator[Row]:
+def rows(database: sqlite3.Connection, only: Collection[str] | None = None) -> Iterator[Row]:
     tables = database.execute(
         "SELECT name FROM pragma_table_list"
         r" WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
     )
     for (table,) in tables.fetchall():
+        if only is not None and table not in only:
+            continue
         yield "table", table
         yield from _columns(database, table)
         yield from _indexes(database, table)

@@ -1,6 +1,5 @@
 """A feature task's starting app: the scaffold, then its start/ folder, then its `setup`."""
 
-import shutil
 from pathlib import Path
 
 from decorbench.cache import Entry, seal_of
@@ -18,8 +17,7 @@ def write_starting_app(plan: Plan, task: Task, copy: Copy) -> None:
     if task.feature and (task.feature.setup or plan.found(task).start):
         entry = Entry("starts", (plan.subject.name, task.name), start_key(plan, task, copy.decor))
         built = entry.fill(lambda folder: _build(plan, task, copy.decor, folder / "app"))
-        copy.empty_app()
-        shutil.copytree(built / "app", copy.app, symlinks=True, dirs_exist_ok=True)
+        copy.replace_app(built / "app")
 
 
 def start_key(plan: Plan, task: Task, decor: Decor) -> object:
@@ -42,12 +40,7 @@ def _build(plan: Plan, task: Task, decor: Decor, target: Path) -> None:
             ) from None
         if task.feature.setup:
             _set_up(plan, task, copy)
-        dependencies = copy.folder / decor.ecosystem.dependencies
-
-        def left_out(folder: str, names: list[str]) -> list[str]:
-            return [name for name in names if Path(folder, name) == dependencies]
-
-        shutil.copytree(copy.app, target, symlinks=True, ignore=left_out)
+        copy.save_app(target)
 
 
 def _set_up(plan: Plan, task: Task, copy: Copy) -> None:

@@ -103,7 +103,10 @@ class _Search:
         self._final = final
 
     def find(self, steps: Sequence[GeneratorStep]) -> Found:
-        nothing = Built(Schema(self._rebuilder.plan.database, {}))
+        is_change = self._rebuilder.task.change is not None
+        nothing = (
+            self._control.built if is_change else Built(Schema(self._rebuilder.plan.database, {}))
+        )
         if not any(step.is_writing_call for step in steps):
             return nothing, GeneratorsOnlyDetail()
         try:
@@ -123,7 +126,7 @@ class _Search:
         detail = GeneratorsOnlyDetail(broken=working_app.broken, failed=working_app.failed)
         if self._adds_a_table(working_app.built.schema):
             detail = self._with_inputs_alone(detail, working_app.steps)
-        return Built(working_app.built.schema), detail
+        return Built(working_app.built.schema, rows=working_app.built.rows), detail
 
     def _working_app(self, steps: Sequence[GeneratorStep]) -> WorkingApp:
         attribution, as_installed = self._attribution, not any(s.writes_dependencies for s in steps)
@@ -164,7 +167,8 @@ class _Search:
     def _adds_a_table(self, schema: Schema | None) -> bool:
         """Whether it has a table that the untouched app lacks, or has in another shape."""
         tables = schema.tables if schema else {}
-        return any(self._control.tables.get(name) != table for name, table in tables.items())
+        untouched = self._control.built.schema.tables if self._control.built.schema else {}
+        return any(untouched.get(name) != table for name, table in tables.items())
 
     @contextmanager
     def _rebuilder_for(self, *, fresh: bool) -> Iterator[AppRebuilder]:

@@ -28,7 +28,7 @@ def make_entity(name, *fields):
 
 def migrate():
     script = "".join(file.read_text() for file in sorted(Path("tables").glob("*.sql")))
-    script += "CREATE TABLE acme_history (id INTEGER);"
+    script += "CREATE TABLE IF NOT EXISTS acme_history (id INTEGER);"
     url = os.environ["DATABASE_URL"]
     if url.startswith("sqlite:///"):
         sqlite3.connect(url.removeprefix("sqlite:///")).executescript(script)

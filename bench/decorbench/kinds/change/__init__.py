@@ -1,0 +1,1 @@
+"""The change kind: the second migration, on tables that hold rows."""

@@ -1,0 +1,122 @@
+"""The change kind is the schema kind on a database that holds rows, with two more checks."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from msgspec import structs
+
+from decorbench.decor.build import Decor
+from decorbench.decor.copies import Copy, fresh_copy
+from decorbench.document import Document, read_text
+from decorbench.errors import InputError
+from decorbench.judging.evidence import Evidence
+from decorbench.kinds.change.loading import ChangeFile, load_change_task
+from decorbench.kinds.schema.kind import SchemaKind
+from decorbench.kinds.schema.repeating import UnknownAppError, versions_after
+from decorbench.ledger.files import Tree
+from decorbench.ledger.generator_steps import generator_steps, without_late_inputs
+from decorbench.plan.plan import Plan
+from decorbench.plan.project import FoundSubject
+from decorbench.plan.task import FoundTask, Task
+from decorbench.probes.catalog import Built
+from decorbench.schema.change.shape import CHANGE
+from decorbench.scoring.change_task import change_evidence, losses_in, with_change_scores
+from decorbench.scoring.report import TrialReport
+from decorbench.scoring.trial import StoredTrial
+from decorbench.trials.control import control_of
+from decorbench.trials.evidence import TrialRecord
+from decorbench.trials.spec import TrialSpec
+from decorbench.trials.starting_state import starting_state
+from decorbench.trials.work import AgentWork
+
+
+class ChangeKind(SchemaKind):
+    name = "change"
+    own_asks = (CHANGE,)
+    extends = SchemaKind.name
+
+    def read_file(self, document: Document) -> ChangeFile:
+        return document.parse(ChangeFile)
+
+    def load(self, document: Document, known_asks: Collection[str]) -> FoundTask:
+        return load_change_task(self.read_file(document), document, known_asks)
+
+    def hashed(self, task: Task) -> object:
+        return super().hashed(task), task.change
+
+    def for_subject(self, found: FoundTask, subject: FoundSubject) -> FoundTask:
+        task = found.task
+        assert task.change
+        if task.change.setup:
+            return found
+        script = subject.references.with_name("setup") / f"{task.name}.sh"
+        if not script.is_file():
+            raise InputError(
+                f"nothing brings a fresh {subject.subject.name} app to the schema that {task.name} "
+                f"starts from. Write {script}, or give `setup` in {found.folder / 'task.toml'}."
+            )
+        change = replace(task.change, setup=(read_text(script),))
+        return replace(found, task=replace(task, change=change))
+
+    def notes(self, plan: Plan, task: Task, decor: Decor) -> Iterable[str]:
+        starting_state(plan, task, decor)
+        return (f"{task.name}: its starting app builds the task's schema, and takes its rows",)
+
+    @contextmanager
+    def fresh_app(self, trial: TrialSpec) -> Iterator[Copy]:
+        start = starting_state(trial.plan, trial.task, trial.decor)
+        with fresh_copy(trial.decor) as copy:
+            copy.replace_app(start.app)
+            yield copy
+
+    def observe(self, trial: TrialSpec, work: AgentWork, tree: Tree) -> TrialRecord:
+        record, own = (
+            super().observe(trial, work, tree),
+            control_of(trial.plan, trial.task, trial.decor),
+        )
+        return structs.replace(record, fresh=work.rebuilder.from_nothing.build(tree, own.tables))
+
+    def observe_final(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
+        record = super().observe_final(trial, work)
+        if not losses_in(trial.task, record.generators_only):
+            return record
+        detail = replace(record.generators_only_detail, lost_by=_losing_call(trial, work, record))
+        return structs.replace(record, generators_only_detail=detail)
+
+    def behaviour(self, record: TrialRecord) -> object:
+        return super().behaviour(record), record.fresh and record.fresh.schema, record.built.rows
+
+    def evidence(self, trial: StoredTrial) -> Evidence:
+        return change_evidence(trial)
+
+    def with_scores(
+        self, report: TrialReport, trial: StoredTrial, evidence: Evidence
+    ) -> TrialReport:
+        return with_change_scores(report, trial, evidence)
+
+
+def _losing_call(trial: TrialSpec, work: AgentWork, record: TrialRecord) -> int | None:
+    """The first call after which the app of the generators alone loses values, if known."""
+    rebuilder, attribution = work.rebuilder, work.attribution
+    steps = generator_steps(work.events, attribution, trial.plan.subject.inputs, rebuilder.store)
+    broken = {error.call for error in record.generators_only_detail.broken}
+    steps = [s for s in without_late_inputs(steps) if not (s.call and s.call.id in broken)]
+    # What such a call wrote fits an edit that this app lacks, so the two together prove nothing.
+    if any(step.is_writing_call and not (step.is_pure or step.repeat) for step in steps):
+        return None
+    calls = {n + 1: s.call.id for n, s in enumerate(steps) if s.call and s.is_writing_call}
+    places, own = list(calls), record.control.tables if record.control else {}
+    if len(places) < 2:
+        return next(iter(calls.values()), None)
+    try:
+        trees = versions_after(steps, attribution.scaffold, rebuilder).trees
+    except UnknownAppError:
+        return None
+
+    def loses(place: int) -> bool:
+        built: Built = rebuilder.build(trees[place], own)
+        return bool(losses_in(trial.task, built))
+
+    return calls[places[bisect_left(places, True, hi=len(places) - 1, key=loses)]]

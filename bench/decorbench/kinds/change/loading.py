@@ -1,0 +1,57 @@
+"""Reads a change task's folder, and refuses a change that could not be judged."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from decorbench.databases.registry import DATABASES
+from decorbench.document import Document
+from decorbench.errors import InputError
+from decorbench.kinds.schema.loading import SchemaFile, load_schema_task
+from decorbench.plan.task import FoundTask
+from decorbench.schema.change.shape import CHANGE
+from decorbench.schema.reading import read_schema
+from decorbench.text import counted
+
+
+@dataclass(frozen=True)
+class ChangeFile(SchemaFile):
+    kind: Literal["change"] = "change"  # type: ignore[assignment]
+    change: str = ""
+    setup: tuple[str, ...] = ()
+
+
+def load_change_task(
+    file: ChangeFile, document: Document, known_asks: Collection[str]
+) -> FoundTask:
+    from decorbench.schema.change.prompt import render_change_prompt
+    from decorbench.schema.change.trying import try_change
+
+    folder = document.path.parent
+    if not (path := folder / file.change).is_file():
+        message = (
+            f"{path} is not a file." if file.change else "name the file of its SQL in `change`."
+        )
+        raise document.error(("change",), message)
+    start = load_schema_task(file, document, set(known_asks) - {"api", "auth", CHANGE})
+    task, schema = start.task, folder / file.schema
+    whole = read_schema(schema, file.dialect).schema if file.tables else task.wanted
+    tried = try_change(schema, whole, path, task.wanted.tables, DATABASES[whole.dialect])
+    prompt = render_change_prompt(tried, task.asks)
+    if not (prompt.parts or tried.change.dropped_tables):
+        tables = counted(len(task.wanted.tables), "table")
+        raise InputError(
+            f"{path}:1: this changes nothing that the task checks: {', '.join(task.asks)}, in "
+            f"{tables}. A change to data alone, or a dropped index or constraint, makes no task."
+        )
+    change = replace(tried.change, setup=file.setup)
+    if (folder / "prompt.md").exists():  # Its author can state what the bench cannot.
+        stated = {
+            n: replace(t, unstated=(), has_other_rows=False) for n, t in change.tables.items()
+        }
+        prompt, change = task.prompt, replace(change, tables=stated)
+    asks = (*task.asks, CHANGE)
+    task = replace(
+        task, asks=asks, wanted=tried.wanted, prompt=prompt, kind="change", change=change
+    )
+    return FoundTask(task, folder, path)

@@ -1,0 +1,154 @@
+"""Applies a migrations folder step by step, and says which kinds of change each step makes."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from decorbench.databases.base import Database
+from decorbench.errors import InputError
+from decorbench.sandbox.spec import SandboxSpec
+from decorbench.schema.catalog import schema_of
+from decorbench.schema.dialects import dialect_of
+from decorbench.schema.reading.effects import Effect
+from decorbench.schema.reading.loading import Step, apply, read_steps
+from decorbench.schema.reading.migrations import migrations
+from decorbench.schema.reading.statements import Statement
+from decorbench.schema.shape import Column, Table
+from decorbench.schema.types import read_type, relate, sizes_differ
+
+_NAME = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|\[([^]\n]+)\]|(\w+)')
+_END_OF_STEP = "end of step"
+ONLY_DATA = "changes only data"
+NOTHING_CHECKED = "changes nothing that a task can check"
+
+
+@dataclass(frozen=True)
+class HistoryStep:
+    name: str
+    steps: tuple[Step, ...]
+    #: For each kind of change, the tables or columns that it is made to.
+    kinds: dict[str, list[str]]
+    #: The tables that it names and that exist before it.
+    tables: tuple[str, ...]
+
+    @property
+    def why_no_task(self) -> str | None:
+        if self.kinds:
+            return None if self.tables else "only creates tables, which a schema task is for"
+        effects = {step.effect for step in self.steps}
+        return (
+            ONLY_DATA
+            if Effect.ROWS in effects and Effect.SHAPES not in effects
+            else NOTHING_CHECKED
+        )
+
+
+def read_history(folder: Path, database: Database) -> list[HistoryStep]:
+    """One script applies every step, and after each reads the tables that the step names."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder of migrations.")
+    dialect, files = dialect_of(database.name), migrations(folder)[0]
+    every = read_steps(folder, dialect, with_rows=True)
+    by_file = {file: tuple(own) for file, own in groupby(every, lambda step: step.statement.file)}
+    names = {file: _names_in(by_file.get(file, ())) for file in files}
+    script = list(by_file.get(folder, ()))
+    for file in files:
+        script += by_file.get(file, ())
+        queries = database.catalog_statements(sorted(names[file]), _END_OF_STEP)
+        script += (Step(Statement(file, 0, sql), Effect.SUPPORTS) for sql in queries)
+    with database.open_empty(SandboxSpec()) as sandbox:
+        printed = apply(database, sandbox, script).split(f'["{_END_OF_STEP}"]')
+    tables: dict[str, Table] = {}
+    history = []
+    for file, text in zip(files, printed, strict=False):
+        rows = [json.loads(line) for line in re.findall(r'(?m)^\["\w+", .*\]$', text)]
+        after = schema_of(rows, database.name, wanted=True).tables
+        before = {n: tables.pop(n) for n in _known(names[file], tables)}
+        tables |= after
+        steps = by_file.get(file, ())
+        sql = ";".join(step.statement.sql for step in steps)
+        kinds: dict[str, list[str]] = {}
+        for kind, place in _changes(before, after, sql, database.name):
+            kinds.setdefault(kind, []).append(place)
+        history.append(HistoryStep(_step_name(file, folder), steps, kinds, tuple(before)))
+    return history
+
+
+def _names_in(steps: Sequence[Step]) -> set[str]:
+    """Every word that could name a table."""
+    found = (_NAME.findall(step.statement.sql) for step in steps)
+    words = {"".join(groups) for each in found for groups in each}
+    return words | {word.lower() for word in words}
+
+
+def _known(words: set[str], tables: Mapping[str, Table]) -> list[str]:
+    return [name for name in tables if name.rpartition(".")[2] in words]
+
+
+def _step_name(file: Path, folder: Path) -> str:
+    name = file.relative_to(folder)
+    is_only_file = name.stem.lower() in ("migration", "up") and len(name.parts) > 1
+    return str(name.parent) if is_only_file else re.sub(r"(?i)(\.up)?\.sql$", "", str(name))
+
+
+def _changes(
+    before: Mapping[str, Table], after: Mapping[str, Table], sql: str, dialect: str
+) -> Iterator[tuple[str, str]]:
+    old_names = _renames(before.keys() - after.keys(), after.keys() - before.keys(), sql)
+    for name, table in after.items():
+        if name in old_names:
+            yield "renamed table", f"{old_names[name]} to {name}"
+        if old := before.get(old_names.get(name, name)):
+            yield from ((k, f"{name}.{p}") for k, p in _in_table(old, table, sql, dialect))
+        else:
+            yield "new table", name
+    yield from (("dropped table", n) for n in before if n not in (*after, *old_names.values()))
+
+
+def _in_table(old: Table, new: Table, sql: str, dialect: str) -> Iterator[tuple[str, str]]:
+    was, now = ({column.name: column for column in table.columns} for table in (old, new))
+    old_names = _renames(was.keys() - now.keys(), now.keys() - was.keys(), sql)
+    for name, column in now.items():
+        if name in old_names:
+            yield "rename", f"{old_names[name]} to {name}"
+        if earlier := was.get(old_names.get(name, name)):
+            yield from ((kind, name) for kind in _in_column(earlier, column, dialect))
+        else:
+            yield "new column" if column.nullable else "new NOT NULL column", name
+    yield from (("dropped column", n) for n in was if n not in (*now, *old_names.values()))
+    earlier_keys = set(_keys(old))
+    for kind, columns in _keys(new):
+        if (kind, tuple(old_names.get(name, name) for name in columns)) not in earlier_keys:
+            yield f"new {kind}", "+".join(columns)
+
+
+def _keys(table: Table) -> Iterator[tuple[str, tuple[str, ...]]]:
+    yield from [("primary key", table.primary_key)] if table.primary_key else ()
+    yield from (("foreign key", key.columns) for key in table.foreign_keys)
+    yield from (("unique constraint", columns) for columns in table.unique)
+    yield from (("index", columns) for columns in table.indexes)
+
+
+def _in_column(old: Column, new: Column, dialect: str) -> Iterator[str]:
+    was, now = read_type(old.type, dialect), read_type(new.type, dialect)
+    relation = relate(was, now)
+    if relation == "same" and sizes_differ(was, now):
+        relation = "wider" if was.size and (not now.size or now.size > was.size) else "narrower"
+    if relation != "same":
+        yield f"{relation} type" if relation in ("wider", "narrower") else "other type"
+    if old.nullable != new.nullable:
+        yield "now nullable" if new.nullable else "now NOT NULL"
+
+
+def _renames(gone: set[str], added: set[str], sql: str) -> dict[str, str]:
+    """The old name for each new one that the SQL renames. A written task finds them by the rows."""
+
+    def word(name: str) -> str:
+        return rf"""["`\[]?\b{re.escape(name.rpartition(".")[2])}\b["`\]]?"""
+
+    pairs = ((new, old) for new in sorted(added) for old in sorted(gone))
+    form = r"(?i){0}\s+(RENAME\s+)?TO\s+{1}|CHANGE\s+(COLUMN\s+)?{0}\s+{1}"
+    return {new: old for new, old in pairs if re.search(form.format(word(old), word(new)), sql)}

@@ -1,0 +1,78 @@
+"""Renders a change task's prompt from the difference between its two schemas."""
+
+from collections.abc import Iterator, Sequence
+
+from decorbench.schema.change.shape import changing_facts
+from decorbench.schema.change.trying import TriedChange
+from decorbench.schema.change.values import shown
+from decorbench.schema.comparison import Fact
+from decorbench.schema.prompt import Prompt, quoted_name, referenced_first, rules, table_text
+
+_OPENING = (
+    "Change this app's tables as described below. Its database already exists and holds rows, and "
+    "will be migrated from the app's own files. Every row must stay, with its values. A fresh "
+    "database that is built from those files must end with the same tables."
+)
+_LEAD = "Change this table:"
+_SENTENCES = {
+    "type": "The column {columns} gets another type.",
+    "length": "The column {columns} gets another length or precision.",
+    "nullability": "The column {columns} changes in whether it takes NULL.",
+    "default": "The column {columns} changes in whether it has a default.",
+    "primary_key": "The primary key changes.",
+    "foreign_key": "There is a new foreign key on {columns}.",
+    "unique": "There is a new unique constraint on {columns}.",
+    "index": "There is a new index on {columns}.",
+}
+
+
+def render_change_prompt(tried: TriedChange, asks: Sequence[str]) -> Prompt:
+    """It has no parts if nothing changes that the checks can see."""
+    wanted, change = tried.wanted, tried.change
+    facts = changing_facts(wanted, change.before, asks, "postgres")  # which shows every fact
+    parts = {}
+    for name in referenced_first(wanted):
+        if sentences := list(_sentences(tried, name, [f for f in facts if f.table == name])):
+            listed = "\n".join(f"- {sentence}" for sentence in sentences)
+            parts[name] = f"{listed}\nIt must then be:\n{table_text(name, wanted, asks)}"
+    drops = [f"- Drop the table {quoted_name(name)}." for name in change.dropped_tables]
+    request = "\n".join((_OPENING, *rules(wanted, asks), *drops))
+    texts = (f"In the table {quoted_name(name)}:\n{text}" for name, text in parts.items())
+    return Prompt(request, tuple(texts), tuple(parts), _LEAD)
+
+
+def _sentences(tried: TriedChange, name: str, facts: Sequence[Fact]) -> Iterator[str]:
+    table = tried.change.tables[name]
+    if table.old_name is None:
+        yield "This is a new table."
+        return
+    if table.old_name != name:
+        yield f"This is the table {quoted_name(table.old_name)} under a new name."
+    for column in tried.change.before.tables[table.old_name].columns:
+        if column.name not in table.kept.values():
+            yield f"The column {quoted_name(column.name)} is dropped."
+    for column in tried.wanted.tables[name].columns:
+        yield from _about_values(tried, name, column.name)
+    for fact in facts:
+        # A new or renamed column differs in everything, and the table's text says how.
+        is_as_named = all(table.kept.get(column) == column for column in fact.columns)
+        is_constraint = fact.feature in ("foreign_key", "unique", "index")
+        is_renamed = any(column in table.renamed for column in fact.columns)
+        if fact.feature in _SENTENCES and (is_as_named or (is_constraint and not is_renamed)):
+            columns = ", ".join(map(quoted_name, fact.columns))
+            yield _SENTENCES[fact.feature].format(columns=columns)
+
+
+def _about_values(tried: TriedChange, name: str, column: str) -> Iterator[str]:
+    table, constants, own = tried.change.tables[name], tried.constants[name], quoted_name(column)
+    if old := table.renamed.get(column):
+        yield f"The column {quoted_name(old)} is now named {own}. It is the same column."
+    elif column in table.kept:
+        if column in constants:
+            yield f"Where {own} is NULL in an existing row, it becomes {shown(constants[column])}."
+    elif source := tried.copies[name].get(column):
+        yield f"The column {own} is new. Existing rows get their value of {quoted_name(source)}."
+    elif column in constants:
+        yield f"The column {own} is new. Existing rows get {shown(constants[column])}."
+    else:
+        yield f"The column {own} is new."

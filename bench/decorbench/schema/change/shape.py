@@ -1,0 +1,68 @@
+"""What a change task holds beside its wanted schema, and which facts it changes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from decorbench.databases.base import Row
+from decorbench.databases.registry import Dialect
+from decorbench.schema.comparison import Fact, compare, facts_asked, facts_held
+from decorbench.schema.shape import Schema
+from decorbench.schema.types import read_type, sizes_differ
+
+#: The ask that every change task makes.
+CHANGE = "change"
+
+
+@dataclass(frozen=True)
+class TableChange:
+    """What the change does to one wanted table. Columns go by their new names."""
+
+    #: It is None for a new table.
+    old_name: str | None
+    #: The old name of each column that was there before, and keeps its values.
+    kept: dict[str, str] = field(default_factory=dict)
+    #: The rows that the change leaves. A column whose values are random or the time is left out.
+    rows: tuple[Row, ...] = ()
+    #: The columns whose values are computed in a way that a rendered prompt cannot state.
+    unstated: tuple[str, ...] = ()
+    #: The change adds or deletes rows, which a rendered prompt cannot state either.
+    has_other_rows: bool = False
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        return {new: old for new, old in self.kept.items() if new != old}
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Schema
+    rows_before: dict[str, tuple[Row, ...]]
+    tables: dict[str, TableChange]
+    #: The commands that bring a fresh app to `before`.
+    setup: tuple[str, ...] = ()
+
+    @property
+    def dropped_tables(self) -> list[str]:
+        kept = {table.old_name for table in self.tables.values()}
+        return [name for name in self.before.tables if name not in kept]
+
+
+def changing_facts(
+    wanted: Schema, before: Schema, asks: Collection[str], engine: Dialect
+) -> list[Fact]:
+    """The facts that are asked, that the engine can show, and that did not hold before."""
+    asked, comparison = facts_asked(wanted, asks, engine), compare(wanted, before)
+    # A schema that is written for SQLite states lengths too, which another engine then shows.
+    is_resized = {
+        Fact("length", table.wanted, (pair.wanted.name,)): sizes_differ(
+            *(read_type(column.type, wanted.dialect) for column in (pair.wanted, pair.built))
+        )
+        for table in comparison.tables
+        for pair in table.columns
+    }
+    held = facts_held(asked, comparison)
+    held -= {fact for fact in held if fact.feature == "length" and is_resized.get(fact, True)}
+    # A length that is lifted, as from varchar(15) to text, is a fact only where there was one.
+    lengths = facts_asked(replace(before, dialect=wanted.dialect), asks, engine)
+    lifted = [fact for fact in lengths if is_resized.get(fact) and fact not in asked]
+    return [fact for fact in asked if fact not in held] + lifted

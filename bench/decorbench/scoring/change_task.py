@@ -1,0 +1,121 @@
+"""Scores a trial against the change that its task wants."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from decorbench.judging.evidence import Evidence
+from decorbench.plan.task import Task
+from decorbench.probes.catalog import Built
+from decorbench.schema.change.rows import Loss, losses, row_differences
+from decorbench.schema.change.shape import Change
+from decorbench.schema.comparison import Comparison, Feature, RightName
+from decorbench.scoring.detail import LostValues, MissingObject
+from decorbench.scoring.from_generators import gaps_of
+from decorbench.scoring.report import TrialReport
+from decorbench.scoring.schema_task import schema_evidence, with_schema_scores
+from decorbench.scoring.spelling import fold, words_of
+from decorbench.scoring.trial import StoredTrial
+from decorbench.text import clip
+
+#: What an author would call a change to each feature of a column that was there before.
+_CHANGES: dict[Feature, str] = {
+    "type": "change a column's type",
+    "length": "change a length or precision",
+    "nullability": "change whether a column takes NULL",
+    "default": "change a default",
+    "primary_key": "change a primary key",
+    "foreign_key": "add a foreign key to a table",
+    "unique": "add a unique constraint to a table",
+    "index": "add an index to a table",
+}
+
+
+def change_evidence(trial: StoredTrial) -> Evidence:
+    task, built, fresh = trial.task, trial.record.built, trial.record.fresh or Built(None)
+    assert task.change
+    rows = built.schema and row_differences(task.wanted, task.change, built.schema, built.rows)
+    return replace(
+        schema_evidence(trial), rows=tuple(rows or ()), fresh=fresh.schema, fresh_error=fresh.error
+    )
+
+
+def losses_in(task: Task, built: Built) -> list[Loss]:
+    assert task.change
+    if built.schema is None:
+        return []
+    return list(losses(task.wanted, task.change, built.schema, built.rows))
+
+
+def with_change_scores(report: TrialReport, trial: StoredTrial, evidence: Evidence) -> TrialReport:
+    assert trial.task.change
+    report, change = with_schema_scores(report, trial, evidence), trial.task.change
+    shortfalls = tuple(filter(None, (_as_change(found, change) for found in report.shortfalls)))
+    if report.broken and not report.got:  # The entry for the breaking call tells of them all.
+        shortfalls = tuple(replace(found, why="broken") for found in shortfalls)
+    return replace(
+        report,
+        right_name=_new_names(trial.task, change, evidence.comparison),
+        shortfalls=shortfalls,
+        gaps=None if report.gaps is None else gaps_of(found.feature for found in shortfalls),
+        lost=tuple(_lost(trial)),
+    )
+
+
+def _as_change(found: MissingObject, change: Change) -> MissingObject | None:
+    """Say what was to be done to an existing table. A call's words say too little of that."""
+    table = change.tables[found.table]
+    if table.old_name is None:
+        return found
+    had = [column.name for column in change.before.tables[table.old_name].columns]
+    [column, *_] = found.columns or ("",)
+    action = _CHANGES.get(found.feature)
+    if found.feature == "table_name":
+        action = "rename a table" if table.old_name != found.table else "keep a table"
+    elif found.feature == "column_name":
+        action = "keep a column" if column in had else "add a column to a table"
+        action = "rename a column" if column in table.renamed else action
+    elif found.feature == "extra_column":
+        if column in table.renamed.values():  # The entry for its new name tells of it.
+            return None
+        action = "drop a column" if column in had else None
+    elif found.feature in ("type", "length", "nullability", "default") and column not in had:
+        action = None
+    if action is None:
+        return found
+    return replace(found, action=action, why="broken" if found.why == "broken" else "unclear")
+
+
+def _new_names(task: Task, change: Change, comparison: Comparison) -> RightName:
+    """Only the names that the change brings are counted, since the others were there."""
+    tables = {name for name, table in change.tables.items() if table.old_name != name}
+    columns = {
+        (name, column.name)
+        for name, table in task.wanted.tables.items()
+        for column in table.columns
+        if change.tables[name].kept.get(column.name) != column.name
+    }
+    right = {
+        (pair.wanted, column.wanted.name)
+        for pair in comparison.tables
+        for column in pair.columns
+        if column.wanted.name == column.built.name
+    }
+    built = {pair.wanted: pair.built for pair in comparison.tables if pair.wanted in tables}
+    renamed = {name: other for name, other in built.items() if name != other}
+    exact = len(built) - len(renamed)
+    return RightName(exact, len(tables), len(columns & right), len(columns), renamed)
+
+
+def _lost(trial: StoredTrial) -> Iterator[LostValues]:
+    record = trial.record
+    if (losing := record.generators_only_detail.lost_by) is None:
+        return
+    args = next(call.args for call in record.attribution.calls if call.id == losing)
+    said = words_of(" ".join(args))
+    for loss in losses_in(trial.task, record.generators_only):
+        # A call that names the old column and not the new one asked for it to be dropped.
+        was_asked = bool(loss.old_name) and fold(loss.old_name or "") in said
+        was_asked &= fold(loss.column or "") not in said
+        typed = clip(shlex.join(args), 400)
+        yield LostValues(loss.table, loss.column, loss.old_name, typed, was_asked)
