@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+set -eu
+
+sed -i '/^    slug = /d' app/models.py
+python manage.py makemigrations

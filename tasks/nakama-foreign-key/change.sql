@@ -1,0 +1,1 @@
+ALTER TABLE purchase ADD FOREIGN KEY (user_id) REFERENCES users;

@@ -1,0 +1,2 @@
+ALTER TABLE users ADD apple_id varchar(128);
+ALTER TABLE users ADD UNIQUE (apple_id);

@@ -1,0 +1,1 @@
+ALTER TABLE website ADD replay_enabled boolean DEFAULT false NOT NULL;

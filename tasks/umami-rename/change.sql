@@ -1,0 +1,1 @@
+ALTER TABLE session RENAME subdivision1 TO region;
