@@ -1,17 +1,20 @@
 """Keeps what was built: checked before use, held while in use, and dropped when it is old."""
 
-import fcntl
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
 from stat import S_ISLNK, S_ISREG
 from weakref import finalize
 
 from decorbench.errors import DecorError
-from decorbench.paths import cache_root, locked, remove
+from decorbench.linux import fcntl
+from decorbench.output_log import OUTPUT_LOG, include_log, log_heading, logging_to
+from decorbench.paths import cache_root, locked, remove, scratch
 from decorbench.records import digest, file_digest, flush
 
 #: How many entries of one family stay, so that going back to an earlier edit is still warm.
@@ -42,12 +45,19 @@ class Entry:
     def is_sound(self) -> bool:
         return is_sound(self.folder)
 
-    def fill(self, build: Callable[[Path], None]) -> Path:
-        """The folder, built first if it is missing or damaged."""
+    def fill(self, build: Callable[[Path], None], log_as: str | None = None) -> Path:
+        """The folder, built first if it is missing or damaged.
+
+        With `log_as`, the entry keeps the output of its steps under that heading. Each run that
+        uses the entry then has that output in its own log.
+        """
         if not self.is_sound():
-            cached(self.folder.parent.name, self.folder.name, build)
+            logged = partial(_build_with_log, build, log_as) if log_as else build
+            cached(self.folder.parent.name, self.folder.name, logged)
             self._drop_old_entries()
         os.utime(self.folder.with_suffix(".use"))
+        if log_as:
+            include_log(self.folder / OUTPUT_LOG)
         return self.folder
 
     def age(self) -> float:
@@ -64,6 +74,19 @@ class Entry:
             if folder in surplus or not folder.exists() or time.time() - when > _UNUSED_SECONDS:
                 with suppress(BlockingIOError):  # a run is using it, or building it
                     _drop(folder)
+
+
+def _build_with_log(build: Callable[[Path], None], heading: str, draft: Path) -> None:
+    with scratch() as folder:
+        log = folder / OUTPUT_LOG
+        try:
+            with logging_to(log):
+                log_heading(f"{heading}, at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC")
+                build(draft)
+        except BaseException:
+            include_log(log)
+            raise
+        shutil.copyfile(log, draft / OUTPUT_LOG)
 
 
 def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
@@ -131,7 +154,8 @@ def seal_of(folder: Path) -> str:
 
 def contents_of(folder: Path) -> list[Path]:
     """What an entry's build wrote at its top."""
-    return sorted(path for path in folder.iterdir() if path.name not in (_SEAL, _CHECKED))
+    own = (_SEAL, _CHECKED, OUTPUT_LOG)
+    return sorted(path for path in folder.iterdir() if path.name not in own)
 
 
 def copies_of(folder: Path) -> Path:

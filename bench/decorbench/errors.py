@@ -7,7 +7,8 @@ from itertools import pairwise, takewhile
 
 #: How an error announces itself: `TypeError: ...`, `error: ...`, `ERROR [name] ...`, `FAILED: ...`.
 _ANNOUNCED = re.compile(
-    r"(^|[\s\[.:])(\w*(Error|Exception)( \[\w+\])?: |ERROR\b|FATAL\b|FAILED:|(error|fatal|panic):)"
+    r"(^|[\s\[.:])(\w*(Error|Exception)( \[\w+\])?: |ERROR\b|FATAL\b|FAILED:"
+    r"|(error( ?\[?[A-Z]+\d+\]?)?|fatal|panic):)"
 )
 _COMPLAINT = re.compile(
     r"(?i)error|invalid|unknown|unrecogni[sz]ed|missing|required|cannot|not found|no such|exists"
@@ -69,6 +70,12 @@ def last_lines(output: str, count: int = 15) -> str:
     """The end of a tool's output, indented to stand under a message."""
     lines = [line for line in output.splitlines() if line.strip()]
     return "\n".join(f"  {line[:400]}" for line in lines[-count:]) or "  (no output)"
+
+
+def error_and_ending(output: str, count: int = 15) -> str:
+    """Like `last_lines`, with the line that holds the error on top if it came earlier."""
+    error, ending = error_line(output)[:400], last_lines(output, count)
+    return ending if error[:100] in ending else f"  {error}\n  ...\n{ending}"
 
 
 def error_line(output: str) -> str:

@@ -16,9 +16,10 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn
 
+from decorbench.linux import libc
+
 _PR_SET_PDEATHSIG = 1
 _INTERRUPTED = 128 + signal.SIGTERM
-_prctl = ctypes.CDLL(None).prctl
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def stop(forks: Iterable[Fork], grace_seconds: float) -> None:
 
 def die_with(parent: int) -> None:
     """Have the kernel kill this process when its parent ends, even by kill -9."""
-    _prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    libc().prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     if os.getppid() != parent:  # the parent has already ended
         os._exit(1)
 

@@ -1,6 +1,5 @@
 """Where the shipped data and the cache are, and how runs share the cache."""
 
-import fcntl
 import os
 import shutil
 import tempfile
@@ -13,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from decorbench.errors import InstrumentError
+from decorbench.linux import fcntl
 from decorbench.log import run_logged
 from decorbench.records import digest, file_digest
 

@@ -21,6 +21,7 @@ GUIDE = "AGENTS.md"
 class Assignment:
     """One round of a workflow's stage, in the words that the agent is told."""
 
+    name: str
     round: int
     writes: Writes
     rules: str
@@ -148,6 +149,9 @@ class ProgramShell(AgentShell, Protocol):
 
     def run_interactive(self, greeting: str) -> None:
         """Give the person at the bench's terminal a shell, with no limits, until they exit."""
+
+    def files(self) -> list[str]:
+        """The paths of the app's files, sorted. This does not count as a command."""
 
     def provide(self, name: str, content: str) -> str:
         """Show a read-only file to the sandbox, and return its path there."""

@@ -47,7 +47,7 @@ def _project(ctx: click.Context) -> "Project":
     try:
         return Project.open(ctx.params.get("config"))
     except BenchError:  # the command itself will say what is wrong with bench.toml
-        return Project(Path.cwd(), Config(), has_config=False)
+        return Project(Path.cwd(), Config(), None)
 
 
 def _defined(ctx: click.Context, kind: str) -> list[str]:

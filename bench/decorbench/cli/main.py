@@ -16,7 +16,11 @@ from decorbench.cli import commands
 from decorbench.cli.streams import echo, lost_output, outlive_failing_streams
 from decorbench.errors import BenchError, DecorError, Exit
 from decorbench.faults import as_bench_error
+from decorbench.linux import require_linux
 from decorbench.text import escape_controls
+
+#: These need no sandbox. `table` and `truth` need one unless they are given --from.
+_ON_ANY_SYSTEM = ("baseline", "compare", "history", "init", "report", "table", "truth")
 
 
 class Commands(click.Group):
@@ -39,13 +43,23 @@ class Commands(click.Group):
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return _with_verbose(command)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        only_explains = ctx.resilient_parsing or {*rest} & {*ctx.help_option_names}
+        if name and name not in _ON_ANY_SYSTEM and not only_explains:
+            require_linux(name)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> None:
         # Imports make many objects that are never garbage, and the collector would walk them
         # again and again.
         gc.set_threshold(50_000)
         # Being told to stop must clean up as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        # nohup ignores SIGHUP, and Windows has none.
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
             signal.signal(signal.SIGHUP, signal.default_int_handler)
         if os.environ.get("NO_COLOR"):  # rich reads it by itself, and click does not
             ctx.color = False

@@ -53,6 +53,9 @@ def show(renderable: RenderableType) -> None:
 class PlainSteps(Silent):
     """A plain line for each step, for `bench shell`, where the terminal is the user's."""
 
+    def say(self, text: str) -> None:
+        echo(text, err=True)
+
     @contextmanager
     def task(self, label: str, total: int | None) -> Iterator[Advance]:
         echo(f"{label}...", err=True)

@@ -21,6 +21,7 @@ from decorbench.errors import DecorError, last_lines
 from decorbench.log import run_logged, timed
 from decorbench.paths import remove, scratch
 from decorbench.sandbox.sandbox import Result, Sandbox, open_sandbox
+from decorbench.sandbox.server_log import ServerLog
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 #: Where a sandbox sees the database's files.
@@ -231,6 +232,9 @@ class DatabaseServer(Database):
     #: Shell scripts. The first fills DATA, and the second returns once the server is ready.
     create_script: str
     start_script: str
+    #: Where that script sends the server's log, and a pattern for one error there.
+    log_file: str
+    logged_error_pattern: str
 
     @abstractmethod
     def server_program(self) -> Path:
@@ -266,6 +270,7 @@ class DatabaseServer(Database):
         with super().open(spec.plus(self.programs()), files) as sandbox:
             with timed(f"starting {self.title}"):
                 self._require(sandbox, self.start_script, "did not start")
+            sandbox.server_log = ServerLog(self.title, self.log_file, self.logged_error_pattern)
             yield sandbox
 
     def _require(self, sandbox: Sandbox, script: str, fault: str) -> None:

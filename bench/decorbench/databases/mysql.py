@@ -88,6 +88,9 @@ class MySQL(DatabaseServer):
     cache_description = "an empty MariaDB"
     create_script = _CREATE
     start_script = _START
+    # MariaDB logs its own faults, and not the statements that it refuses.
+    log_file = "/tmp/server.log"
+    logged_error_pattern = r"\[ERROR\] .*"
 
     catalog_query = "mysql.sql"
     catalog_client = _RAW_CLIENT

@@ -72,6 +72,10 @@ class Postgres(DatabaseServer):
     cache_description = "an empty PostgreSQL cluster"
     create_script = _CREATE
     start_script = _START
+    log_file = f"{DATA}/server.log"
+    logged_error_pattern = (
+        r"\] ((?:ERROR|FATAL|PANIC): .*(?:\n(?:\t|.*\] (?:DETAIL|HINT|CONTEXT|STATEMENT): ).*)*)"
+    )
 
     catalog_query = "postgres.sql"
     catalog_client = f"psql -XqAt -v ON_ERROR_STOP=1 {_URL}"

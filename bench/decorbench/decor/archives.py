@@ -1,20 +1,28 @@
 """Gets the subject's archives: from a registry, from disk, or by packing a checkout."""
 
-import posixpath
-import re
+import os
 import secrets
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from decorbench import __version__
 from decorbench.cache import Entry, contents_of, walk
-from decorbench.decor.builders import builder_for
+from decorbench.decor.builders import builder_for, settings_for
 from decorbench.decor.checkout import Checkout
-from decorbench.ecosystems.base import ARCHIVES, CHECKOUT, INSTALL_FAULT, PACKAGING_FAULT, Ecosystem
+from decorbench.ecosystems.base import (
+    ARCHIVES,
+    CHECKOUT,
+    INSTALL_FAULT,
+    PACKAGING_FAULT,
+    Ecosystem,
+    PackRequest,
+)
 from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.members import MemberCache
 from decorbench.ecosystems.packages import Package, content_digest
 from decorbench.ecosystems.registry import settings_of
 from decorbench.errors import DecorError, InputError
@@ -27,16 +35,6 @@ from decorbench.sandbox.spec import same_place
 
 #: A package that is not pinned is downloaded again after this long.
 FRESH_SECONDS = 86400
-
-# These find the paths that an error complains about, for `left_out_hint`.
-_PATH = re.compile(r"[\w@.+/-]*\w[./][\w@.+/-]*\w")
-_INSTALLED = re.compile(
-    r".*(?:site-packages|node_modules/(?:@[^/]+/)?[^/]+|/prefix(?:/gems/[^/]+)?)/"
-)
-_MISSING = re.compile(
-    r"ENOENT|no such|not ?found|n[o']t (find|exist|open|load)|missing", re.IGNORECASE
-)
-_NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 
 
 @dataclass(frozen=True)
@@ -97,36 +95,78 @@ class ArchiveFetcher:
                 by_name.append(f"{alias}file:{path}")
             else:
                 by_path.append(self._from_checkout(Checkout.scan(path, self.plan), ()))
+        source = self.plan.source
+        for folder in self.ecosystem.members_outside(source, by_name) if source else ():
+            by_path.append(self._from_checkout(Checkout.scan(folder, self.plan), ()))
         return by_path, by_name
 
+    def built_copy(self, checkout: Checkout, commands: Sequence[str], target: Path) -> None:
+        """Copy the checkout as the author's `pack` commands leave it, without its history."""
+        with self._scratch_builder(f"Building {checkout.root}") as builder:
+            builder, copy = self._with_copy(builder, checkout)
+            self._run_pack(builder, copy, commands)
+            remove(builder.host_path(f"{copy}/.git"))
+            shutil.move(builder.host_path(copy), target)
+
+    def source_files(self) -> list[str]:
+        """The files in the sources of a subject that comes from a registry, if it has those."""
+        with self._scratch_builder("Looking at the subject's sources") as builder:
+            return self.ecosystem.source_files(builder, self.plan.subject.packages)
+
+    def registry_answers(self) -> bool:
+        with self._scratch_builder("Asking the registry") as builder:
+            return self.ecosystem.registry_answers(builder)
+
     def _from_checkout(self, checkout: Checkout, commands: Sequence[str]) -> FetchedArchives:
-        commands = commands or self.ecosystem.file.pack
-        entry = self._entry(checkout.key, commands)
+        commands, subject = commands or self.ecosystem.file.pack, self.plan.subject
+        wanted = subject.requires, tuple(sorted({each.program for each in subject.generators}))
+        entry = self._entry(checkout.key, commands or wanted)
+        if checkout.git_error:
+            self.progress.say(
+                f"{checkout.root} is packed without its history. {checkout.git_error}"
+            )
         if entry.is_sound():
-            return self._read_entry(entry.fill(lambda _: None))
+            return self._read_entry(entry.fill(lambda _: None, "Packing"))
         with self._scratch_builder(f"Packing {checkout.root}") as builder:
-            place = checkout.copy_with_history(builder.folder / "checkout")
+            builder, copy = self._with_copy(builder, checkout)
+            setting = self._setting
             if Checkout.scan(checkout.root, self.plan).key != checkout.key:
                 # It was edited during the copy, which must not be cached as either version.
-                entry = self._entry(secrets.token_hex())
-            # The copy is what gets built. A script that names the real one may only read it.
-            if not any(p.is_relative_to(checkout.root) for p in (cache_root(), Path.home())):
-                builder = builder.plus(mounts=[same_place(checkout.root)])
+                entry = self._entry(setting := secrets.token_hex())
+            cache = MemberCache(subject.name, setting, checkout.files, checkout.history)
+            request = PackRequest(checkout.root, copy, *wanted, cache)
 
             def build(folder: Path) -> None:
-                packages = self._pack(builder, f"{CHECKOUT}/{place}".rstrip("/"), commands)
+                packages = self._pack(builder, request, commands)
                 self._store([package.file for package in packages], folder)
 
-            return self._read_entry(entry.fill(build))
+            try:
+                return self._read_entry(entry.fill(build, "Packing"))
+            except DecorError as fault:
+                fault.args = ("\n".join(filter(None, (str(fault), checkout.git_error))),)
+                raise
 
-    def _pack(self, builder: Builder, checkout: str, commands: Sequence[str]) -> Sequence[Package]:
+    def _with_copy(self, builder: Builder, checkout: Checkout) -> tuple[Builder, str]:
+        """Copy the checkout into the builder's folder, and say where its commands see the copy."""
+        place = checkout.copy_with_history(builder.folder / "checkout")
+        # The copy is what gets built. A script that names the real one may only read it.
+        if not any(p.is_relative_to(checkout.root) for p in (cache_root(), Path.home())):
+            builder = builder.plus(mounts=[same_place(checkout.root)])
+        return builder, f"{CHECKOUT}/{place}".rstrip("/")
+
+    def _run_pack(self, builder: Builder, copy: str, commands: Sequence[str]) -> list[Path]:
+        with_tools = self.ecosystem.with_packing_tools(builder, copy, commands)
+        return _archives_written_by(commands, with_tools, copy, self.ecosystem.file.archives)
+
+    def _pack(
+        self, builder: Builder, request: PackRequest, commands: Sequence[str]
+    ) -> Sequence[Package]:
         """Pack a copy of the checkout, with the author's commands if there are any."""
         ecosystem = self.ecosystem
         if commands:
-            with_tools = ecosystem.with_packing_tools(builder, checkout, commands)
-            files = _archives_written_by(commands, with_tools, checkout, ecosystem.file.archives)
+            files = self._run_pack(builder, request.copy, commands)
         else:
-            ecosystem.pack(builder, checkout)
+            ecosystem.pack(builder, request)
             files = sorted((builder.folder / "archives").iterdir())
         if not files and not commands:
             raise DecorError(f"{PACKAGING_FAULT}\nEvery package is private.")
@@ -141,6 +181,14 @@ class ArchiveFetcher:
             packages = _one_per_package(files, ecosystem)
         except InputError as error:
             raise DecorError(f"{PACKAGING_FAULT}\n{error}") from None
+        for name, secret in builder.settings.passed_secrets.items():
+            for package in packages:
+                for path, content in ecosystem.packed_files(package.file):
+                    if os.fsencode(secret) in content:
+                        raise InputError(
+                            f"{path} in {package.file.name} holds the value of {name}, so every "
+                            "trial could read it. If it is no secret, set it in `pack` instead."
+                        )
         return ecosystem.publishable(packages)
 
     def _from_registry(self, packages: Sequence[str]) -> FetchedArchives:
@@ -168,7 +216,7 @@ class ArchiveFetcher:
                     else:
                         remove(entry.folder)
                         entry.fill(lambda folder: _move_all(newer, folder))
-        return self._read_entry(entry.fill(download))
+        return self._read_entry(entry.fill(download, "Downloading"))
 
     def _from_disk(self, files: Sequence[Path]) -> FetchedArchives:
         chosen = [package.file for package in _one_per_package(files, self.ecosystem)]
@@ -176,7 +224,7 @@ class ArchiveFetcher:
         given = tuple(Archive.of(file) for file in chosen if self.ecosystem.needs_build(file))
         if not given:
             return FetchedArchives(tuple(chosen), identity)
-        folder = self._entry(identity).fill(lambda folder: self._store(chosen, folder))
+        folder = self._entry(identity).fill(partial(self._store, chosen), "Building")
         return FetchedArchives(self._read_entry(folder).files, identity, given)
 
     def _store(self, files: Sequence[Path], folder: Path) -> None:
@@ -195,9 +243,12 @@ class ArchiveFetcher:
         return FetchedArchives(files, tuple((folder / "identity").read_text().split()))
 
     def _entry(self, *key: object) -> Entry:
-        full_key = (__version__, self.ecosystem.runtime(), key)
-        self._held.append(Entry("archives", self.plan.subject.name, full_key))
+        self._held.append(Entry("archives", self.plan.subject.name, (self._setting, key)))
         return self._held[-1]
+
+    @property
+    def _setting(self) -> object:
+        return __version__, self.ecosystem.runtime(), settings_for(self.plan).passed_settings
 
     @contextmanager
     def _scratch_builder(self, label: str) -> Iterator[Builder]:
@@ -244,33 +295,3 @@ def _archives_written_by(
 def _move_all(folder: Path, to: Path) -> None:
     for file in folder.iterdir():
         shutil.move(file, to / file.name)
-
-
-def left_out_hint(output: str, checkout: Collection[str], shipped: Collection[str]) -> str | None:
-    """Explain an error that names a file which the checkout has and the archives leave out."""
-    for named in _named_paths(output):
-        if not _matching(named, shipped) and (found := _matching(named, checkout)):
-            more = f" (and {len(found) - 1} more)" if found[1:] else ""
-            return (
-                f"{min(found)}{more} is in the checkout but in no archive, so users do not get it. "
-                "Add it to what is packed: `files` in package.json or the gemspec, the build "
-                "back end's package data, or `pack`."
-            )
-    return None
-
-
-def _named_paths(output: str) -> list[str]:
-    named = [module.replace(".", "/") for module in _NO_MODULE.findall(output)]
-    named += [f"{path}.py" for path in named]
-    for line in reversed(output.splitlines()[-60:]):
-        for path in map(posixpath.normpath, _PATH.findall(line) if _MISSING.search(line) else ()):
-            if installed := _INSTALLED.match(path):
-                named.append(path[installed.end() :])
-            elif not path.startswith("/"):
-                named.append(path.lstrip("./"))
-    return named
-
-
-def _matching(named: str, files: Collection[str]) -> list[str]:
-    """The files whose path, or the path of one of whose folders, ends with `named`."""
-    return [file for file in files if f"/{named}/" in f"/{file}/"]

@@ -4,15 +4,17 @@ import posixpath
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from decorbench import __version__, records
 from decorbench.cache import Entry, walk
-from decorbench.decor.archives import Archive, ArchiveFetcher, FetchedArchives, left_out_hint
-from decorbench.decor.builders import CREDENTIAL_FILES, builder_for
+from decorbench.decor.archives import Archive, ArchiveFetcher, FetchedArchives
+from decorbench.decor.builders import CREDENTIAL_FILES, builder_for, settings_for
 from decorbench.decor.checkout import Checkout, CheckoutState
+from decorbench.decor.left_out import left_out_hint, left_out_list
 from decorbench.ecosystems.base import (
     ARCHIVES,
     REQUIRES,
@@ -26,7 +28,7 @@ from decorbench.ecosystems.packages import Package
 from decorbench.errors import DecorError, InputError
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
-from decorbench.progress import Progress
+from decorbench.progress import Progress, Silent
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
@@ -96,7 +98,12 @@ class Decor:
 
     def hint(self, output: str) -> str | None:
         """A sentence for the author, if an error names a file that the archives leave out."""
-        return _hint(output, self.checkout_files, self.folder, self.ecosystem)
+        return left_out_hint(output, self.checkout_files, _shipped(self.folder, self.ecosystem))
+
+    def explain(self, output: str, plan: Plan) -> str | None:
+        """Like `hint`. If the error names no file, it lists those that may be to blame."""
+        fetcher = ArchiveFetcher(plan, self.ecosystem, Silent())
+        return _explain(fetcher, self.checkout_files, self.folder, output)
 
 
 def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None = None) -> Decor:
@@ -118,9 +125,9 @@ def build_decor(plan: Plan, progress: Progress, build_inputs: BuildInputs | None
     else:
         by_path, by_name = fetcher.requires()
         inputs = BuildInputs(fetcher.subject(checkout), tuple(by_path), tuple(by_name))
-    build = _DecorBuild(plan, ecosystem, checkout, inputs)
+    build = _DecorBuild(plan, ecosystem, checkout, inputs, fetcher)
     entry = Entry("decors", subject.name, build.key())
-    folder = entry.fill(lambda draft: build.run(draft, progress))
+    folder = entry.fill(lambda draft: build.run(draft, progress), "Installing and scaffolding")
 
     shown = build.shown
     readable = Mount(folder / "checkout", str(shown.root)) if shown else None
@@ -169,11 +176,16 @@ class _DecorBuild:
     ecosystem: Ecosystem
     checkout: Checkout | None
     inputs: BuildInputs
+    fetcher: ArchiveFetcher
 
     @property
     def shown(self) -> Checkout | None:
         """The checkout, if this decor lets the agent read it."""
         return self.checkout if self.plan.decor.checkout == "readable" else None
+
+    @property
+    def is_linked(self) -> bool:
+        return self.plan.decor.install == "link"
 
     def key(self) -> object:
         """Everything that the built folder depends on."""
@@ -186,7 +198,8 @@ class _DecorBuild:
         )
         packages = [fetched.identity for fetched in (inputs.own, *inputs.by_path)], inputs.by_name
         shown = self.shown and (str(self.shown.root), self.shown.files, self._bench_files())
-        setting = plan.decor.install, shown, subject.environment(plan.database)
+        variables = subject.environment(plan.database), settings_for(plan).passed_settings
+        setting = plan.decor.install, shown, shown and subject.pack, variables
         extras = self.ecosystem.extras(subject.packages)
         return machine, self.ecosystem.file, packages, extras, subject.scaffold, setting
 
@@ -205,7 +218,8 @@ class _DecorBuild:
         with progress.task(f"Installing {subject.name}", None):
             ecosystem.install(builder, declared)
             self._require_own_archives(folder, declared)
-            builder = self._mount_checkout(builder)
+        builder = self._mount_checkout(builder)
+        with progress.task(f"Linking {subject.name}", None) if self.is_linked else nullcontext():
             self._link(builder, declared)
         if subject.scaffold:
             with progress.task("Scaffolding the app", None):
@@ -229,12 +243,18 @@ class _DecorBuild:
         """Mount a copy at the checkout's own path, so that the real one is never written."""
         if not self.shown:
             return builder
-        copy = builder.folder / "checkout"
-        self.shown.copy_to(copy)
-        return builder.plus(mounts=[Mount(copy, str(self.shown.root), writable=True)])
+        copy, root, pack = builder.folder / "checkout", str(self.shown.root), self.plan.subject.pack
+        builder = builder.plus(mounts=[Mount(copy, root, writable=True)])
+        if self.is_linked and pack:
+            self.fetcher.built_copy(self.shown, pack, copy)
+        else:
+            self.shown.copy_to(copy)
+            if self.is_linked:
+                self.ecosystem.build_in_place(builder, root)
+        return builder
 
     def _link(self, builder: Builder, declared: DeclaredPackages) -> None:
-        if self.shown and self.plan.decor.install == "link":
+        if self.shown and self.is_linked:
             # The copy has no git history to take a version from, since that would hold the answers.
             version = {"SETUPTOOLS_SCM_PRETEND_VERSION": declared.own[0].version}
             self.ecosystem.link(builder.plus(version), declared, str(self.shown.root))
@@ -242,7 +262,7 @@ class _DecorBuild:
     def _scaffold(self, builder: Builder, declared: DeclaredPackages) -> None:
         ecosystem, folder = self.ecosystem, builder.folder
         files = tuple(self.checkout.files) if self.checkout else ()
-        hint = partial(_hint, checkout_files=files, decor=folder, ecosystem=ecosystem)
+        hint = partial(_explain, self.fetcher, files, folder)
         with ecosystem.preferring_archives(builder, declared) as scaffolder:
             run_scaffold(scaffolder, ecosystem, self.plan.subject.scaffold, hint)
             ecosystem.install_missing(scaffolder)
@@ -253,6 +273,12 @@ class _DecorBuild:
         # Packages from a registry may rightly depend on other releases of one another.
         if self.plan.subject.packages:
             return
+        source = self.plan.source
+        if members := source and self.ecosystem.unpacked_members(source, folder, declared):
+            raise DecorError(
+                f"{SIBLING_FAULT}\nThese members of the workspace came from a registry: "
+                f"{', '.join(members)}. Name them in `requires`, or let `pack` build them too."
+            )
         if registry_copies := self.ecosystem.registry_copies(folder, declared.own):
             listed = "".join(f"  {copy}\n" for copy in registry_copies)
             raise DecorError(
@@ -309,7 +335,8 @@ def run_scaffold(
         if second.details != failure.details:
             lines += ["Tried again in an empty folder:", second.details]
             output += f"\n{second.output}"
-    raise DecorError("\n".join(filter(None, (*lines, hint(output)))))
+    failure.args = ("\n".join(filter(None, (*lines, hint(output)))),)
+    raise failure
 
 
 def _first_failure(builder: Builder, commands: Sequence[str]) -> CommandError | None:
@@ -329,9 +356,16 @@ def _app_files(builder: Builder) -> list[tuple[str, int]]:
     return [(path, stat.st_mtime_ns) for path, stat in walk(str(builder.folder / "app"))]
 
 
-def _hint(
-    output: str, checkout_files: Sequence[str], decor: Path, ecosystem: Ecosystem
+def _explain(
+    fetcher: ArchiveFetcher, checkout_files: Sequence[str], decor: Path, output: str
 ) -> str | None:
+    shipped = _shipped(decor, fetcher.ecosystem)
+    if hint := left_out_hint(output, checkout_files, shipped):
+        return hint
+    sources = fetcher.source_files() if fetcher.plan.subject.packages else checkout_files
+    return left_out_list(output, sources, shipped)
+
+
+def _shipped(decor: Path, ecosystem: Ecosystem) -> list[str]:
     archives = (decor / "archives").iterdir()
-    shipped = [name for archive in archives for name, _ in ecosystem.packed_files(archive)]
-    return left_out_hint(output, checkout_files, shipped)
+    return [name for archive in archives for name, _ in ecosystem.packed_files(archive)]

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from stat import S_IXUSR
 
-from decorbench.errors import InputError
+from decorbench.ecosystems.members import LINK
+from decorbench.errors import DecorError, InputError, last_lines
 from decorbench.log import run_logged, timed
 from decorbench.paths import cache_root, locked
 from decorbench.plan.plan import Plan
@@ -24,9 +26,17 @@ _NOT_SOURCE = {
 #: A folder that holds every name in one of these sets is an environment, a cache or a run.
 _MARKER_FILES = ({"pyvenv.cfg"}, {"conda-meta"}, {"CACHEDIR.TAG"}, {"run.json", "trials"})
 _CONFIG = re.compile(rb"^\W*\[+\s*subject\s*[].]", re.MULTILINE)
-_LINK = "link to "
+#: What git says outside a repository, and in one that has no commit.
+_NO_HISTORY = re.compile(r"not a git repository \(or any|ambiguous argument 'HEAD'")
+#: git refuses a repository of another user's, such as one mounted into a container, because its
+#: settings can run programs. The bench runs that checkout's build in any case.
+_ANY_OWNER = ("-c", "safe.directory=*")
 #: A file that is newer than this could change again without any change in its timestamps.
 _SETTLED_NS = 2 * 10**9
+
+
+class GitError(DecorError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -65,9 +75,11 @@ class Repository:
     def share_history(self, copy: Path, left_out: Callable[[str], bool]) -> None:
         """Give `copy` the commits, tags and index, without letting it write to the real ones."""
         copy.mkdir()
-        _git(copy, "clone", "--shared", "--no-checkout", "--template=", str(self.top), ".")
-        if not (copy / ".git").is_dir():
-            return
+        # A builder may be unable to read another user's objects, so those are copied.
+        objects = "--shared" if self.top.stat().st_uid == os.geteuid() else "--no-hardlinks"
+        # The options of a command do not reach the git that it starts in the other repository.
+        serve = f"--upload-pack={shlex.join(('git', *_ANY_OWNER, 'upload-pack'))}"
+        _git(copy, "clone", objects, serve, "--no-checkout", "--template=", str(self.top), ".")
         index = _git(self.top, "ls-files", "--stage", "-z")
         _git(copy, "update-index", "-z", "--index-info", stdin=index)
         # Files that are not copied must not look deleted, or the version would say "dirty".
@@ -89,6 +101,8 @@ class Checkout:
     left_out: frozenset[str]
     repository: Repository | None
     dirty: bool
+    #: Why the checkout is packed without its history, though it seems to have one.
+    git_error: str | None = None
 
     @classmethod
     def scan(cls, root: Path, plan: Plan) -> "Checkout":
@@ -99,8 +113,11 @@ class Checkout:
                 files = _hash_files(root, found)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}.") from None
-        repository = Repository.around(root)
-        changed = repository.changed() if repository else []
+        try:
+            repository = Repository.around(root)
+            changed = repository.changed() if repository else []
+        except GitError as error:
+            return cls(root, files, frozenset(left_out), None, False, str(error))
         dirty = not all(_is_under(path, left_out) for path in changed)
         return cls(root, files, frozenset(left_out), repository, dirty)
 
@@ -110,12 +127,16 @@ class Checkout:
 
     @property
     def key(self) -> str:
-        history = self.repository and (self.repository.commit, self.repository.described)
-        return digest(self.files, history, self.dirty)
+        return digest(self.files, self.history)
+
+    @property
+    def history(self) -> object:
+        """All of the repository that a version can be made from."""
+        return self.repository and (self.repository.commit, self.repository.described, self.dirty)
 
     def ignored_files(self) -> set[str]:
         """There are none outside git, or in a folder that a repository above it ignores whole."""
-        if _git(self.root, "check-ignore", "."):
+        if self.git_error or _git(self.root, "check-ignore", "."):
             return set()
         paths = "".join(f"{path}\0" for path in self.files)
         return set(_git(self.root, "check-ignore", "-z", "--stdin", stdin=paths).split("\0"))
@@ -124,8 +145,8 @@ class Checkout:
         for folder in {"", *(path.rpartition("/")[0] for path in self.files)}:
             (copy / folder).mkdir(parents=True, exist_ok=True)
         for path, content in self.files.items():
-            if content.startswith(_LINK):
-                (copy / path).symlink_to(content.removeprefix(_LINK))
+            if content.startswith(LINK):
+                (copy / path).symlink_to(content.removeprefix(LINK))
             else:
                 with suppress(FileNotFoundError):  # It was removed after the scan.
                     shutil.copy2(f"{self.root}/{path}", f"{copy}/{path}")
@@ -208,7 +229,7 @@ def _hash_files(root: Path, found: Iterator[tuple[str, os.stat_result | str]]) -
     files, settled, now = {}, {}, time.time_ns()
     for path, stat in found:
         if isinstance(stat, str):
-            files[path] = _LINK + stat
+            files[path] = LINK + stat
             continue
         status = f"{path} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
         files[path] = known.get(status) or f"{stat.st_mode & S_IXUSR} {file_digest(root / path)}"
@@ -233,9 +254,12 @@ def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
     }
-    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    command = ["git", *_ANY_OWNER, "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        ran = run_logged(command, input=os.fsencode(stdin), env=environment)
+        ran = run_logged(command, input=os.fsencode(stdin), env=environment | {"LC_ALL": "C"})
     except FileNotFoundError:
         return ""
+    error = ran.stderr.decode(errors="replace")
+    if ran.returncode and error and not _NO_HISTORY.search(error):
+        raise GitError(f"`git {arguments[0]}` failed in {folder}:\n{last_lines(error)}")
     return "" if ran.returncode else os.fsdecode(ran.stdout)

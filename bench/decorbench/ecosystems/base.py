@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from decorbench.ecosystems.builder import Builder
 from decorbench.ecosystems.file import EcosystemFile
+from decorbench.ecosystems.members import MemberCache
 from decorbench.ecosystems.packages import ARCHIVE_ERRORS, Package
 from decorbench.errors import DecorError, InputError
 from decorbench.sandbox.programs import install_hint
@@ -61,6 +62,20 @@ class DeclaredPackages:
         """The arguments of the package manager's install command."""
         archives = (p.sandbox_path + self.extras.get(p.name, "") for p in self.packages)
         return [*archives, *self.by_name]
+
+
+@dataclass(frozen=True)
+class PackRequest:
+    """A checkout to pack, and what the app wants of it."""
+
+    #: The author's own folder, which may only be read.
+    source: Path
+    #: Where the builder sees its copy.
+    copy: str
+    #: The subject's `requires`, and its generators' programs.
+    requires: tuple[str, ...]
+    programs: tuple[str, ...]
+    cache: MemberCache
 
 
 @dataclass(frozen=True)
@@ -186,8 +201,24 @@ class Ecosystem(ABC):
         """Put an installable archive of each package into ARCHIVES."""
 
     @abstractmethod
-    def pack(self, builder: Builder, checkout: str) -> None:
+    def pack(self, builder: Builder, request: PackRequest) -> None:
         """Pack a copy of the checkout into ARCHIVES, as a release would."""
+
+    def members_outside(self, source: Path, requires: Sequence[str]) -> list[Path]:
+        """The folders of the workspace's packages that the app needs, and that `source` lacks."""
+        return []
+
+    def unpacked_members(self, source: Path, folder: Path, declared: DeclaredPackages) -> list[str]:
+        """The workspace's packages that a decor's folder has, and that no archive gave it."""
+        return []
+
+    def source_files(self, builder: Builder, packages: Sequence[str]) -> list[str]:
+        """The files of these packages' sources, if the registry has them beside the archives."""
+        return []
+
+    def registry_answers(self, builder: Builder) -> bool:
+        """Whether a well-known package can be looked up. It is true if there is no way to ask."""
+        return True
 
     @abstractmethod
     def with_packing_tools(
@@ -208,6 +239,10 @@ class Ecosystem(ABC):
     @abstractmethod
     def registry_copies(self, folder: Path, own: Sequence[Package]) -> list[str]:
         """The installed packages that have one of the subject's names but came from a registry."""
+
+    def build_in_place(self, builder: Builder, checkout: str) -> None:
+        """Run the build that `pack` runs, in a copy of the checkout that will be linked."""
+        return
 
     @abstractmethod
     def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
@@ -240,6 +275,10 @@ class Ecosystem(ABC):
     @abstractmethod
     def detect(self, root: Path) -> Framework | None:
         """Read a checkout's manifests, if it has any. None of its code may be run."""
+
+    def programs_in(self, archive: Path) -> list[str]:
+        """The commands that an archive installs."""
+        return []
 
     def task_ignore_files(self) -> dict[str, str]:
         """The files to write in a task's folder, so that packing leaves the folder out."""

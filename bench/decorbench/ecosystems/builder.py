@@ -8,11 +8,13 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from decorbench.ecosystems.settings import PackageManagerSettings
-from decorbench.errors import DecorError, last_lines
+from decorbench.errors import DecorError, error_and_ending
 from decorbench.log import timed
+from decorbench.output_log import STEP_BYTES, Excerpt, log_step
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.process_group import group_that_ends_with_bench
 from decorbench.sandbox.programs import bubblewrap
@@ -28,12 +30,15 @@ _WAITED = "waited for an answer, and nobody is there to give one. Pass the answe
 _QUESTION = re.compile(r"\?(\s|$)|\[y/n\]|\(y/n\)|\u25c6|[:>\u203a)\]] *\Z", re.IGNORECASE)
 #: A loop around `sleep` reads less than this by starting programs, and any install reads more.
 _WORK_BYTES = 2**19
-_KEPT_BYTES = 2**16
+_CHUNK_BYTES = 2**16
+_CAP_SYS_ADMIN = 21
 _ENV = {
     "LANG": "C.UTF-8",
     "NO_COLOR": "1",
     # With a fixed date in it, an archive's hash changes only when its content does.
     "SOURCE_DATE_EPOCH": "315532800",
+    # As root, tar would give files to their packed owners, whom a user namespace does not have.
+    "TAR_OPTIONS": "--no-same-owner",
 }
 
 
@@ -41,8 +46,8 @@ class CommandError(DecorError):
     """A command of the build failed. `Builder.error` creates these, with no credential in them."""
 
     def __init__(self, fault: str, command: str, ending: str, output: str) -> None:
-        self.output = output
-        self.details = f"  $ {command}\nIt {ending}:\n{last_lines(output, 20)}"
+        self.fault, self.command, self.ending, self.output = fault, command, ending, output
+        self.details = f"  $ {command}\nIt {ending}:\n{error_and_ending(output, 20)}"
         super().__init__(f"{fault}\n{self.details}")
 
 
@@ -81,7 +86,7 @@ class Builder:
         return Path(inside)
 
     def run(self, command: str | Sequence[str], *, fault: str, cwd: str = APP) -> str:
-        """Run bash text or a program with no input, and return the end of its output.
+        """Run bash text or a program with no input, and return its output.
 
         If it fails, the error begins with `fault`, which says whose fault the failure is.
         """
@@ -103,9 +108,18 @@ class Builder:
                 ending, output = self._wait(process)
             finally:
                 process.kill()
+            scrub = self.settings.without_credentials
+            log_step(scrub(text), ending or "exited 0", scrub(output))
             if ending:
                 raise self.error(fault, text, ending, output)
         return output
+
+    def succeeds(self, command: str | Sequence[str]) -> bool:
+        try:
+            self.run(command, fault="", cwd=ROOT)
+        except CommandError:
+            return False
+        return True
 
     def error(self, fault: str, command: str, ending: str, output: str) -> CommandError:
         """`ending` completes the sentence "It ...", as "exited 1" does."""
@@ -113,29 +127,30 @@ class Builder:
         return CommandError(fault, scrub(command), ending, scrub(output))
 
     def _wait(self, process: "subprocess.Popen[bytes]") -> tuple[str | None, str]:
-        """Return how the process failed, or None if it did not, and the end of its output."""
+        """Return how the process failed, or None if it did not, and its output."""
         assert process.stdout
-        detector, kept = _PromptDetector(process.pid), b""
+        detector, output, last = _PromptDetector(process.pid), Excerpt(STEP_BYTES), b""
         began = last_check = time.monotonic()
         ending = None
         while not ending:
             if select.select([process.stdout], [], [], 0.5)[0]:
-                if not (chunk := os.read(process.stdout.fileno(), _KEPT_BYTES)):
+                if not (chunk := os.read(process.stdout.fileno(), _CHUNK_BYTES)):
                     ending = f"exited {process.returncode}" if process.wait() else None
                     break
-                kept = (kept + chunk)[-_KEPT_BYTES:]
+                output.add(chunk)
+                last = (last + chunk)[-_CHUNK_BYTES:]
                 detector.add_output(chunk)
             if time.monotonic() - last_check > 0.5:
                 last_check = time.monotonic()
                 if last_check - began > TIMEOUT_SECONDS:
                     ending = f"did not end in {TIMEOUT_SECONDS} s"
-                elif self.stops_at_prompts and detector.is_waiting(kept.decode(errors="replace")):
+                elif self.stops_at_prompts and detector.is_waiting(last.decode(errors="replace")):
                     ending = _WAITED
-        return ending, strip_ansi(kept.decode(errors="replace"))
+        return ending, output.text()
 
     def _bubblewrap(self) -> list[str]:
         command = [bubblewrap(), "--unshare-pid", "--die-with-parent", "--new-session"]
-        command += ["--proc", "/proc"]
+        command += [*_user_namespace(), "--proc", "/proc"]
         for entry in Path("/").iterdir():
             if str(entry) not in ("/proc", ROOT):
                 command += ["--dev-bind-try", str(entry), str(entry)]
@@ -145,6 +160,14 @@ class Builder:
         for mount in (Mount(self.folder, ROOT, writable=True), *self.mounts):
             command += ["--bind" if mount.writable else "--ro-bind", str(mount.host), mount.inside]
         return command
+
+
+@cache
+def _user_namespace() -> list[str]:
+    """bubblewrap makes one for any user but root, whom a container does not let mount without."""
+    held = re.search(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())
+    may_mount = held and int(held[1], 16) >> _CAP_SYS_ADMIN & 1
+    return ["--unshare-user"] if os.geteuid() == 0 and not may_mount else []
 
 
 def ends_in_question(output: str) -> bool:

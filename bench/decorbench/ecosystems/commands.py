@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from string import Template
 
 from decorbench.cache import walk
@@ -21,6 +21,7 @@ from decorbench.ecosystems.base import (
     DeclaredPackages,
     Ecosystem,
     Framework,
+    PackRequest,
 )
 from decorbench.ecosystems.builder import Builder, CommandError
 from decorbench.ecosystems.packages import Package, archived_files
@@ -103,7 +104,7 @@ class CommandEcosystem(Ecosystem):
         if not any(builder.host_path(ARCHIVES).iterdir()):
             raise DecorError(f"{FETCH_FAULT}\n`fetch` wrote no file in $ARCHIVES.")
 
-    def pack(self, builder: Builder, checkout: str) -> None:
+    def pack(self, builder: Builder, request: PackRequest) -> None:
         raise DecorError(
             f"{PACKAGING_FAULT}\nThe ecosystem {self.name} has no `pack` for a folder in "
             "`requires`. Name an archive of it there."
@@ -123,7 +124,8 @@ class CommandEcosystem(Ecosystem):
         try:
             self._run(installer, self.file.install, INSTALL_FAULT, cwd=work)
         except CommandError as failure:
-            raise DecorError(f"{failure}\n{_WITHOUT_CHECKOUT}") from None
+            failure.args = (f"{failure}\n{_WITHOUT_CHECKOUT}",)
+            raise
         remove(builder.host_path(work))
         if len(list(walk(str(prefix)))) == 1 and not any(builder.host_path(APP).iterdir()):
             raise DecorError(f"{INSTALL_FAULT}\n`install` wrote nothing. {_WITHOUT_CHECKOUT}")
@@ -177,6 +179,11 @@ class CommandEcosystem(Ecosystem):
         }
         name = manifests[0].stem if is_named else root.name
         return Framework(self, name, programs, tuple(file.name for file in manifests))
+
+    def programs_in(self, archive: Path) -> list[str]:
+        paths = (PurePosixPath(name) for name, _ in self.packed_files(archive))
+        programs = (path for path in paths if len(path.parts) == 2)
+        return [path.name for path in programs if any(map(path.match, self.file.programs))]
 
     def _env(self) -> dict[str, str]:
         places = {"PREFIX": PREFIX, "APP": APP}

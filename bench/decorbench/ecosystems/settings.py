@@ -15,6 +15,10 @@ _TOKEN = re.compile(
 _REGISTRY_TOKEN = re.compile(r"(?i)((?:_auth|authToken|_password)\s*[=:]\s*[\"']?)[^\s\"'$]{8,}")
 #: The `user:password@` of a URL. The password may itself hold an `@`.
 _LOGIN = re.compile(r"(?<=://)[^/\s@]+@(?:[^/\s@\",]+@)*")
+#: A passed variable holds a secret if its name says so, or if its value looks random.
+_SECRET_NAME = re.compile(r"(?i)token|pass|secret|key|auth|cred|licen[cs]e|dsn|(^|_)pat($|_)")
+_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+/=-]{19,}")
+_SHORTEST_SECRET = 6
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,22 @@ class PackageManagerSettings:
     user_files: tuple[str, ...]
     #: Other text that may hold credentials, such as the URLs of packages.
     private_text: str = field(default="", repr=False)
+    #: The variables that the subject names in `pass_env`.
+    passed: tuple[str, ...] = ()
+
+    @property
+    def passed_secrets(self) -> dict[str, str]:
+        return {
+            name: value
+            for name in self.passed
+            if len(value := os.environ.get(name, "")) >= _SHORTEST_SECRET
+            and (_SECRET_NAME.search(name) or _RANDOM.fullmatch(value))
+        }
+
+    @property
+    def passed_settings(self) -> dict[str, str | None]:
+        """The passed variables that can change a build. A new token builds nothing again."""
+        return {n: os.environ.get(n) for n in self.passed if n not in self.passed_secrets}
 
     def knowing(self, texts: Iterable[str]) -> "PackageManagerSettings":
         """The same settings, which also keep secret the credentials in these texts."""
@@ -35,7 +55,7 @@ class PackageManagerSettings:
     def user_env(self) -> dict[str, str]:
         """The user's variables that builders get. Any other could end up in a scaffolded file."""
         wanted = re.compile("|".join((_NETWORK_VARIABLES, *self.user_variables)), re.IGNORECASE)
-        return {name: value for name, value in os.environ.items() if wanted.fullmatch(name)}
+        return {n: v for n, v in os.environ.items() if wanted.fullmatch(n) or n in self.passed}
 
     def without_credentials(self, text: str) -> str:
         text = _LOGIN.sub("***@", text)
@@ -71,4 +91,5 @@ class PackageManagerSettings:
             with suppress(OSError):
                 text += "\n" + file.read_text(errors="replace")
         logins = [login for login in _LOGIN.findall(text) if len(login) > 8]
-        return sorted({*_TOKEN.findall(text), *logins}, key=len, reverse=True)
+        found = {*_TOKEN.findall(text), *logins, *self.passed_secrets.values()}
+        return sorted(found, key=len, reverse=True)

@@ -4,6 +4,7 @@ import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Generic, Protocol, TypeVar
 
 from msgspec import structs
@@ -12,7 +13,7 @@ from decorbench.databases.registry import Engine
 from decorbench.decor.build import Decor
 from decorbench.decor.copies import Copy
 from decorbench.document import Document
-from decorbench.errors import DecorError, last_lines
+from decorbench.errors import DecorError, error_and_ending
 from decorbench.judging.evidence import Evidence
 from decorbench.judging.judges import Judge
 from decorbench.ledger.attribution import Attribution
@@ -142,7 +143,9 @@ class ScoredKind(TaskKind[TrialReport]):
         require_packages_available(plan, trial.decor, work.events, store, final.built.error)
 
         def works_as_before(tree: Tree) -> bool:
-            return self.behaviour(self.observe(trial, work, tree)) == self.behaviour(final)
+            name = "The agent's app without some files that were written by hand"
+            without = replace(work, rebuilder=replace(work.rebuilder, version_name=name))
+            return self.behaviour(self.observe(trial, without, tree)) == self.behaviour(final)
 
         spare = spare_files(work.attribution, works_as_before)
         attribution = work.attribution.without_edits_in(spare)
@@ -160,17 +163,18 @@ class ScoredKind(TaskKind[TrialReport]):
     ) -> TrialReport:
         sealed, events = folder.open()
         if sealed.record is None:
-            return not_judgeable(sealed, events)
+            return replace(not_judgeable(sealed, events), log=folder.output_log)
         trial = StoredTrial(task, database, sealed, sealed.record, events, folder.store)
         evidence = self.evidence(trial)
-        return self.with_scores(score_trial(trial, evidence, judges), trial, evidence)
+        report = self.with_scores(score_trial(trial, evidence, judges), trial, evidence)
+        return replace(report, log=folder.output_log)
 
 
 def _packaging_faults(attribution: Attribution, decor: Decor) -> tuple[str, ...]:
     """Raises DecorError if they left no good call, since that zero is not the generator's."""
     faults = {
         hint: f"`{shlex.join(call.args)}` failed through a fault in the subject's packaging. "
-        f"{hint}\n{last_lines(call.output, 5)}"
+        f"{hint}\n{error_and_ending(call.output, 5)}"
         for call in attribution.generator_calls
         if call.outcome == "failed" and (hint := decor.hint(call.output))
     }

@@ -13,10 +13,10 @@ from decorbench.ledger.events import CallEnded, CallStarted, EventLog, FilesChan
 from decorbench.ledger.files import Tree
 from decorbench.ledger.recognition import ProcessMatch
 from decorbench.ledger.snapshots import Snapshotter
+from decorbench.output_log import Excerpt
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import AGENT, APP
-from decorbench.sandbox.terminal import Excerpt
 
 _CALL_OUTPUT_BYTES = 4000
 _DECLARED_ROLES = ("generator", "tool", "formatter")

@@ -1,10 +1,8 @@
 """Writes a bash script that repeats a trial's commands, answers and kills, with no model."""
 
-import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from glob import escape as glob_escape
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from decorbench.ledger.events import (
@@ -15,75 +13,50 @@ from decorbench.ledger.events import (
     CommandEnded,
     CommandStarted,
     Event,
-    FilesChanged,
-    StageBegan,
-    StageEnded,
 )
-from decorbench.ledger.stages import by_round
-from decorbench.ledger.undone import undone_places
-from decorbench.sandbox.spec import APP
+from decorbench.ledger.files import Store
+from decorbench.ledger.replay_steps import GeneratedFile, ReplayRound, replay_rounds
 
 #: Characters that would change when a script is read as text, or that a terminal would obey.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-#: A time or a random id.
-_STAMP = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}")
 #: A command that was killed while silent gets this long after its last call.
 _GRACE_SECONDS = 5.0
-_NO_REPLAY = "echo 'An agent CLI runs its own commands, so there is no replay.' >&2; exit 1\n"
 
 
-def replay_script(events: Sequence[Event]) -> str:
-    starts = [event for event in events if isinstance(event, CommandStarted)]
-    undone = undone_places(events)  # a script cannot put back the app and its database
-    (_, unstaged), *rounds = by_round([e for n, e in enumerate(events) if n not in undone])
-    if any(start.is_program for start in starts):
-        return _NO_REPLAY
-    if not starts and not rounds:
-        return "echo 'This trial ran no command through the bench.' >&2; exit 1\n"
+def replay_script(events: Sequence[Event], store: Store) -> str:
+    rounds = replay_rounds(events, store)
+    starts = [step.start for each in rounds for step in each.steps]
+    if not starts and not rounds[0].began:
+        return "echo 'This trial ran no command.' >&2\n"
     if all(start.is_script for start in starts) and len({start.text for start in starts}) == 1:
         return starts[0].text
     functions = Path(__file__).with_name("replay.bash").read_text()
-    stamped = _stamped_files(events)
-    stages = (_script_round(began, during, stamped) for began, during in rounds if began)
-    return "\n".join((functions, *_script_commands(unstaged, stamped), *stages))
+    return "\n".join((functions, *(line for each in rounds for line in _script_round(each))))
 
 
-def _script_round(began: StageBegan, events: Sequence[Event], stamped: Mapping[str, str]) -> str:
+def _script_round(own: ReplayRound) -> Iterator[str]:
     """Under a workflow, the script is run once for each round."""
-    lines = [f'if [[ "$BENCH_STAGE $BENCH_ROUND" == "{began.stage} {began.round}" ]]; then']
-    lines += _script_commands(events, stamped)
-    for end in events:
-        if isinstance(end, StageEnded) and end.report:
-            lines.append(f'printf %s {_quoted(end.report)} >"$BENCH_REPORT"')
-    return "\n".join((*lines, "exit", "fi\n"))
+    if began := own.began:
+        yield f'if [[ "$BENCH_STAGE $BENCH_ROUND" == "{began.stage} {began.round}" ]]; then'
+    yield from map(_finding, own.generated)
+    for step in own.steps:
+        if not step.is_undone:
+            yield _script_command(step.start, step.during)
+            yield from map(_finding, step.generated)
+            continue
+        # A script cannot put back the database, so it repeats only the calls that were counted.
+        for call in step.during:
+            if isinstance(call, CallStarted) and call.role == "generator" and call.repeat:
+                yield from [] if call.within else [f"undone {_quoted(call.repeat)}\n"]
+    if own.report:
+        yield f'printf %s {_quoted(own.report)} >"$BENCH_REPORT"'
+    if began:
+        yield "exit\nfi\n"
 
 
-def _script_commands(events: Sequence[Event], stamped: Mapping[str, str]) -> list[str]:
-    commands: list[tuple[CommandStarted, list[Event]]] = []
-    for event in events:
-        if isinstance(event, CommandStarted):
-            commands.append((event, []))
-        elif commands:
-            commands[-1][1].append(event)
-    lines: list[str] = []
-    for start, during in commands:
-        lines += (
-            f"now_named {_quoted(name)} {_quoted(glob)}"
-            for name, glob in stamped.items()
-            if name in start.text
-        )
-        lines.append(_script_command(start, during))
-    return lines
-
-
-def _stamped_files(events: Sequence[Event]) -> dict[str, str]:
-    """Each generated file's name that a replay will not give it again, with a glob for the file."""
-    paths = (path for e in events if isinstance(e, FilesChanged) and e.call for path in e.files)
-    return {
-        name: "*".join(map(glob_escape, _STAMP.split(f"{APP}/{path}")))
-        for path in paths
-        if _STAMP.search(name := posixpath.basename(path))
-    }
+def _finding(file: GeneratedFile) -> str:
+    words = (file.path, file.patterns[0], file.patterns[-1], *file.others)
+    return f"generated {' '.join(map(_quoted, words))}\n"
 
 
 def _script_command(start: CommandStarted, during: Sequence[Event]) -> str:

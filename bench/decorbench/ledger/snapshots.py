@@ -1,14 +1,11 @@
 """Takes snapshots of the app's own files, and never reads outside the app, even as it changes."""
 
-import ctypes
 import errno
-import fcntl
 import hashlib
 import os
 import re
 import stat
 import struct
-import termios
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +14,7 @@ from typing import NamedTuple
 from weakref import finalize
 
 from decorbench.ledger.files import Changes, FileEntry, Store, applied
+from decorbench.linux import fcntl, libc, termios
 
 #: One trial adds at most this many bytes to the store.
 STORE_LIMIT = 256 * 2**20
@@ -57,7 +55,6 @@ _UNREADABLE = (
     errno.EACCES,
 )
 _VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
-_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 # The event masks of <sys/inotify.h>.
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _OPEN = 0x2, 0x4, 0x8, 0x20
@@ -66,7 +63,6 @@ _OVERFLOW, _IS_FOLDER = 0x4000, 0x40000000
 # Opening counts as touching, because a write through mmap sends no event.
 _WATCHED_EVENTS = _MODIFY | _ATTRIB | _CLOSE_WRITE | _OPEN | _MOVED | _CREATE | _DELETE
 _EVENT_HEADER = struct.Struct("iIII")
-_libc = ctypes.CDLL(None)
 
 
 class DirEntry(NamedTuple):
@@ -234,7 +230,7 @@ class Inotify:
     """
 
     def __init__(self) -> None:
-        self._descriptor: int = _libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._descriptor: int = libc().inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
         self._prefixes: dict[int, str] = {}
         self._has_failed = self._descriptor < 0
         if not self._has_failed:
@@ -245,7 +241,7 @@ class Inotify:
 
     def watch_folder(self, folder: int, prefix: str) -> None:
         """Watch an open folder. Call this before listing it, so that no change is missed."""
-        watch = _libc.inotify_add_watch(
+        watch = libc().inotify_add_watch(
             self._descriptor, b"/proc/self/fd/%d" % folder, _WATCHED_EVENTS
         )
         self._has_failed |= watch < 0
@@ -299,7 +295,7 @@ def _is_folder(child: os.DirEntry[str]) -> bool:
 
 @contextmanager
 def _opened(name: str, folder: int | None, flags: int = 0) -> Iterator[int]:
-    descriptor = os.open(name, _FLAGS | flags, dir_fd=folder)
+    descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | flags, dir_fd=folder)
     try:
         yield descriptor
     finally:

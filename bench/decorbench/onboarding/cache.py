@@ -9,7 +9,10 @@ from pathlib import Path
 
 from decorbench.databases.registry import SERVERS
 from decorbench.errors import InputError
+from decorbench.output_log import OUTPUT_LOG
 from decorbench.paths import cache_root, locked, remove
+from decorbench.plan.plan import Plan
+from decorbench.records import digest
 
 #: The cache's folders, each with its description in `bench list`.
 KINDS = {
@@ -26,6 +29,7 @@ KINDS = {
     **{server.cache_kind: server.cache_description for server in SERVERS.values()},
     "proofs": "judges' proofs",
     "templates": "the compiled pages of a report",
+    "logs": "the output of the last `bench doctor` or `bench audit`",
     "starts": "tasks' starting apps",
     "task-proofs": "feature tasks' proofs",
     "pytest": "pytest, for their hidden tests",
@@ -38,6 +42,15 @@ _ENTRY = re.compile(r"((?:.+-)?[0-9a-f]{12,})(\.lock|\.use|\.draft)?")
 class Cleared:
     size: int
     in_use: int
+
+
+def new_log(plan: Plan) -> Path:
+    """A place for the log of a command that has no run's folder. It replaces the last one."""
+    folder = cache_root() / "logs" / digest(str(plan.home), plan.subject.name)[:24]
+    with suppress(OSError):  # building the decor will say what is wrong with the cache
+        remove(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / OUTPUT_LOG
 
 
 def sizes() -> dict[str, int]:

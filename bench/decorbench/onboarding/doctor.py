@@ -1,11 +1,9 @@
 """Tries every step of a run except the agent's, and continues after a fault wherever it can."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, product
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -17,23 +15,21 @@ from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge, known_asks
 from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.ledger import GeneratorCheck, open_generator_check
+from decorbench.ledger.ledger import open_generator_check
 from decorbench.onboarding import machine
+from decorbench.onboarding.cache import new_log
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
+from decorbench.output_log import logging_to
 from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
-from decorbench.plan.subject import Generator
 from decorbench.probes.catalog import is_ignored
 from decorbench.progress import Progress
 from decorbench.reporting.words import task_proof_line
 from decorbench.runs.planning import make_plan
-from decorbench.sandbox.sandbox import Result
 from decorbench.trials.control import untouched_app
+from decorbench.trials.generator_help import HelpAnswer, ask_each_for_help
 
 T = TypeVar("T")
-
-_NONSENSE = "zzyzx"
-_MOST_SPELLINGS = 4
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,10 @@ class Doctor:
         ]
         self._report(Finding("note", "model", machine.embedded_model()))
         if plan and all(prerequisites):
-            self._subject(plan, judges)
+            with logging_to(log := new_log(plan)):
+                self._subject(plan, judges)
+            if self._faults and log.exists():
+                self._report(Finding("note", "log", f"each step's whole output is in {log}"))
         elif plan:
             self._report(Finding("note", "subject", "not tried, until the faults above are mended"))
         return self._faults[0].exit if self._faults else Exit.COMPLETE
@@ -78,7 +77,7 @@ class Doctor:
             self._report(Finding("note", "config", text))
             return None
         project = self._try("config", partial(_open_project, config), None)
-        if project is None or not can_run:  # Reading a task's SQL prerequisites a sandbox.
+        if project is None or not can_run:  # Reading a task's SQL needs a sandbox.
             return None
         return self._try("config", partial(_make_plan, project, options), lambda p: _describe(p[0]))
 
@@ -104,13 +103,8 @@ class Doctor:
 
     def _generators(self, plan: Plan, decor: Decor) -> None:
         with open_generator_check(plan, decor) as generator_check:
-            named: dict[str, list[Generator]] = {}
-            for generator in plan.subject.generators:
-                named.setdefault(generator.name, []).append(generator)
-            tries = [
-                partial(_try_generator, generator_check, entries) for entries in named.values()
-            ]
-            found = [self._try("generator", attempt) for attempt in tries]
+            answers = ask_each_for_help(generator_check, plan.subject.generators).values()
+            found = [self._try("generator", partial(_require_help, each)) for each in answers]
             if all(found):
                 generator_check.observer.require_generators_found()
 
@@ -172,50 +166,7 @@ def _materialise(plan: Plan, decor: Decor) -> str:
     return "ran on the scaffolded app"
 
 
-def _try_generator(generator_check: GeneratorCheck, entries: Sequence[Generator]) -> str:
-    """Ask a generator for its help, to check that it is counted and accepts its `args`.
-
-    Aliases, and entries with the same name, are spellings of one generator. One must work.
-    """
-    faults = []
-    for generator in entries:
-        aliases = (word.split("|") for word in " ".join(generator.args).split())
-        for words in islice(product(*aliases), _MOST_SPELLINGS):
-            command = generator_check.help_command(generator, words)
-            if (fault := _generator_fault(generator_check, generator, words)) is None:
-                return f"`{command}` ran, and the ledger counted it"
-            faults.append(f"`{command}` {fault}")
-    raise InputError(faults[0])
-
-
-def _generator_fault(
-    generator_check: GeneratorCheck, generator: Generator, words: Sequence[str]
-) -> str | None:
-    def ask_for_help(words: Sequence[str]) -> Result:
-        command = generator_check.help_command(generator, words)
-        return generator_check.sandbox.run(command, seconds=generator_check.seconds)
-
-    first_event = len(generator_check.log.events)
-    result = ask_for_help(words)
-    if not (counted := generator_check.counted_since(first_event)):
-        return (
-            f"started no program that the ledger knows. It {result.describe()}\n"
-            "Correct `program`: a program on the app's PATH, or a file of the app."
-        )
-    if generator.name not in counted:
-        return f'was counted for the generator "{counted[0]}". Put the more precise one first.'
-    if not result.ok and "usage" not in result.output.lower():
-        return f"{result.describe()}\nCorrect `args`, or add what it lacks to `requires`."
-    for index, word in enumerate(words):
-        # Many programs print the same help after any word, so a nonsense word is the control.
-        control = ask_for_help((*words[:index], _NONSENSE, *words[index + 1 :]))
-        if not _recognises(word, result, control):
-            return f'answers as it does to nonsense, and never mentions "{word}". Correct `args`.'
-    return None
-
-
-def _recognises(word: str, result: Result, control: Result) -> bool:
-    if re.search(rf"(?<![\w:-]){re.escape(word)}(?![\w-]|:\w)", control.output):
-        return True
-    same = result.output.replace(word, _NONSENSE) == control.output.replace(word, _NONSENSE)
-    return result.ok and not (control.ok and same)
+def _require_help(answer: HelpAnswer) -> str:
+    if answer.fault:
+        raise InputError(f"`{answer.command}` {answer.fault}")
+    return f"`{answer.command}` ran, and the ledger counted it"

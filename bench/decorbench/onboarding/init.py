@@ -3,19 +3,26 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from decorbench.ecosystems.base import Framework
 from decorbench.ecosystems.registry import CUSTOM, shipped_ecosystems
 from decorbench.errors import InputError
+from decorbench.onboarding.github_workflow import github_workflow
+from decorbench.onboarding.registry_package import download_framework
+from decorbench.paths import SHIPPED
 
 CONFIG = "bench.toml"
 _WORKFLOW_FILE = ".github/workflows/bench.yml"
+_SCHEMAS = ".decorbench"
 _IGNORED = "reports/runs/"
 
 # Both a TODO_ key and its placeholder value are invalid, so no run can start with either.
 _UNFILLED = re.compile(r"\s*TODO_(\w+)\s*=.*")
 _MEANING = {
+    "ecosystem": "the registry's language: python, node or ruby",
+    "packages": "the framework's packages in that registry",
     "pack": "the commands that write the release's archives into $ARCHIVES",
     "install": "the commands that install those archives into $PREFIX",
     "scaffold": "the commands that make a new app",
@@ -30,8 +37,7 @@ version = 1
 
 [subject]
 name = {name}
-ecosystem = "{ecosystem}"
-source = "."  # packed as a release would pack it, with uncommitted edits
+{origin}
 
 {packages}
 
@@ -54,12 +60,17 @@ name = "generator"
 # The words that follow the program, in order; "a|b" for aliases. [] if every call generates.
 TODO_args = ""  # ["generate|g", "model"]
 
-# With a [subject.truth] table of examples, `bench truth` checks that their output really works.
+# `bench truth` checks that the release installs. With examples in [subject.truth], it also
+# checks that their output really works.
 
 [run]
 tasks = ["first"]  # `bench list` shows the shipped ones, on schemas that strangers wrote
 # database = "sqlite"  # postgres by default
 """
+_SOURCE = 'source = "."  # packed as a release would pack it, with uncommitted edits'
+_FROM_REGISTRY = """\
+TODO_ecosystem = ""  # "python"
+TODO_packages = ""  # ["acme==1.2"], or for "node", ["acme@1.2.0"]"""
 _REQUIRES = """\
 # Other packages that an app needs, such as a database driver.
 requires = []  # [{driver}]"""
@@ -92,106 +103,72 @@ CREATE TABLE mooring (
   nightly_fee NUMERIC(8, 2)
 );
 """
-GITHUB_WORKFLOW = """\
-# Measures the generators every night, and fails on a regression.
-# Set the repository variable DECORBENCH_SOURCE to what pip should install: a wheel's path or URL,
-# or git+URL@COMMIT. Hold it still, since other judges make a baseline incomparable.
-name: bench
-
-on:
-  schedule:
-    - cron: "17 3 * * *"
-  workflow_dispatch:
-
-permissions:
-  contents: read
-
-concurrency: bench
-
-jobs:
-  bench:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 300
-    env:
-      DECORBENCH_SOURCE: ${{ vars.DECORBENCH_SOURCE }}
-    steps:
-      - uses: actions/checkout@v6
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - uses: actions/setup-node@v6
-        with:
-          node-version: "22"
-
-      - name: Install the sandbox and the database
-        run: |
-          sudo apt-get update -qq
-          sudo apt-get install -qq --yes --no-install-recommends bubblewrap postgresql
-          # Ubuntu refuses the user namespaces that the sandbox is made of.
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-
-      - name: Restore the model, the judges' proofs and the decor
-        uses: actions/cache@v5
-        with:
-          path: |
-            ~/.cache/decorbench
-            ~/.cache/pip
-            ~/.npm
-          key: bench-${{ runner.os }}-${{ hashFiles('bench.toml', 'bench-baseline.json') }}
-          restore-keys: bench-${{ runner.os }}-
-
-      - name: Install decorbench
-        run: |
-          python -m venv "$RUNNER_TEMP/bench"
-          "$RUNNER_TEMP/bench/bin/pip" install "${DECORBENCH_SOURCE:?Set this repository variable}"
-
-      # Until a baseline is committed, this only measures. To accept one, download the
-      # artifact and run `bench baseline` on its folder.
-      - name: Measure
-        timeout-minutes: 280
-        run: |
-          gate=()
-          if [[ -e bench-baseline.json ]]; then gate=(--baseline bench-baseline.json); fi
-          "$RUNNER_TEMP/bench/bin/bench" run --trials 10 "${gate[@]}" --out "$RUNNER_TEMP/run"
-
-      - name: Show the report in the job summary
-        if: always()
-        run: |
-          if [[ -e $RUNNER_TEMP/run/report.md ]]; then
-            cat "$RUNNER_TEMP/run/report.md" >> "$GITHUB_STEP_SUMMARY"
-          fi
-
-      - name: Keep the report and its evidence
-        if: always()
-        uses: actions/upload-artifact@v7
-        with:
-          name: bench-${{ github.run_number }}-${{ github.run_attempt }}
-          path: ${{ runner.temp }}/run
-"""
 
 
-def initialise(root: Path, *, with_workflow: bool = False) -> Iterator[str]:
+@dataclass(frozen=True)
+class InitOptions:
+    #: A package in a registry, to measure in place of a checkout.
+    package: str | None = None
+    ecosystem: str | None = None
+    with_workflow: bool = False
+    with_schemas: bool = False
+
+
+def initialise(root: Path, options: InitOptions) -> Iterator[str]:
     """Write the files that are missing, and yield a line about each step."""
     files: dict[str, str] = {}
     if (root / CONFIG).exists():
         yield f"Kept {CONFIG}, which was already there."
-    else:
-        framework, *others = detect_frameworks(root)
+    elif options.package or _has_code(root):
+        framework, *others = (
+            [download_framework(options.package, options.ecosystem)]
+            if options.package
+            else detect_frameworks(root)
+        )
         yield from _describe_guesses(framework, others)
-        files = {CONFIG: _config(framework)}
-        if not (root / "tasks/first").exists():
-            files |= {"tasks/first/task.toml": _TASK, "tasks/first/schema.sql": _SCHEMA}
-            for name, text in framework.ecosystem.task_ignore_files().items():
-                files[f"tasks/first/{name}"] = text
-    if with_workflow:
-        files[_WORKFLOW_FILE] = GITHUB_WORKFLOW
+        origin = f"packages = [{_quoted(options.package)}]" if options.package else _SOURCE
+        files = {CONFIG: _config(framework, f'ecosystem = "{framework.ecosystem.name}"\n{origin}')}
+        ignoring = {} if options.package else framework.ecosystem.task_ignore_files()
+        files |= _first_task(root, ignoring)
+    else:
+        yield "This folder holds no checkout, so the framework will come from a registry."
+        yield "`bench init PACKAGE` would have filled in more."
+        unknown = Framework(shipped_ecosystems()["python"], root.name, {}, ())
+        files = {CONFIG: _config(unknown, _FROM_REGISTRY)} | _first_task(root, {})
+    if options.with_workflow:
+        files[_WORKFLOW_FILE] = github_workflow()
+    if options.with_schemas:
+        files = _with_schemas(files)
     try:
         yield from (_create(root, name, text) for name, text in files.items())
         yield from _ignore_runs(root / ".gitignore")
     except OSError as error:
         raise InputError(f"cannot write {error.filename}: {error.strerror}.") from None
+
+
+def _has_code(root: Path) -> bool:
+    return any(root.glob("[!.]*"))
+
+
+def _first_task(root: Path, more: dict[str, str]) -> dict[str, str]:
+    files = {"task.toml": _TASK, "schema.sql": _SCHEMA, **more}
+    exists = (root / "tasks/first").exists()
+    return {} if exists else {f"tasks/first/{name}": text for name, text in files.items()}
+
+
+def _with_schemas(files: dict[str, str]) -> dict[str, str]:
+    """Editors find a TOML file's schema by a comment on its first line."""
+    files = dict(files)
+    for name, schema in (
+        (CONFIG, "bench.schema.json"),
+        ("tasks/first/task.toml", "task.schema.json"),
+    ):
+        files[f"{_SCHEMAS}/{schema}"] = (SHIPPED / "reports" / schema).read_text(encoding="utf-8")
+        if name in files:
+            files[name] = (
+                f"#:schema {'../' * name.count('/') or './'}{_SCHEMAS}/{schema}\n{files[name]}"
+            )
+    return files
 
 
 def detect_frameworks(root: Path) -> list[Framework]:
@@ -225,14 +202,14 @@ def _describe_guesses(framework: Framework, others: list[Framework]) -> Iterator
         yield f"  program    {program} (in {framework.programs[program]}{also})"
 
 
-def _config(framework: Framework) -> str:
+def _config(framework: Framework, origin: str) -> str:
     program = _program(framework)
     command = program or _name(framework)
     driver = framework.ecosystem.file.example_driver
     scaffolder = next((name for name in framework.programs if name.startswith("create-")), None)
     return _CONFIG_TEMPLATE.format(
         name=_quoted(_name(framework)),
-        ecosystem=framework.ecosystem.name,
+        origin=origin,
         packages=_REQUIRES.format(driver=_quoted(driver)) if driver else _PACK_AND_INSTALL,
         scaffold=_quoted(f"{scaffolder} ." if scaffolder else f"{command} new ."),
         materialise=_quoted(f"{command} migrate"),

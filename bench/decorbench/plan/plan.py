@@ -75,6 +75,9 @@ class Plan:
     decor_folders: tuple[Path, ...]
     #: The bench's own tasks, judges and reports, which no decor shows.
     secrets: tuple[Path, ...]
+    #: The project's bench.toml, and the workflow's file if it was given by its path.
+    config: Path | None = None
+    workflow_file: Path | None = None
 
     @property
     def source(self) -> Path | None:

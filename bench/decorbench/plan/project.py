@@ -74,7 +74,8 @@ class FoundSubject:
 class Project:
     root: Path
     config: Config
-    has_config: bool
+    #: It is None where there is no bench.toml.
+    file: Path | None
     #: The ecosystem of the project's own subject.
     ecosystem: Ecosystem | None = None
 
@@ -82,11 +83,15 @@ class Project:
     def open(cls, path: Path | None) -> "Project":
         """The project of this bench.toml, or else of the current folder."""
         if path is None and not Path(CONFIG).exists():
-            return cls(Path.cwd(), Config(), has_config=False)
+            return cls(Path.cwd(), Config(), None)
         path = (path or Path(CONFIG)).absolute()
         root = path.parent.resolve()
         config, ecosystem = _read_config(path, (SHIPPED / "decors", root / "decors"))
-        return cls(root, config, True, ecosystem)
+        return cls(root, config, path, ecosystem)
+
+    @property
+    def has_config(self) -> bool:
+        return self.file is not None
 
     def folders(self, kind: str) -> tuple[Path, ...]:
         """Where decors, judges or tasks are kept: the shipped ones, then the author's."""

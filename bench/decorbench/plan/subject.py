@@ -50,6 +50,8 @@ class Subject:
     install: tuple[str, ...] = ()
     #: Programs of this machine that the app needs, beyond its ecosystem's.
     toolchain: tuple[Word, ...] = ()
+    #: The author's variables that `pack`, `install` and `scaffold` get. No trial gets them.
+    pass_env: tuple[Word, ...] = ()
     scaffold: tuple[str, ...] = ()
     materialise: tuple[str, ...] = ()
     serve: str | None = None
@@ -154,6 +156,9 @@ def _check_paths(subject: Subject, document: Document) -> None:
 
 def _check_environment(subject: Subject, document: Document) -> None:
     parts = [part.name for part in fields(Address)]
+    for index, name in enumerate(subject.pass_env):
+        if not name.isidentifier():  # it is not repeated here, since it may hold a value
+            raise document.error(("subject", "pass_env", index), "give a variable's name alone.")
     for name, value in subject.env.items():
         if not name.isidentifier():
             raise document.error(("subject", "env", name), "not a variable's name.")

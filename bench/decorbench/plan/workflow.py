@@ -74,10 +74,8 @@ def find_workflow(
     name: str | None, decor_folders: Sequence[Path], subject: Subject, tasks: Sequence[FoundTask]
 ) -> Workflow:
     name = (name or DEFAULT).strip()
-    if "/" in name or name.lower().endswith(".toml"):
-        workflow = load_workflow(Path(name).expanduser())
-    else:
-        workflow = load_workflow(look_up("workflow", name, list_workflows(decor_folders)))
+    file = workflow_file(name) or look_up("workflow", name, list_workflows(decor_folders))
+    workflow = load_workflow(file)
     untested = [found.task.name for found in tasks if not (found.task.test or subject.test)]
     if workflow.runs_tests and untested:
         raise InputError(
@@ -86,6 +84,12 @@ def find_workflow(
             '  test = "python -m pytest --junitxml $JUNIT"'
         )
     return workflow
+
+
+def workflow_file(name: str | None) -> Path | None:
+    """The file that --workflow gives, or None if it gives a name."""
+    name = (name or "").strip()
+    return Path(name).expanduser() if "/" in name or name.lower().endswith(".toml") else None
 
 
 def load_workflow(path: Path) -> Workflow:

@@ -11,7 +11,8 @@ from typing import Any
 
 from decorbench.databases.base import Database
 from decorbench.databases.registry import DATABASES, Engine
-from decorbench.errors import DecorError, last_lines
+from decorbench.errors import DecorError, announces_error, error_and_ending, error_line
+from decorbench.output_log import STEP_BYTES, log_step
 from decorbench.sandbox.programs import ISOLATED_PYTHON
 from decorbench.sandbox.sandbox import Result, Sandbox
 from decorbench.schema.shape import Schema
@@ -104,6 +105,17 @@ class Server:
 
 
 @dataclass(frozen=True)
+class Building:
+    """What `materialise` did."""
+
+    #: How it failed.
+    error: str | None = None
+    #: Sentences on an error that it printed, or that the database logged, though it exited 0.
+    printed_error: str | None = None
+    logged_error: str | None = None
+
+
+@dataclass(frozen=True)
 class App:
     """A fresh copy of the final app, with an empty database at $DATABASE_URL."""
 
@@ -121,15 +133,30 @@ class App:
 
     def run(self, command: str, *, seconds: float = 120, keep: int = 64_000) -> Result:
         """Run bash text in the app's root. No `cd` or `export` carries over to the next."""
+        bash = f"bash -c {shlex.quote(command)}"
+        return self.sandbox.run(bash, seconds=seconds, keep=keep, step=command)
+
+    def run_unlogged(self, command: str, *, seconds: float = 120, keep: int = 64_000) -> Result:
+        """Like `run`, for output that no run's folder may hold, or that would only be noise."""
         return self.sandbox.run(f"bash -c {shlex.quote(command)}", seconds=seconds, keep=keep)
 
     def build(self, *, seconds: float = 120) -> str | None:
         """Create the app's tables. Returns how that failed, or None."""
+        return self.watch_build(seconds=seconds).error
+
+    def watch_build(self, *, seconds: float) -> Building:
+        printed = logged = None
         for command in self.materialise:
-            result = self.run(command, seconds=seconds)
+            result = self.run(command, seconds=seconds, keep=STEP_BYTES)
+            if errors := self.sandbox.server_errors:
+                logged = f"{self.database.title} logged: {errors[-1].splitlines()[0][:400]}"
             if not result.ok:
-                return f"`{command}` {result.describe()}"
-        return None
+                # A migrator may swallow the database's reason.
+                reason = f"\n  {logged}" if errors and not announces_error(result.output) else ""
+                return Building(f"`{command}` {result.describe()}{reason}")
+            if printed is None and announces_error(result.output):
+                printed = f"`{command}` exited 0, and printed: {error_line(result.output)[:400]}"
+        return Building(None, printed, logged)
 
     def credentials(self, *, seconds: float = 120) -> dict[str, str]:
         """The headers that the subject's `sign_in` prints. There are none where it fails."""
@@ -147,13 +174,17 @@ class App:
         files = f"/tmp/.serve-{port}"
         start = _START.format(port=port, files=files, serve=shlex.quote(self.serve))
         try:
-            started = self.run(start, seconds=seconds)
+            started = self.run_unlogged(start, seconds=seconds)
             if not started.ok:
                 exited = started.ending == "exited"
                 how = f"exited {started.exit_code}" if exited else f"was silent for {seconds:g} s"
                 how = f"hit its {started.ending}" if started.is_over_limit else how
-                log = last_lines(self.run(f"tail -c 8000 {files}.log").output)
+                log = error_and_ending(self._read(f"{files}.log"))
                 raise AppError(f"the app did not start on $PORT: `{self.serve}` {how}:\n{log}")
             yield Server(self.sandbox, port)
         finally:
-            self.run(f'kill -KILL -- "-$(cat {files}.pid)"')
+            self.run_unlogged(f'kill -KILL -- "-$(cat {files}.pid)"')
+            log_step(self.serve, "the server was stopped", self._read(f"{files}.log"))
+
+    def _read(self, path: str) -> str:
+        return self.run_unlogged(f"cat {path}", keep=STEP_BYTES).output

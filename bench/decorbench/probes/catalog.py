@@ -27,11 +27,14 @@ class Built:
     round_trips: tuple[RoundTrip, ...] | None = None
     #: Recorded only if the database held rows before the app was built.
     rows: dict[str, tuple[Row, ...]] = field(default_factory=dict)
+    #: As in `Building`.
+    printed_error: str | None = None
+    logged_error: str | None = None
 
 
 def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> Built:
-    if error := app.build(seconds=seconds):
-        return Built(None, error)
+    if (building := app.watch_build(seconds=seconds)).error:
+        return Built(None, building.error)
     try:
         schema = read_catalog(app.sandbox, app.engine)
         disagreements = recount_database(app.sandbox, app.engine, schema)
@@ -41,6 +44,8 @@ def probe_catalog(app: App, ignore_tables: Sequence[str], *, seconds: float) -> 
     return Built(
         replace(schema, tables=tables),
         disagreements=tuple(d for d in disagreements if not is_ignored(d.table, ignore_tables)),
+        printed_error=building.printed_error,
+        logged_error=building.logged_error,
     )
 
 

@@ -88,7 +88,7 @@ def run_hidden(
             (exchange / "settings.json").open() as settings,
         ):
             with open_app(SandboxSpec(mounts)) as app:
-                result = app.run(_command(app), seconds=seconds)
+                result = app.run_unlogged(_command(app), seconds=seconds)  # it shows the tests
             events = list(_signed_events(report.read(_REPORT_LIMIT), key))
             began = os.fstat(settings.fileno()).st_nlink == 0  # the runner deletes this file
     if not began and result.ending == "exited":

@@ -66,7 +66,7 @@ def insert_row(app: App, table: str, row: Row) -> str:
 
 def stored_rows(app: App, table: str) -> list[Row]:
     """Read a table's rows without the app's help. Raises AppError if they cannot be read."""
-    result = app.run(app.database.select_command(table), keep=ROWS_LIMIT)
+    result = app.run_unlogged(app.database.select_command(table), keep=ROWS_LIMIT)
     if result.ok:
         with suppress(ValueError):
             return list(json.loads(result.output))

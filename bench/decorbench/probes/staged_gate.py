@@ -34,6 +34,7 @@ def run_check(sandbox: Sandbox, check: GateCheck, *, seconds: float) -> CheckRun
         f"bash -e -o pipefail -c {shlex.quote(check.run)}",
         seconds=limit,
         keep=_OUTPUT_KEPT,
+        step=check.run,
     )
     cases = read_cases(report_at(sandbox, junit) or b"")
     passed = sum(case.outcome == "passed" for case in cases or ())

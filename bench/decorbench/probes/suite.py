@@ -65,7 +65,8 @@ class Suite:
 def run_suite(sandbox: Sandbox, command: str, *, seconds: float) -> Suite:
     """Run `command` in the app's root, with $JUNIT naming the file that it must write."""
     path = f"/tmp/junit-{secrets.token_hex(8)}.xml"
-    result = sandbox.run(f"JUNIT={path} bash -c {shlex.quote(command)}", seconds=seconds)
+    bash = f"JUNIT={path} bash -c {shlex.quote(command)}"
+    result = sandbox.run(bash, seconds=seconds, step=command)
     if result.ending != "exited":
         timed_out = result.ending == "time limit"
         return Suite((), f"the tests {result.describe()}", None, result.output, timed_out)

@@ -36,7 +36,9 @@ def _element(suite: Suite) -> Element:
     for case in suite.cases:
         testcase = SubElement(element, "testcase", classname=suite.name, name=case.name)
         if case.result:
-            SubElement(testcase, case.result, message=case.message).text = case.details
+            # GitLab shows an element's text, and not its message.
+            text = "\n".join(filter(None, (case.message, case.details)))
+            SubElement(testcase, case.result, message=case.message).text = text
         elif case.message:
             SubElement(testcase, "system-out").text = case.message
     return element

@@ -24,7 +24,7 @@ from decorbench.reporting.document import (
     phrase,
     toned,
 )
-from decorbench.text import counted
+from decorbench.text import counted, some
 
 #: For each verdict, the gravest first: its label in the list, its text in the table, and its tone.
 _VERDICTS: dict[TruthVerdict, tuple[str, str, Tone]] = {
@@ -40,8 +40,6 @@ _EXITS = {
     Exit.INCOMPLETE: "Incomplete",
     Exit.REFUSED: "Refused",
 }
-#: Only the last lines of a program's output are shown. truth.json has more.
-_MOST_DETAILS = 6
 
 
 @dataclass(frozen=True)
@@ -74,6 +72,9 @@ class TruthDocument(Document):
         table = Table([phrase(name) for name in ("Example", "Database", *_COLUMNS)], rows)
         yield Section("", [toned(self.title, "strong") if brief else "", table if rows else ""])
         yield Section("", [Entries(list(map(_entry, _remarks(self._result))), layout="lines")])
+        failed = [t.log for t in self._result.trials if any(c.verdict == "fail" for c in t.checks)]
+        if logs := list(filter(None, failed)):
+            yield Section("", [phrase("Each step's whole output is in {}.", Code(some(logs, 3)))])
 
     def suites(self) -> Iterator[Suite]:
         result = self._result
@@ -133,7 +134,7 @@ def _entry(remark: _Remark) -> Entry:
     # A reason puts each command between backticks, and a command must stay in one piece.
     pieces = enumerate(re.split("`([^`]*)`", f"{remark.place}: {remark.reason}"))
     parts = tuple(Code(text, is_command=True) if index % 2 else text for index, text in pieces)
-    details = [Code(line) for line in remark.details[-_MOST_DETAILS:]]
+    details = [Code(line) for line in remark.details]
     return Entry(label, Phrase("{}" * len(parts), parts, tone), details)
 
 

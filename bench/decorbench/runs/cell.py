@@ -22,7 +22,7 @@ from decorbench.plan.task import Task
 from decorbench.plan.workflow import Workflow
 from decorbench.progress import Progress
 from decorbench.runs.conclusion import attempts_set_aside, conclude, unjudged
-from decorbench.runs.folder import RunFolder, Schedule, Shard
+from decorbench.runs.folder import Origin, RunFolder, Schedule, Shard
 from decorbench.runs.result_store import TrialResultStore
 from decorbench.runs.resuming import StoredRun
 from decorbench.runs.statement import (
@@ -109,7 +109,12 @@ class Cell:
         baseline = spec.gate.baseline or (stored.schedule.terms.baseline if stored else None)
         terms = replace(spec.gate, baseline=baseline)
         self.schedule = Schedule(
-            self.tasks, self.plan.trials, terms=terms, seed=self.plan.seed, shard=spec.shard
+            self.tasks,
+            self.plan.trials,
+            terms=terms,
+            seed=self.plan.seed,
+            shard=spec.shard,
+            origin=Origin.of(self.plan),
         )
         self.report = replace(self.report, shard=str(spec.shard) if spec.shard else None)
         self._progress = progress
@@ -125,7 +130,8 @@ class Cell:
         plan = self.plan
         with self._progress.task("Proving the judges", None):
             self.report = replace(self.report, proofs=require_proofs(self.judges))
-        self.decor = decor = build_decor(plan, self._progress, build_inputs)
+        with self.folder.logging_decor():
+            self.decor = decor = build_decor(plan, self._progress, build_inputs)
         with self._progress.task("Auditing the decor", None):
             audit = audit_decor(plan, decor)
         judges = judges_fingerprint(self.judges)

@@ -1,12 +1,11 @@
 """A run's folder: its report, its tasks, its archives and each trial's evidence."""
 
-import fcntl
 import os
 import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import count, product, takewhile
@@ -17,7 +16,10 @@ from decorbench import records
 from decorbench.comparing.gate import GateConfig
 from decorbench.errors import InputError
 from decorbench.ledger.files import Store
+from decorbench.linux import fcntl
+from decorbench.output_log import DECOR_LOG, naming_log
 from decorbench.paths import remove
+from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.reporting.formats import files, write_formats
 from decorbench.scoring.matrix import Matrix
@@ -60,6 +62,25 @@ class Shard:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a run's project was, so that a trial can be repeated from any folder."""
+
+    config: str | None = None
+    #: Each task's folder, by its name.
+    tasks: dict[str, str] = field(default_factory=dict)
+    #: It is None for a workflow that was given by its name.
+    workflow: str | None = None
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Origin":
+        tasks = {found.task.name: str(found.folder) for found in plan.tasks}
+        config, workflow = (
+            str(f.absolute()) if f else None for f in (plan.config, plan.workflow_file)
+        )
+        return cls(config, tasks, workflow)
+
+
+@dataclass(frozen=True)
 class Schedule:
     """The contents of run.json: what the run set out to do."""
 
@@ -75,6 +96,7 @@ class Schedule:
     #: What third parties changed before the run was resumed, or between its machines.
     drift: tuple[str, ...] = ()
     shard: Shard | None = None
+    origin: Origin | None = None
 
     def places(self) -> list[tuple[str, int]]:
         """The task and the number of each trial, in the report's order."""
@@ -145,6 +167,9 @@ class RunFolder:
         finally:
             os.close(descriptor)
 
+    def logging_decor(self) -> AbstractContextManager[None]:
+        return naming_log(self.path / DECOR_LOG, f"{DECOR_LOG}, in the run's folder")
+
     def cells(self) -> list["RunFolder"]:
         """The folder of each cell. A run with a single cell keeps it in its own folder."""
         return self.cell_folders() or [self]
@@ -165,7 +190,7 @@ class RunFolder:
         for cell in reversed(self.cell_folders()):
             cell.discard()
         self._remove_drafts()
-        for name in (*_SHOWN, "report.json", "archives", "trials", "run.json"):
+        for name in (*_SHOWN, "report.json", DECOR_LOG, "archives", "trials", "run.json"):
             remove(self.path / name)
 
     def discard(self) -> None:

@@ -15,6 +15,7 @@ from decorbench.judging.judges import Judge
 from decorbench.kinds.judges import judges_for
 from decorbench.kinds.registry import kind_of
 from decorbench.ledger.files import FileEntry
+from decorbench.output_log import DECOR_LOG
 from decorbench.paths import remove
 from decorbench.runs.conclusion import RunResult, conclude
 from decorbench.runs.folder import RunFolder, Schedule, Shard
@@ -144,6 +145,8 @@ def _join(
         check_baseline(terms, report, first.schedule.trials)
     for part in parts:
         _copy(part, out)
+    if (log := first.folder.path / DECOR_LOG).is_file() and not log.is_symlink():
+        shutil.copyfile(log, out.path / DECOR_LOG)
     out.keep_archives(first.folder.path / "archives")
     out.save_schedule(replace(first.schedule, shard=None, terms=terms, drift=tuple(_drift(parts))))
     out.save_report(report := conclude(report, out, judges, terms))

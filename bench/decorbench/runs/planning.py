@@ -15,7 +15,7 @@ from decorbench.plan.plan import Plan, RunOptions, load_decor
 from decorbench.plan.project import CONFIG, DEFAULT_SUBJECT, Project, look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask, is_for
-from decorbench.plan.workflow import find_workflow
+from decorbench.plan.workflow import find_workflow, workflow_file
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ def make_plan(project: Project, options: RunOptions, known_asks: Collection[str]
         workflow=find_workflow(options.workflow, project.folders("decors"), subject, tasks),
         decor_folders=project.folders("decors"),
         secrets=(*own, *(path for task in tasks for path in (task.folder, task.answer))),
+        config=project.file,
+        workflow_file=workflow_file(options.workflow),
     )
 
 

@@ -9,6 +9,7 @@ from decorbench.faults import undisturbed
 from decorbench.kinds.base import Result, TaskKind
 from decorbench.ledger.events import read_log
 from decorbench.log import timed
+from decorbench.output_log import OUTPUT_LOG, log_heading, logging_to
 from decorbench.trials.control import require_countable_generators
 from decorbench.trials.evidence import SealedTrial, TrialRecord
 from decorbench.trials.spec import TrialSpec
@@ -22,10 +23,11 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
     folder.begin(trial.task.prompt.text)
     record, fault = None, None
     try:
-        undisturbed(partial(require_countable_generators, trial.plan, trial.decor))
-        attempt = partial(_work_and_probe, kind, trial)
-        # A script does the same again at no cost. A model's second try would be another sample.
-        record = undisturbed(attempt) if trial.agent.instrument.scripted else attempt()
+        with logging_to(folder.path / OUTPUT_LOG):
+            undisturbed(partial(require_countable_generators, trial.plan, trial.decor))
+            attempt = partial(_work_and_probe, kind, trial)
+            # A script does the same again at no cost. A model's second try would be another sample.
+            record = undisturbed(attempt) if trial.agent.instrument.scripted else attempt()
     except DecorError as raised:  # not the agent's fault, so the trial is sealed as not judgeable
         fault = raised
     with timed(f"{name}: sealing"):
@@ -42,8 +44,10 @@ def _work_and_probe(kind: TaskKind[Result], trial: TrialSpec) -> TrialRecord:
     name = trial.folder.path.name
     with kind.fresh_app(trial) as copy:
         with timed(f"{name}: the agent's work"):
+            log_heading("The agent's work")
             work = run_agent(trial, copy)
         with timed(f"{name}: probing"):
+            log_heading("Probing the app that it left")
             return undisturbed(partial(kind.probe, trial, work))
 
 

@@ -1,7 +1,7 @@
 """`bench truth`: on each database, builds and audits the decor, and tries each example."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from decorbench.decor.build import Decor, build_decor
 from decorbench.document import read_text
 from decorbench.errors import INTERRUPTED, DecorError, InputError, RefusalError
 from decorbench.kinds.truth.evidence import Exercise
-from decorbench.kinds.truth.exercises import of_examples, of_guide
+from decorbench.kinds.truth.exercises import alone, of_examples, of_guide
 from decorbench.kinds.truth.kind import TruthKind
-from decorbench.kinds.truth.result import FILE, TruthCheck, TruthResult
+from decorbench.kinds.truth.release import release_failure, without_example
+from decorbench.kinds.truth.result import FILE, TruthCheck, TruthResult, TruthTrial
 from decorbench.kinds.truth.verdicts import judge_again
 from decorbench.ledger.files import Store
+from decorbench.output_log import DECOR_LOG
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Subject
 from decorbench.plan.truth import GUIDE
@@ -34,8 +36,7 @@ def find_truth(
     plan: Plan, databases: Sequence[Engine], folder: RunFolder, progress: Progress
 ) -> TruthResult:
     """Once a trial has begun, it leaves a result however it ends."""
-    subject = replace(plan.subject, requires=plan.subject.requires + plan.subject.truth.requires)
-    plan = replace(plan, subject=subject, tasks=())
+    plan, subject = replace(plan, tasks=()), plan.subject
     result = TruthResult(
         describe_subject(plan, None),
         DecorStatement(plan.decor_name, plan.decor.description),
@@ -43,22 +44,23 @@ def find_truth(
         subject.databases,
         __version__,
         datetime.now(UTC).isoformat(timespec="seconds"),
-        checks=tuple(_without_example(subject)),
+        checks=tuple(_lacking_example(subject)),
     )
+    trials = _Trials(plan, folder, progress, result)
     try:
-        for database in databases:
-            for later in _on_database(replace(plan, database=database), result, folder, progress):
-                result = later
+        with folder.logging_decor():
+            trials.run(databases)
+        result = trials.result
     except InputError:
-        if not result.trials:
+        if not trials.result.trials:
             folder.discard()  # so that the mended command can have the same --out
         raise
     except RefusalError as refusal:
-        result = replace(result, status="refused", cause=str(refusal))
+        result = replace(trials.result, status="refused", cause=str(refusal))
     except DecorError as fault:
-        result = replace(result, cause=str(fault))
+        result = replace(trials.result, cause=str(fault))
     except KeyboardInterrupt:
-        result = replace(result, cause=INTERRUPTED)
+        result = replace(trials.result, cause=INTERRUPTED)
     result = result.concluded()
     records.save(folder.path / FILE, result)
     write_formats(result, folder.path)
@@ -72,33 +74,79 @@ def stored_truth(folder: Path) -> TruthResult:
     return replace(result, trials=tuple(trials)).concluded()
 
 
-def _on_database(
-    plan: Plan, result: TruthResult, folder: RunFolder, progress: Progress
-) -> Iterator[TruthResult]:
-    """The result so far, each time that there is more of it."""
-    exercises = of_examples(plan.subject)
-    decor = build_decor(plan, progress)
-    with progress.task("Auditing the decor", None):
-        audit = audit_decor(plan, decor)
-    stated = describe_decor(plan, decor, audit)
-    yield (result := replace(result, decor=stated, subject=describe_subject(plan, decor)))
-    audit.require_sources_unreachable()
-    guide = _guide(plan, decor)
-    if isinstance(guide, Exercise):
-        exercises.append(guide)
-    elif guide not in result.checks:
-        yield (result := replace(result, checks=(*result.checks, guide)))
-    kind = TruthKind()
-    for exercise in exercises:
+@dataclass
+class _Trials:
+    """Runs the trials, and holds the result so far."""
+
+    plan: Plan
+    folder: RunFolder
+    progress: Progress
+    result: TruthResult
+
+    def run(self, databases: Sequence[Engine]) -> None:
+        subject, examples = self.plan.subject, of_examples(self.plan.subject)
+        with_tools = replace(subject, requires=subject.requires + subject.truth.requires)
+        for database in databases:
+            users, users_decor = replace(self.plan, database=database), None
+            plan = replace(users, subject=with_tools)
+            # The check's own packages could hide a fault, so a user's decor is tried too.
+            if database == databases[0] or not examples or plan == users:
+                if (users_decor := self._users_decor(users)) is None:
+                    return
+                self._add(without_example(users, users_decor))
+            decor = users_decor if users_decor and plan == users else self._audited(plan)
+            for exercise in examples:
+                tried = self._try(exercise, plan, decor)
+                if (
+                    users_decor
+                    and plan != users
+                    and "fail" not in {c.verdict for c in tried.checks}
+                ):
+                    self._try(alone(exercise), users, users_decor)
+            if isinstance(guide := _guide(plan, decor), Exercise):
+                self._try(guide, plan, decor)
+            else:
+                self._add([guide])
+
+    def _users_decor(self, plan: Plan) -> Decor | None:
+        """It is None, with a failed check, if the subject's release gives no decor."""
+        try:
+            return self._audited(plan)
+        except DecorError as fault:
+            if (failed := release_failure(fault, plan, self.progress)) is None:
+                raise
+            where = f"Each step's whole output is in {DECOR_LOG}."
+            self._add([replace(failed, details=(*failed.details, where))])
+            return None
+
+    def _audited(self, plan: Plan) -> Decor:
+        decor = build_decor(plan, self.progress)
+        with self.progress.task("Auditing the decor", None):
+            audit = audit_decor(plan, decor)
+        stated = describe_decor(plan, decor, audit)
+        self.result = replace(self.result, decor=stated, subject=describe_subject(plan, decor))
+        audit.require_sources_unreachable()
+        return decor
+
+    def _add(self, checks: Iterable[TruthCheck]) -> None:
+        known = {check.id: check for check in self.result.checks}
+        for check in checks:
+            if check.id not in known or check.verdict == "fail":
+                known[check.id] = check
+        self.result = replace(self.result, checks=tuple(known.values()))
+
+    def _try(self, exercise: Exercise, plan: Plan, decor: Decor) -> TruthTrial:
+        kind, folder = TruthKind(), self.folder
         evidence = TrialFolder(
             folder.path / f"trials/{exercise.name}-{plan.database}", folder.store
         )
-        with progress.task(f"{exercise.name}, on {plan.database}", None):
+        with self.progress.task(f"{exercise.name}, on {plan.database}", None):
             tried = run_trial(kind, kind.trial_of(exercise, plan, decor, evidence))
-        yield (result := replace(result, trials=(*result.trials, tried)))
+        self.result = replace(self.result, trials=(*self.result.trials, tried))
+        return tried
 
 
-def _without_example(subject: Subject) -> Iterator[TruthCheck]:
+def _lacking_example(subject: Subject) -> Iterator[TruthCheck]:
     tried = {example.generator for example in subject.truth.examples}
     for name in dict.fromkeys(generator.name for generator in subject.generators):
         if name not in tried:

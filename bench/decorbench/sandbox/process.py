@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _MOST_LINKS = 40
-_WRITE_WITHOUT_BLOCKING = os.O_WRONLY | os.O_NONBLOCK
 _EPOLL_ENTRY = re.compile(r"tfd: *(\d+) events: *(\w+)")
 
 
@@ -104,7 +103,7 @@ class Process:
             return False
         with (
             suppress(OSError),
-            os.fdopen(os.open(self._path("fd/1"), _WRITE_WITHOUT_BLOCKING), "wb") as pipe,
+            os.fdopen(os.open(self._path("fd/1"), os.O_WRONLY | os.O_NONBLOCK), "wb") as pipe,
         ):
             watch = select.poll()
             watch.register(pipe, select.POLLOUT)

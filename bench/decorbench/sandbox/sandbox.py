@@ -8,25 +8,26 @@ import select
 import signal
 import subprocess
 import sys
-import termios
 import time
-import tty
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from decorbench.errors import DecorError, RefusalError, error_line, last_lines
+from decorbench.errors import DecorError, RefusalError, error_and_ending, last_lines
 from decorbench.faults import DisturbedError
+from decorbench.linux import termios, tty
 from decorbench.log import timed
+from decorbench.output_log import STEP_BYTES, Excerpt, is_logging, log_step
 from decorbench.paths import scratch
 from decorbench.sandbox.disturbances import Disturbances, kill_filter
 from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.process_group import group_that_ends_with_bench
+from decorbench.sandbox.server_log import ServerLog
 from decorbench.sandbox.spec import HOME, ROOT, Mount, SandboxSpec
-from decorbench.sandbox.terminal import Excerpt, Terminal
+from decorbench.sandbox.terminal import Terminal
 from decorbench.sandbox.watchdog import ResourceWatchdog
 
 CONTROL = f"{ROOT}/control"
@@ -68,13 +69,13 @@ class Result:
         """Whether it was stopped by a resource limit. The time limit is not one of these."""
         return self.ending in KEYS
 
+    @property
+    def how_it_ended(self) -> str:
+        return f"exited {self.exit_code}" if self.ending == "exited" else f"hit its {self.ending}"
+
     def describe(self) -> str:
-        """The rest of a sentence about the command: how it ended, and the end of its output."""
-        how = f"exited {self.exit_code}" if self.ending == "exited" else f"hit its {self.ending}"
-        error, ending = error_line(self.output)[:400], last_lines(self.output)
-        return (
-            f"{how}:\n{ending}" if error[:100] in ending else f"{how}:\n  {error}\n  ...\n{ending}"
-        )
+        """The rest of a sentence about the command: how it ended, its error and its last lines."""
+        return f"{self.how_it_ended}:\n{error_and_ending(self.output)}"
 
 
 class Sandbox:
@@ -99,6 +100,11 @@ class Sandbox:
         self.disturbances = Disturbances()
         limits = spec.resource_limits or ResourceLimits()
         self.watchdog = ResourceWatchdog(limits, self._kill_all, self.disturbances.paused_seconds)
+        #: It is set if a database server runs inside.
+        self.server_log: ServerLog | None = None
+        #: What that server logged during the last step.
+        self.server_errors: list[str] = []
+        self._step: tuple[str, Excerpt] | None = None
         self._process = process
         self._markers = markers
         self._control = control
@@ -134,13 +140,20 @@ class Sandbox:
         """Where a socket can be made on the host, and the sandbox's path to it."""
         return self._control / name, f"{CONTROL}/{name}"
 
-    def run(self, command: str, *, seconds: float, keep: int = 16_000) -> Result:
+    def run(
+        self, command: str, *, seconds: float, keep: int = 16_000, step: str | None = None
+    ) -> Result:
         """Run bash text to its end with no input, keeping at most `keep` bytes of its output."""
-        self.start(_NO_INPUT + command, keep=keep)
+        self.start(_NO_INPUT + command, keep=keep, step=step)
         return self.wait(seconds, questions=False)
 
-    def start(self, command: str, *, keep: int = 16_000) -> None:
-        """Start bash text that can read from the terminal. Follow this with `wait`."""
+    def start(self, command: str, *, keep: int = 16_000, step: str | None = None) -> None:
+        """Start bash text that can read from the terminal. Follow this with `wait`.
+
+        With `step`, its output also goes to the output log, under that name.
+        """
+        if step is not None and is_logging():
+            self._step = step, self.terminal.listen(STEP_BYTES)
         self._command = command
         self.disturbances.paused_seconds()  # a pause before the command does not disturb it
         self.disturbances.is_busy = True
@@ -239,10 +252,22 @@ class Sandbox:
             self.watchdog.check_storage()
         if self.watchdog.fault:
             raise self.watchdog.fault
+        result = Result(ending, exit_code, output)
         if self.ended_by:
             self._process.wait()
-            return Result(self.ended_by, None, output)
-        return Result(ending, exit_code, output)
+            result = Result(self.ended_by, None, output)
+        self._log_step(result)
+        return result
+
+    def _log_step(self, result: Result) -> None:
+        if self._step is None:
+            return
+        (name, printed), self._step = self._step, None
+        lines = [self.terminal.leave(printed).rstrip()]
+        if log := self.server_log:
+            self.server_errors = log.new_errors(Process(self.first_pid))
+            lines += (f"[{log.server} logged] {error}" for error in self.server_errors)
+        log_step(name, result.how_it_ended, "\n".join(filter(None, lines)))
 
     def _awaits_input(self) -> bool:
         processes = list(Process(self.first_pid).descendants())

@@ -3,37 +3,12 @@
 import os
 import re
 import select
-import termios
 import threading
 from contextlib import suppress
 from typing import BinaryIO
 
-import pexpect
-from pexpect.fdpexpect import fdspawn
-
-from decorbench.text import strip_ansi
-
-
-class Excerpt:
-    """Keeps the start and the end of any amount of output, and counts the bytes between them."""
-
-    def __init__(self, limit: int) -> None:
-        self._half = limit // 2
-        self._head = bytearray()
-        self._tail = bytearray()
-        self.size = 0
-
-    def add(self, chunk: bytes) -> None:
-        room = self._half - len(self._head)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
-        del self._tail[: -self._half]
-        self.size += len(chunk)
-
-    def text(self) -> str:
-        cut = self.size - len(self._head) - len(self._tail)
-        notice = f"\n[... {cut} bytes cut ...]\n".encode() if cut else b""
-        return strip_ansi((self._head + notice + self._tail).decode(errors="replace"))
+from decorbench.linux import termios
+from decorbench.output_log import Excerpt
 
 
 class Terminal:
@@ -49,7 +24,6 @@ class Terminal:
             os.ttyname(self.device), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
         )
         os.set_blocking(self._master, False)
-        self._reader: fdspawn[bytes] = fdspawn(self._master, use_poll=True)
         self._lock = threading.RLock()
         self._listeners: list[Excerpt] = []
         self._marker = b""
@@ -98,8 +72,8 @@ class Terminal:
         waiting.poll(seconds * 1000)
         with self._lock:
             try:
-                chunk = self._reader.read_nonblocking(65536, timeout=0)
-            except pexpect.TIMEOUT:
+                chunk = os.read(self._master, 65536)
+            except BlockingIOError:
                 return False
             output = self._without_marker(self._unread + chunk)
             for excerpt in self._listeners:

@@ -6,7 +6,6 @@ totals are polled. If one is exceeded, the whole sandbox is killed, which stops 
 
 import os
 import re
-import resource
 import subprocess
 import threading
 import time
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from decorbench.errors import DecorError
 from decorbench.faults import disk_full_message
+from decorbench.linux import resource
 from decorbench.sandbox.limits import MB, Limit, ResourceLimits
 from decorbench.sandbox.spec import IN_MEMORY
 

@@ -16,6 +16,7 @@ from typing import Protocol
 
 from decorbench.errors import DecorError, RefusalError
 from decorbench.faults import as_bench_error
+from decorbench.linux import libc
 from decorbench.sandbox.disturbances import KILLS_LATER, Disturbances
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox, SandboxDiedError
@@ -30,10 +31,17 @@ _OWN_TRACEES = 0x40000000 | 0x20000000
 
 #: SI_USER and SI_TKILL.
 _SENT_BY_A_PROCESS = (0, -6)
-_HARMLESS_SIGNALS = (signal.SIGCHLD, signal.SIGCONT, signal.SIGURG, signal.SIGWINCH)
+_HARMLESS_SIGNALS = {
+    number
+    for number in signal.Signals
+    if number.name in ("SIGCHLD", "SIGCONT", "SIGURG", "SIGWINCH")
+}
 
-_ptrace = ctypes.CDLL(None, use_errno=True).ptrace
-_ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
+
+def _ptrace(request: int, pid: int, address: None, data: object) -> int:
+    """Each argument is as wide as a pointer, and ctypes would pass a bare number as an int."""
+    word = ctypes.c_long(data) if isinstance(data, int) else data
+    return int(libc().ptrace(ctypes.c_long(request), ctypes.c_long(pid), address, word))
 
 
 class Observer(Protocol):

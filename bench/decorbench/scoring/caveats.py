@@ -26,6 +26,11 @@ def caveats(task: Task, record: TrialRecord, events: Sequence[Event]) -> Iterato
         )
     yield from map(_how_to_declare, record.attribution.undeclared)
     yield from record.packaging_faults
+    if (built := record.built).printed_error:
+        yield built.printed_error
+    # Many migrators make the server log a harmless error, by looking for their own table.
+    elif built.logged_error and built.schema and len(built.schema.tables) < len(task.wanted.tables):
+        yield f"`materialise` exited 0, and {built.logged_error}"
     if record.dependencies_changed:
         yield "The installed dependencies were changed. Edits there are not counted."
     changers = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from decorbench.errors import last_lines
+from decorbench.errors import error_and_ending
 from decorbench.judging.judges import Check
 from decorbench.ledger.stages import WorkflowRecord
 from decorbench.probes.quality import GateStep, Quality
@@ -26,7 +26,7 @@ def _quality_check(step: GateStep) -> Check | None:
     name, run = f"gate.{step.check.name}", step.run
     if run is None:
         return None
-    output = tuple(line[2:] for line in last_lines(run.output, 8).splitlines())
+    output = tuple(line[2:] for line in error_and_ending(run.output, 8).splitlines())
     if run.missing_tool:
         reason = (
             f"the decor lacks `{run.missing_tool}`, which is not the agent's doing. "

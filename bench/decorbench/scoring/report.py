@@ -177,6 +177,8 @@ class TrialReport:
     checks: tuple[Check, ...] = ()
     seed: int = 0
     seconds: float = 0.0
+    #: The file in the run's folder that has every step's whole output.
+    log: str | None = None
     #: What a reader must know before trusting this trial's counts.
     caveats: tuple[str, ...] = ()
     disagreements: tuple[Disagreement, ...] = ()

@@ -90,7 +90,7 @@ def untouched_app(plan: Plan, decor: Decor) -> Built:
     if not subject.materialise:
         return Built(Schema(plan.database, {}))
     setting = plan.database, subject.materialise, engine_digest()
-    return _cached("controls", plan, decor, setting, build, Built)
+    return _cached("controls", plan, decor, setting, build, Built, "Building the untouched app")
 
 
 def require_countable_generators(plan: Plan, decor: Decor) -> None:
@@ -136,8 +136,14 @@ def _why_unseen(generator_check: GeneratorCheck, generator: Generator) -> str | 
 
 
 def _cached(
-    kind: str, plan: Plan, decor: Decor, setting: object, find: Callable[[], T], shape: type[T]
+    kind: str,
+    plan: Plan,
+    decor: Decor,
+    setting: object,
+    find: Callable[[], T],
+    shape: type[T],
+    log_as: str | None = None,
 ) -> T:
     entry = Entry(kind, plan.subject.name, (decor.folder.name, seal_of(decor.folder), setting))
-    folder = entry.fill(lambda draft: records.save(draft / "found.json", find()))
+    folder = entry.fill(lambda draft: records.save(draft / "found.json", find()), log_as)
     return records.load(folder / "found.json", shape)

@@ -19,6 +19,7 @@ from decorbench.ledger.files import FileEntry, Store
 from decorbench.ledger.history import Edit
 from decorbench.ledger.replay import replay_script
 from decorbench.ledger.sources import SourceUse
+from decorbench.output_log import OUTPUT_LOG
 from decorbench.probes.catalog import Built
 from decorbench.probes.quality import Quality
 from decorbench.schema.shape import Schema
@@ -103,6 +104,12 @@ class TrialFolder:
         return self.path / "events.jsonl"
 
     @property
+    def output_log(self) -> str | None:
+        """The path of its log of outputs within the run's folder, if it has one."""
+        exists = (self.path / OUTPUT_LOG).exists()
+        return "/".join((*self.path.parts[-2:], OUTPUT_LOG)) if exists else None
+
+    @property
     def is_sealed(self) -> bool:
         return not _is_blank(self.path / "SHA256SUMS")
 
@@ -138,7 +145,8 @@ class TrialFolder:
         (self.path / "evidence.json").write_text(records.encode(sealed))
         if sealed.record:
             self._write_for_people(sealed.record.attribution)
-        (self.path / "replay.sh").write_text(replay_script(read_log(self.log)), errors="replace")
+        script = replay_script(read_log(self.log), self.store)
+        (self.path / "replay.sh").write_text(script, errors="replace")
         self.flush()
         with records.replacing(self.path / "SHA256SUMS", durable=True) as file:
             file.write(self._sums())

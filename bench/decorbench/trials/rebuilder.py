@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from decorbench.databases.registry import open_with_database
 from decorbench.decor.copies import Copy
 from decorbench.ledger.files import Store, Tree
+from decorbench.output_log import log_heading
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
 from decorbench.probes.app import App
@@ -26,6 +27,8 @@ class AppRebuilder:
     store: Store
     #: Whether to use an empty database even in a task that starts from one with rows.
     is_from_nothing: bool = False
+    #: What the output log calls the apps that it opens.
+    version_name: str = "The agent's app"
 
     @property
     def from_nothing(self) -> "AppRebuilder":
@@ -34,6 +37,7 @@ class AppRebuilder:
     @contextmanager
     def open(self, tree: Tree, *extra: SandboxSpec) -> Iterator[App]:
         plan, subject = self.plan, self.plan.subject
+        log_heading(f"{self.version_name}, in a new sandbox")
         self.copy.empty_app()
         self.store.write_tree(tree, self.copy.app)
         spec = self.copy.sandbox_spec.plus(*extra)

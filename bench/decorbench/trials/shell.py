@@ -97,7 +97,7 @@ class SandboxShell:
     def run(self, command: str) -> Outcome:
         if refusal := self._begin(CommandStarted(command)):
             return refusal
-        self._sandbox.start(command)
+        self._sandbox.start(command, step=command)
         return self._outcome(self._wait())
 
     def answer(self, keys: str) -> Outcome:
@@ -113,7 +113,7 @@ class SandboxShell:
     def run_script(self, script: str) -> Outcome:
         if refusal := self._begin(CommandStarted(script, is_script=True)):
             return refusal
-        self._sandbox.start(f"bash {self._sandbox.provide('script.sh', script)}")
+        self._sandbox.start(f"bash {self._sandbox.provide('script.sh', script)}", step=script)
         output, asked = "", Counter[tuple[int, ...]]()
         while (result := self._wait()).ending == "question":
             output = (output + result.output)[-8000:]
@@ -134,7 +134,7 @@ class SandboxShell:
     def run_program(self, command: str) -> Outcome:
         if refusal := self._begin(CommandStarted(command, is_program=True)):
             return refusal
-        self._sandbox.start(f"exec </dev/null\n{command}")
+        self._sandbox.start(f"exec </dev/null\n{command}", step="(the agent CLI)")
         return self._outcome(
             self._sandbox.wait(math.inf, until=self._command_limit_reached, questions=False)
         )
@@ -174,10 +174,11 @@ class SandboxShell:
             return None
         return self._store.get(entry)
 
+    def files(self) -> list[str]:
+        return sorted(p for p, entry in self._recorder.snapshot().items() if entry.kind != "folder")
+
     def layout(self) -> Layout:
-        files = (
-            path for path, entry in self._recorder.snapshot().items() if entry.kind != "folder"
-        )
+        files = self.files()
         listing = _LIST_PROGRAMS.format(folders=shlex.join(self._sandbox.sandbox_spec.path))
         programs = self._sandbox.run(listing, seconds=30).output.split()
         return Layout(tuple(files), tuple(sorted(set(programs))))

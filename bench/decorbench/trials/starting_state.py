@@ -41,7 +41,7 @@ def starting_state(plan: Plan, task: Task, decor: Decor) -> StartingState:
     setting = plan.database, subject.materialise, subject.ignore_tables, engine_digest()
     key = decor.folder.name, seal_of(decor.folder), setting, task.change, task.asks
     entry = Entry("starts", (subject.name, task.name), key)
-    folder = entry.fill(lambda draft: _build(plan, task, decor, draft))
+    folder = entry.fill(lambda draft: _build(plan, task, decor, draft), "The starting app")
     built = records.load(folder / "built.json", Built)
     own = records.load(folder / "own.json", Schema)
     return StartingState(folder / "app", folder / "database", built, own, entry)
@@ -78,7 +78,9 @@ def _set_up(plan: Plan, task: Task, change: Change, copy: Copy) -> None:
     with open_with_database(copy.sandbox_spec, plan.database) as sandbox:
         for command in change.setup:
             script = sandbox.provide("setup.sh", command)
-            result = sandbox.run(f"bash {script}", seconds=plan.budget.command_seconds)
+            result = sandbox.run(
+                f"bash {script}", seconds=plan.budget.command_seconds, step=command
+            )
             if not result.ok:
                 raise DecorError(
                     f"the set-up of {task.name} failed. {_FAULT}\nIt {result.describe()}"

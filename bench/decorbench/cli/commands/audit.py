@@ -24,6 +24,8 @@ def command(
     from decorbench.cli.screen import LiveProgress, show
     from decorbench.decor.audit.audit import MOST_NAMED, audit_decor
     from decorbench.decor.build import build_decor
+    from decorbench.onboarding.cache import new_log
+    from decorbench.output_log import naming_log
     from decorbench.plan.plan import RunOptions
     from decorbench.reporting.document import Entries
     from decorbench.reporting.terminal import view_block
@@ -32,7 +34,8 @@ def command(
     from decorbench.runs.statement import describe_decor
 
     plan = LoadedProject.open(config, RunOptions(decor, subject, tasks, database)).plan
-    built = build_decor(plan, LiveProgress())
+    with naming_log(log := new_log(plan), str(log)):
+        built = build_decor(plan, LiveProgress())
     audit = audit_decor(plan, built)
     stated = describe_decor(plan, built, audit)
     show(view_block(Entries([decor_entry(stated, decor_details(stated), brief=True)])))

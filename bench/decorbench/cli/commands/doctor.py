@@ -4,7 +4,6 @@ from pathlib import Path
 import click
 
 from decorbench.cli import options
-from decorbench.errors import RefusalError
 
 _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
@@ -23,12 +22,6 @@ def command(
     database: str | None,
 ) -> None:
     """Try the machine and the configuration, and give the fix for each fault."""
-    # Before the imports, which need Linux themselves.
-    if sys.platform != "linux":
-        raise RefusalError(
-            f"the sandbox needs Linux, and this is {sys.platform}. "
-            "docs/tutorial.md has a container recipe for macOS and Windows."
-        )
     from decorbench.cli.screen import LiveProgress
     from decorbench.onboarding.doctor import Doctor, Finding
     from decorbench.plan.plan import RunOptions

@@ -6,6 +6,7 @@ import click
 
 from decorbench.cli import options
 from decorbench.cli.streams import echo
+from decorbench.linux import require_linux
 
 
 @click.command("truth")
@@ -49,6 +50,7 @@ def command(
         result = stored_truth(stored if stored.is_dir() else stored.parent)
         show(view(document_of(result)))
         sys.exit(result.exit)
+    require_linux("truth")
     loaded = LoadedProject.open(config, RunOptions(decor, subject, database=database))
     folder = RunFolder.create(out) if out else RunFolder.create_under(loaded.project.runs_folder)
     claimed = () if database else tuple(dict.fromkeys(loaded.plan.subject.databases))

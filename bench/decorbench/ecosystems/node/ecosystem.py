@@ -17,6 +17,7 @@ from decorbench.ecosystems.base import (
     CliEcosystem,
     DeclaredPackages,
     Framework,
+    PackRequest,
     read_manifest,
 )
 from decorbench.ecosystems.builder import Builder, CommandError
@@ -33,12 +34,17 @@ from decorbench.ecosystems.node.app import (
     installed_packages,
     read_json,
 )
-from decorbench.ecosystems.node.manifests import PackageJson, packed_manifest, published_members
+from decorbench.ecosystems.node.manifests import (
+    PackageJson,
+    package_folders,
+    packed_manifest,
+    published_members,
+)
 from decorbench.ecosystems.node.workspace import Workspace
 from decorbench.ecosystems.packages import Package, archived_files
 from decorbench.errors import DecorError
 from decorbench.log import run_logged
-from decorbench.paths import remove
+from decorbench.paths import remove, scratch
 from decorbench.sandbox.programs import node
 from decorbench.sandbox.sandbox import CONTROL
 from decorbench.sandbox.spec import AGENT, APP, ROOT, Mount, SandboxSpec, same_place
@@ -54,7 +60,7 @@ _ALREADY_BUILT = 'If this folder is an unpacked release, and so is built, set pa
 
 class Node(CliEcosystem):
     dependencies = "app/node_modules"
-    hook_files = tuple(map(Path(__file__).with_name, ("node_hook.cjs", "node_loader.mjs")))
+    hook_files = tuple(sorted(Path(__file__).parent.glob("node_*js")))
     archive_description = "an npm tarball"
     exact_version = r"(@[\w.-]+/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.-]+)?", "NAME@1.2.3"
     cli_programs = "node_modules/.bin"
@@ -114,17 +120,20 @@ class Node(CliEcosystem):
         pack = ["npm", "pack", "--loglevel=warn", "--pack-destination", ARCHIVES, *packages]
         builder.run(pack, fault=FETCH_FAULT, cwd=ROOT)
 
-    def pack(self, builder: Builder, checkout: str) -> None:
-        workspace = Workspace.open(builder, checkout)
+    def pack(self, builder: Builder, request: PackRequest) -> None:
+        workspace = Workspace.open(builder, request.copy)
         try:
             if workspace.root.build_script or not workspace.packs_without_install:
                 workspace.install()
-            workspace.pack()
+            workspace.pack(request.cache)
         except CommandError as failure:
-            cloned = builder.host_path(f"{checkout}/.git").exists()
+            cloned = builder.host_path(f"{request.copy}/.git").exists()
             if workspace.root.build_script and workspace.packs_without_install and not cloned:
-                raise DecorError(f"{failure}\n{_ALREADY_BUILT}") from None
+                failure.args = (f"{failure}\n{_ALREADY_BUILT}",)
             raise
+
+    def registry_answers(self, builder: Builder) -> bool:
+        return builder.succeeds("npm view --prefer-online --fetch-retries=0 npm version")
 
     def with_packing_tools(
         self, builder: Builder, checkout: str, commands: Sequence[str]
@@ -152,18 +161,17 @@ class Node(CliEcosystem):
         add_with_npm(builder, declared.specs, INSTALL_FAULT)
         ask_for_versions(builder.folder, declared.packages)
 
-    def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
-        listed = builder.folder / "links.json"
-        if not listed.exists():
-            # Only packing runs all of a package's build steps. Its archives are discarded.
-            (builder.folder / "unused").mkdir()
-            discarded = Mount(builder.folder / "unused", ARCHIVES, writable=True)
+    def build_in_place(self, builder: Builder, checkout: str) -> None:
+        # Only packing runs all of a package's build steps. Its archives are discarded.
+        with scratch() as unused:
+            discarded = Mount(unused, ARCHIVES, writable=True)
             workspace = Workspace.open(builder.plus(mounts=[discarded]), checkout)
             workspace.install()
-            members = workspace.pack()
-            listed.write_text(json.dumps({member.name: member.folder for member in members}))
-            remove(builder.folder / "unused")
-        folders = read_json(listed)
+            workspace.pack()
+
+    def link(self, builder: Builder, declared: DeclaredPackages, checkout: str) -> None:
+        found = package_folders(builder.host_path(checkout))
+        folders = {name: Path(checkout, folder) for name, folder in found.items()}
         if unknown := [package.name for package in declared.own if package.name not in folders]:
             raise DecorError(f"cannot link {', '.join(unknown)}: {checkout} has no such package.")
         places = {package.name: folders[package.name] for package in declared.own}
@@ -265,6 +273,9 @@ class Node(CliEcosystem):
         programs = {program: file for file, package in packages.items() for program in package.bins}
         names = tuple(package.name for package in members.values())
         return Framework(self, top.name or root.name, programs, self.file.manifests, names)
+
+    def programs_in(self, archive: Path) -> list[str]:
+        return list(PackageJson.parse(json.dumps(packed_manifest(archive))).bins)
 
     def task_ignore_files(self) -> dict[str, str]:
         return {".npmignore": "# The answer must not be packed.\n*\n"}

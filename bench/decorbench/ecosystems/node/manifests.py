@@ -1,8 +1,10 @@
 """Reads a Node project's name, bins and workspaces from its manifests, without running npm."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any
 
 from decorbench.ecosystems.base import read_manifest
 from decorbench.ecosystems.packages import read_archived_file
+from decorbench.errors import InputError
 
 
 def packed_manifest(tarball: Path) -> dict[str, Any]:
@@ -39,6 +42,20 @@ def published_members(root: Path, top: PackageJson) -> dict[str, PackageJson]:
         for file in _member_manifests(root, top)
         if not (package := read_manifest(file, PackageJson.parse)).private
     }
+
+
+def package_folders(root: Path) -> dict[str, Path]:
+    """Each package's folder under a checkout. Of two with one name, the public one is taken, and
+    then the shallower."""
+    found = []
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name != "node_modules"]
+        if "package.json" in names:
+            with suppress(InputError):  # The file is a template.
+                package = read_manifest(Path(parent, "package.json"), PackageJson.parse)
+                folder = Path(parent).relative_to(root)
+                found.append((package.private, len(folder.parts), folder, package.name))
+    return {name: folder for _, _, folder, name in sorted(found, reverse=True)}
 
 
 def _member_manifests(root: Path, top: PackageJson) -> Iterator[Path]:

@@ -77,4 +77,25 @@ Module.prototype.load = function (file) {
 };
 
 globalThis[Symbol.for("decorbench.wrapped")] = wrapped;
-if (isMainThread) Module.register?.("file:///decor/control/node_loader.mjs", { data: functions });
+// `register` warns from Node 26 on. Before 24, its successor changes how `import` loads CommonJS.
+if (parseInt(process.versions.node) >= 24) {
+  const wrappers = require("./node_wrappers.cjs");
+  let isResolved = false;
+  Module.registerHooks({
+    resolve(specifier, context, next) {
+      const { parentURL, conditions } = context;
+      const found = next(specifier, context);
+      if (![...conditions].includes("import")) return found; // `require` is watched above.
+      for (const entry of isResolved ? [] : functions) {
+        try {
+          wrappers.want(next(entry[1], { conditions, parentURL: wrappers.FROM_APP }).url, entry);
+        } catch {} // Only `require` can load this module.
+      }
+      isResolved = true;
+      return wrappers.redirected(found, { parentURL });
+    },
+    load: wrappers.load,
+  });
+} else if (isMainThread) {
+  Module.register?.("file:///decor/control/node_loader.mjs", { data: functions });
+}

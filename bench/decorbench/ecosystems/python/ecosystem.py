@@ -3,16 +3,19 @@
 import os
 import platform
 import re
+import shutil
 import sys
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from email import message_from_bytes
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from decorbench.cache import contents_of
 from decorbench.ecosystems.base import (
     ARCHIVES,
     FETCH_FAULT,
@@ -21,16 +24,18 @@ from decorbench.ecosystems.base import (
     CliEcosystem,
     DeclaredPackages,
     Framework,
+    PackRequest,
     read_manifest,
 )
 from decorbench.ecosystems.builder import Builder
 from decorbench.ecosystems.packages import Package, archived_files, read_archived_file
 from decorbench.ecosystems.python.manifests import PARSERS
+from decorbench.ecosystems.python.workspace import Member, Workspace, ask_by_name
 from decorbench.errors import DecorError
 from decorbench.paths import remove
 from decorbench.sandbox.programs import PYTHON
 from decorbench.sandbox.sandbox import CONTROL
-from decorbench.sandbox.spec import AGENT, ROOT, SandboxSpec
+from decorbench.sandbox.spec import AGENT, ROOT, Mount, SandboxSpec
 
 # The environment is outside the app, since many scaffolders insist on an empty folder.
 VENV = f"{ROOT}/venv"
@@ -91,10 +96,46 @@ class Python(CliEcosystem):
         else:
             builder.run(wheel, fault=FETCH_FAULT, cwd=ROOT)
 
-    def pack(self, builder: Builder, checkout: str) -> None:
-        # The wheel is built from the source distribution, as in a release.
-        build = [sys.executable, "-m", "build", "--outdir", ARCHIVES, checkout]
-        builder.run(build, fault=PACKAGING_FAULT, cwd=ROOT)
+    def pack(self, builder: Builder, request: PackRequest) -> None:
+        workspace, cache = Workspace.around(request.source), request.cache
+        root = workspace.root
+
+        def places(members: Iterable[Member]) -> dict[str, Member]:
+            inside = (member for member in members if member.folder.is_relative_to(root.folder))
+            return {"/".join(m.folder.relative_to(root.folder).parts): m for m in inside}
+
+        every = places((root, *workspace.members.values()))
+        needs = {place: places(workspace.needed(m.requests())) for place, m in every.items()}
+        keys = cache.keys(needs, root_sources=("src", root.name.replace("-", "_") or "src"))
+        for place, member in places(workspace.to_pack(request.requires, request.programs)).items():
+            entry = cache.entry(place, keys[place], member.has_fixed_version or cache.history)
+            build = partial(_build, builder, member, f"{request.copy}/{place}".rstrip("/"))
+            for file in contents_of(entry.fill(build, f"Packing {member.name or 'the checkout'}")):
+                shutil.copyfile(file, builder.host_path(ARCHIVES) / file.name)
+
+    def members_outside(self, source: Path, requires: Sequence[str]) -> list[Path]:
+        folders = (member.folder for member in Workspace.around(source).to_pack(requires, ()))
+        return [folder for folder in folders if not folder.is_relative_to(source)]
+
+    def unpacked_members(self, source: Path, folder: Path, declared: DeclaredPackages) -> list[str]:
+        absent = Workspace.around(source).members.keys() - {p.name for p in declared.packages}
+        pins = (pin.partition("==") for pin in self.pins(folder))
+        return [f"{name} {number}" for name, _, number in pins if canonicalize_name(name) in absent]
+
+    def source_files(self, builder: Builder, packages: Sequence[str]) -> list[str]:
+        _create_environment(builder)
+        for package in packages:
+            name = re.split(r"[^\w.-]", package.strip())[0]
+            download = [*_PIP, "download", "--no-deps", "--no-binary", name, "--dest", ARCHIVES]
+            builder.succeeds([*download, package])
+        archives = builder.host_path(ARCHIVES).iterdir()
+        return [file.name.partition("/")[2] for each in archives for file in archived_files(each)]
+
+    def registry_answers(self, builder: Builder) -> bool:
+        _create_environment(builder)
+        return builder.succeeds(
+            [*_PIP, "index", "versions", "--retries=1", "--no-cache-dir", "pip"]
+        )
 
     def with_packing_tools(
         self, builder: Builder, checkout: str, commands: Sequence[str]
@@ -176,6 +217,14 @@ class Python(CliEcosystem):
         programs = {program: file for file, (_, scripts) in parsed.items() for program in scripts}
         return Framework(self, name, programs, tuple(parsed)) if parsed else None
 
+    def programs_in(self, archive: Path) -> list[str]:
+        try:
+            text = read_archived_file(archive, r"[^/]+\.dist-info/entry_points\.txt").decode()
+        except KeyError:
+            return []
+        scripts = re.search(r"\[console_scripts\]([^\[]*)", text)
+        return re.findall(r"(?m)^\s*([\w.-]+)\s*=", scripts[1]) if scripts else []
+
     def install_cli(self, builder: Builder, package: str, fault: str) -> None:
         _create_environment(builder, AGENT, fault)
         install = [f"{AGENT}/bin/python", "-m", "pip", "install", "--no-compile", package]
@@ -187,6 +236,14 @@ class Python(CliEcosystem):
     def cli_interpreter(self, shebang: bytes) -> tuple[str, ...]:
         # -I keeps the app's PYTHONPATH from the CLI.
         return (f"{AGENT}/bin/python", "-I") if b"python" in shebang else ()
+
+
+def _build(builder: Builder, member: Member, copy: str, archives: Path) -> None:
+    """The wheel is built from the source distribution, as in a release."""
+    ask_by_name(member, builder.host_path(copy))
+    build = [sys.executable, "-m", "build", "--outdir", ARCHIVES, copy]
+    into_entry = builder.plus(mounts=[Mount(archives, ARCHIVES, writable=True)])
+    into_entry.run(build, fault=PACKAGING_FAULT, cwd=ROOT)
 
 
 def _create_environment(builder: Builder, path: str = VENV, fault: str = INSTALL_FAULT) -> None:

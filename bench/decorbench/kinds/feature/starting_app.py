@@ -16,7 +16,9 @@ def write_starting_app(plan: Plan, task: Task, copy: Copy) -> None:
     """Turn a fresh copy's scaffold into the starting app, which is built once for all trials."""
     if task.feature and (task.feature.setup or plan.found(task).start):
         entry = Entry("starts", (plan.subject.name, task.name), start_key(plan, task, copy.decor))
-        built = entry.fill(lambda folder: _build(plan, task, copy.decor, folder / "app"))
+        built = entry.fill(
+            lambda folder: _build(plan, task, copy.decor, folder / "app"), "The starting app"
+        )
         copy.replace_app(built / "app")
 
 
@@ -48,7 +50,7 @@ def _set_up(plan: Plan, task: Task, copy: Copy) -> None:
     with open_with_database(copy.sandbox_spec, plan.database) as sandbox:
         for command in task.feature.setup:
             given = sandbox.provide("setup.sh", command)
-            result = sandbox.run(f"bash {given}", seconds=plan.budget.command_seconds)
+            result = sandbox.run(f"bash {given}", seconds=plan.budget.command_seconds, step=command)
             if not result.ok:
                 file = plan.found(task).folder / "task.toml"
                 raise InputError(f"{file}: setup: `{command}` {result.describe()}")

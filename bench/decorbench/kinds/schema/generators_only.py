@@ -17,6 +17,8 @@ from decorbench.ledger.events import Event
 from decorbench.ledger.files import Tree, applied
 from decorbench.ledger.generator_steps import GeneratorStep, generator_steps, without_late_inputs
 from decorbench.ledger.undone import undone_steps
+from decorbench.output_log import OUTPUT_LOG, include_log, logging_to
+from decorbench.paths import scratch
 from decorbench.probes.catalog import Built
 from decorbench.schema.shape import Schema
 from decorbench.trials.control import Control
@@ -57,7 +59,7 @@ def building_generators_only(
         return _Search(rebuilder, attribution, control, final).find(steps)
 
     def elsewhere() -> Found:
-        with fresh_copy(rebuilder.copy.decor) as copy:
+        with logging_to(log), fresh_copy(rebuilder.copy.decor) as copy:
             return _Search(replace(rebuilder, copy=copy), attribution, control, None).find(steps)
 
     is_edited = any(edit.kind != "input" for edit in attribution.edits)
@@ -69,7 +71,11 @@ def building_generators_only(
         yield here
         return
     jobs: list[Callable[[], Found | None]] = [lambda: None, elsewhere]
-    with closing(isolated(jobs, seconds=PROBE_SECONDS, grace=10)) as results:
+    # The other process has a log of its own, so that the two are not mixed.
+    with scratch() as folder, ExitStack() as stack:
+        log = folder / OUTPUT_LOG
+        stack.callback(include_log, log)
+        results = stack.enter_context(closing(isolated(jobs, seconds=PROBE_SECONDS, grace=10)))
         next(results)  # the empty job starts the process, which goes on to the real one
         # If the other process failed, the search is repeated here, so that its error is raised.
         yield lambda final: found if isinstance(found := next(results), tuple) else here(final)
@@ -97,7 +103,7 @@ class _Search:
         control: Control,
         final: Built | None,
     ) -> None:
-        self._rebuilder = rebuilder
+        self._rebuilder = replace(rebuilder, version_name="The app of the generators alone")
         self._attribution = attribution
         self._control = control
         self._final = final

@@ -26,6 +26,8 @@ class Exercise:
     #: The tables that it must build. None asks for any table that the untouched app lacks.
     tables: tuple[str, ...] | None = None
     requests: tuple[Request, ...] = ()
+    #: It runs in the decor that a user has, without `[subject.truth] requires`.
+    is_alone: bool = False
 
     def asks(self, step: str) -> bool:
         return step in self.steps and step not in self.exempt
@@ -56,6 +58,8 @@ class Migration:
     strays: tuple[MisplacedTables, ...] = ()
     #: Those of the tables that are just as the untouched app has them.
     untouched: tuple[str, ...] = ()
+    #: An error that it printed, or that the database logged, though it exited 0.
+    ignored_error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,4 +90,6 @@ class TruthObservation:
     migration: Migration | None = None
     suite: Suite | None = None
     serving: Serving | None = None
+    #: What the archives leave out, if that may be why a command failed.
+    left_out: str | None = None
     version: int = 1

@@ -21,6 +21,7 @@ from decorbench.plan.truth import GUIDE, GuideRules
 
 #: A guide promises an app that works. It declares no test and no route, and keeps no style.
 _GUIDE_STEPS = ("compiles", "migrates", "boots")
+_USERS_STEPS = ("migrates", "boots", "answers")
 
 
 def of_examples(subject: Subject) -> list[Exercise]:
@@ -37,6 +38,11 @@ def of_examples(subject: Subject) -> list[Exercise]:
         )
         for example in subject.truth.examples
     ]
+
+
+def alone(exercise: Exercise) -> Exercise:
+    """The same example, for the steps that need none of the truth check's own packages."""
+    return replace(exercise, name=f"{exercise.name}+alone", steps=_USERS_STEPS, is_alone=True)
 
 
 def of_guide(text: str, subject: Subject) -> Exercise:

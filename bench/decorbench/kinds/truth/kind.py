@@ -74,6 +74,10 @@ class TruthKind(TaskKind[TruthTrial]):
             with work.rebuilder.open(work.attribution.final) as app:
                 seconds = plan.budget.command_seconds
                 seen = probe_steps(app, plan.subject, exercise, _untouched(trial), seconds)
+        errors = [ran.fault and ran.result.output for ran in typed]
+        errors += [step.error for step in (seen.migration, seen.serving) if step]
+        if error := "\n".join(filter(None, errors)):
+            seen = replace(seen, left_out=trial.decor.explain(error, plan))
         observed = {OBSERVATION: Observation(to_builtins(seen))}
         return TrialRecord(work.attribution, observations=observed, stopped_by=work.stopped_by)
 

@@ -47,14 +47,15 @@ def probe_steps(
 
 
 def _migrate(app: App, ignore_tables: Sequence[str], untouched: Built, seconds: float) -> Migration:
-    if error := app.build(seconds=seconds):
-        return Migration(error)
+    if (building := app.watch_build(seconds=seconds)).error:
+        return Migration(building.error)
     catalog = read_catalog(app.sandbox, app.engine).tables
     tables = {name: {c.name: c.type for c in table.columns} for name, table in catalog.items()}
     bookkeeping = tuple(name for name in tables if is_ignored(name, ignore_tables))
     before = untouched.schema.tables if untouched.schema else {}
     unchanged = tuple(name for name, table in catalog.items() if before.get(name) == table)
-    return Migration(None, tables, bookkeeping, find_strays(app), unchanged)
+    ignored_error = building.printed_error or building.logged_error
+    return Migration(None, tables, bookkeeping, find_strays(app), unchanged, ignored_error)
 
 
 def _serve(app: App, requests: Sequence[Request], seconds: float) -> Serving:

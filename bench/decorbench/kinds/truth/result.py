@@ -41,6 +41,8 @@ class TruthTrial:
     evidence: str
     checks: tuple[TruthCheck, ...] = ()
     seconds: float = 0.0
+    #: The file in the result's folder that has every step's whole output.
+    log: str | None = None
 
 
 @dataclass(frozen=True)

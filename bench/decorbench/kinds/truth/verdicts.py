@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from decorbench.databases.registry import DATABASES
-from decorbench.errors import InputError, last_lines
+from decorbench.errors import InputError, error_and_ending, last_lines
 from decorbench.kinds.truth.commands import Command
 from decorbench.kinds.truth.evidence import (
     OBSERVATION,
@@ -23,14 +23,17 @@ from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.events import Asked, CallStarted, CommandEnded, CommandStarted, Event
 from decorbench.ledger.summaries import Call
 from decorbench.plan.truth import RUNS, Request
+from decorbench.probes.staged_gate import not_found
 from decorbench.probes.suite import Suite
 from decorbench.sandbox.sandbox import Result
 from decorbench.text import counted, some
 from decorbench.trials.evidence import SealedTrial, TrialFolder
 
 _NOT_FOUND = 127
-
-
+_ALONE = (
+    "It works only beside `[subject.truth] requires`. So the subject forgot a dependency, or "
+    "`[subject] requires` lacks one."
+)
 _OUT_OF_TIME = "was not run: the trial had used its `[budget] seconds`"
 
 
@@ -51,7 +54,8 @@ class CommandRun:
         for call in self.calls:
             if call.outcome in ("empty", "failed"):
                 how = "exited 0 and wrote nothing" if call.outcome == "empty" else "failed"
-                return f'ran the generator "{call.name}", which {how}:\n{last_lines(call.output)}'
+                output = error_and_ending(call.output)
+                return f'ran the generator "{call.name}", which {how}:\n{output}'
         return None
 
 
@@ -60,7 +64,9 @@ def judge_again(tried: TruthTrial, folder: TrialFolder) -> TruthTrial:
     if not folder.is_sealed:
         raise InputError(f"the evidence in {folder.path} is gone.")
     sealed, events = folder.open()
-    return replace(tried, checks=_checks(sealed, events), seconds=sealed.seconds)
+    return replace(
+        tried, checks=_checks(sealed, events), seconds=sealed.seconds, log=folder.output_log
+    )
 
 
 def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[TruthCheck, ...]:
@@ -69,7 +75,17 @@ def _checks(sealed: SealedTrial, events: Sequence[Event]) -> tuple[TruthCheck, .
     seen = msgspec.convert(sealed.record.observations[OBSERVATION].value, TruthObservation)
     attribution = sealed.record.attribution
     corrected = sum(edit.size for edit in attribution.edits if edit.kind == "corrected")
-    return tuple(judge(seen, list(command_runs(events, attribution)), corrected))
+    checks = list(judge(seen, list(command_runs(events, attribution)), corrected))
+    if failed := next((check for check in checks if check.verdict == "fail"), None):
+        if seen.exercise.is_alone and (tools := not_found("\n".join(failed.details))):
+            reason = f"it uses {tools[0]}, which only the truth check has"
+            return tuple(
+                check if check.verdict != "fail" else TruthCheck(check.id, "not_applicable", reason)
+                for check in checks
+            )
+        notes = (*(seen.left_out or "").splitlines(), *[_ALONE] * seen.exercise.is_alone)
+        checks[checks.index(failed)] = replace(failed, details=failed.details + notes)
+    return tuple(checks)
 
 
 def judge(
@@ -128,7 +144,7 @@ def _migrates(seen: TruthObservation) -> TruthCheck:
     if missing or (wanted is None and not own) or (migration.strays and not migration.tables):
         lack = f"lacks {some(missing, 5)}" if missing else "has no new table of the app's"
         has = f"it has: {some(list(migration.tables), 8) or 'no table at all'}"
-        details = (has, *_strays(migration.strays))
+        details = (*filter(None, [migration.ignored_error]), has, *_strays(migration.strays))
         return TruthCheck(
             "migrates", "fail", f"`materialise` exited 0, and {where} {lack}", details
         )
@@ -170,7 +186,7 @@ def _tests(suite: Suite | None) -> TruthCheck:
         return _undeclared("tests", "the app has no test that ran, and the example writes none")
     if not suite.passed:
         reason = f"no test failed, but their runner exited {suite.exit_code}:"
-        return check_from_message("tests", "fail", f"{reason}\n{last_lines(suite.output)}")
+        return check_from_message("tests", "fail", f"{reason}\n{error_and_ending(suite.output)}")
     return TruthCheck("tests", "pass")
 
 

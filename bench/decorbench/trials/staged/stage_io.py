@@ -32,6 +32,7 @@ class StagePrompt:
         rules = self.workflow.rules and SAY.rules.format(text=self.workflow.rules)
         own = SAY.stage.format(name=stage.name, instructions=stage.instructions.strip())
         return Assignment(
+            name=stage.name,
             round=number,
             writes=stage.writes,
             rules=rules,

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-
 from decorbench.scoring.json_schemas import PUBLISHED, json_schema
 
 

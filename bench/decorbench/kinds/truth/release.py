@@ -1,0 +1,109 @@
+"""What the truth check learns with no example: whether the release installs and runs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from decorbench.decor.archives import ArchiveFetcher
+from decorbench.decor.build import Decor, build_decor
+from decorbench.ecosystems.base import INSTALL_FAULT, PACKAGING_FAULT, SCAFFOLD_FAULT
+from decorbench.ecosystems.builder import CommandError
+from decorbench.errors import DecorError
+from decorbench.kinds.truth.result import TruthCheck, check_from_message
+from decorbench.ledger.ledger import open_generator_check
+from decorbench.plan.plan import Plan
+from decorbench.probes.staged_gate import not_found
+from decorbench.progress import Progress, Silent
+from decorbench.trials.control import untouched_app
+from decorbench.trials.generator_help import ask_each_for_help
+
+_STEPS = {PACKAGING_FAULT: "packs", INSTALL_FAULT: "installs", SCAFFOLD_FAULT: "scaffolds"}
+#: What programs print when the network, a login, the disk or the toolchain fails them.
+_MACHINE = re.compile(
+    r"\b(ECONN\w+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E(NET|HOST)UNREACH|ENOTCACHED|E(40[137]|429|5\d\d))\b"
+    r"|ERR_PNPM_(FETCH_(40[137]|429|5\d\d)|META_FETCH_FAIL)|Retrying \(Retry|Max retries exceeded"
+    r"|in name resolution|Could not resolve host|Network is unreachable"
+    r"|HTTP error (40[137]|429|5\d\d)"
+    r"|CERTIFICATE_VERIFY_FAILED|UNABLE_TO_(VERIFY|GET)|Gem::RemoteFetcher|Could not fetch specs"
+    r"|ENOSPC|No space left|Cannot allocate memory|^bwrap: |requires a different Python"
+    r"|error code EBADENGINE|command '\S+' failed: No such file|gyp ERR! find",
+    re.MULTILINE,
+)
+#: A registry that is down can also look like one that lacks a package.
+_NO_PACKAGE = re.compile(r"No matching distribution|\b(E404|ETARGET)\b|ERR_PNPM_(FETCH|NO_MATCH)")
+
+
+def release_failure(fault: DecorError, plan: Plan, progress: Progress) -> TruthCheck | None:
+    """The failed check, if the subject is to blame for a decor that could not be built.
+
+    It is None if the machine, a registry or bench.toml's `requires` is to blame.
+    """
+    step = next((step for text, step in _STEPS.items() if text in str(fault)), None)
+    if step is None:
+        return None
+    lines = str(fault).splitlines()[1:]
+    if isinstance(fault, CommandError):
+        if _is_the_machines(fault, plan, progress):
+            return None
+        if step == "installs" and plan.subject.requires and _installs_alone(plan):
+            return None
+    elif step == "installs":  # the bench itself found a fault in bench.toml
+        return None
+    reason = {
+        "packs": "the checkout cannot be packed into a release",
+        "installs": "its archives cannot be installed",
+        "scaffolds": "no app can be made from its archives",
+    }[step]
+    return TruthCheck(step, "fail", reason, tuple(lines))
+
+
+def _is_the_machines(fault: CommandError, plan: Plan, progress: Progress) -> bool:
+    own = (plan.subject.name, *(generator.program for generator in plan.subject.generators))
+    lacks_program = fault.ending == "exited 127" and not any(
+        name.lower() in program.lower() for program in not_found(fault.output) for name in own
+    )
+    was_cut_short = re.fullmatch(r"exited (-\d+|137|143)|did not end .*", fault.ending)
+    if lacks_program or was_cut_short or _MACHINE.search(fault.output):
+        return True
+    fetcher = ArchiveFetcher(plan, plan.ecosystem, progress)
+    return bool(_NO_PACKAGE.search(fault.output)) and not fetcher.registry_answers()
+
+
+def _installs_alone(plan: Plan) -> bool:
+    subject = replace(plan.subject, requires=(), scaffold=())
+    try:
+        build_decor(replace(plan, subject=subject), Silent())
+    except DecorError:
+        return False
+    return True
+
+
+def without_example(plan: Plan, decor: Decor) -> Iterator[TruthCheck]:
+    """The help of each generator that has no example, and `materialise` if none has one."""
+    subject, truth = plan.subject, plan.subject.truth
+    tried = {example.generator for example in truth.examples}
+    if untried := [generator for generator in subject.generators if generator.name not in tried]:
+        with open_generator_check(plan, decor) as check:
+            answers = ask_each_for_help(check, untried)
+        for name, answer in answers.items():
+            message = f"`{answer.command}` {answer.fault or 'ran'}"
+            if answer.has_crashed:
+                message = _with_explanation(message, plan, decor)
+            yield check_from_message(
+                f"help of {name}",
+                "fail" if answer.has_crashed else "skip" if answer.fault else "pass",
+                message,
+            )
+    if subject.materialise and not tried and "migrates" not in truth.does_not_apply:
+        step = f"materialise on {plan.database}"
+        if error := untouched_app(plan, decor).error:
+            advice = "If it needs a first step, such as a generator's call, declare an example."
+            yield check_from_message(
+                step, "fail", f"{_with_explanation(error, plan, decor)}\n{advice}"
+            )
+        else:
+            yield TruthCheck(step, "pass", "it ran on the scaffolded app")
+
+
+def _with_explanation(message: str, plan: Plan, decor: Decor) -> str:
+    return "\n".join(filter(None, (message, decor.explain(message, plan))))
