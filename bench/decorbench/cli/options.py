@@ -59,6 +59,17 @@ out = click.option(
     metavar="DIR",
     help="The run's folder.  [default: a new one in reports/runs/]",
 )
+trials = click.option(
+    "--trials", type=click.IntRange(min=1), metavar="N", help="For each task.  [default: 1]"
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**31), metavar="N", help="[default: a random one]"
+)
+resume = click.option(
+    "--resume",
+    is_flag=True,
+    help="Go on with the run in --out, or else with the newest unfinished one.",
+)
 baseline = click.option(
     "--baseline",
     type=click.Path(path_type=Path),

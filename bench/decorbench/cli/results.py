@@ -10,10 +10,9 @@ from decorbench.cli.screen import show
 from decorbench.cli.streams import echo
 from decorbench.comparing.comparison import compare_runs
 from decorbench.comparing.summary import load_summary
-from decorbench.errors import INTERRUPTED, Exit, InputError
+from decorbench.errors import INTERRUPTED, InputError
 from decorbench.reporting import terminal
-from decorbench.reporting.comparison import render_comparison
-from decorbench.reporting.formats import document_of
+from decorbench.reporting.formats import document_of, format_for
 from decorbench.runs.conclusion import RunResult
 from decorbench.runs.folder import RunFolder
 from decorbench.scoring.matrix import Matrix
@@ -48,10 +47,27 @@ def finish_experiment(result: RunResult) -> NoReturn:
     _finish_cell(result, min(judged, key=judged.__getitem__))
 
 
-def finish_comparison(run_a: Path, run_b: Path) -> NoReturn:
-    a, b = load_summary(run_a), load_summary(run_b)
-    show(render_comparison(compare_runs(a, b), str(run_a), str(run_b)))
-    sys.exit(Exit.COMPLETE if a.complete and b.complete else Exit.INCOMPLETE)
+def finish_comparison(run_a: Path, run_b: Path, out: Path | None = None) -> NoReturn:
+    comparison = compare_runs(load_summary(run_a), load_summary(run_b), (str(run_a), str(run_b)))
+    if out:
+        write_file(out, format_for(out).render(comparison))
+        echo(f"Wrote {out}", err=True)
+    show(terminal.view(document := document_of(comparison)))
+    sys.exit(document.exit)
+
+
+def write_file(file: Path, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}.") from None
+
+
+def exit_if_interrupted(cause: str | None) -> None:
+    if cause == INTERRUPTED:
+        echo("To go on, give the same command with --resume.", err=True)
+        sys.exit(128 + signal.SIGINT)
 
 
 def finish(result: Report | Matrix, folder: Path, *, just_ran: bool = False) -> NoReturn:
@@ -64,9 +80,8 @@ def finish(result: Report | Matrix, folder: Path, *, just_ran: bool = False) -> 
         _warn_of_recounts(report := result)
         show(terminal.view(document_of(report)))
         echo(f"Report and evidence: {_shown(folder)}")
-    if report.cause == INTERRUPTED and just_ran:
-        echo("To go on, give the same command with --resume.", err=True)
-        sys.exit(128 + signal.SIGINT)
+    if just_ran:
+        exit_if_interrupted(report.cause)
     if report.cause:
         echo(f"Error: {report.cause}", err=True)
     sys.exit(report.exit)

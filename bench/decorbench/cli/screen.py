@@ -1,5 +1,6 @@
 """What the user sees: progress on standard error, and reports on standard output."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,7 +48,8 @@ def show(renderable: RenderableType) -> None:
     if sys.stdout.isatty():
         Console().print(renderable)
     else:
-        print(as_text(renderable), end="")
+        columns = os.environ.get("COLUMNS", "")
+        print(as_text(renderable, int(columns) if columns.isdecimal() else None), end="")
 
 
 class PlainSteps(Silent):

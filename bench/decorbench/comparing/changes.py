@@ -67,6 +67,8 @@ def changes_between(a: Summary, b: Summary) -> tuple[Change, ...]:
 
 def require_one_change(a: Summary, b: Summary) -> tuple[Change, ...]:
     changes = changes_between(a, b)
+    if a.names.get("subject") != b.names.get("subject"):
+        changes = tuple(change for change in changes if not _comes_with_subject(change.part, a, b))
     if fixed := [change.part for change in changes if change.part not in _VARIABLES]:
         fault = _FAULTS.get(fixed[0], f"their {fixed[0]} differs")
         raise _refusal(f"the runs are not comparable: {fault}", changes, fixed)
@@ -74,6 +76,16 @@ def require_one_change(a: Summary, b: Summary) -> tuple[Change, ...]:
         headline = f"the runs are not comparable: {len(changes)} things changed at once"
         raise _refusal(headline, changes, [], "Change one at a time, to know which one counted.")
     return changes
+
+
+def _comes_with_subject(part: str, a: Summary, b: Summary) -> bool:
+    """Another framework has its own guide, reference scripts and set-up scripts."""
+    if part == "guide":
+        return (a.names.get(part) == "left out") == (b.names.get(part) == "left out")
+    if part == "agent":
+        return a.names.get(part) == b.names.get(part) == "reference"
+    shared = a.prompts.keys() & b.prompts.keys()
+    return part == "task" and bool(shared) and all(a.prompts[t] == b.prompts[t] for t in shared)
 
 
 def require_experiment(a: Summary, b: Summary) -> None:

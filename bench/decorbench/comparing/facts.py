@@ -72,7 +72,7 @@ def _any(values: Sequence[int]) -> list[int]:
     return [int(value > 0) for value in values]
 
 
-Movement = Literal["closed", "opened", "narrowed", "widened", "unchanged", "unknown"]
+Movement = Literal["closed", "opened", "narrowed", "widened", "unchanged", "unknown", "unclear"]
 _NAMES = ("table_name", "column_name")
 
 

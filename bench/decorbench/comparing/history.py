@@ -1,17 +1,49 @@
-"""Reads a folder of nightly runs, oldest first, with what changed before each."""
+"""Reads a folder of nightly runs, oldest first, with what changed and what moved in each."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
+from statistics import fmean
 
 from decorbench.comparing.changes import WATCHED, Change, changes_between, drift
+from decorbench.comparing.inference import chance_of_as_low, is_lower
+from decorbench.comparing.significance import worst_is_lowest
 from decorbench.comparing.summary import Summary, summarise
 from decorbench.errors import Exit, InputError
+from decorbench.scoring.matrix import Matrix
+from decorbench.scoring.measures import Measure
 from decorbench.scoring.report import Report
-from decorbench.scoring.stored import load_report
+from decorbench.scoring.stored import load_numbers
+
+#: A year has thousands of numbers, and a steady one should show few marks.
+_CLEAR_FALL = Fraction(1, 2000)
+#: The measure that each key of `[gate]` limits.
+_LIMITED = {
+    "min_from_generators": "from_generators",
+    "min_finished_share": "finished",
+    "min_table_share": "right_tables",
+    "min_column_share": "right_columns",
+    "max_wasted_calls": "wasted_calls",
+    "max_manual_lines": "manual_lines",
+}
+
+
+@dataclass(frozen=True)
+class Move:
+    """A measure whose mean differs from that of the last comparable run."""
+
+    task: str
+    measure: Measure
+    was: float
+    now: float
+    #: It is a script's, or it is far beyond chance.
+    is_clearly_worse: bool
 
 
 @dataclass(frozen=True)
 class HistoryEntry:
+    #: The run's folder, relative to the history's. For a cell, that is inside its matrix's.
     name: str
     #: The run's report without its trials, so that a long history needs little memory.
     run: Report
@@ -24,38 +56,104 @@ class HistoryEntry:
     summary: Summary | None
     changes: tuple[Change, ...] = ()
     drift: tuple[str, ...] = ()
+    moves: tuple[Move, ...] = ()
 
     @property
     def breaks_the_trend(self) -> bool:
         """Whether more than the subject changed, so that earlier numbers are not comparable."""
         return any(change.part not in WATCHED for change in self.changes)
 
+    def got_worse(self, task: str, measure: Measure) -> bool:
+        """Whether the gate failed on this number, or it clearly fell since the run before."""
+        findings = self.run.gate.findings if self.run.gate else ()
+        for failed in (finding.measure for finding in findings if finding.verdict == "fail"):
+            name = failed.removeprefix(f"{task}: ")
+            if name != failed and (
+                name.startswith(measure.label) or _LIMITED.get(name) == measure.id
+            ):
+                return True
+        return any(
+            m.is_clearly_worse and (m.task, m.measure) == (task, measure) for m in self.moves
+        )
+
 
 @dataclass(frozen=True)
 class History:
-    entries: tuple[HistoryEntry, ...]
+    #: The runs of each setting. There is one setting, with no name, unless a run is a matrix.
+    series: dict[str, tuple[HistoryEntry, ...]]
+    runs: int
     #: For each folder that is not a readable run, why it was passed over.
     unread: tuple[str, ...]
 
 
 def read_history(folder: Path) -> History:
-    entries, unread = [], []
+    entries: list[HistoryEntry] = []
+    unread, runs = [], 0
     for path in sorted(path for path in folder.glob("[!.]*") if path.is_dir()):
         try:
-            entries.append(_entry(path.name, load_report(path)))
+            result = load_numbers(path)
         except InputError as error:
             unread.append(str(error).replace(str(path), path.name))
+            continue
+        runs += 1
+        if isinstance(result, Matrix):
+            entries += (_entry(f"{path.name}/{c.name}", result.report_of(c)) for c in result.cells)
+        else:
+            entries.append(_entry(path.name, result))
     if not entries:
         headline = f"{folder} holds no readable run. Give the folder that holds the runs' folders."
         raise InputError("\n  ".join([headline, *unread[:5]]))
     entries.sort(key=lambda entry: entry.run.started)
+    series: dict[str, list[HistoryEntry]] = {}
+    for entry, name in zip(entries, _series_names(entries), strict=True):
+        series.setdefault(name, []).append(entry)
+    return History({n: tuple(_linked(own)) for n, own in series.items()}, runs, tuple(unread))
+
+
+def _series_names(entries: Sequence[HistoryEntry]) -> list[str]:
+    """A cell is known by its setting, since its letter moves when a matrix gains another."""
+    if not any("/" in entry.name for entry in entries):
+        return [""] * len(entries)
+    settings = [
+        (
+            run.subject.name,
+            run.agent.model or f"{run.agent.agent} (scripted)",
+            run.workflow,
+            "no guide" if run.subject.guide == "left out" else "guide",
+            " ".join(f"{name}={value}" for name, value in run.agent.harness.items()) or "plain",
+        )
+        for run in (entry.run for entry in entries)
+    ]
+    varied = [len(set(part)) > 1 for part in zip(*settings, strict=True)]
+    return [", ".join(p for p, v in zip(own, varied, strict=True) if v) for own in settings]
+
+
+def _linked(entries: Sequence[HistoryEntry]) -> Iterator[HistoryEntry]:
     last = None
-    for index, entry in enumerate(entries):
+    for entry in entries:
         if last and (now := entry.summary):
-            moved = tuple(drift(last, now))
-            entries[index] = replace(entry, changes=changes_between(last, now), drift=moved)
-        last = entry.summary or last
-    return History(tuple(entries), tuple(unread))
+            entry = replace(
+                entry, changes=changes_between(last, now), drift=tuple(drift(last, now))
+            )
+            entry = (
+                entry if entry.breaks_the_trend else replace(entry, moves=tuple(_moves(last, now)))
+            )
+        last = entry.summary if entry.judged_trials else last
+        yield entry
+
+
+def _moves(before: Summary, after: Summary) -> Iterator[Move]:
+    for task, now in after.tasks.items():
+        was = before.tasks.get(task)
+        for measure in now.gated if was else ():
+            assert was
+            a, b = was.values(measure), now.values(measure)
+            if a and b and fmean(a) != fmean(b):
+                x, y = worst_is_lowest(measure, a), worst_is_lowest(measure, b)
+                is_steady = after.scripted and len(set(a)) == len(set(b)) == 1
+                is_worse = is_lower(y, x) and not was.lower_bounds(measure)
+                is_clear = is_worse and (is_steady or chance_of_as_low(y, x) <= _CLEAR_FALL)
+                yield Move(task, measure, fmean(a), fmean(b), is_clear)
 
 
 def _entry(name: str, report: Report) -> HistoryEntry:

@@ -1,11 +1,12 @@
 """The statistics: an exact permutation test for the gate, and intervals for a comparison."""
 
+import itertools
 import random
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
-from math import comb, hypot, sqrt
-from statistics import fmean, variance
+from math import ceil, comb, hypot, sqrt
+from statistics import NormalDist, fmean, variance
 
 Interval = tuple[float, float]
 
@@ -90,6 +91,15 @@ def is_lower(sample: Sequence[int], others: Sequence[int]) -> bool:
 def can_reach(before: int, after: int, level: Fraction) -> bool:
     """Whether the most extreme result that so many trials can give would reach the level."""
     return comb(before + after, after) * level >= 1
+
+
+def trials_to_tell(a: Sequence[int], b: Sequence[int], level: Fraction) -> int:
+    """How many values on each side would show this difference four times in five, if it is real."""
+    spread = sum(variance(values) for values in (a, b) if values[1:])
+    z = NormalDist().inv_cdf(1 - float(level)) + NormalDist().inv_cdf(0.8)
+    by_power = ceil(z**2 * spread / (fmean(b) - fmean(a)) ** 2)
+    least = next(n for n in itertools.count(2) if can_reach(n, n, level))
+    return max(by_power, least, min(len(a), len(b)) + 1)
 
 
 def mean_interval(a: Sequence[int], b: Sequence[int]) -> Interval | None:

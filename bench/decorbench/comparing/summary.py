@@ -101,6 +101,8 @@ class Summary:
     pins: tuple[str, ...]
     #: The version of decorbench that made the run. It is empty in older baselines.
     release: str = ""
+    #: For each task, a hash of what the agent was asked. It is empty in older baselines.
+    prompts: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,7 @@ def summarise(report: Report) -> Summary:
         runtime=report.decor.runtime,
         pins=report.decor.pins,
         release=report.bench_version,
+        prompts={task.name: records.digest(task.asks, task.prompt)[:16] for task in tasks},
     )
 
 

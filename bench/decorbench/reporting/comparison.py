@@ -1,36 +1,76 @@
-"""Shows a comparison of two runs in a terminal."""
+"""Turns a comparison of two runs into a document."""
 
 from collections.abc import Iterator
 from statistics import fmean
 
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
-
 from decorbench.comparing import facts
 from decorbench.comparing.comparison import MeasureChange, RunComparison, TaskComparison
 from decorbench.comparing.summary import Scores, Summary, Values
+from decorbench.comparing.verdict import verdict_of
+from decorbench.errors import Exit
+from decorbench.reporting.document import (
+    Block,
+    Code,
+    Document,
+    Entries,
+    Entry,
+    Inline,
+    Phrase,
+    Section,
+    Table,
+    Tone,
+    phrase,
+    toned,
+)
 from decorbench.scoring.measures import FROM_GENERATORS, MANUAL_LINES, Measure, figure
-from decorbench.text import counted, escape_controls
+from decorbench.text import counted
 
-_STYLES = {"better": "green", "closed": "green", "worse": "red", "opened": "red"}
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("better", "closed", "helped"), "good"),
+    **dict.fromkeys(("worse", "opened"), "bad"),
+    **dict.fromkeys(("mixed", "chance"), "warning"),
+}
 
 
-def render_comparison(comparison: RunComparison, name_a: str, name_b: str) -> RenderableType:
-    a, b = comparison.a, comparison.b
-    setting = _grid()
-    changed = [str(change) for change in comparison.changes] or ["nothing"]
-    for label, lines in (
-        ("Decor", [f"{a.names.get('decor')}, in both"]),
-        ("Agent", list(dict.fromkeys((_agent(a), _agent(b))))),
-        ("A", [name_a + _incomplete(a)]),
-        ("B", [name_b + _incomplete(b)]),
-        ("Changed", changed),
-        ("Drift", comparison.drift),
-    ):
-        if lines:
-            setting.add_row(label, _text("\n".join(lines)))
-    return Group(setting, *(part for task in comparison.tasks for part in _task(task)))
+class ComparisonDocument(Document):
+    file_stem = "comparison"
+
+    def __init__(self, comparison: RunComparison) -> None:
+        self._comparison = comparison
+        a, b, verdict = comparison.a, comparison.b, verdict_of(comparison)
+        subjects = " and ".join(dict.fromkeys(run.names.get("subject", "") for run in (a, b)))
+        self.title = phrase("Two runs of {}", subjects)
+        self.exit = Exit.COMPLETE if a.complete and b.complete else Exit.INCOMPLETE
+        self.exit_line = self.headline = verdict.sentence
+        self.headline_tone = _TONES.get(verdict.kind, "plain")
+
+    def setting(self, *, brief: bool) -> Iterator[Entry]:
+        comparison = self._comparison
+        a, b = comparison.a, comparison.b
+        yield Entry("Decor", f"{a.names.get('decor')}, in both")
+        yield from _lines("Agent", list(dict.fromkeys((_agent(a), _agent(b)))))
+        for label, name, run in zip("AB", comparison.names, (a, b), strict=True):
+            note = " (INCOMPLETE: a check was skipped, or a trial not judged)" * (not run.complete)
+            yield Entry(label, phrase(f"{{}}{note}", Code(name)))
+        yield from _lines("Changed", [str(change) for change in comparison.changes] or ["nothing"])
+        yield from _lines("Drift", list(comparison.drift))
+
+    def sections(self, *, brief: bool) -> Iterator[Section]:
+        for task in self._comparison.tasks:
+            trials = f"{counted(task.a.trials, 'trial')} against {task.b.trials}, as means."
+            head = ["", "A", "B", "B - A", "" if task.scripted else "95% interval", ""]
+            blocks: list[Block] = [
+                phrase("{} {}", toned(f"{task.name}:", "strong"), trials) if brief else trials,
+                Table(list(map(phrase, head)), list(_rows(task)), has_numbers=True),
+                Entries(list(_gaps(task)) if facts.apply_to(task.a) else [], layout="indented"),
+                toned("Lines are counted in finished trials alone.", "faint"),
+                *(toned(note, "warning") for note in _notes(task)),
+            ]
+            yield Section(phrase("Task {}", Code(task.name)), blocks)
+
+
+def _lines(label: str, lines: list[str]) -> Iterator[Entry]:
+    return (Entry("" if index else label, line) for index, line in enumerate(lines))
 
 
 def _agent(summary: Summary) -> str:
@@ -38,39 +78,27 @@ def _agent(summary: Summary) -> str:
     return f"{agent} (scripted: no model)" if summary.scripted else f"{agent}, {model}"
 
 
-def _incomplete(summary: Summary) -> str:
-    return "" if summary.complete else " (INCOMPLETE: a check was skipped, or a trial not judged)"
-
-
-def _task(task: TaskComparison) -> Iterator[RenderableType]:
-    yield Text()
-    heading = f"{counted(task.a.trials, 'trial')} against {task.b.trials}, as means."
-    yield Text.assemble(_text(f"{task.name}: ", "bold"), heading)
-    table = _grid("left", "right", "right", "right")
-    table.add_row("", "A", "B", "B - A", "" if task.scripted else "95% interval", "", style="dim")
-    for difference in _rows(task):
-        verdict = task.verdict(difference)
-        table.add_row(
-            _text(f"  {difference.measure.label}"),
-            _mean(difference.measure, difference.a, task.a),
-            _mean(difference.measure, difference.b, task.b),
-            "-" if difference.size is None else figure(difference.size, signed=True),
-            _interval(difference),
-            _text(verdict, _STYLES.get(verdict, "")),
-        )
-    yield table
-    yield Text("  Lines are counted in finished trials alone.", "dim")
-    yield from (Text(f"  {note}", "yellow") for note in _notes(task))
-    if facts.apply_to(task.a):
-        yield from _gaps(task)
-
-
-def _rows(task: TaskComparison) -> Iterator[MeasureChange]:
+def _rows(task: TaskComparison) -> Iterator[list[Inline]]:
     for difference in task.differences:
         if difference.measure is FROM_GENERATORS:
-            yield from (difference, *task.features)
+            yield from (_row(task, each) for each in (difference, *task.features))
         elif difference.a or difference.b or difference.measure is MANUAL_LINES:
-            yield difference
+            yield _row(task, difference)
+
+
+def _row(task: TaskComparison, difference: MeasureChange) -> list[Inline]:
+    verdict = task.verdict(difference)
+    numbers = (
+        _mean(difference.measure, difference.a, task.a),
+        _mean(difference.measure, difference.b, task.b),
+        "-" if difference.size is None else figure(difference.size, signed=True),
+        _interval(difference),
+    )
+    return [
+        difference.measure.label,
+        *map(phrase, numbers),
+        Phrase(verdict, tone=_TONES.get(verdict, "plain")),
+    ]
 
 
 def _notes(task: TaskComparison) -> Iterator[str]:
@@ -80,9 +108,13 @@ def _notes(task: TaskComparison) -> Iterator[str]:
             yield f"The {FROM_GENERATORS.label} of {name} are unknown in {unknown} {of_all}."
         if bounds := len(scores.manual_at_least):
             yield f"The manual work of {name} is a lower bound in {bounds} {of_all}."
+        if facts.apply_to(scores) and (unknown := scores.trials - scores.gaps_known):
+            yield f"The gaps of {name} are unknown in {unknown} {of_all}."
     if task.a.of_facts and task.b.of_facts and not facts.comparable(task.a, task.b):
         totals = f"{facts.totals(task.a)} facts in A, and {facts.totals(task.b)} in B"
         yield f"The task has {totals}, so they are not compared."
+    if task.scripted and task.has_change and min(task.a.trials, task.b.trials) == 1:
+        yield "A script that ran once is taken to be steady. If it can vary, add --trials 3."
 
 
 def _mean(measure: Measure, values: Values, scores: Scores) -> str:
@@ -99,37 +131,17 @@ def _interval(difference: MeasureChange) -> str:
         return "none finished" if difference.measure.only_finished else "not compared"
     if any(difference.bounded):
         return "uncertain"
-    if difference.exact:
-        return "exact"
+    is_repeated = min(len(difference.a), len(difference.b)) > 1
+    if difference.is_steady:
+        return "exact" if is_repeated else ""
     if difference.interval:
         return " to ".join(figure(end, signed=True) for end in difference.interval)
-    alone = min(len(difference.a), len(difference.b)) == 1
-    return "one trial: none" if alone else "no trial varied"
+    return "no trial varied" if is_repeated else "one trial: none"
 
 
-def _gaps(task: TaskComparison) -> Iterator[RenderableType]:
-    yield Text()
-    table = _grid("left", "left")
+def _gaps(task: TaskComparison) -> Iterator[Entry]:
     for gap in task.gaps:
-        style = _STYLES.get(gap.movement, "")
-        table.add_row(_text(f"  Gap {gap.movement}", style), _text(gap.feature), gap.detail)
-    if task.gaps:
-        yield table
-    partly = [(n, s) for n, s in (("A", task.a), ("B", task.b)) if s.gaps_known < s.trials]
-    for name, scores in partly:
-        unknown = f"{scores.trials - scores.gaps_known} of {counted(scores.trials, 'trial')}"
-        yield Text(f"  The gaps of {name} are unknown in {unknown}.", "yellow")
-    if not task.gaps and not partly:
-        yield Text("  No gap in either.")
-
-
-def _grid(*justified: str) -> Table:
-    grid = Table.grid(padding=(0, 2))
-    for justify in justified or ("left",):
-        grid.add_column(justify="right" if justify == "right" else "left", no_wrap=True)
-    grid.add_column(overflow="fold")
-    return grid
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(escape_controls(text), style)
+        text = toned(f"{gap.feature} {gap.detail}", _TONES.get(gap.movement, "plain"))
+        yield Entry(f"Gap {gap.movement}", text)
+    if not task.gaps and all(scores.gaps_known == scores.trials for scores in (task.a, task.b)):
+        yield Entry("Gaps", "none in either")

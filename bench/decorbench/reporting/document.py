@@ -79,6 +79,8 @@ class Table:
     rows: Sequence[Sequence[Inline]]
     #: Its cells are sentences, so a terminal wraps them and draws a rule under the head.
     has_long_cells: bool = False
+    #: Each row is a label and its numbers. Where they do not fit, they go under the label.
+    has_numbers: bool = False
 
 
 #: Text that stands alone is a paragraph.
@@ -135,6 +137,9 @@ class Document(ABC):
     exit: Exit
     #: A sentence that gives the exit code and its cause.
     exit_line: str
+    #: One sentence that says what happened, with which a page or a comment begins.
+    headline = ""
+    headline_tone: Tone = "plain"
 
     @abstractmethod
     def setting(self, *, brief: bool) -> Iterable[Entry]:
@@ -143,9 +148,9 @@ class Document(ABC):
     @abstractmethod
     def sections(self, *, brief: bool) -> Iterable[Section]: ...
 
-    @abstractmethod
     def suites(self) -> Iterable[Suite]:
         """The result as tests. At least one must fail or be an error unless the exit code is 0."""
+        return [Suite(self.file_stem, [self.exit_case("result", "")])]
 
     def page(self) -> Page:
         """The default page shows the setting and the sections."""

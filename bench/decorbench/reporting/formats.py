@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
+    from decorbench.comparing.comparison import RunComparison
     from decorbench.kinds.truth.result import TruthResult
     from decorbench.reporting.document import Document
+    from decorbench.reporting.location import Location
+    from decorbench.scoring.frameworks import FrameworkTable
     from decorbench.scoring.matrix import Matrix
     from decorbench.scoring.report import Report
 
-Result: TypeAlias = "Report | Matrix | TruthResult"
+Result: TypeAlias = "Report | Matrix | TruthResult | RunComparison | FrameworkTable"
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,9 @@ class Format:
     #: Its file in a result's folder, if it has one.
     file_pattern: str | None
 
-    def render(self, result: Result) -> str:
-        text: str = import_module(f"{__package__}.{self.name}").write(document_of(result))
+    def render(self, result: Result, location: "Location | None" = None) -> str:
+        writer = import_module(f"{__package__}.{self.name}")
+        text: str = writer.write(document_of(result, location))
         return text
 
 
@@ -41,16 +45,29 @@ FORMATS = {
 }
 
 
-def document_of(result: Result) -> "Document":
+def document_of(result: Result, location: "Location | None" = None) -> "Document":
+    from decorbench.comparing.comparison import RunComparison
+    from decorbench.reporting.comparison import ComparisonDocument
+    from decorbench.reporting.frameworks import FrameworksDocument
+    from decorbench.reporting.location import Location
     from decorbench.reporting.matrix import MatrixDocument
     from decorbench.reporting.run import RunDocument
     from decorbench.reporting.truth import TruthDocument
+    from decorbench.scoring.frameworks import FrameworkTable
     from decorbench.scoring.matrix import Matrix
     from decorbench.scoring.report import Report
 
-    if isinstance(result, Report):
-        return RunDocument(result)
-    return MatrixDocument(result) if isinstance(result, Matrix) else TruthDocument(result)
+    location = location or Location()
+    match result:
+        case Report():
+            return RunDocument(result, location)
+        case Matrix():
+            return MatrixDocument(result, location)
+        case RunComparison():
+            return ComparisonDocument(result)
+        case FrameworkTable():
+            return FrameworksDocument(result, location)
+    return TruthDocument(result)
 
 
 def files(stem: str = "report") -> dict[str, Format]:
@@ -65,5 +82,7 @@ def format_for(file: Path) -> Format:
 
 
 def write_formats(result: Result, folder: Path) -> None:
+    from decorbench.reporting.location import Location
+
     for name, format in files(document_of(result).file_stem).items():
-        (folder / name).write_text(format.render(result), encoding="utf-8")
+        (folder / name).write_text(format.render(result, Location.beside(folder)), encoding="utf-8")

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from decorbench.comparing import facts
-from decorbench.comparing.history import History, HistoryEntry
+from decorbench.comparing.history import History, HistoryEntry, Move
 from decorbench.comparing.summary import Scores
+from decorbench.comparing.todo_history import TodoLife, todo_lives
 from decorbench.reporting import html
+from decorbench.reporting.location import Location
 from decorbench.scoring.measures import FROM_GENERATORS, Measure, figure
 
 #: The plot's edges in the template's view box.
@@ -21,6 +23,9 @@ class Point:
     #: The heights of the mean, the least and the most. None if the run has no value.
     heights: tuple[float, float, float] | None
     text: str
+    #: How it moved since the run before.
+    move: str
+    is_worse: bool
 
 
 @dataclass(frozen=True)
@@ -32,16 +37,41 @@ class Chart:
     line: str
 
 
-def render_history(history: History) -> str:
-    entries = history.entries
-    tasks = sorted({task for entry in entries if entry.summary for task in entry.summary.tasks})
-    return html.fill(
-        "trend.html",
-        entries=entries,
-        unread=history.unread,
-        tasks={task: _charts(entries, task) for task in tasks},
-        step=(_RIGHT - _LEFT) / len(entries),
+@dataclass(frozen=True)
+class Series:
+    name: str
+    entries: tuple[HistoryEntry, ...]
+    charts: dict[str, list[Chart]]
+    todos: list[TodoLife]
+
+    @property
+    def step(self) -> float:
+        return (_RIGHT - _LEFT) / len(self.entries)
+
+
+def render_history(history: History, location: Location) -> str:
+    series: list[Series] = []
+    links: dict[str, str] = {}
+    for name, entries in history.series.items():
+        tasks = sorted({task for entry in entries if entry.summary for task in entry.summary.tasks})
+        charts = {task: _charts(entries, task) for task in tasks}
+        series.append(Series(name, entries, charts, todo_lives(entries)))
+        links |= {entry.name: location.link(_page_of(entry.name, location)) for entry in entries}
+    return html.fill("trend.html", history=history, series=series, links=links, said=_said)
+
+
+def _page_of(run: str, location: Location) -> str:
+    """A run that was killed has no page, and a matrix can outlive the folder of a cell."""
+    top = run.partition("/")[0]
+    pages = (f"{run}/report.html", f"{top}/report.html")
+    return next(filter(location.has, pages), f"{top}/report.json")
+
+
+def _said(move: Move) -> str:
+    was, now = (
+        f"{value:.0%}" if move.measure.is_share else figure(value) for value in (move.was, move.now)
     )
+    return f"{move.measure.label} {was} → {now}"
 
 
 def _charts(entries: Sequence[HistoryEntry], task: str) -> list[Chart]:
@@ -52,7 +82,7 @@ def _charts(entries: Sequence[HistoryEntry], task: str) -> list[Chart]:
         values = [value for scores in scored for value in scores.values(measure)]
         if (measure.worse and (values or not measure.is_optional)) or any(values):
             totals = [n for scores in scored for n in _totals(measure, scores)]
-            charts.append(_chart(entries, measure, series, max([1, *values, *totals])))
+            charts.append(_chart(entries, task, measure, max([1, *values, *totals])))
     return charts
 
 
@@ -60,14 +90,13 @@ def _totals(measure: Measure, scores: Scores) -> tuple[int, ...]:
     return scores.of_facts if measure is FROM_GENERATORS else ()
 
 
-def _chart(
-    entries: Sequence[HistoryEntry], measure: Measure, series: Sequence[Scores | None], top: int
-) -> Chart:
+def _chart(entries: Sequence[HistoryEntry], task: str, measure: Measure, top: int) -> Chart:
     def height(value: float) -> float:
         return round(_BOTTOM - (_BOTTOM - _TOP) * value / top, 1)
 
     points, line, last_totals = [], "", None
-    for index, (entry, scores) in enumerate(zip(entries, series, strict=True)):
+    for index, entry in enumerate(entries):
+        scores = entry.summary.tasks.get(task) if entry.summary else None
         x = round(_LEFT + (_RIGHT - _LEFT) * (index + 0.5) / len(entries), 1)
         heights = totals = None
         if scores and (values := scores.values(measure)):
@@ -78,7 +107,9 @@ def _chart(
             joined = totals == last_totals and not entry.breaks_the_trend
             line += f"{'L' if joined else 'M'}{x} {heights[0]}"
         last_totals = totals
-        points.append(Point(entry, x, heights, _text(measure, scores)))
+        move = next((_said(m) for m in entry.moves if (m.task, m.measure) == (task, measure)), "")
+        text, is_worse = _text(measure, scores), entry.got_worse(task, measure)
+        points.append(Point(entry, x, heights, text, move, is_worse))
     return Chart(measure, "all" if measure.is_share else str(top), tuple(points), line)
 
 

@@ -22,8 +22,7 @@ def write(document: Document) -> str:
 
 
 def fill(template: str, **values: object) -> str:
-    shared = {"words": words, "clip": clip, "counted": counted, "some": some}
-    return escape_controls(_environment().get_template(template).render(shared | values)) + "\n"
+    return escape_controls(_environment().get_template(template).render(values)) + "\n"
 
 
 class _TemplateCache(jinja2.FileSystemBytecodeCache):
@@ -41,7 +40,7 @@ class _TemplateCache(jinja2.FileSystemBytecodeCache):
 
 @cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(SHIPPED / "reports" / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -49,3 +48,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         bytecode_cache=_TemplateCache(str(cache_root() / "templates"), "%s"),
     )
+    environment.globals |= {"words": words, "clip": clip, "counted": counted, "some": some}
+    return environment

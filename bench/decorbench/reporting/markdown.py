@@ -23,8 +23,10 @@ _PLAIN = re.compile(r"\(?(?![0-9a-f]{7})([A-Za-z']+(-[a-z]+)*|\d+(\.\d+)?%?)[,.:
 
 
 def write(document: Document) -> str:
-    setting = Entries([*document.setting(brief=False), Entry("Result", document.exit_line)])
-    blocks = [f"## {_inline(document.title)}", _block(setting)]
+    setting = list(document.setting(brief=False))
+    if document.exit_line != document.headline:
+        setting.append(Entry("Result", document.exit_line))
+    blocks = [f"## {_inline(document.title)}", _inline(document.headline), _block(Entries(setting))]
     for section in document.sections(brief=False):
         if shown := section.shown:
             blocks += [

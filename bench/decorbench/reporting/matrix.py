@@ -18,6 +18,8 @@ from decorbench.reporting.document import (
     phrase,
     toned,
 )
+from decorbench.reporting.headline import run_headline
+from decorbench.reporting.location import Location
 from decorbench.reporting.run import RunDocument
 from decorbench.scoring.matrix import Cell, Matrix
 from decorbench.scoring.matrix_numbers import cell_numbers, matrix_notes, trials_by_task_and_cell
@@ -39,8 +41,8 @@ class MatrixTable:
 
 
 class MatrixDocument(Document):
-    def __init__(self, matrix: Matrix) -> None:
-        self._matrix = matrix
+    def __init__(self, matrix: Matrix, location: Location) -> None:
+        self._matrix, self._location = matrix, location
         self.title = phrase(
             f"{len(matrix.cells)} runs side by side in the {{}} decor", matrix.decor.name
         )
@@ -66,12 +68,16 @@ class MatrixDocument(Document):
 
     def suites(self) -> Iterator[Suite]:
         for cell in self._matrix.cells:
-            for suite in RunDocument(self._matrix.report_of(cell)).suites():
+            for suite in RunDocument(self._matrix.report_of(cell), Location()).suites():
                 yield replace(suite, name=f"{cell.title}.{suite.name}")
 
     def page(self) -> Page:
         values = {
             "matrix": self._matrix,
+            "location": self._location,
+            "headlines": {
+                c.name: run_headline(self._matrix.report_of(c)) for c in self._matrix.cells
+            },
             "subjects": self._subjects_line(),
             "agents": self._agents_line(),
             "tables": matrix_tables(self._matrix),

@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from decorbench.errors import error_line
 from decorbench.kinds.registry import stored_kind
 from decorbench.reporting import diffs
 from decorbench.reporting.document import Page
+from decorbench.reporting.location import Location
 from decorbench.scoring import todo
 from decorbench.scoring.friction import friction_log
 from decorbench.scoring.grid import overview
-from decorbench.scoring.measures import headlines_of
+from decorbench.scoring.matrix import Cell
 from decorbench.scoring.report import Report, TrialReport
 from decorbench.scoring.task_summary import HeadlineNumber, TaskSummary, outcome
 from decorbench.scoring.trial_notes import source_lines
+from decorbench.scoring.worst_first import shown_in_full, worst_first
 from decorbench.text import counted
-
-#: Every trial has a row. Only this many also have their timeline and diffs, so the page opens fast.
-MOST_IN_FULL = 40
-_MOST_FIGURES_IN_A_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -45,31 +45,41 @@ class Figure:
     reference_at: float | None
 
 
-def run_page(report: Report, summaries: Sequence[TaskSummary]) -> Page:
-    # Trials are sorted by number, so that every task has its share of those shown in full.
-    trials = sorted(report.trials, key=lambda trial: trial.number)
-    in_full = [*trials[:MOST_IN_FULL], *report.scripted_reference]
-    references = {id(trial) for trial in report.scripted_reference}
-    anchors = {id(trial): f"trial-{place}" for place, trial in enumerate(in_full, 1)}
-    headlines = {task.name: headlines_of(stored_kind(task).measures) for task in report.tasks}
+def trial_anchor(report: Report, trial: TrialReport) -> str:
+    """A task goes by its place, since its name can hold anything."""
+    task = next((n for n, task in enumerate(report.tasks, 1) if task.name == trial.task), 0)
+    return f"reference-{task}" if _is_reference(report, trial) else f"trial-{task}-{trial.number}"
+
+
+def _is_reference(report: Report, trial: TrialReport) -> bool:
+    return any(trial is reference for reference in report.scripted_reference)
+
+
+def run_page(report: Report, summaries: Sequence[TaskSummary], location: Location) -> Page:
+    trials, in_full = worst_first(report.trials), shown_in_full(report.trials)
+    measures = {task.name: stored_kind(task).measures for task in report.tasks}
 
     def name(trial: TrialReport) -> str:
-        if id(trial) in references:
-            return f"{trial.task}, reference script (scripted)"
-        return f"{trial.task}, trial {trial.number}"
-
-    def folder(trial: TrialReport) -> str:
-        if id(trial) in references:
-            return f"reference/{trial.task}"
-        return f"trials/{trial.task}-{trial.number}"
-
-    def counts(trial: TrialReport) -> str:
-        return " · ".join(
-            "at least " * measure.is_lower_bound(trial)
-            + headline.in_one_trial(value, headline.total(trial) if headline.total else None)
-            for measure, headline in headlines.get(trial.task, ())
-            if headline.in_one_trial and (value := measure.read(trial)) is not None
+        which = (
+            "reference script (scripted)"
+            if _is_reference(report, trial)
+            else f"trial {trial.number}"
         )
+        return f"{trial.task}, {which}" if report.tasks[1:] else which[0].upper() + which[1:]
+
+    def replay(trial: TrialReport) -> str:
+        is_reference = _is_reference(report, trial)
+        folder = (
+            f"reference/{trial.task}" if is_reference else f"trials/{trial.task}-{trial.number}"
+        )
+        return location.replay_command(folder)
+
+    def counts(trial: TrialReport) -> list[str]:
+        return [
+            "at least " * measure.is_lower_bound(trial) + measure.in_row(value, trial)
+            for measure in (measures.get(trial.task, ()) if trial.status == "judged" else ())
+            if measure.in_row and (value := measure.read(trial)) is not None
+        ]
 
     def corrections(item: todo.Todo) -> list[diffs.Diff]:
         """A weak model seldom corrects anything. The reference script then shows how."""
@@ -82,14 +92,18 @@ def run_page(report: Report, summaries: Sequence[TaskSummary]) -> Page:
         "todos": todo.todo_list(report),
         "unattributed": [diff for t in trials for diff in diffs.diffs(t, todo.unattributed(t))],
         "friction": friction_log(report.trials),
-        "in_full": in_full,
-        "in_brief": trials[MOST_IN_FULL:],
-        "anchor": lambda trial: anchors.get(id(trial)),
+        "trials": trials,
+        "is_in_full": lambda t: (t.task, t.number) in in_full or _is_reference(report, t),
+        "anchor": partial(trial_anchor, report),
         "name": name,
-        "folder": folder,
+        "replay": replay,
+        "location": location,
+        "cell": _cell(location),
+        "shown_in_full": len(in_full),
+        "reasons": _reasons,
         "counts": counts,
         "corrections": corrections,
-        "figures": _figure_rows,
+        "figures": _figures,
         "outcome": outcome,
         "overview": overview,
         "source_lines": source_lines,
@@ -105,12 +119,28 @@ def _corrected_by(trials: Sequence[TrialReport], item: todo.Todo) -> list[todo.S
     return [(t, s) for t in trials for s in t.shortfalls if (t.task, s.feature, s.place) in places]
 
 
-def _figure_rows(summary: TaskSummary) -> list[list[Figure]]:
+def _reasons(trial: TrialReport) -> str:
+    """Why a trial did not finish, in brief. Checks that give one reason share a line."""
+    names: dict[str, list[str]] = {}
+    for check in (check for check in trial.checks if check.verdict != "pass"):
+        is_output = check.details[1:] and check.details[0].endswith(":")
+        error = f": {error_line(chr(10).join(check.details[1:]))}" if is_output else ""
+        names.setdefault(check.reason + error, []).append(check.id)
+    return (
+        "\n".join(f"{', '.join(ids)}: {why}" for why, ids in names.items()) or "Every check passed."
+    )
+
+
+def _cell(location: Location) -> Cell | None:
+    cells = location.matrix.cells if location.matrix and location.folder else ()
+    return next(
+        (c for c in cells if location.folder and c.name == location.folder.resolve().name), None
+    )
+
+
+def _figures(summary: TaskSummary) -> list[Figure]:
     references = {number.measure: number for number in summary.reference_numbers}
-    figures = [_figure(number, references.get(number.measure)) for number in summary.numbers]
-    # Rows of three keep five figures from leaving one alone in its row.
-    size = _MOST_FIGURES_IN_A_ROW if len(figures) <= _MOST_FIGURES_IN_A_ROW else 3
-    return [figures[start : start + size] for start in range(0, len(figures), size)]
+    return [_figure(number, references.get(number.measure)) for number in summary.numbers]
 
 
 def _figure(number: HeadlineNumber, reference: HeadlineNumber | None) -> Figure:

@@ -1,5 +1,6 @@
 """Turns one run's report into a document."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal
@@ -24,6 +25,8 @@ from decorbench.reporting.document import (
     toned,
     with_aside,
 )
+from decorbench.reporting.headline import run_headline
+from decorbench.reporting.location import Location
 from decorbench.reporting.page import run_page
 from decorbench.scoring.friction import FrictionGroup, friction_log
 from decorbench.scoring.measures import RIGHT_TABLES, Measure
@@ -38,6 +41,7 @@ from decorbench.scoring.task_summary import (
 )
 from decorbench.scoring.todo import Todo, briefly, todo_list, unattributed
 from decorbench.scoring.trial_notes import source_lines, trial_notes
+from decorbench.scoring.worst_first import worst_first
 from decorbench.text import clip, counted, some
 
 _MOST_BRIEF_TODOS = 5
@@ -60,8 +64,9 @@ _REFERENCE_OUTCOMES = {
 
 
 class RunDocument(Document):
-    def __init__(self, report: Report) -> None:
-        self._report = report
+    def __init__(self, report: Report, location: Location) -> None:
+        self._report, self._location = report, location
+        self.headline, self.headline_tone = run_headline(report)
         self.title = phrase("{} in the {} decor", report.subject.name, report.decor.name)
         self.exit = report.exit
         self.exit_line = words.exit_line(report)
@@ -84,7 +89,10 @@ class RunDocument(Document):
             *((_task_in_brief if brief else _task_in_full)(summary) for summary in summaries),
             Section(phrase("The generator's to-do list"), list(_todos(report, brief))),
             Section("Friction", [Entries(list(_friction(report, brief)), "Friction")]),
-            Section("Failed and skipped checks", [Entries(list(_findings(summaries, brief)))]),
+            Section(
+                "Failed and skipped checks",
+                [Entries([*_findings(summaries, brief), *_logs(report)])],
+            ),
         ]
         # A terminal is read from its last line, and a comment from its first.
         return sections + gate if brief else gate + sections
@@ -108,7 +116,7 @@ class RunDocument(Document):
             yield _trial_suite(report, trial, measures.get(trial.task, ()))
 
     def page(self) -> Page:
-        return run_page(self._report, self._summaries())
+        return run_page(self._report, self._summaries(), self._location)
 
     def _summaries(self) -> list[TaskSummary]:
         report = self._report
@@ -271,6 +279,24 @@ def _findings(summaries: Sequence[TaskSummary], brief: bool) -> Iterator[Entry]:
             yield Entry(label, with_aside(toned(text, tone), examples and Code(examples)))
 
 
+def _logs(report: Report) -> Iterator[Entry]:
+    """Where a program failed, the report has only its error, and a log has all that it printed."""
+    logs = [
+        trial.log
+        for trial in worst_first(report.trials)
+        if trial.log and (trial.cause or trial.broken or trial.caveats or _has_output(trial))
+    ]
+    if logs:
+        yield Entry("Log", Code(some(logs, 1)))
+
+
+def _has_output(trial: TrialReport) -> bool:
+    failed = (check for check in trial.checks if check.verdict != "pass")
+    return any(
+        re.search(r" (exited \d+|hit its)", " ".join((c.reason, *c.details[:1]))) for c in failed
+    )
+
+
 def _gate(gate: Gate, brief: bool) -> Section:
     against = phrase(" against {}", Code(gate.baseline)) if gate.baseline else ""
     entries = []
@@ -279,7 +305,7 @@ def _gate(gate: Gate, brief: bool) -> Section:
         entries.append(
             Entry("Gate", phrase(f"{passed} of {len(gate.findings)} passed{{}}", against))
         )
-    for finding in gate.findings:
+    for finding in gate.worst_first:
         if finding.verdict != "pass" or not brief:
             label, tone = _VERDICTS[finding.verdict]
             entries.append(Entry(label, toned(f"{finding.measure}: {finding.detail}", tone)))

@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import rich.table
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.padding import Padding
 from rich.text import Text
 
@@ -46,18 +47,22 @@ def view(document: Document) -> RenderableType:
         if blocks := section.shown:
             parts += [*map(view_block, blocks), Text()]
     tone: Tone = "plain" if document.exit == Exit.COMPLETE else document.exit_tone
+    if document.exit_line == document.headline:
+        tone = document.headline_tone
     return Group(*parts, styled(toned(document.exit_line, tone)))
 
 
 def view_block(block: Block) -> RenderableType:
     if isinstance(block, Entries):
         return Group(*_lines(block)) if block.layout == "lines" else _columns(block)
-    return _table(block) if isinstance(block, Table) else styled(block)
+    if isinstance(block, Table):
+        return _NumbersTable(block) if block.has_numbers else _table(block)
+    return styled(block)
 
 
-def as_text(renderable: RenderableType) -> str:
-    """Text for a pipe or a file: whole lines, with no padding at their ends."""
-    console = Console(width=2000, file=io.StringIO())
+def as_text(renderable: RenderableType, width: int | None = None) -> str:
+    """Text for a pipe or a file: whole lines unless a width is given, with no padding."""
+    console = Console(width=width or 2000, file=io.StringIO())
     with console.capture() as captured:
         console.print(renderable)
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
@@ -92,6 +97,36 @@ def _lines(entries: Entries) -> Iterator[RenderableType]:
     for entry in entries.items:
         yield Text.assemble(entry.label and f"{entry.label}: ", styled(entry.text))
         yield from (Padding.indent(styled(toned(line, "faint")), 4) for line in entry.details)
+
+
+@dataclass(frozen=True)
+class _NumbersTable:
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        head, *rows = (list(map(styled, row)) for row in (self.table.head, *self.table.rows))
+        widths = [max(cell.cell_len for cell in column) for column in zip(head, *rows, strict=True)]
+        columns = [index for index, width in enumerate(widths) if width]
+
+        def fits(gap: int) -> bool:
+            return sum(widths[index] + gap for index in columns) <= options.max_width
+
+        # The last two columns are words. What does not fit goes under its row, they first.
+        gap, words = 2 if fits(2) else 1, len(head) - 2
+        for index in (words, words + 1, *range(words - 1, 0, -1)):
+            columns = columns if fits(gap) else [other for other in columns if other != index]
+        for row in (head, *rows):
+            line = Text(style="dim" if row is head else "")
+            for index in columns:
+                padding = " " * (widths[index] - row[index].cell_len)
+                cell = (padding, row[index]) if 0 < index < words else (row[index], padding)
+                line.append_text(Text.assemble(" " * gap, *cell))
+            line.rstrip()
+            yield line
+            under = [n for n, cell in enumerate(row) if cell and n not in columns]
+            if under and row is not head:
+                cells = (Text.assemble(f"{head[n]} ".lstrip(), row[n]) for n in under)
+                yield Padding.indent(Text("  ", style="dim").join(cells), 6)
 
 
 def _table(table: Table) -> RenderableType:

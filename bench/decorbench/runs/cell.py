@@ -119,7 +119,7 @@ class Cell:
         self.report = replace(self.report, shard=str(spec.shard) if spec.shard else None)
         self._progress = progress
         self._prefix = name and f"{name}: "
-        self._results = TrialResultStore(folder, self.schedule)
+        self._results = TrialResultStore(folder)
         self._references_kept: set[str] = set()
         self._to_try_again: list[TrialFolder] = []
         if not stored:
@@ -308,5 +308,6 @@ class Cell:
             self._progress.say(f"  $ {first[:150]}{' ...' if more or first[150:] else ''}")
 
     def _save(self, report: Report) -> Report:
+        report = replace(report, trials=self._results.for_page(report.trials))
         self.folder.save_report(report, self._results.whole(report.trials))
         return report

@@ -50,7 +50,7 @@ class RunResult:
     def save_matrix(self) -> None:
         """Each cell has saved its own report. This brings the matrix above them up to date."""
         if isinstance(self.overall, Matrix):
-            self.folder.save_matrix(self.overall)
+            self.folder.save_matrix(self.overall, self.cells)
             return
         # A cell can also be resumed or judged again by itself.
         path = self.folder.path.resolve()

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -21,7 +21,8 @@ from decorbench.output_log import DECOR_LOG, naming_log
 from decorbench.paths import remove
 from decorbench.plan.plan import Plan
 from decorbench.plan.task import Task
-from decorbench.reporting.formats import files, write_formats
+from decorbench.reporting.formats import FORMATS, files, write_formats
+from decorbench.reporting.location import Location
 from decorbench.scoring.matrix import Matrix
 from decorbench.scoring.report import Fingerprint, Report
 from decorbench.trials.evidence import TrialFolder
@@ -251,7 +252,11 @@ class RunFolder:
         records.save_long(self.path / "report.json", replace(report, trials=()), "trials", whole)
         write_formats(report, self.path)
 
-    def save_matrix(self, matrix: Matrix) -> None:
+    def save_matrix(self, matrix: Matrix, cells: Mapping["RunFolder", Report]) -> None:
+        """Each cell's page is written again, now that it can link to the others."""
+        for cell, report in cells.items():
+            page = FORMATS["html"].render(report, Location.beside(cell.path, matrix))
+            (cell.path / "report.html").write_text(page, encoding="utf-8")
         file = self.path / "report.json"
         records.save_long(file, replace(matrix, trials=()), "trials", matrix.trials)
         write_formats(matrix, self.path)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from decorbench.agents.agent import Agent
 from decorbench.comparing.gate import Baseline, GateConfig
@@ -25,6 +26,13 @@ _VERSUS_FORMS = ("no-guide", "config=FILE", "model=SPEC", "harness=OPTION", "wor
 AgentChooser = Callable[[str, str | None, Plan, Progress], Agent]
 
 
+class SubjectTasks(NamedTuple):
+    """Each subject's options with the tasks that it gets, and why it gets no other."""
+
+    options: list[RunOptions]
+    left_out: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class MatrixOptions:
     """The flags that tell a run's cells apart, and the agent and baseline that they share."""
@@ -35,6 +43,8 @@ class MatrixOptions:
     workflows: Sequence[str] = ()
     versus: str | None = None
     baseline: Path | None = None
+    #: It is set for the table of frameworks, to which no gate applies.
+    chosen_tasks: SubjectTasks | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,9 @@ def plan_run(
     choose_agent: AgentChooser,
     progress: Progress,
 ) -> RunSpec:
-    by_subject, left_out = options_by_subject(config, options, matrix.subjects)
+    by_subject, left_out = matrix.chosen_tasks or options_by_subject(
+        config, options, matrix.subjects
+    )
     settings = _settings(config, by_subject, matrix.models or [None], matrix.workflows or [None])
     first, first_model = settings[0]
     if matrix.versus is not None:
@@ -74,10 +86,11 @@ def plan_run(
             CellSpec(loaded.plan, agent, loaded.judges, agent_and_model=(matrix.agent, model))
         )
     project = first.project
-    if len(cells) == 1 or matrix.subjects[1:] or matrix.workflows[1:]:
+    is_gated = len(cells) == 1 or matrix.subjects[1:] or matrix.workflows[1:]
+    if is_gated and not matrix.chosen_tasks:
         baseline = Baseline.load(matrix.baseline) if matrix.baseline else None
         cells = [replace(cell, gate=GateConfig(baseline, project.config.gate)) for cell in cells]
-    elif project.config.gate != Thresholds():
+    elif not is_gated and project.config.gate != Thresholds():
         progress.say("bench.toml's [gate] does not apply to --versus, or to several --model alone.")
     for line in left_out:
         progress.say(line)
@@ -93,10 +106,10 @@ def plan_run(
 
 def options_by_subject(
     config: Path | None, options: RunOptions, subjects: Sequence[str]
-) -> tuple[list[RunOptions], tuple[str, ...]]:
+) -> SubjectTasks:
     """Each subject with the tasks that are written for it, and a sentence for each that is not."""
     if not subjects[1:]:
-        return [options], ()
+        return SubjectTasks([options], ())
     project = Project.open(config)
     tasks = load_tasks(project, options, known_asks(load_judges(project.folders("judges"))))
     kept, left_out = [], []
@@ -112,7 +125,7 @@ def options_by_subject(
             kept.append(replace(options, subject=typed, tasks=tuple(folders)))
     if not kept:
         raise InputError("\n  ".join(("no task is for any of these subjects.", *left_out)))
-    return kept, tuple(left_out)
+    return SubjectTasks(kept, tuple(left_out))
 
 
 def _settings(

@@ -3,13 +3,13 @@
 import hashlib
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from decorbench.reporting.page import MOST_IN_FULL
-from decorbench.runs.folder import RunFolder, Schedule
+from decorbench.runs.folder import RunFolder
 from decorbench.scoring.report import TrialReport
+from decorbench.scoring.worst_first import shown_in_full
 
 Place = tuple[str, int]
 #: What trials have in common turns up early, so the table of it need not grow with the run.
@@ -19,9 +19,8 @@ _MOST_SHARED = 20_000
 class TrialResultStore:
     """Keeps each trial whole in a file, for report.json, and in memory only what pages show."""
 
-    def __init__(self, folder: RunFolder, schedule: Schedule) -> None:
+    def __init__(self, folder: RunFolder) -> None:
         self.summaries: dict[Place, TrialReport] = {}
-        self._in_full = set(sorted(schedule.places(), key=lambda place: place[1])[:MOST_IN_FULL])
         # The file has no name, so a killed run leaves nothing. It is not in /tmp, which may be RAM.
         self._file = tempfile.TemporaryFile(dir=folder.path)  # noqa: SIM115
         self._offsets: dict[Place, int] = {}
@@ -29,12 +28,16 @@ class TrialResultStore:
 
     def add(self, trial: TrialReport) -> None:
         place = trial.task, trial.number
-        if place not in self._in_full:
-            self._offsets[place] = self._file.seek(0, 2)
-            pickle.dump(trial, self._file)
-            self._file.flush()
-            trial = replace(trial, timeline=())
+        self._offsets[place] = self._file.seek(0, 2)
+        pickle.dump(trial, self._file)
+        self._file.flush()
+        trial = replace(trial, timeline=())
         self.summaries[place] = replace(trial, **self._shared_parts(trial))
+
+    def for_page(self, trials: Sequence[TrialReport]) -> tuple[TrialReport, ...]:
+        """The same trials. Those that a page shows in full are whole."""
+        full = shown_in_full(trials)
+        return tuple(next(self.whole([t])) if (t.task, t.number) in full else t for t in trials)
 
     def whole(self, trials: Iterable[TrialReport]) -> Iterator[TrialReport]:
         for trial in trials:

@@ -16,6 +16,8 @@ class LossTodo:
     #: Each table or column once.
     objects: tuple[LostValues, ...]
     evidence: str
+    #: One that shows it.
+    trial: TrialReport
 
     @property
     def size(self) -> str:
@@ -50,4 +52,4 @@ def loss_todos(trials: Sequence[TrialReport], every: Sequence[TrialReport]) -> I
         objects = {(trial.task, found.place): found for trial, found in reversed(members)}
         affected = len({(trial.task, trial.number) for trial, _ in members})
         evidence = why + often(affected, len(trials)).replace(" in", ", in", 1)
-        yield LossTodo(title, cause, tuple(objects.values()), evidence)
+        yield LossTodo(title, cause, tuple(objects.values()), evidence, members[0][0])

@@ -33,8 +33,6 @@ class Headline:
     sentence: Callable[[Trials], str] | None = None
     #: The page's words under the number, if the sentence would only repeat it.
     caption: str = ""
-    #: Words one trial's value and total, for the page's list of trials.
-    in_one_trial: Callable[[int, int | None], str] | None = None
     as_percent: bool = False
     #: Headlines are sorted by this, and then keep the order of their rows.
     position: int = 0
@@ -58,6 +56,8 @@ class Measure:
     only_finished: bool = False
     #: Some tasks give it nothing to count. The history then draws no chart for it.
     is_optional: bool = False
+    #: Words a trial's value for its row on the page, if that row shows the measure.
+    in_row: Callable[[int, TrialReport], str] | None = None
 
     def value(self, trial: TrialReport) -> int | None:
         """The number by which this trial is compared with others."""
@@ -88,6 +88,16 @@ def _facts_sentence(trials: Trials) -> str:
     text += f", {percent(median(facts), of_facts)}" if of_facts else ""
     unknown = len(trials) - len(shares)
     return f"{text}; unknown{often(unknown, len(trials))}" if unknown else text
+
+
+def _facts_in_row(facts: int, trial: TrialReport) -> str:
+    assert trial.from_generators
+    return f"{percent(facts, trial.from_generators.of_facts)} from generators"
+
+
+def _wasted_in_row(wasted: int, trial: TrialReport) -> str:
+    empty = trial.generator_calls.empty if trial.generator_calls else 0
+    return counted(wasted - empty, "failed call") + f", {empty} empty" * bool(empty)
 
 
 def _regressions_sentence(trials: Trials) -> str:
@@ -154,9 +164,9 @@ _ROWS = (
             "fact",
             total=lambda t: f.of_facts if (f := t.from_generators) else None,
             sentence=_facts_sentence,
-            in_one_trial=lambda facts, total: f"{facts}/{total} facts",
             as_percent=True,
         ),
+        in_row=_facts_in_row,
     ),
     Measure("finished", "finished trials", "lower", _finished, is_share=True),
     Measure(
@@ -182,8 +192,8 @@ _ROWS = (
             "Hidden failures",
             "hidden test",
             total=lambda t: f.hidden_tests if (f := t.feature) else None,
-            in_one_trial=lambda failed, total: f"{(total or 0) - failed}/{total} hidden tests",
         ),
+        in_row=lambda failed, _: counted(failed, "hidden failure"),
     ),
     Measure(
         "regressions",
@@ -204,6 +214,7 @@ _ROWS = (
         "failed checks",
         "higher",
         lambda t: sum(check.verdict == "fail" for check in t.checks),
+        in_row=lambda failed, _: counted(failed, "failed check"),
     ),
     Measure(
         "right_tables",
@@ -217,7 +228,6 @@ _ROWS = (
             total=lambda t: n.of_tables if (n := t.right_name) else None,
             junit_name="right_name",
             sentence=_names_sentence,
-            in_one_trial=lambda tables, total: f"{tables}/{total} tables",
             position=1,
         ),
     ),
@@ -227,6 +237,7 @@ _ROWS = (
         "lower",
         lambda t: n.columns if (n := t.right_name) and n.of_columns else None,
         topic="schema",
+        in_row=lambda right, t: f"{right} of {t.right_name and t.right_name.of_columns} columns",
     ),
     # Fewer is not worse, because a generator that does more in one call needs fewer calls.
     Measure(
@@ -239,7 +250,6 @@ _ROWS = (
             "good call",
             junit_name="calls",
             sentence=_calls_sentence,
-            in_one_trial=lambda calls, _: counted(calls, "good call"),
         ),
     ),
     # The two are one number, so that making a silent failure loud is not a regression.
@@ -249,6 +259,7 @@ _ROWS = (
         "higher",
         lambda t: c.failed + c.empty if (c := t.generator_calls) else None,
         is_cost=True,
+        in_row=_wasted_in_row,
     ),
     Measure(
         "help_calls", "calls for help", None, lambda t: c.help if (c := t.generator_calls) else None
@@ -263,10 +274,10 @@ _ROWS = (
             "line",
             junit_name="manual",
             sentence=_manual_sentence,
-            in_one_trial=lambda lines, _: counted(lines, "line"),
         ),
         is_cost=True,
         only_finished=True,
+        in_row=lambda lines, _: f"{counted(lines, 'line')} by hand",
     ),
     Measure(
         "input_lines",

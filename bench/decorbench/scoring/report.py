@@ -254,6 +254,10 @@ class Gate:
     #: What the gate did not test, and why. A note never changes the exit code.
     notes: tuple[str, ...] = ()
 
+    @property
+    def worst_first(self) -> list[GateFinding]:
+        return sorted(self.findings, key=lambda f: ("fail", "undecided", "pass").index(f.verdict))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Report:

@@ -44,8 +44,9 @@ class HeadlineNumber:
     def value_and_unit(self) -> tuple[str, str]:
         """The one number that stands for all the trials, such as ("3", "of 8 hidden tests")."""
         values, noun = self._values, self.headline.noun
-        if not values:
-            return "-", ""
+        if not values:  # The sentence may have another number, as of columns with no new table.
+            first, _, rest = self.sentence.partition(" ")
+            return (first, rest) if first[0].isdecimal() else ("-", self.sentence)
         if self.measure.is_share:
             return str(sum(values)), f"of {counted(len(values), noun)}"
         middle = f"{median(values):g}"
@@ -197,7 +198,7 @@ def _findings(trials: Trials) -> Iterator[Finding]:
     shared = tuple(detail for detail, checks in mentions.items() if checks > 1)
     names_by_ending: dict[str, list[str]] = {}
     for name, checks in failed.items():
-        ending = f"{often(len(checks), len(trials))}: {checks[0].reason}"
+        ending = _ending(checks, trials)
         if own := tuple(d for d, _ in details[name].most_common() if mentions[d] == 1):
             yield Finding("fail", name + ending, own)
         else:
@@ -209,8 +210,16 @@ def _findings(trials: Trials) -> Iterator[Finding]:
     if shared:
         yield Finding("fail", "in several of these checks", shared)
     for name, checks in checks_by_id(trials, "skip").items():
-        ending = f"{often(len(checks), len(trials))}: {checks[0].reason}"
-        yield Finding("skip", name + ending, checks[0].details)
+        yield Finding("skip", name + _ending(checks, trials), checks[0].details)
+
+
+def _ending(checks: Sequence[Check], trials: Trials) -> str:
+    """A reason may hold a count, so one that not all of them share is given as one trial's."""
+    text, reason = often(len(checks), len(trials)), checks[0].reason
+    if all(check.reason == reason for check in checks):
+        return f"{text}: {reason}"
+    number = next(trial.number for trial in trials if any(c is checks[0] for c in trial.checks))
+    return f"{text}, such as trial {number}: {reason}"
 
 
 def _warnings(task: TaskStatement, trials: Trials) -> Iterator[Note]:

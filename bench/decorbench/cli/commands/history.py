@@ -15,17 +15,14 @@ from decorbench.cli.streams import echo
 )
 def command(folder: Path, out: Path | None) -> None:
     """Turn a folder of nightly runs into a trend page."""
+    from decorbench.cli.results import write_file
     from decorbench.comparing.history import read_history
-    from decorbench.errors import InputError
     from decorbench.reporting.history import render_history
+    from decorbench.reporting.location import Location
     from decorbench.text import counted
 
     history, out = read_history(folder), out or folder / "history.html"
     for cause in history.unread:
         echo(f"Passed over: {cause}", err=True)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(render_history(history), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror}.") from None
-    echo(f"The trend of {counted(len(history.entries), 'run')}: {out}")
+    write_file(out, render_history(history, Location(folder, out.parent)))
+    echo(f"The trend of {counted(history.runs, 'run')}: {out}")

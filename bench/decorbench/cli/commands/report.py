@@ -23,22 +23,24 @@ from decorbench.reporting.formats import FORMATS, TERMINAL, document_of, format_
 )
 def command(run: Path, name: str | None, out: Path | None) -> None:
     """Show a stored run again, from its report.json alone."""
+    from decorbench.cli.results import write_file
     from decorbench.cli.screen import show
+    from decorbench.reporting.location import Location
     from decorbench.reporting.terminal import view
-    from decorbench.scoring.stored import load_result
+    from decorbench.scoring.stored import load_result, matrix_above
 
     format = FORMATS[name] if name else format_for(out) if out else TERMINAL
     result = load_result(run)
     if format is TERMINAL and not out:
         show(view(document_of(result)))
         return
-    text = format.render(result)
+    folder = run if run.is_dir() else run.parent
+    text = format.render(
+        result, Location(folder, out.parent if out else None, matrix_above(folder))
+    )
     if not out:
         click.echo(text.encode(), nl=False)
     elif out.suffix.lower() == ".json" or out.resolve() == run.resolve():
         raise InputError(f"--out {out} could replace a stored report. No format here is JSON.")
     else:
-        try:
-            out.write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"cannot write {out}: {error.strerror}.") from None
+        write_file(out, text)

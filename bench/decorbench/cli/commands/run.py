@@ -52,9 +52,7 @@ _MOST_JOBS = 256
 )
 @options.no_guide
 @options.database
-@click.option(
-    "--trials", type=click.IntRange(min=1), metavar="N", help="For each task.  [default: 1]"
-)
+@options.trials
 @click.option(
     "--jobs",
     "-j",
@@ -66,7 +64,7 @@ _MOST_JOBS = 256
     "--scheduler", metavar="ADDRESS", help="Run the trials on this Dask cluster's workers."
 )
 @click.option("--shard", metavar="I/N", help="Run one Nth of the trials, for `bench merge`.")
-@click.option("--seed", type=click.IntRange(0, 2**31), metavar="N", help="[default: a random one]")
+@options.seed
 @options.baseline
 @click.option(
     "--versus",
@@ -74,11 +72,7 @@ _MOST_JOBS = 256
     help="Run a second arm in turns with this one, and compare them: no-guide, config=FILE, "
     "model=SPEC, harness=OPTION or workflow=NAME.",
 )
-@click.option(
-    "--resume",
-    is_flag=True,
-    help="Go on with the run in --out, or else with the newest unfinished one.",
-)
+@options.resume
 @options.out
 def command(
     decor: str | None,

@@ -1,0 +1,103 @@
+import sys
+from pathlib import Path
+
+import click
+
+from decorbench.cli import completion, options
+from decorbench.cli.streams import echo
+from decorbench.linux import require_linux
+
+
+@click.command("table")
+@options.config
+@click.option(
+    "--subject",
+    "subjects",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=completion.subjects,
+    help="One more framework, beside the shipped ones. Repeatable.",
+)
+@click.option("--only", is_flag=True, help="Leave out the shipped subjects that are not named.")
+@click.option(
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="NAME|DIR",
+    shell_complete=completion.tasks,
+    help="Repeatable.  [default: the shipped schema and change tasks]",
+)
+@click.option(
+    "--agent",
+    type=click.Choice(["builtin", "reference"], case_sensitive=False),
+    default="builtin",
+    help="With reference, only the scripts run, and no model.",
+)
+@click.option(
+    "--model", metavar="SPEC", shell_complete=completion.models, help="[default: embedded]"
+)
+@options.database
+@options.trials
+@options.seed
+@options.resume
+@options.out
+@click.option(
+    "--from",
+    "stored",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="RUN",
+    help="Run nothing: draw the table of a stored run.",
+)
+def command(
+    config: Path | None,
+    subjects: tuple[str, ...],
+    only: bool,
+    tasks: tuple[str, ...],
+    agent: str,
+    model: str | None,
+    database: str | None,
+    trials: int | None,
+    seed: int | None,
+    resume: bool,
+    out: Path | None,
+    stored: Path | None,
+) -> None:
+    """Measure many frameworks, and draw what each one's generators can do."""
+    from decorbench.cli.results import exit_if_interrupted, write_file
+    from decorbench.cli.screen import LiveProgress, show
+    from decorbench.plan.plan import RunOptions
+    from decorbench.reporting.formats import FORMATS, document_of
+    from decorbench.reporting.location import Location
+    from decorbench.reporting.terminal import view
+    from decorbench.runs.table import read_table, shipped_subjects, table_tasks
+
+    if stored and any((config, subjects, only, tasks, model, database, trials, seed, resume, out)):
+        raise click.UsageError("--from reads a stored run, so it takes no other option.")
+    if only and not subjects:
+        raise click.UsageError("--only needs a --subject.")
+    folder = stored
+    if folder is None:
+        require_linux("table")
+        from decorbench.agents.choose import choose_agent
+        from decorbench.runs.executors.local import LocalExecutorFactory
+        from decorbench.runs.group import OutputOptions
+        from decorbench.runs.matrix import MatrixOptions, plan_run
+        from decorbench.runs.run import run_all
+
+        names, progress = (*([] if only else shipped_subjects()), *subjects), LiveProgress()
+        chosen = RunOptions(tasks=tasks, database=database, trials=trials, seed=seed)
+        by_subject = table_tasks(config, chosen, names, needs_reference=agent == "reference")
+        matrix = MatrixOptions(agent, names, [model] if model else (), chosen_tasks=by_subject)
+        spec = plan_run(config, chosen, matrix, choose_agent, progress)
+        output = OutputOptions(out, resume, seed, trials)
+        folder = run_all(
+            spec, output, LocalExecutorFactory(spec.jobs, progress), progress
+        ).folder.path
+    table = read_table(folder)
+    for name, file in (("html", "table.html"), ("markdown", "table.md")):
+        write_file(folder / file, FORMATS[name].render(table, Location.beside(folder)))
+    show(view(document := document_of(table)))
+    echo(f"The table, with each cell's evidence: {folder / 'table.html'}")
+    if not stored:
+        exit_if_interrupted(table.matrix.cause)
+    sys.exit(document.exit)

@@ -1,0 +1,97 @@
+"""`bench table`: plans one run of many frameworks, and reads it back as their table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from decorbench.document import Document
+from decorbench.errors import InputError
+from decorbench.judging.judges import known_asks
+from decorbench.kinds.judges import load_judges
+from decorbench.kinds.registry import kind_named_in, kind_of
+from decorbench.paths import SHIPPED
+from decorbench.plan.plan import RunOptions
+from decorbench.plan.project import FoundSubject, Project
+from decorbench.plan.task import FoundTask, is_for
+from decorbench.runs.folder import RunFolder
+from decorbench.runs.matrix import SubjectTasks
+from decorbench.runs.planning import load_tasks
+from decorbench.schema.change.shape import CHANGE
+from decorbench.schema.comparison import ASK_OF
+from decorbench.scoring.frameworks import Framework, FrameworkTable
+from decorbench.scoring.matrix import Matrix, gather
+from decorbench.scoring.stored import load_report, load_result
+
+
+def shipped_subjects() -> list[str]:
+    return sorted(file.parent.name for file in SHIPPED.glob("decors/subjects/*/subject.toml"))
+
+
+def table_tasks(
+    config: Path | None, options: RunOptions, subjects: Sequence[str], *, needs_reference: bool
+) -> SubjectTasks:
+    """Each subject with the tasks that it can take. The default is every shipped one on schemas."""
+    project = Project.open(config)
+    asks = known_asks(load_judges(project.folders("judges")))
+    tasks = load_tasks(project, replace(options, tasks=options.tasks or _shipped_tasks()), asks)
+    if not options.tasks:
+        tasks = tuple(t for t in tasks if {*t.task.asks} <= {*ASK_OF.values(), CHANGE})
+    if other := next((t.task for t in tasks if not kind_of(t.task).has_todo_list), None):
+        raise InputError(f"{other.name} is a {other.kind} task, and the table is of schemas.")
+    kept, left_out = [], []
+    by_name = {(found := project.subject(typed)).subject.name: (typed, found) for typed in subjects}
+    for name, (typed, subject) in by_name.items():
+        folders = []
+        for task in tasks:
+            if why := _why_not(task, subject, options, needs_reference=needs_reference):
+                left_out.append(f"{name} does not get {task.task.name}: {why}.")
+            else:
+                folders.append(str(task.folder))
+        if folders:
+            kept.append(replace(options, subject=typed, tasks=tuple(folders)))
+    if not kept:
+        raise InputError("\n  ".join(("no task is for any of these subjects.", *left_out)))
+    return SubjectTasks(kept, tuple(left_out))
+
+
+def _shipped_tasks() -> tuple[str, ...]:
+    files = sorted(SHIPPED.glob("tasks/*/task.toml"))
+    return tuple(str(f.parent) for f in files if kind_named_in(Document.open(f)).has_todo_list)
+
+
+def _why_not(
+    found: FoundTask, subject: FoundSubject, options: RunOptions, *, needs_reference: bool
+) -> str | None:
+    task, databases = found.task, subject.subject.databases
+    if not is_for(task.subjects, subject.subject.name):
+        return f"it is for {' or '.join(task.subjects or ())}"
+    if options.database and databases and options.database not in databases:
+        return f"it does not run on {options.database}"
+    if needs_reference and not (subject.references / f"{task.name}.sh").is_file():
+        return "it has no reference script for that task"
+    try:
+        kind_of(task).for_subject(found, subject)
+    except InputError:
+        return "it has no set-up script for that task"
+    return None
+
+
+def read_table(run: Path) -> FrameworkTable:
+    """A cell that is missing or damaged is named, and the others are still read."""
+    matrix = load_result(run)
+    folders = [cell.name for cell in matrix.cells] if isinstance(matrix, Matrix) else ["."]
+    matrix = matrix if isinstance(matrix, Matrix) else gather({".": matrix}, ())
+    if len({cell.subject for cell in matrix.cells}) < len(folders):
+        raise InputError(
+            f"{run} has several cells of one subject, and the table takes one of each."
+        )
+    frameworks, unread = [], []
+    for name, cell in zip(folders, matrix.cells, strict=True):
+        try:
+            tasks = RunFolder(run / name).schedule().tasks
+            frameworks.append(Framework(name, load_report(run / name), tasks))
+        except InputError as error:
+            unread.append(f"{cell.subject} is left out: {error}")
+    if not frameworks:
+        raise InputError("\n  ".join((f"no run in {run} can be read.", *unread)))
+    return FrameworkTable(tuple(frameworks), matrix, tuple(unread))

@@ -1,0 +1,34 @@
+"""The order in which a page lists trials, and which of them it shows in full."""
+
+from collections.abc import Iterable, Sequence
+
+from decorbench.scoring.measures import FAILED_CHECKS, MANUAL_LINES, WASTED_CALLS
+from decorbench.scoring.report import TrialReport
+
+#: Every trial has a row. Only so many also have their timeline and diffs, to keep the page small.
+MOST_IN_FULL = 40
+_MANY_TRIALS, _IN_FULL_AMONG_MANY = 200, 12
+
+
+def worst_first(trials: Iterable[TrialReport]) -> list[TrialReport]:
+    return sorted(trials, key=_rank)
+
+
+def shown_in_full(trials: Sequence[TrialReport]) -> set[tuple[str, int]]:
+    """The task and number of the worst judged trials. Each task has its share of them."""
+    places: dict[str, list[tuple[str, int]]] = {}
+    for trial in worst_first(trial for trial in trials if trial.status == "judged"):
+        places.setdefault(trial.task, []).append((trial.task, trial.number))
+    in_turns = sorted((turn, place) for own in places.values() for turn, place in enumerate(own))
+    most = MOST_IN_FULL if len(trials) <= _MANY_TRIALS else _IN_FULL_AMONG_MANY
+    return {place for _, place in in_turns[:most]}
+
+
+def _rank(trial: TrialReport) -> tuple[object, ...]:
+    """An unknown share comes before any known one, since it needs a look."""
+    share = f.facts / f.of_facts if (f := trial.from_generators) and f.of_facts else -1
+    hidden_failures = trial.feature.hidden_failures if trial.feature else 0
+    faults = (
+        -(measure.read(trial) or 0) for measure in (FAILED_CHECKS, WASTED_CALLS, MANUAL_LINES)
+    )
+    return trial.status == "judged", share, -hidden_failures, *faults, trial.number
