@@ -1,4 +1,7 @@
-"""Times a report on 1,000 trials, made from copies of a real run's: benchmarks/report.py RUN"""
+"""Times a report of 1,000 trials and a history of 365 nights, made from copies of a real run.
+
+Usage: benchmarks/report.py RUN
+"""
 
 import json
 import os
@@ -6,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -14,26 +18,28 @@ from decorbench.paths import scratch
 from decorbench.reporting.formats import files
 
 TRIALS = 1000
+NIGHTS, TRIALS_A_NIGHT = 365, 10
 FILES = {"terminal": "report.txt"} | {format.name: file for file, format in files().items()}
 
 
-def grow(run: Path, folder: Path) -> None:
-    report = json.loads((run / "report.json").read_text())
+def grow(run: Path, folder: Path, trials: int, **changed: object) -> None:
+    report = json.loads((run / "report.json").read_text()) | changed
     real = report["trials"]
-    report["trials"] = [{**real[n % len(real)], "number": n + 1} for n in range(TRIALS)]
+    report["trials"] = [{**real[n % len(real)], "number": n + 1} for n in range(trials)]
+    folder.mkdir(exist_ok=True)
     with (folder / "report.json").open("w") as file:
         json.dump(report, file, indent=1)
 
 
-def render(folder: Path, name: str) -> str:
+def timed(*words: object, out: Path) -> str:
     """Time the whole command, in a process of its own."""
-    command = ["report", str(folder), "--format", name, "--out", str(folder / FILES[name])]
+    command = [*map(str, words), "--out", str(out)]
     started = time.perf_counter()
     _, status, usage = os.wait4(
         subprocess.Popen([sys.executable, "-m", "decorbench", *command]).pid, 0
     )
     assert status == 0
-    size = (folder / FILES[name]).stat().st_size
+    size = out.stat().st_size
     return (
         f"{time.perf_counter() - started:.2f} s ({usage.ru_utime + usage.ru_stime:.2f} s of CPU), "
         f"{usage.ru_maxrss / 1024:.0f} MB, a file of {size / 1e3:,.0f} kB"
@@ -58,11 +64,17 @@ def main() -> None:
     if len(sys.argv) != 2:
         raise SystemExit(__doc__)
     with scratch() as folder:
-        grow(Path(sys.argv[1]), folder)
+        grow(Path(sys.argv[1]), folder, TRIALS)
         print(f"{TRIALS} trials, {(folder / 'report.json').stat().st_size / 1e6:.0f} MB of JSON")
-        for name in FILES:
-            print(f"{name}: {render(folder, name)}")
+        for name, file in FILES.items():
+            print(f"{name}: {timed('report', folder, '--format', name, out=folder / file)}")
         print(f"the page opens in {open_page(folder / 'report.html')}")
+    with scratch() as folder:
+        for night in range(NIGHTS):
+            started = (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=night)).isoformat()
+            grow(Path(sys.argv[1]), folder / f"night-{night}", TRIALS_A_NIGHT, started=started)
+        drawn = timed("history", folder, out=folder / "history.html")
+        print(f"a history of {NIGHTS} nights of {TRIALS_A_NIGHT} trials: {drawn}")
 
 
 if __name__ == "__main__":

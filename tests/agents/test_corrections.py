@@ -108,13 +108,16 @@ def test_the_database_goes_back_to_the_last_step_that_was_kept(paced):
     assert trial.finished
 
 
-def test_an_undone_call_that_breaks_the_app_is_the_first_to_do(paced):
+def test_an_undone_call_that_breaks_the_app_is_the_first_to_do(paced, bench):
     breaking = "acme make entity item id:int id:int"
     ran = paced(breaking, breaking, SHELF)
     assert (ran.trial.generator_calls.ok, ran.trial.right_name.tables) == (3, 1)
     [todo] = ran.report.todo
     assert (todo.feature, todo.cause) == ("broken_app", "generator")
     assert "duplicate column" in todo.error
+    assert "same numbers" in bench("replay", ran.folder / "trials/shop-1").stdout
+    again = bench.trial((ran.folder / "trials/shop-1/replay.sh").read_text())
+    assert (again.generator_calls, again.right_name.tables) == (ran.trial.generator_calls, 1)
 
 
 def test_a_call_is_not_blamed_for_an_edit_in_the_same_command(paced):

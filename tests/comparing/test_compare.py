@@ -55,17 +55,58 @@ def test_drift_is_reported_and_is_no_change(runs, compare):
 
 
 @pytest.mark.parametrize(
-    ("agent", "claim"), [("builtin", "one trial: none\n"), ("reference", "exact better\n")]
+    ("agent", "trials", "claim"),
+    [
+        ("builtin", 1, "one trial: none"),
+        ("reference", 1, "better"),
+        ("reference", 2, "exact better"),
+    ],
 )
-def test_one_trial_shows_nothing_unless_it_is_a_script(runs, compare, agent, claim):
-    _, text = compare([runs.trial(lines=5)], [runs.trial(lines=2)], agent=agent)
-    assert f"lines of manual work 5 2 -3 {claim}" in text
+def test_only_a_script_whose_repeats_agree_is_exact(runs, compare, agent, trials, claim):
+    _, text = compare([runs.trial(lines=5)] * trials, [runs.trial(lines=2)] * trials, agent=agent)
+    assert f"lines of manual work 5 2 -3 {claim}\n" in text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "setting", "verdict"),
+    [
+        (range(11, 16), range(1, 6), {}, "It helped: lines of manual work went from 13 to 3."),
+        (range(1, 6), range(11, 16), {}, "It is worse: lines of manual work went from 3 to 13."),
+        ([4, 8, 6], [3, 7, 5], {}, r"It could be chance .* needs about \d\d trials on each side."),
+        ([4, 8], [9, 5], {"agent": "script"}, "It could be chance .*"),
+        ([4], [9], {"agent": "script", "changed": []}, "Nothing changed, .* is variation."),
+        ([4, 5], [5, 4], {}, "No difference: no number moved."),
+    ],
+)
+def test_it_ends_with_a_verdict(runs, compare, before, after, setting, verdict):
+    a, b = ([runs.trial(lines=count) for count in side] for side in (before, after))
+    code, text = compare(a, b, **setting)
+    assert (code, "exact" in re.search("lines of manual work .*", text)[0]) == (0, False)
+    assert re.search(f"{verdict}$", " ".join(text.split())), text
+
+
+def test_it_reads_in_60_columns(runs, cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.chdir(runs.folder)
+    runs.saved("a", [runs.generated({"length": n}, lines=100 + n) for n in range(5)])
+    runs.saved("b", [runs.generated({"length": 9}, lines=n) for n in range(5)], changed=["guide"])
+    text = cli("compare", "a", "b").stdout
+    assert max(map(len, text.splitlines())) <= 60
+    assert ("…" in text, "-102.31 to -97.69" in text) == (False, True)
+
+
+@pytest.mark.parametrize("file", ["pull-request.md", "page.html"])
+def test_it_writes_its_verdict_to_a_file(runs, cli, file):
+    a = runs.saved("a", [runs.trial(lines=5)], agent="reference")
+    b = runs.saved("b", [runs.trial(lines=2)], agent="reference", changed=["subject"])
+    assert cli("compare", a, b, "--out", runs.folder / file).exit_code == 0
+    assert "It helped: lines of manual work went from 5 to 2." in (runs.folder / file).read_text()
 
 
 def test_giving_up_is_not_less_manual_work(runs, compare):
     _, text = compare([runs.trial(lines=30)], [runs.trial(names="fail")], agent="reference")
     assert "lines of manual work 30 - - none finished\n" in text
-    assert "finished trials 1 of 1 0 of 1 -1 exact worse" in text
+    assert "finished trials 1 of 1 0 of 1 -1 worse" in text
 
 
 def test_less_work_is_not_called_better_where_fewer_finish(runs, compare):
@@ -74,10 +115,16 @@ def test_less_work_is_not_called_better_where_fewer_finish(runs, compare):
     assert re.search("lines of manual work .* but fewer finished", compare(a, b)[1])
 
 
-def test_gaps_are_closed_and_opened(runs, compare):
+def test_a_scripts_gaps_are_closed_and_opened(runs, compare):
     a, b = runs.trial(gaps={"length": 3, "type": 2}), runs.trial(gaps={"index": 1, "type": 1})
-    text = compare([a], [b])[1]
+    text = compare([a], [b], agent="reference")[1]
     assert "opened index 0 -> 1\n Gap closed length 3 -> 0\n Gap narrowed type 2 -> 1" in text
+
+
+@pytest.mark.parametrize(("trials", "movement"), [(2, "unclear"), (6, "closed")])
+def test_a_models_gap_is_closed_only_beyond_chance(runs, compare, trials, movement):
+    text = compare([runs.trial(gaps={"length": 3})] * trials, [runs.trial()] * trials)[1]
+    assert f"Gap {movement} length 3 -> 0" in text
 
 
 @pytest.mark.parametrize("after", [{"gaps": None}, {"gaps": {"column_name": 9}}, {"columns": 0}])

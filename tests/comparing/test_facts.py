@@ -8,6 +8,7 @@ import pytest
 from decorbench.comparing.history import read_history
 from decorbench.reporting.formats import FORMATS
 from decorbench.reporting.history import render_history
+from decorbench.reporting.location import Location
 from decorbench.reporting.matrix import matrix_tables
 from decorbench.scoring.matrix import gather
 from decorbench.scoring.matrix_numbers import matrix_notes
@@ -196,7 +197,7 @@ def test_the_facts_lead_a_history_whose_line_joins_equal_totals_alone(runs):
     ]
     for day, trials in enumerate(nights, 1):
         runs.saved(f"run-{day}", trials, started=f"2026-01-0{day}")
-    first = render_history(read_history(runs.folder)).split("<figure>")[1]
+    first = render_history(read_history(runs.folder), Location()).split("<figure>")[1]
     values = re.findall(r"<title>run-\d: (.*?)</title>", first)
     assert values == ["no value", "5 of 9", "5 of 9, unknown in 1 of 2 trials", "2 of 18"]
     assert re.findall("[ML]", re.search('class="line" d="(.*?)"', first)[1]) == list("MLM")

@@ -1,7 +1,16 @@
 import re
 
+from decorbench import records
 from decorbench.comparing.history import read_history
+from decorbench.comparing.todo_history import todo_lives
 from decorbench.reporting.history import render_history
+from decorbench.reporting.location import Location
+from decorbench.scoring.matrix import gather
+from decorbench.scoring.report import TodoEntry
+
+
+def drawing(runs):
+    return render_history(read_history(runs.folder), Location.beside(runs.folder))
 
 
 def chart(page, label):
@@ -19,7 +28,7 @@ def test_a_night_with_no_value_is_a_hole_and_never_a_zero(runs):
     night(runs, 3, [runs.lost()], fingerprint=None)
     night(runs, 4, [], status="refused")
     night(runs, 5, [runs.trial(lines=2), runs.trial(lines=4)])
-    drawn = chart(render_history(read_history(runs.folder)), "lines of manual work")
+    drawn = chart(drawing(runs), "lines of manual work")
     values = re.findall(r"<title>run-\d: (.*?)</title>", drawn)
     assert values == ["4", "no value", "no value", "no value", "3 (2 to 4)"]
     assert drawn.count("<circle") == 2
@@ -29,7 +38,7 @@ def test_a_night_with_no_value_is_a_hole_and_never_a_zero(runs):
 def test_a_change_is_marked_by_its_part_and_another_setting_breaks_the_line(runs):
     for day, changed in enumerate([[], ["subject"], ["subject"], ["subject", "judges"]], 1):
         night(runs, day, [runs.trial()], changed=changed)
-    drawn = chart(render_history(read_history(runs.folder)), "finished trials")
+    drawn = chart(drawing(runs), "finished trials")
     marks = re.findall(r'class="(change|break)".*?<title>(\w+):', drawn)
     assert marks == [("change", "subject"), ("break", "judges")]
     assert re.findall("[ML]", re.search('class="line" d="(.*?)"', drawn)[1]) == list("MLLM")
@@ -54,3 +63,41 @@ def test_names_stay_text_and_the_page_stands_alone(runs, cli, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert r"Task &lt;img src=x&gt;\x1b" in page
     assert not re.search("<(script|img|link)|https?:", page)
+
+
+def test_only_the_number_that_got_worse_is_marked_and_its_point_says_what_moved(runs):
+    night(runs, 1, [runs.trial(lines=4, failed=2)], agent="reference")
+    night(runs, 2, [runs.trial(lines=9, failed=1)], agent="reference", changed=["subject"])
+    page = drawing(runs)
+    assert page.count('<path class="worse"') == 1
+    marked = chart(page, "lines of manual work")
+    assert ('<path class="worse"' in marked, "lines of manual work 4 → 9" in marked) == (True, True)
+
+
+def test_a_models_ordinary_swing_is_not_marked(runs):
+    for day, lines in enumerate([(3, 5, 4), (6, 4, 7)], 1):
+        night(runs, day, [runs.trial(lines=count) for count in lines])
+    assert '<path class="worse"' not in drawing(runs)
+
+
+def test_a_cell_is_followed_by_its_setting_when_its_letter_moves(runs):
+    for day, workflows in enumerate([("direct", "plan"), ("plan", "direct")], 1):
+        cells = {
+            letter: runs.report([runs.trial(lines=len(name))], workflow=name, started=f"2026-{day}")
+            for letter, name in zip("ab", workflows, strict=True)
+        }
+        (runs.folder / f"night-{day}").mkdir()
+        records.save(runs.folder / f"night-{day}/report.json", gather(cells, ()))
+    series = read_history(runs.folder).series
+    assert [entry.name for entry in series["plan"]] == ["night-1/b", "night-2/a"]
+    assert [entry.moves for entry in series["plan"]] == [(), ()]
+
+
+def test_a_to_do_closes_only_on_a_night_that_shows_it_given(runs):
+    entry = TodoEntry("shop", "length", "generator", 3)
+    lacking, given = runs.generated({"length": 6}, {"length": 3}), runs.generated({"length": 9})
+    for day, trial in enumerate([given, lacking, runs.lost(), given, lacking], 1):
+        night(runs, day, [trial], todo=(entry,) * (trial is lacking))
+    [life] = todo_lives(read_history(runs.folder).series[""])
+    days = [[run and run.run.started[9] for run in (s.opened, s.closed)] for s in life.spans]
+    assert days == [["2", "4"], ["5", None]]

@@ -22,8 +22,12 @@ class Author:
 
     def __init__(self, root):
         self.root = root
-        self.steps = []
+        self.labels = []
         self.messages = []
+
+    @property
+    def steps(self):
+        return [label.split()[0] for label in self.labels]
 
     def write(self, files):
         for name, content in files.items():
@@ -52,7 +56,7 @@ class Author:
         return make_plan(Project.open(self.root / "bench.toml"), RunOptions(decor=decor), ASKS)
 
     def build(self, decor=None):
-        self.steps = []
+        self.labels = []
         return build_decor(self.plan(decor), self)
 
     def fault(self):
@@ -73,7 +77,7 @@ class Author:
         self.messages.append(text)
 
     def task(self, label, total):
-        self.steps.append(label.split()[0])
+        self.labels.append(label)
         return nullcontext()
 
 

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from decorbench.decor.archives import left_out_hint
 from decorbench.decor.build import run_scaffold
+from decorbench.decor.left_out import left_out_hint
 from decorbench.ecosystems import builder
 from decorbench.ecosystems.registry import new_builder, shipped_ecosystems
 from decorbench.errors import DecorError, InputError

@@ -84,7 +84,8 @@ def test_an_unpacked_release_is_packed_without_its_build_or_its_tools(author):
     author.describe("node", source=".")
     assert 'an unpacked release, and so is built, set pack = ["npm pack"]' in author.fault()
     author.describe("node", source=".", pack=["npm pack"])
-    assert "CREATE TABLE a " in author.in_trial(author.build(), "gen a; cat a.sql")
+    for decor in ("installed", "linked"):
+        assert "CREATE TABLE a " in author.in_trial(author.build(decor), "gen a; cat a.sql")
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,19 @@ def test_a_failing_pack_does_not_show_the_checkouts_token(bench):
     assert SECRET not in everything(ran)
 
 
+def test_only_named_variables_reach_the_build_and_a_secret_goes_no_further(bench, monkeypatch):
+    for name, value in {"FLAVOUR": "mint", "LICENCE_KEY": SECRET, "UNNAMED": "other"}.items():
+        monkeypatch.setenv(name, value)
+    writes = "echo [$FLAVOUR $LICENCE_KEY $UNNAMED] | tee seen"
+    bench.edit('["acme new"]', f'["acme new", "{writes}"]\npass_env = ["FLAVOUR", "LICENCE_KEY"]')
+    for flavour in ("mint", "lime"):
+        monkeypatch.setenv("FLAVOUR", flavour)
+        ran = bench.run(script="cat seen; env")
+        assert f"[{flavour} *** ]" in (ran.folder / "decor.log").read_text()
+        assert f"[{flavour}  ]" in (ran.folder / ran.trial.log).read_text()
+        assert SECRET not in everything(ran)
+
+
 def test_a_scaffold_cannot_write_to_the_checkout(bench):
     bench.edit('["acme new"]', f"""["acme new", "touch '{bench.root}/written'"]""")
     ran = bench.run(script="true")

@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 from decorbench.cli.main import main
 from decorbench.errors import InputError
-from decorbench.onboarding.init import GITHUB_WORKFLOW, detect_frameworks
+from decorbench.onboarding.github_workflow import github_workflow
+from decorbench.onboarding.init import detect_frameworks
 from decorbench.plan.project import Project
 
 PYPROJECT = '[project]\nname = "Acme"\nscripts = { fmt = "a:b", acme = "a:c" }\n'
@@ -114,7 +115,7 @@ def test_nothing_is_overwritten_and_a_second_init_adds_only_the_workflow(checkou
     (root / "bench.toml").write_text("mine")
     assert init("--ci", "github").exit_code == 0
     workflow = root / ".github/workflows/bench.yml"
-    assert workflow.read_text() == GITHUB_WORKFLOW
+    assert workflow.read_text() == github_workflow()
     workflow.write_text("mine")
     assert "Kept .github/workflows/bench.yml" in init("--ci", "github").stdout
     kept = (workflow, root / "bench.toml", root / "tasks/first/schema.sql")
@@ -138,12 +139,47 @@ def test_a_checkout_that_cannot_be_read_is_left_as_it_was(checkout, files, messa
     assert [path.name for path in root.iterdir()] == [*files]
 
 
+def test_an_empty_folder_gets_an_outline_for_a_package_from_a_registry(checkout):
+    printed = init().stdout
+    assert ("TODO_ecosystem" in printed, "TODO_packages" in printed) == (True, True)
+    assert "source" not in tomllib.loads((checkout({}) / "bench.toml").read_text())["subject"]
+
+
+@pytest.mark.slow
+def test_a_package_from_the_registry_gives_its_name_and_its_program(checkout):
+    assert init("knex@3.1.0").exit_code == 0
+    subject = tomllib.loads((checkout({}) / "bench.toml").read_text())["subject"]
+    assert (subject["ecosystem"], subject["packages"]) == ("node", ["knex@3.1.0"])
+    assert subject["generators"][0]["program"] == "knex"
+
+
+def test_no_registry_is_guessed_for_a_bare_name(checkout):
+    ran = init("acme")
+    assert (ran.exit_code, "--ecosystem" in ran.stderr) == (2, True)
+    assert list(checkout({}).iterdir()) == []
+
+
+def test_each_new_file_leads_an_editor_to_its_schema(checkout):
+    root = checkout({"pyproject.toml": PYPROJECT})
+    init("--schemas")
+    for file in (root / "bench.toml", root / "tasks/first/task.toml"):
+        schema = file.parent / re.match(r"#:schema (.*)", file.read_text())[1]
+        assert (schema.name, "$defs" in schema.read_text()) == (f"{file.stem}.schema.json", True)
+
+
+def test_each_job_fetches_tags_and_uploads_one_archive():
+    for job in re.split(r"(?m)^  (?:quick|night):$", github_workflow())[1:]:
+        assert "fetch-depth: 0" in job
+        assert re.findall(r"upload-artifact.*\n(?:.*\n)*?.* path: .*/(.*)", job) == ["run.tar.gz"]
+    assert job.count("bench run") == 1
+
+
 def actionlint(text):
     return subprocess.run(["actionlint", "-"], input=text, text=True, capture_output=True)
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_actionlint_accepts_the_workflow_and_would_catch_a_slip():
-    accepted = actionlint(GITHUB_WORKFLOW)
+    accepted = actionlint(github_workflow())
     assert accepted.returncode == 0, accepted.stdout + accepted.stderr
-    assert "runner.tmp" in actionlint(GITHUB_WORKFLOW.replace(".temp", ".tmp")).stdout
+    assert "runner.tmp" in actionlint(github_workflow().replace(".temp", ".tmp")).stdout

@@ -1,10 +1,33 @@
 import json
+import tomllib
 
 import pytest
-from decorbench.scoring.json_schemas import PUBLISHED, json_schema
+from jsonschema import Draft202012Validator
+
+from decorbench.onboarding.json_schemas import FOLDER, published
+from decorbench.paths import SHIPPED
+
+TYPED = {
+    "bench.schema.json": ("examples/*/bench.toml", "decors/subjects/*/subject.toml"),
+    "task.schema.json": ("tasks/*/task.toml", "examples/*/tasks/*/task.toml"),
+}
 
 
-@pytest.mark.parametrize("file", PUBLISHED, ids=lambda file: file.name)
-def test_the_published_schema_is_the_reports_own(file):
-    today = json.loads(json.dumps(json_schema(PUBLISHED[file])))  # JSON has no tuples
-    assert json.loads(file.read_text()) == today, "run: python -m decorbench.scoring.json_schemas"
+def errors(schema, text):
+    validator = Draft202012Validator(json.loads((FOLDER / schema).read_text()))
+    return [error.message for error in validator.iter_errors(tomllib.loads(text))]
+
+
+def test_the_published_schemas_are_todays():
+    today = json.loads(json.dumps(published()))  # JSON has no tuples
+    stored = {file.name: json.loads(file.read_text()) for file in FOLDER.glob("*.schema.json")}
+    assert stored == today, "run: python -m decorbench.onboarding.json_schemas"
+
+
+@pytest.mark.parametrize("schema", TYPED)
+def test_an_editor_accepts_every_shipped_file_and_refuses_a_mistyped_key(schema):
+    files = [file for pattern in TYPED[schema] for file in SHIPPED.glob(pattern)]
+    assert len(files) > 5
+    for file in files:
+        assert errors(schema, file.read_text()) == [], file
+    assert errors(schema, f"verison = 1\n{files[0].read_text()}")

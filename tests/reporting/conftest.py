@@ -1,7 +1,9 @@
+import shutil
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from decorbench.agents.agent import AgentInfo
 from decorbench.judging.judges import Check
@@ -44,6 +46,26 @@ def typed(bench, monkeypatch):
             return bench.run()
 
     return run
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in a real browser. Its `activity` has each request and each console message."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "these tests need Chromium: apt-get install chromium"
+
+    def visit(file, **options):
+        page = browser.new_page(offline=True, **options)
+        page.activity = []
+        page.on("request", lambda request: page.activity.append(request.url.rpartition("/")[2]))
+        page.on("console", lambda message: page.activity.append(message.text))
+        page.goto(file.as_uri())
+        return page
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield visit
+        browser.close()
 
 
 @pytest.fixture(scope="session")

@@ -7,15 +7,21 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from decorbench.comparing.comparison import compare_runs
+from decorbench.comparing.summary import summarise
 from decorbench.judging.judges import Check
 from decorbench.kinds.truth import result as truth
 from decorbench.paths import SHIPPED
 from decorbench.reporting.formats import FORMATS, files, format_for, write_formats
+from decorbench.reporting.location import Location
+from decorbench.runs.folder import RunFolder
+from decorbench.scoring.frameworks import Framework, FrameworkTable
 from decorbench.scoring.matrix import gather
 from decorbench.scoring.report import Gate, GateFinding
 from decorbench.scoring.stored import load_report
 
-STORED = load_report(SHIPPED / "tests/stored/version-1/run")
+FOLDER = SHIPPED / "tests/stored/version-1/run"
+STORED = load_report(FOLDER)
 #: Markup for every format, a terminal's escape, and a byte that is not UTF-8.
 HOSTILE = (
     "<img src=x> ]]> {} ` `` | [red] [a](http://a.test) @all #1 www.a.test \x1b[2J \udcff \uffff"
@@ -77,6 +83,8 @@ def check_junit(text):
     root = ElementTree.fromstring(text.encode())
     assert any("<img src=x> ]]>" in (element.text or "") for element in root.iter())
     assert root.find(".//img") is None
+    # GitLab shows an element's text, and not its `message`.
+    assert all(e.get("message") in e.text for e in root.iter("failure"))
 
 
 #: A new format adds the check that its own kind of markup stays text.
@@ -109,6 +117,24 @@ def test_hostile_text_stays_text(format, make):
     STAYS_TEXT[format.name](text)
 
 
+def comparison(text):
+    a = summarise(replace(run(0, text), fingerprint=replace(STORED.fingerprint, subject="old")))
+    return compare_runs(a, summarise(run(1, text)), (text, text))
+
+
+def table_of_frameworks(text):
+    tasks = tuple(replace(task, name=text) for task in RunFolder(FOLDER).schedule().tasks)
+    return FrameworkTable((Framework(text, run(0, text), tasks),), matrix(0, text), (text,))
+
+
+@pytest.mark.parametrize("name", ["terminal", "html", "markdown"])
+@pytest.mark.parametrize("make", [comparison, table_of_frameworks])
+def test_hostile_text_stays_text_in_what_is_drawn_from_several_runs(name, make):
+    text = FORMATS[name].render(make(HOSTILE))
+    assert (b"\x1b" in text.encode(), "installed" in text) == (False, True)
+    STAYS_TEXT[name](text)
+
+
 @every_result
 @every_exit
 def test_junit_is_green_only_if_the_exit_code_is_0(make, code):
@@ -124,4 +150,4 @@ def test_a_folder_gets_each_file_and_its_ending_names_its_format(make, stem, tmp
     write_formats(make(0), tmp_path)
     assert {file.name for file in tmp_path.iterdir()} == set(files(stem))
     for file in tmp_path.iterdir():
-        assert file.read_text() == format_for(file).render(make(0))
+        assert file.read_text() == format_for(file).render(make(0), Location.beside(tmp_path))

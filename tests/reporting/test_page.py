@@ -1,34 +1,23 @@
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from decorbench.reporting.formats import FORMATS
-from decorbench.reporting.page import MOST_IN_FULL
+from decorbench.scoring.report import Gate, GateFinding
+from decorbench.scoring.worst_first import MOST_IN_FULL
 
 pytestmark = pytest.mark.slow
 OPEN_ALL = "document.querySelectorAll('details').forEach(details => details.open = true)"
 
 
 @pytest.fixture
-def visit(tmp_path):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "these tests need Chromium: apt-get install chromium"
-
-    def open_page(report, **options):
+def visit(tmp_path, open_page):
+    def draw(report, **options):
         (tmp_path / "report.html").write_text(FORMATS["html"].render(report))
-        page = browser.new_page(offline=True, **options)
-        page.activity = []
-        page.on("request", lambda request: page.activity.append(request.url.rpartition("/")[2]))
-        page.on("console", lambda message: page.activity.append(message.text))
-        page.goto((tmp_path / "report.html").as_uri())
-        return page
+        return open_page(tmp_path / "report.html", **options)
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
-        yield open_page
-        browser.close()
+    return draw
 
 
 def test_the_page_loads_nothing_fits_a_phone_and_keeps_markup_as_text(hostile, visit):
@@ -46,7 +35,7 @@ def test_the_keyboard_leads_from_a_to_do_to_its_diff_and_its_trial(imperfect_run
     page = visit(imperfect_run.report)
     added = page.locator("#todo ins").first
     expect(added).to_be_hidden()
-    for key in ("Tab", "Tab", "Enter", "Tab", "Enter"):
+    for key in ("Tab", "Enter", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(added).to_be_visible()
     expect(added).to_contain_text("NOT NULL")
@@ -64,8 +53,35 @@ def test_dark_mode_swaps_the_background_and_the_text(imperfect_run, visit):
     assert (is_light("light"), is_light("dark")) == ([True, False], [False, True])
 
 
-def test_every_trial_has_a_row_and_the_page_says_which_are_cut(imperfect_run, visit):
-    trials = tuple(replace(imperfect_run.trial, number=n + 1) for n in range(MOST_IN_FULL + 3))
-    page = visit(replace(imperfect_run.report, trials=trials))
+def test_every_trial_has_a_row_and_the_worst_come_first_and_in_full(imperfect_run, visit):
+    usual = imperfect_run.trial
+    worst = replace(usual, from_generators=replace(usual.from_generators, facts=0))
+    trials = [replace(t, number=n) for n, t in enumerate([usual] * MOST_IN_FULL + [worst], 1)]
+    page = visit(replace(imperfect_run.report, trials=tuple(trials)))
+    rows = page.locator("#trials details")
     assert page.locator("#trials .tag", has_text="unfinished").count() == len(trials)
-    assert "3 more trials" in page.inner_text("#trials")
+    assert f"Only the {MOST_IN_FULL} worst" in page.inner_text("#trials")
+    summary = rows.first.locator("summary").inner_text()
+    assert (f"{MOST_IN_FULL + 1}" in summary, "0%" in summary) == (True, True), summary
+    assert [row.locator(".timeline").count() for row in (rows.first, rows.last)] == [1, 0]
+    assert "shelf" in rows.last.locator(".body").text_content()  # the reason of a failed check
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 800), (375, 667)])
+def test_the_first_screen_says_what_happened_whatever_the_gate_has(
+    imperfect_run, visit, width, height
+):
+    passed = [GateFinding(f"shop: measure {number}", "pass", "no worse") for number in range(30)]
+    gate = Gate("baseline.json", (*passed, GateFinding("shop: lines", "fail", "1 -> 9")))
+    for report in (imperfect_run.report, replace(imperfect_run.report, gate=gate)):
+        page = visit(report, viewport={"width": width, "height": height})
+        titles = page.locator(".figures dt").all_text_contents()
+        assert titles == ["From generators", "Generator calls", "Manual work", "Right name"]
+        for part in page.locator(".headline, header .decor, .figures dd").all():
+            expect(part).to_be_in_viewport(ratio=1)
+        expect(page.locator(".headline")).to_contain_text("did not finish")
+        expect(page.locator(".headline.good")).to_have_count(0)
+        assert report.decor.archives[0].sha256[:8] not in page.inner_text("body")
+    expect(page.locator(".headline")).to_contain_text("The gate failed on lines")
+    assert page.inner_text("#gate .list").split()[:3] == ["failed", "shop:", "lines:"]
+    assert "no worse" not in page.inner_text("#gate")

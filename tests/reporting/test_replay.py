@@ -1,7 +1,17 @@
+import html
+import os
+import re
+import subprocess
+import sysconfig
+
 import pytest
+
+SAME = "The replay ended with the same numbers as the trial.\n"
 
 
 def replayed(bench, ran):
+    """Repeat the trial with `bench replay`, and with its replay.sh."""
+    assert bench("replay", ran.folder / "trials/shop-1").stdout.endswith(SAME)
     replay = bench.run("--agent", f"script:{ran.folder}/trials/shop-1/replay.sh")
     assert replay.exit_code == 0, replay.stderr
     again = replay.trial
@@ -30,9 +40,45 @@ def test_no_command_harms_the_next_and_each_inherits_what_it_did(bench, typed):
     assert {edit.path: edit.size for edit in again.edits} == {"crlf": 2, "leaked": 0, "notes": 3}
 
 
-def test_a_file_whose_name_holds_a_time_is_found_under_its_new_name(bench, monkeypatch):
+def test_the_command_on_the_page_works_as_printed_from_any_folder(bench, tmp_path):
+    """The trial's database and task are not the project's defaults."""
+    task = (bench.root / "tasks/shop").rename(tmp_path / "it's a shop")
+    script = "acme make entity item id:int title:string note:text"
+    ran = bench.run("--task", task, "--database", "postgres", script=script)
+    page = (ran.folder / "report.html").read_text()
+    printed = re.findall(r'<code class="command">(.*?)</code>', page)
+    assert len(printed) == len(ran.report.todo) + 1
+    [command] = set(map(html.unescape, printed))
+    path = os.pathsep.join((sysconfig.get_path("scripts"), os.environ["PATH"]))
+    again = subprocess.run(
+        ["bash", "-c", command],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        text=True,
+        capture_output=True,
+    )
+    assert (again.returncode, again.stdout.endswith(SAME)) == (0, True), again.stderr
+    assert "on postgres" in again.stdout
+
+
+def test_a_replay_that_ends_otherwise_says_which_numbers_moved(bench):
+    ran = bench.run(script=bench.RIGHT)
+    bench.edit('["acme new"]', '["acme new", "mkdir tables/shelf.sql.d; rm index.txt"]')
+    printed = bench("replay", ran.folder / "trials/shop-1").stdout
+    moved = printed.partition("The replay ended with other numbers than the trial:\n")[2]
+    assert "failed and empty calls: 0 -> 2" in moved
+    assert moved.endswith("The subject changed since the trial.\n")
+
+
+def test_a_runs_folder_is_answered_with_a_trials(bench):
+    ran = bench("replay", bench.run(script="true").folder)
+    assert (ran.exit_code, "trials/shop-1." in ran.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("stamp", ["$(date +%s%N)", "_$(cat /proc/sys/kernel/random/uuid)"])
+def test_a_file_whose_name_varies_is_found_under_its_new_name(bench, monkeypatch, stamp):
     def work(self, task, shell):
-        made = shell.run("acme make entity item$(date +%s%N) id:int").changed
+        made = shell.run(f"acme make entity item{stamp} id:int").changed
         shell.run(f"sed -i s/INTEGER/TEXT/ {made[-1]}")
 
     with monkeypatch.context() as patch:
@@ -40,6 +86,7 @@ def test_a_file_whose_name_holds_a_time_is_found_under_its_new_name(bench, monke
         ran = bench.run(script="true")
     again = bench.trial((ran.folder / "trials/shop-1/replay.sh").read_text())
     assert (again.manual, again.manual.corrections) == (ran.trial.manual, 1)
+    assert bench("replay", ran.folder / "trials/shop-1").stdout.endswith(SAME)
 
 
 @pytest.mark.slow

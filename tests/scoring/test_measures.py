@@ -13,10 +13,9 @@ from decorbench.errors import InputError
 from decorbench.kinds.registry import SCORED_KINDS
 from decorbench.paths import SHIPPED
 from decorbench.records import save
-from decorbench.reporting.comparison import render_comparison
 from decorbench.reporting.formats import FORMATS
 from decorbench.reporting.history import render_history
-from decorbench.reporting.terminal import as_text
+from decorbench.reporting.location import Location
 from decorbench.scoring.matrix import gather
 from decorbench.scoring.measures import MEASURES, Headline, Measure, measures_of
 from decorbench.scoring.report import FeatureResult, FromGenerators, TrialReport
@@ -48,7 +47,7 @@ def gated(before, report):
 
 
 def compared(a, b):
-    return re.sub(" +", " ", as_text(render_comparison(compare_runs(a, b), "a", "b")))
+    return re.sub(" +", " ", FORMATS["terminal"].render(compare_runs(a, b, ("a", "b"))))
 
 
 def add_made_up(monkeypatch):
@@ -95,7 +94,7 @@ def test_the_gate_and_the_history_have_it_if_it_has_a_worse_direction(measure, r
     assert (f"shop: {measure.label}" in [f.measure for f in findings]) == bool(measure.worse)
     (tmp_path / "night").mkdir()
     save(tmp_path / "night/report.json", report)
-    is_drawn = f"<b>{measure.label}</b>" in render_history(read_history(tmp_path))
+    is_drawn = f"<b>{measure.label}</b>" in render_history(read_history(tmp_path), Location())
     assert is_drawn == bool(measure.worse or measure.read(TRIAL))
 
 

@@ -94,7 +94,7 @@ class FrameworksDocument(Document):
         yield Entry("Tasks", f"{', '.join(tasks)}; on {databases}")
         yield Entry(
             "Script",
-            "each subject's reference (scripted, no model): what its generators give when called well",
+            "each subject's reference (scripted, no model): what well-made calls give",
         )
         if self._has_agent:
             agents = "; ".join(dict.fromkeys(map(words.agent_line, reports)))

@@ -54,7 +54,13 @@ def test_a_cli_that_crashes_is_not_judgeable(own):
 def test_what_a_cli_prints_is_not_taken_for_a_generators_words(own):
     ran = own("own $url; acme make entity a b:c --slow 2>/dev/null & sleep .4; echo Hm; wait")
     assert [(call.outcome, call.output) for call in ran.trial.calls] == [("failed", "")]
-    assert "no replay" in next(ran.folder.rglob("replay.sh")).read_text()
+
+
+def test_a_clis_trial_is_replayed_from_its_calls_and_its_edits(own, bench):
+    ran = own(f"own $url; {bench.RIGHT}")
+    assert "same numbers" in bench("replay", ran.folder / "trials/shop-1").stdout
+    again = bench.trial((ran.folder / "trials/shop-1/replay.sh").read_text())
+    assert (again.finished, again.manual) == (True, ran.trial.manual)
 
 
 def test_a_refused_key_ends_the_cli_and_the_run_at_once(own, endpoint):

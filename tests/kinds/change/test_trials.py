@@ -34,6 +34,13 @@ def test_a_real_rename_finishes_on_an_engine_that_the_task_was_not_written_for(t
     assert "RENAME" not in prompt
 
 
+def test_the_table_of_frameworks_says_that_a_rename_loses_its_rows(tide):
+    tide.write_task(BOAT, RENAME)
+    ran = tide("table", "--from", tide.run("--task", "boat", script=new(ADD, DROP)).folder)
+    row = "A rename that keeps its rows (boat) 5 of 5, loses rows"
+    assert row in " ".join(ran.stdout.split())
+
+
 def test_the_call_that_loses_a_renamed_columns_rows_is_a_to_do_entry(tide):
     tide.write_task(BOAT, RENAME)
     ran = tide.run("--task", "boat", script=new(ADD, DROP, "CREATE INDEX late ON boat (built)"))

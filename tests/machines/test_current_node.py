@@ -1,0 +1,57 @@
+"""Current Node, with the npm that it comes with and with npm 12, which skips install scripts."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+MANIFEST = {
+    "name": "acme",
+    "version": "1.0.0",
+    "bin": {"acme": "bin.js"},
+    "files": ["bin.js", "plain.js", "modern.mjs"],
+    "scripts": {"postinstall": "echo 1 > installed.json"},
+}
+FILES = {
+    "package.json": json.dumps(MANIFEST),
+    "bin.js": "#!/usr/bin/env node\nrequire('./installed.json')",
+    "plain.js": "exports.make = (name) => require('fs').writeFileSync(name, name)",
+    "modern.mjs": "import fs from 'fs'; export const make = (name) => fs.writeFileSync(name, name)",
+    "bench.toml": """
+        run = { tasks = ["shop"], database = "sqlite" }
+        [subject]
+        name = "acme"
+        ecosystem = "node"
+        source = "."
+        scaffold = ["npm install ms@2.1.3", "acme", "npm --version > npm-version"]
+        materialise = ["true"]
+        generators = [
+            { name = "plain", program = "acme", args = ["p"], function = "acme/plain.js:make" },
+            { name = "modern", program = "acme", args = ["m"], function = "acme/modern.mjs:make" },
+        ]
+    """,
+}
+SCRIPT = """
+    echo "npm $(cat npm-version)"
+    node -e "require('acme/plain.js').make('a')"
+    node --input-type=module -e "import { make } from 'acme/modern.mjs'; make('b')"
+"""
+
+
+@pytest.mark.parametrize("npm", ["11", "12"])
+def test_install_scripts_run_and_the_hooks_count_in_silence(npm, bench, conda, monkeypatch):
+    programs = conda(f"npm-{npm}", "nodejs>=26")
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    if not subprocess.check_output(["npm", "--version"], text=True).startswith(f"{npm}."):
+        install = ["npm", "install", "--global", "--prefix", programs.parent, f"npm@{npm}"]
+        subprocess.run(install, check=True, capture_output=True)
+    for name, text in FILES.items():
+        (bench.root / name).write_text(text)
+    ran = bench.run(script=SCRIPT)
+    calls = [(call.name, call.outcome) for call in ran.trial.calls]
+    assert calls == [("plain", "ok"), ("modern", "ok")]
+    log = (ran.folder / ran.trial.log).read_text()
+    assert (f"\nnpm {npm}." in log, "Warning" in log) == (True, False), log
