@@ -26,6 +26,9 @@ COMMANDS = [
     "rejudge runs/b",
     "baseline runs/a",
     "history runs",
+    "replay runs/a/trials/shop-1",
+    "table --from runs/a",
+    "changes migrations --dialect sqlite",
     "shell --out by-hand",
     "audit",
     "doctor",
@@ -52,6 +55,9 @@ def run(line, **streams):
 
 def test_every_command_writes_plain_lines_to_a_pipe(project):
     assert {line.split()[0] for line in COMMANDS} == set(main.list_commands(None))
+    (project.root / "migrations").mkdir()
+    for name, sql in {"1": "CREATE TABLE a (id int);", "2": "ALTER TABLE a ADD b int;"}.items():
+        (project.root / f"migrations/{name}.sql").write_text(sql)
     for line in COMMANDS:
         ran = run(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         text = ran.stdout.decode()

@@ -171,8 +171,8 @@ def test_the_threshold_holds_whatever_an_unknown_trial_gave(runs, facts, limit, 
 
 def test_the_facts_lead_a_comparison_and_qualify_its_costs(runs, cli, by_hand, by_generator):
     hand, generator = (
-        runs.saved(name, [trial], agent="reference")
-        for name, trial in (("a", by_hand), ("b", by_generator))
+        runs.saved(name, [trial] * 2, agent="reference", changed=changed)
+        for name, trial, changed in (("a", by_hand, ()), ("b", by_generator, ["subject"]))
     )
     text = re.sub(" +", " ", cli("compare", generator, hand).output)
     assert "B - A\n facts from the generators 15 of 18 0 of 18 -15 exact worse\n" in text

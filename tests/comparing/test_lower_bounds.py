@@ -52,7 +52,7 @@ def test_a_baseline_keeps_a_lower_bound_apart_and_says_so(runs, cli, tmp_path):
 
 def test_a_lower_bound_is_never_called_better(runs, cli):
     a = runs.saved("a", [runs.trial(lines=5)], agent="reference")
-    b = runs.saved("b", [runs.at_least(2)], agent="reference")
+    b = runs.saved("b", [runs.at_least(2)], agent="reference", changed=["subject"])
     assert re.search(r"manual work +5 +at least 2 +-3 +uncertain *\n", cli("compare", a, b).output)
     assert re.search(r"manual work +at least 2 +5 +\+3 +uncertain *\n", cli("compare", b, a).output)
 
@@ -60,6 +60,6 @@ def test_a_lower_bound_is_never_called_better(runs, cli):
 def test_the_work_of_a_right_app_with_a_skipped_check_is_whole(runs, cli):
     trial = runs.trial(lines=2, lengths="skip")
     [limit, _] = runs.gated(None, [trial], max_manual_lines=2).gate.findings
-    run = runs.saved("run", [trial], agent="reference")
+    run = runs.saved("run", [trial] * 2, agent="reference")
     assert limit.verdict == "pass"
     assert re.search(r"manual work +2 +2 +0 +exact", cli("compare", run, run).output)

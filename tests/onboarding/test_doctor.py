@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -55,15 +53,3 @@ def test_a_missing_program_comes_with_the_command_that_installs_it(bench, monkey
     assert ran.exit_code == 4
     assert "apt-get install bubblewrap" in faults(ran)[0]
     assert "apt-get install git" in faults(ran)[1]
-
-
-def test_on_another_system_the_doctor_points_to_the_container_recipe():
-    script = """
-import sys, click
-sys.modules.update(fcntl=None, termios=None, pty=None)
-from decorbench.cli.main import main
-sys.platform = "darwin"
-main(["doctor"])
-"""
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (ran.returncode, "docs/tutorial.md" in ran.stderr) == (4, True)

@@ -31,3 +31,8 @@ def test_an_editor_accepts_every_shipped_file_and_refuses_a_mistyped_key(schema)
     for file in files:
         assert errors(schema, file.read_text()) == [], file
     assert errors(schema, f"verison = 1\n{files[0].read_text()}")
+
+
+def test_a_choice_may_be_in_any_letter_case_and_must_be_one_of_the_choices():
+    found = [errors("bench.schema.json", f'run.database = "{name}"') for name in ("SQLite", "sql")]
+    assert list(map(len, found)) == [0, 1]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from decorbench.errors import InputError
@@ -65,7 +67,8 @@ def test_files_as_windows_saves_them_give_the_same_plan(bench):
     bench.edit('"sqlite"\nasks = ["names"', '"SQLite"\nasks = ["Names"', TASK)
     for file in (bench.root / "bench.toml", bench.root / TASK):
         file.write_text(f"# a comment\n\n{file.read_text()}", "utf-8-sig", newline="\r\n")
-    assert plan() == clean
+    assert plan().ecosystem.name == "python"
+    assert replace(plan(), ecosystem=clean.ecosystem) == clean
 
 
 def test_an_emptied_bench_toml_does_not_measure_the_default_subject(bench):

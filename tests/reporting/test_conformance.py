@@ -119,7 +119,7 @@ def test_hostile_text_stays_text(format, make):
 
 def comparison(text):
     a = summarise(replace(run(0, text), fingerprint=replace(STORED.fingerprint, subject="old")))
-    return compare_runs(a, summarise(run(1, text)), (text, text))
+    return compare_runs(a, summarise(run(0, text)), (text, text))
 
 
 def table_of_frameworks(text):

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from decorbench import records
 from decorbench.judging.judges import Check
-from decorbench.reporting.formats import FORMATS, write_formats
+from decorbench.reporting.formats import FORMATS
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -27,11 +27,10 @@ def test_every_format_comes_from_report_json_alone_and_shows_all(bench, hostile,
     assert "\x1b" not in ran.stdout
 
 
-def test_the_files_beside_a_report_are_those_of_the_command(bench, imperfect_run, tmp_path):
-    write_formats(imperfect_run.report, tmp_path)
+def test_the_files_beside_a_report_are_those_of_the_command(bench, imperfect_run):
     for file in ("report.html", "report.md", "junit.xml"):
         assert bench("report", imperfect_run.folder, "--out", file).exit_code == 0
-        assert (bench.root / file).read_text() == (tmp_path / file).read_text()
+        assert (bench.root / file).read_text() == (imperfect_run.folder / file).read_text()
 
 
 @pytest.mark.parametrize(
@@ -50,7 +49,7 @@ def test_a_report_that_cannot_be_read_is_exit_2(bench, tmp_path, content, cause)
     assert (ran.exit_code, cause in ran.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("out", ["report.json", "absent/page.html"])
+@pytest.mark.parametrize("out", ["report.json", "run.json/page.html"])
 def test_a_bad_out_is_exit_2_and_loses_nothing(bench, imperfect_run, out):
     assert bench("report", imperfect_run.folder, "--out", imperfect_run.folder / out).exit_code == 2
     assert imperfect_run.report.trials

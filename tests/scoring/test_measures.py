@@ -120,7 +120,8 @@ def test_a_new_row_that_worsens_fails_the_gate_and_is_called_worse(monkeypatch):
     assert [(f.measure, f.detail) for f in findings if f.verdict == "fail"] == [
         ("shop: reworked files", "41 -> 43, where higher is worse")
     ]
-    assert "reworked files 41 43 +2 exact worse" in compared(summarise(before), summarise(after))
+    after = replace(after, fingerprint=replace(after.fingerprint, subject="new"))
+    assert "reworked files 41 43 +2 worse" in compared(summarise(before), summarise(after))
 
 
 def test_a_baseline_from_before_a_new_row_still_gates_and_says_what_it_lacks(monkeypatch, tmp_path):

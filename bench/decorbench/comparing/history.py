@@ -6,13 +6,14 @@ from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 
+from decorbench.comparing import facts
 from decorbench.comparing.changes import WATCHED, Change, changes_between, drift
 from decorbench.comparing.inference import chance_of_as_low, is_lower
 from decorbench.comparing.significance import worst_is_lowest
 from decorbench.comparing.summary import Summary, summarise
 from decorbench.errors import Exit, InputError
 from decorbench.scoring.matrix import Matrix
-from decorbench.scoring.measures import Measure
+from decorbench.scoring.measures import FROM_GENERATORS, Measure
 from decorbench.scoring.report import Report
 from decorbench.scoring.stored import load_numbers
 
@@ -148,7 +149,8 @@ def _moves(before: Summary, after: Summary) -> Iterator[Move]:
         for measure in now.gated if was else ():
             assert was
             a, b = was.values(measure), now.values(measure)
-            if a and b and fmean(a) != fmean(b):
+            is_comparable = measure is not FROM_GENERATORS or facts.comparable(was, now)
+            if a and b and is_comparable and fmean(a) != fmean(b):
                 x, y = worst_is_lowest(measure, a), worst_is_lowest(measure, b)
                 is_steady = after.scripted and len(set(a)) == len(set(b)) == 1
                 is_worse = is_lower(y, x) and not was.lower_bounds(measure)

@@ -1,5 +1,6 @@
 """The published JSON Schemas. Running this module writes them again."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -31,7 +32,20 @@ def _of_toml(*shapes: type) -> dict[str, Any]:
     """The bench refuses an unknown key in a file that a person typed, so an editor should too."""
     references, tables = msgspec.json.schema_components(shapes)
     closed = {name: table | {"additionalProperties": False} for name, table in tables.items()}
-    return _DIALECT | {"anyOf": list(references), "$defs": closed}
+    top = {"anyOf": list(references)} if references[1:] else references[0]
+    opened = json.loads(json.dumps(closed), object_hook=_in_any_letter_case)
+    return _DIALECT | top | {"$defs": opened}
+
+
+def _in_any_letter_case(schema: dict[str, Any]) -> dict[str, Any]:
+    """An editor then offers each choice, and accepts it in capitals too, as the bench does."""
+    choices = schema.get("enum")
+    if not choices or not all(isinstance(choice, str) for choice in choices):
+        return schema
+    spellings = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in choices)
+    pattern = {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
+    others = {key: value for key, value in schema.items() if key != "enum"}
+    return others | {"anyOf": [{"enum": choices}, pattern]}
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def _element(suite: Suite) -> Element:
         testcase = SubElement(element, "testcase", classname=suite.name, name=case.name)
         if case.result:
             # GitLab shows an element's text, and not its message.
-            text = "\n".join(filter(None, (case.message, case.details)))
+            text = "\n".join(filter(None, dict.fromkeys((case.message, case.details))))
             SubElement(testcase, case.result, message=case.message).text = text
         elif case.message:
             SubElement(testcase, "system-out").text = case.message
