@@ -127,6 +127,12 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
+def no_set_width(monkeypatch):
+    """pytest gives its workers a width, at which the command would wrap its lines."""
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+
+@pytest.fixture(autouse=True)
 def no_real_endpoint(monkeypatch):
     """No test may find this machine's keys, endpoints or proxies."""
     for name in list(os.environ):

@@ -22,12 +22,8 @@ class Author:
 
     def __init__(self, root):
         self.root = root
-        self.labels = []
+        self.steps = []
         self.messages = []
-
-    @property
-    def steps(self):
-        return [label.split()[0] for label in self.labels]
 
     def write(self, files):
         for name, content in files.items():
@@ -56,7 +52,7 @@ class Author:
         return make_plan(Project.open(self.root / "bench.toml"), RunOptions(decor=decor), ASKS)
 
     def build(self, decor=None):
-        self.labels = []
+        self.steps = []
         return build_decor(self.plan(decor), self)
 
     def fault(self):
@@ -77,7 +73,7 @@ class Author:
         self.messages.append(text)
 
     def task(self, label, total):
-        self.labels.append(label)
+        self.steps.append(label.split()[0])
         return nullcontext()
 
 

@@ -48,11 +48,10 @@ def test_an_uncommitted_edit_is_seen(author, edit):
     assert (after.key != before.key, after.dirty) == (True, True)
 
 
-def test_gits_own_error_is_shown(author):
+def test_gits_own_error_is_kept(author):
     author.commit()
     (author.root / ".git/index").write_text("damaged")
-    with pytest.raises(checkout.GitError, match="index file smaller than expected"):
-        scan(author)
+    assert "index file smaller than expected" in scan(author).git_error
 
 
 def test_only_files_whose_status_moved_are_read_again(author, monkeypatch):

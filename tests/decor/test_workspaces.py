@@ -1,6 +1,10 @@
 """A workspace's members come from the checkout, and an edit packs only what it can change."""
 
+import re
+
 import pytest
+
+from decorbench import cache
 
 pytestmark = pytest.mark.slow
 
@@ -17,12 +21,20 @@ def poetry(name, version, more=""):
     return f'{POETRY}[tool.poetry]\nname = "{name}"\nversion = "{version}"\nauthors = []\n{more}'
 
 
-def packed(author, members):
-    """The members whose packing really ran."""
-    return sorted(label.split()[1] for label in author.labels if label.split()[1] in members)
+@pytest.fixture
+def packed(monkeypatch):
+    """Returns the members that were really packed since it was last asked."""
+    names, build = [], cache._build_with_log
+
+    def watched(work, heading, draft):
+        names.extend(re.findall("^Packing (.+)", heading))
+        build(work, heading, draft)
+
+    monkeypatch.setattr(cache, "_build_with_log", watched)
+    return lambda: sorted(names.pop() for _ in list(names))
 
 
-def test_a_uv_workspace_packs_an_edited_member_and_those_that_need_it(author):
+def test_a_uv_workspace_packs_an_edited_member_and_those_that_need_it(author, packed):
     # The registry has `six`, at this very version and at higher ones.
     author.write(
         {
@@ -36,12 +48,12 @@ def test_a_uv_workspace_packs_an_edited_member_and_those_that_need_it(author):
         }
     )
     author.describe("python", source=".")
-    members, origin = ("six", "top", "aside"), "python -c 'import top; print(top.ORIGIN)'"
+    origin = "python -c 'import top; print(top.ORIGIN)'"
     assert author.in_trial(author.build(), origin).strip() == "ours"
-    assert packed(author, members) == ["aside", "six", "top"]
+    assert packed() == ["aside", "six", "top"]
     author.write({"libs/six/six.py": "ORIGIN = 'edited'"})
     assert author.in_trial(author.build(), origin).strip() == "edited"
-    assert packed(author, members) == ["six", "top"]
+    assert packed() == ["six", "top"]
 
 
 def test_a_poetry_path_dependency_comes_from_the_checkout(author):
@@ -59,7 +71,7 @@ def test_a_poetry_path_dependency_comes_from_the_checkout(author):
     assert printed.strip() == "ours"
 
 
-def test_a_node_member_is_built_on_what_a_kept_member_built(author):
+def test_a_node_member_is_built_on_what_a_kept_member_built(author, packed):
     def member(name, build, **more):
         scripts = {"build": build}
         return {"name": name, "version": "1.0.0", "files": ["built"], "scripts": scripts, **more}
@@ -76,11 +88,12 @@ def test_a_node_member_is_built_on_what_a_kept_member_built(author):
         }
     )
     author.describe("node", source=".")
-    members, built = ("@fx/base", "@fx/leaf"), "cat node_modules/@fx/leaf/built"
+    built = "cat node_modules/@fx/leaf/built"
     author.build()
+    assert packed() == ["@fx/base", "@fx/leaf"]
     author.write({"packages/leaf/text": "edited"})
     assert author.in_trial(author.build(), built) == "base edited"
-    assert packed(author, members) == ["@fx/leaf"]
+    assert packed() == ["@fx/leaf"]
     author.write({"packages/base/text": "new "})
     assert author.in_trial(author.build(), built) == "new edited"
-    assert packed(author, members) == ["@fx/base", "@fx/leaf"]
+    assert packed() == ["@fx/base", "@fx/leaf"]

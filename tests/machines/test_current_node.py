@@ -26,7 +26,7 @@ FILES = {
         name = "acme"
         ecosystem = "node"
         source = "."
-        scaffold = ["npm install ms@2.1.3", "acme", "npm --version > npm-version"]
+        scaffold = ["npm install ms@2.1.3", "acme", "npm --version | grep ^NPM"]
         materialise = ["true"]
         generators = [
             { name = "plain", program = "acme", args = ["p"], function = "acme/plain.js:make" },
@@ -35,7 +35,6 @@ FILES = {
     """,
 }
 SCRIPT = """
-    echo "npm $(cat npm-version)"
     node -e "require('acme/plain.js').make('a')"
     node --input-type=module -e "import { make } from 'acme/modern.mjs'; make('b')"
 """
@@ -49,9 +48,8 @@ def test_install_scripts_run_and_the_hooks_count_in_silence(npm, bench, conda, m
         install = ["npm", "install", "--global", "--prefix", programs.parent, f"npm@{npm}"]
         subprocess.run(install, check=True, capture_output=True)
     for name, text in FILES.items():
-        (bench.root / name).write_text(text)
+        (bench.root / name).write_text(text.replace("NPM", npm))
     ran = bench.run(script=SCRIPT)
     calls = [(call.name, call.outcome) for call in ran.trial.calls]
     assert calls == [("plain", "ok"), ("modern", "ok")]
-    log = (ran.folder / ran.trial.log).read_text()
-    assert (f"\nnpm {npm}." in log, "Warning" in log) == (True, False), log
+    assert "Warning" not in (ran.folder / ran.trial.log).read_text()

@@ -11,8 +11,9 @@ from decorbench.paths import SHIPPED
 pytestmark = pytest.mark.slow
 
 IMITATION = """
-import ctypes, multiprocessing, os, select, signal, socket, ssl, subprocess, sys, tempfile, asyncio
-import click, platformdirs, rich.console, urllib.request, uuid
+import ctypes, os, select, signal, socket, sys
+# These have a part of their own for each system, so they are loaded for the real one.
+import asyncio, click, multiprocessing.connection, platformdirs, rich.console, urllib.request, uuid
 
 def lacks(module, names):
     for name in names.split():

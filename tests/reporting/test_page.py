@@ -64,7 +64,7 @@ def test_every_trial_has_a_row_and_the_worst_come_first_and_in_full(imperfect_ru
     summary = rows.first.locator("summary").inner_text()
     assert (f"{MOST_IN_FULL + 1}" in summary, "0%" in summary) == (True, True), summary
     assert [row.locator(".timeline").count() for row in (rows.first, rows.last)] == [1, 0]
-    assert "shelf" in rows.last.locator(".body").text_content()  # the reason of a failed check
+    assert "1 missing table" in rows.last.locator(".body").text_content()
 
 
 @pytest.mark.parametrize(("width", "height"), [(1280, 800), (375, 667)])

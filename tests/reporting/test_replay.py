@@ -63,10 +63,10 @@ def test_the_command_on_the_page_works_as_printed_from_any_folder(bench, tmp_pat
 
 def test_a_replay_that_ends_otherwise_says_which_numbers_moved(bench):
     ran = bench.run(script=bench.RIGHT)
-    bench.edit('["acme new"]', '["acme new", "mkdir tables/shelf.sql.d; rm index.txt"]')
+    bench.edit('["acme new"]', '["acme new", "rm index.txt"]')
     printed = bench("replay", ran.folder / "trials/shop-1").stdout
     moved = printed.partition("The replay ended with other numbers than the trial:\n")[2]
-    assert "failed and empty calls: 0 -> 2" in moved
+    assert "failed or empty calls: 0 -> 2" in moved
     assert moved.endswith("The subject changed since the trial.\n")
 
 

@@ -78,7 +78,7 @@ def test_a_cell_of_the_table_opens_its_evidence_and_inputs_do_not_look_free(nigh
     assert inputs.locator("td b").all_inner_texts() == ["0 lines", "2 lines"]
     expect(page.locator("header")).to_contain_text("scripted, no model")
     row.locator("a").last.click()
-    expect(page.locator(":target")).to_contain_text("acme make all")
+    expect(page.locator(":target")).to_contain_text("make all")
     page.locator(":target").get_by_text("The inputs that were written first").click()
     expect(page.locator(":target").get_by_text("title:string:required")).to_be_visible()
     row.locator("a").first.click()

@@ -119,8 +119,8 @@ def test_several_subjects_and_tasks_make_one_report(bench):
         (cell, task, seed) for cell in "ab" for task in ("shop", "store") for seed in (4, 5)
     ]
     assert bench("report", ran.folder).stdout in ran.stdout
-    page = bench("report", ran.folder, "--format", "html").stdout
-    assert page == (ran.folder / "report.html").read_text()
+    bench("report", ran.folder, "--out", ran.folder / "again.html")
+    assert (ran.folder / "again.html").read_text() == (ran.folder / "report.html").read_text()
     before = find_matrix(ran.folder)
     assert (bench("rejudge", ran.folder).exit_code, find_matrix(ran.folder)) == (0, before)
     shutil.rmtree(ran.folder / "b/trials/store-2")

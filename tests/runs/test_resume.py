@@ -59,7 +59,9 @@ def resume(bench, out):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """All but the decor's log, to which each attempt adds."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != "decor.log")
+    return {path: path.read_bytes() for path in files}
 
 
 def counts(folder):

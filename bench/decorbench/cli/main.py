@@ -73,7 +73,7 @@ class Commands(click.Group):
             echo("Interrupted.", err=True)
             sys.exit(128 + signal.SIGINT)
         except Exception as error:  # Python would exit with 1, which here means that a gate failed
-            if "--verbose" in sys.argv and not isinstance(error, BenchError):
+            if {"--verbose", "-v"} & {*sys.argv} and not isinstance(error, BenchError):
                 echo(traceback.format_exc(), err=True)
             _fail(as_bench_error(error))
 

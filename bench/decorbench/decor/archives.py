@@ -120,7 +120,9 @@ class ArchiveFetcher:
     def _from_checkout(self, checkout: Checkout, commands: Sequence[str]) -> FetchedArchives:
         commands, subject = commands or self.ecosystem.file.pack, self.plan.subject
         wanted = subject.requires, tuple(sorted({each.program for each in subject.generators}))
-        entry = self._entry(checkout.key, commands or wanted)
+        entry = self._entry(
+            checkout.key, commands or self.ecosystem.members_to_pack(checkout.root, *wanted)
+        )
         if checkout.git_error:
             self.progress.say(
                 f"{checkout.root} is packed without its history. {checkout.git_error}"

@@ -204,6 +204,12 @@ class Ecosystem(ABC):
     def pack(self, builder: Builder, request: PackRequest) -> None:
         """Pack a copy of the checkout into ARCHIVES, as a release would."""
 
+    def members_to_pack(
+        self, source: Path, requires: Sequence[str], programs: Sequence[str]
+    ) -> list[str]:
+        """The names of a workspace's members to pack, if that depends on what is asked for."""
+        return []
+
     def members_outside(self, source: Path, requires: Sequence[str]) -> list[Path]:
         """The folders of the workspace's packages that the app needs, and that `source` lacks."""
         return []

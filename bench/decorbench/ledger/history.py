@@ -3,11 +3,11 @@
 The difference between them is the work by hand.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from tempfile import TemporaryFile
 from typing import Literal
 
 from decorbench.errors import DecorError
@@ -42,7 +42,7 @@ def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
         return []
     if not old or not new:
         return [Hunk(range(len(old)), range(len(new)))]
-    with os.fdopen(os.memfd_create("old"), "wb") as file:
+    with TemporaryFile() as file:
         file.write(_as_file(old))
         file.flush()
         compared = run_logged(

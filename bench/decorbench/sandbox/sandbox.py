@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO, Literal
 
 from decorbench.errors import DecorError, RefusalError, error_and_ending, last_lines
@@ -321,7 +322,7 @@ def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitSta
         with (
             os.fdopen(markers_in, "rb"),
             os.fdopen(info_out, "wb"),
-            os.fdopen(os.memfd_create("seccomp"), "wb", buffering=0) as seccomp,
+            TemporaryFile(buffering=0) as seccomp,
         ):
             descriptors = [markers_in, info_out]
             if spec.is_watched:

@@ -16,7 +16,7 @@ def main():
         Path("settings").write_text(Path(__file__).with_name("settings.tpl").read_text())
     elif sys.argv[1] == "weave":
         {weave}
-        "--help" in sys.argv or Path("up.sql").write_text("{sql}")
+        print("usage") if "--help" in sys.argv else Path("up.sql").write_text("{sql}")
 """
 PROJECT = """\
 [build-system]

@@ -113,6 +113,11 @@ class Python(CliEcosystem):
             for file in contents_of(entry.fill(build, f"Packing {member.name or 'the checkout'}")):
                 shutil.copyfile(file, builder.host_path(ARCHIVES) / file.name)
 
+    def members_to_pack(
+        self, source: Path, requires: Sequence[str], programs: Sequence[str]
+    ) -> list[str]:
+        return [member.name for member in Workspace.around(source).to_pack(requires, programs)]
+
     def members_outside(self, source: Path, requires: Sequence[str]) -> list[Path]:
         folders = (member.folder for member in Workspace.around(source).to_pack(requires, ()))
         return [folder for folder in folders if not folder.is_relative_to(source)]
