@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from decorbench.scoring.stored import load_report
+
 pytestmark = pytest.mark.slow
 
 MANIFEST = {
@@ -41,7 +43,9 @@ SCRIPT = """
 
 
 @pytest.mark.parametrize("npm", ["11", "12"])
-def test_install_scripts_run_and_the_hooks_count_in_silence(npm, bench, conda, monkeypatch):
+def test_install_scripts_run_and_the_hooks_count_in_silence(
+    npm, bench, command, conda, monkeypatch
+):
     programs = conda(f"npm-{npm}", "nodejs>=26")
     monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
     if not subprocess.check_output(["npm", "--version"], text=True).startswith(f"{npm}."):
@@ -49,7 +53,11 @@ def test_install_scripts_run_and_the_hooks_count_in_silence(npm, bench, conda, m
         subprocess.run(install, check=True, capture_output=True)
     for name, text in FILES.items():
         (bench.root / name).write_text(text.replace("NPM", npm))
-    ran = bench.run(script=SCRIPT)
-    calls = [(call.name, call.outcome) for call in ran.trial.calls]
+    (script := bench.root.parent / "agent.sh").write_text(SCRIPT)
+    # A process remembers where it found Node, so this needs a new one.
+    ran = command("run", "--agent", f"script:{script}", "--out", out := script.with_name("run"))
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    [trial] = load_report(out).trials
+    calls = [(call.name, call.outcome) for call in trial.calls]
     assert calls == [("plain", "ok"), ("modern", "ok")]
-    assert "Warning" not in (ran.folder / ran.trial.log).read_text()
+    assert "Warning" not in (out / trial.log).read_text()
