@@ -23,7 +23,8 @@ generators = [{{name = "table", program = "acme", args = ["table"]}}]
 MATERIALISE = json.dumps("""touch up.sql && python3 -c 'import sqlite3, sys
 sqlite3.connect(sys.argv[1][10:]).executescript(sys.stdin.read())' "$DATABASE_URL" <up.sql""")
 TASK = {
-    "tasks/one/task.toml": 'kind = "schema"\nschema = "a.sql"\ndialect = "sqlite"',
+    "tasks/one/task.toml": 'kind = "schema"\nschema = "a.sql"\ndialect = "sqlite"\n'
+    'asks = ["names"]',
     "tasks/one/a.sql": "CREATE TABLE one (id INTEGER);",
     "agent.sh": "acme table one",
 }

@@ -59,12 +59,13 @@ def test_drift_is_reported_and_is_no_change(runs, compare):
     [
         ("builtin", 1, "one trial: none"),
         ("reference", 1, "better"),
-        ("reference", 2, "exact better"),
+        ("reference", 2, "better"),
     ],
 )
 def test_only_a_script_whose_repeats_agree_is_exact(runs, compare, agent, trials, claim):
     _, text = compare([runs.trial(lines=5)] * trials, [runs.trial(lines=2)] * trials, agent=agent)
     assert f"lines of manual work 5 2 -3 {claim}\n" in text
+    assert ("each difference is exact" in text) == (trials == 2)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_only_a_script_whose_repeats_agree_is_exact(runs, compare, agent, trials
 def test_it_ends_with_a_verdict(runs, compare, before, after, setting, verdict):
     a, b = ([runs.trial(lines=count) for count in side] for side in (before, after))
     code, text = compare(a, b, **setting)
-    assert (code, "exact" in re.search("lines of manual work .*", text)[0]) == (0, False)
+    assert (code, "is exact" in text or bool(re.search("manual work .*exact", text))) == (0, False)
     assert re.search(f"{verdict}$", " ".join(text.split())), text
 
 

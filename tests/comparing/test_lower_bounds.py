@@ -62,4 +62,4 @@ def test_the_work_of_a_right_app_with_a_skipped_check_is_whole(runs, cli):
     [limit, _] = runs.gated(None, [trial], max_manual_lines=2).gate.findings
     run = runs.saved("run", [trial] * 2, agent="reference")
     assert limit.verdict == "pass"
-    assert re.search(r"manual work +2 +2 +0 +exact", cli("compare", run, run).output)
+    assert re.search(r"manual work +2 +2 +0\n", cli("compare", run, run).output)

@@ -58,6 +58,7 @@ class ComparisonDocument(Document):
     def sections(self, *, brief: bool) -> Iterator[Section]:
         for task in self._comparison.tasks:
             trials = f"{counted(task.a.trials, 'trial')} against {task.b.trials}, as means."
+            trials += " The repeats agree, so each difference is exact." * _is_exact(task)
             head = ["", "A", "B", "B - A", "" if task.scripted else "95% interval", ""]
             blocks: list[Block] = [
                 phrase("{} {}", toned(f"{task.name}:", "strong"), trials) if brief else trials,
@@ -71,6 +72,11 @@ class ComparisonDocument(Document):
 
 def _lines(label: str, lines: list[str]) -> Iterator[Entry]:
     return (Entry("" if index else label, line) for index, line in enumerate(lines))
+
+
+def _is_exact(task: TaskComparison) -> bool:
+    compared = [each for each in (*task.differences, *task.features) if each.size is not None]
+    return bool(compared) and all(_interval(each) == "exact" for each in compared)
 
 
 def _agent(summary: Summary) -> str:
@@ -92,7 +98,7 @@ def _row(task: TaskComparison, difference: MeasureChange) -> list[Inline]:
         _mean(difference.measure, difference.a, task.a),
         _mean(difference.measure, difference.b, task.b),
         "-" if difference.size is None else figure(difference.size, signed=True),
-        _interval(difference),
+        "" if _is_exact(task) and difference.size is not None else _interval(difference),
     )
     return [
         difference.measure.label,

@@ -10,7 +10,7 @@ from decorbench.text import clip, counted, percent
 
 
 def run_headline(report: Report) -> tuple[str, Tone]:
-    """It is green only if the measure is whole and every trial finished."""
+    """It is green only if the measure is whole, every trial finished and no row was lost."""
     judged = [trial for trial in report.trials if trial.status == "judged"]
     causes = (report.cause, *(trial.cause for trial in report.trials))
     cause = clip(next(filter(None, causes), "no cause was recorded.").splitlines()[0], 200)
@@ -18,13 +18,15 @@ def run_headline(report: Report) -> tuple[str, Tone]:
         return f"The run was refused: {cause}", "bad"
     if not judged:
         return f"No trial could be judged: {cause}", "warning"
+    loses_rows = any(trial.lost for trial in judged)
     happened = ", and ".join(filter(None, (_finished(judged), _share(judged))))
+    happened += ", but what they wrote loses rows" * loses_rows
     lead = _lead(report, judged)
     sentence = f"{lead}: {happened}." if lead else f"{happened[0].upper()}{happened[1:]}."
     if report.exit == Exit.GATE_FAILED:
         return sentence, "bad"
-    is_good = report.exit == Exit.COMPLETE and all(trial.finished for trial in judged)
-    return sentence, "good" if is_good else "warning"
+    is_whole = report.exit == Exit.COMPLETE and all(trial.finished for trial in judged)
+    return sentence, "good" if is_whole and not loses_rows else "warning"
 
 
 def _lead(report: Report, judged: Sequence[TrialReport]) -> str:

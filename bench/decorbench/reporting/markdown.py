@@ -19,7 +19,7 @@ from decorbench.text import clip, escape_controls
 #: GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
 #: A word that no forge reads as markup, a mention, an address, an issue or a commit.
-_PLAIN = re.compile(r"\(?(?![0-9a-f]{7})([A-Za-z']+(-[a-z]+)*|\d+(\.\d+)?%?)[,.:;)]*")
+_PLAIN = re.compile(r"\(?(?![0-9a-f]{7})([A-Za-z']+(-[a-z]+)*|\d+(\.\d+)?%?|->)[,.:;)]*")
 
 
 def write(document: Document) -> str:

@@ -34,9 +34,11 @@ def test_a_real_rename_finishes_on_an_engine_that_the_task_was_not_written_for(t
     assert "RENAME" not in prompt
 
 
-def test_the_table_of_frameworks_says_that_a_rename_loses_its_rows(tide):
+def test_the_headline_and_the_table_of_frameworks_say_that_a_rename_loses_its_rows(tide):
     tide.write_task(BOAT, RENAME)
-    ran = tide("table", "--from", tide.run("--task", "boat", script=new(ADD, DROP)).folder)
+    folder = tide.run("--task", "boat", script=new(ADD, DROP)).folder
+    assert "of the task, but what they wrote loses rows." in (folder / "report.html").read_text()
+    ran = tide("table", "--from", folder)
     row = "A rename that keeps its rows (boat) 5 of 5, loses rows"
     assert row in " ".join(ran.stdout.split())
 
