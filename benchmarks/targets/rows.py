@@ -112,15 +112,17 @@ def _bare(plan: Plan) -> float:
     table of the final app. The app is installed at /decor, so bubblewrap still lends it that path.
     """
     [found], subject = plan.tasks, plan.subject
+    wanted = found.task.wanted
     script = (plan.references / f"{found.task.name}.sh").read_text()
     with fresh_copy(build_decor(plan, Silent())) as copy:
         began = time.perf_counter()
         for step in ("script", "generators alone", "final app"):
             with DATABASES[plan.database].open_empty(copy.sandbox_spec) as sandbox:
-                app = App(sandbox, plan.database, subject.materialise, None)
+                app = App(sandbox, plan.database, subject.materialise, None, wanted=wanted)
                 assert app.run(script).ok if step == "script" else not app.build()
                 if step == "final app" and subject.write_and_read:
-                    probe_round_trips(app, subject.write_and_read, found.task.wanted, seconds=120)
+                    trips = probe_round_trips(app, subject.write_and_read, wanted, seconds=120)
+                    assert [(t.untried, t.error) for t in trips] == [("", "")] * len(wanted.tables)
         return time.perf_counter() - began
 
 
