@@ -16,6 +16,7 @@ WITH_INPUTS = """
     echo id:int title:string:required note:text > models/item
     echo id:int label:text > models/shelf
     acme make all
+    acme lock
 """
 
 
@@ -38,9 +39,9 @@ def nights(request, shared_runs, tmp_path_factory):
     return shared_runs["nights"]
 
 
-def follow_links(page):
+def follow_links(page, starts):
     """Open every link of every page that can be reached. Return the files that were."""
-    seen, pending = set(), [page.url]
+    seen, pending = set(), [file.as_uri() for file in starts]
     while pending:
         if (address := pending.pop()) in seen:
             continue
@@ -52,7 +53,9 @@ def follow_links(page):
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], address
         links = "all => all.map(a => new URL(a.getAttribute('href'), location).href)"
-        pending += page.eval_on_selector_all("a", links)
+        found = page.eval_on_selector_all("a", links)
+        assert found, address
+        pending += found
     assert {urlsplit(address).scheme for address in seen} == {"file"}
     return {Path(unquote(urlsplit(address).path)) for address in seen}
 
@@ -65,9 +68,9 @@ def test_every_link_leads_somewhere_from_pages_that_were_written_elsewhere(
     for result, name in (("night", "matrix.html"), ("night/b", "cell.html")):
         assert bench("report", nights / result, "--out", elsewhere / name).exit_code == 0
     cells = {nights / "night" / path for path in ("report.html", "a/report.html", "b/report.html")}
-    for start in (*elsewhere.iterdir(), nights / "night/table.html"):
-        assert follow_links(open_page(start, viewport=PHONE)) - {start} <= cells
-    assert follow_links(open_page(elsewhere / "history.html", viewport=PHONE)) >= cells
+    starts = {*elsewhere.iterdir(), nights / "night/table.html"}
+    page = open_page(elsewhere / "history.html", viewport=PHONE)
+    assert follow_links(page, starts) == starts | cells
 
 
 def test_a_cell_of_the_table_opens_its_evidence_and_inputs_do_not_look_free(nights, open_page):
@@ -77,6 +80,7 @@ def test_a_cell_of_the_table_opens_its_evidence_and_inputs_do_not_look_free(nigh
     inputs = page.locator("#table tr", has_text="Inputs written by hand")
     assert inputs.locator("td b").all_inner_texts() == ["0 lines", "2 lines"]
     expect(page.locator("header")).to_contain_text("scripted, no model")
+    expect(page.locator(".notice")).to_contain_text("other: the script also ran acme lock.")
     row.locator("a").last.click()
     expect(page.locator(":target")).to_contain_text("make all")
     page.locator(":target").get_by_text("The inputs that were written first").click()

@@ -31,7 +31,7 @@ from decorbench.scoring.frameworks import (
     score,
 )
 from decorbench.scoring.report import TrialReport
-from decorbench.text import counted
+from decorbench.text import counted, some
 
 
 @dataclass(frozen=True)
@@ -159,6 +159,12 @@ class FrameworksDocument(Document):
             causes = (report.cause, *(trial.cause for trial in report.trials))
             if cause := next(filter(None, causes), None):
                 yield f"{report.subject.name}: {cause.splitlines()[0]}"
+            if tools := _tools(framework):
+                yield (
+                    f"{report.subject.name}: the script also ran {some(tools, 3)}. That is "
+                    "declared as a tool and not as a generator, so what it made of an edit earns "
+                    "no fact."
+                )
             if not framework.reference_trials and not cause:
                 yield f"{report.subject.name} has no reference script for these tasks."
 
@@ -186,6 +192,12 @@ def _generators(framework: Framework) -> list[str]:
     trials = (*framework.reference_trials, *framework.agent_trials)
     calls = (call for trial in trials for call in trial.calls if call.role == "generator")
     return list(dict.fromkeys(call.name for call in calls))
+
+
+def _tools(framework: Framework) -> list[str]:
+    """The tools that wrote files for a reference script, which a reader may take for generators."""
+    calls = (call for trial in framework.reference_trials for call in trial.calls)
+    return list(dict.fromkeys(c.name for c in calls if (c.role, c.outcome) == ("tool", "ok")))
 
 
 def _inputs(trial: TrialReport) -> list[diffs.Diff]:
