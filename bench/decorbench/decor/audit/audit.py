@@ -3,6 +3,7 @@
 import json
 import secrets
 import shlex
+import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -24,6 +25,7 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.ecosystems.base import ARCHIVES
 from decorbench.errors import RefusalError
+from decorbench.faults import DisturbedError, undisturbed
 from decorbench.globs import matcher
 from decorbench.log import timed
 from decorbench.plan.plan import Plan
@@ -97,7 +99,8 @@ def audit_decor(plan: Plan, decor: Decor) -> Audit:
     with timed("Auditing the decor"), fresh_copy(decor) as copy:
         canary, spec = Canary.within(copy.app), copy.sandbox_spec
         protected = canary.plant(protected_content(plan, shipped))
-        hits = _scan(spec, _scan_request(plan, protected, archives, shipped, spec), canary)
+        request = _scan_request(plan, protected, archives, shipped, spec)
+        hits = undisturbed(lambda: _scan(spec, request, canary))
     scaffold_text = "/\n".join((*plan.subject.scaffold, *plan.subject.env.values(), ""))
     classifier = LeakClassifier(protected, shipped, spec.mounts, scaffold_text)
     found = canary.require_found(classifier.classify(hits))
@@ -161,6 +164,9 @@ def _scan(sandbox_spec: SandboxSpec, request: ScanRequest, canary: Canary) -> li
         hits_file = f"{APP}/{canary.folder.name}/hits.json"
         python = shlex.join([str(PYTHON), "-BEsS", "-m", "inspector.scan", request_file, hits_file])
         result = sandbox.run(f"(cd /audit && {python})", seconds=300)
+    # Only the bench's own code runs here, so a signal came from outside.
+    if result.exit_code in (128 + signal.SIGKILL, 128 + signal.SIGTERM):
+        raise DisturbedError(f"the audit was killed from outside. It {result.how_it_ended}.")
     if not result.ok:
         raise RefusalError(
             f"the audit could not look, so no trial was started. It {result.describe()}"
