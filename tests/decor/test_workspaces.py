@@ -12,9 +12,9 @@ FLIT = '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.bui
 POETRY = '[build-system]\nrequires = ["poetry-core"]\nbuild-backend = "poetry.core.masonry.api"\n'
 
 
-def flit(name, version="1.0", needs=(), more=""):
+def flit(name, version="1.0", needs=()):
     head = f'[project]\nname = "{name}"\nversion = "{version}"\ndescription = "A test\'s"\n'
-    return f"{FLIT}{head}dependencies = {list(needs)}\n{more}"
+    return f"{FLIT}{head}dependencies = {list(needs)}\n"
 
 
 def poetry(name, version, more=""):

@@ -157,7 +157,7 @@ def _task(
         replace(
             difference(measure, a.values(measure), b.values(measure), _level(measure, varying)),
             bounded=(bool(a.lower_bounds(measure)), bool(b.lower_bounds(measure))),
-            is_comparable=measure is not FROM_GENERATORS or facts.comparable(a, b),
+            is_comparable=facts.can_compare(measure, a, b),
         )
         for measure in a.applicable
     )

@@ -8,7 +8,7 @@ from typing import Literal
 
 from decorbench.comparing.inference import chance_of_as_low, is_lower
 from decorbench.comparing.summary import Scores, Summary
-from decorbench.scoring.measures import FROM_GENERATORS, GOOD_CALLS, RIGHT_COLUMNS, figure
+from decorbench.scoring.measures import FROM_GENERATORS, GOOD_CALLS, RIGHT_COLUMNS, Measure, figure
 from decorbench.text import counted
 
 #: A rise excuses a higher cost only if chance would give it at most this often.
@@ -18,6 +18,11 @@ _CLEAR_RISE = Fraction(1, 100)
 def apply_to(scores: Scores) -> bool:
     """Whether the task has facts and gaps at all."""
     return FROM_GENERATORS in scores.applicable
+
+
+def can_compare(measure: Measure, a: Scores, b: Scores) -> bool:
+    """Only the facts from the generators are out of a total that can differ between runs."""
+    return measure is not FROM_GENERATORS or comparable(a, b)
 
 
 def comparable(was: Scores, now: Scores) -> bool:

@@ -13,7 +13,7 @@ from decorbench.comparing.significance import worst_is_lowest
 from decorbench.comparing.summary import Summary, summarise
 from decorbench.errors import Exit, InputError
 from decorbench.scoring.matrix import Matrix
-from decorbench.scoring.measures import FROM_GENERATORS, Measure
+from decorbench.scoring.measures import Measure
 from decorbench.scoring.report import Report
 from decorbench.scoring.stored import load_numbers
 
@@ -149,8 +149,7 @@ def _moves(before: Summary, after: Summary) -> Iterator[Move]:
         for measure in now.gated if was else ():
             assert was
             a, b = was.values(measure), now.values(measure)
-            is_comparable = measure is not FROM_GENERATORS or facts.comparable(was, now)
-            if a and b and is_comparable and fmean(a) != fmean(b):
+            if a and b and facts.can_compare(measure, was, now) and fmean(a) != fmean(b):
                 x, y = worst_is_lowest(measure, a), worst_is_lowest(measure, b)
                 is_steady = after.scripted and len(set(a)) == len(set(b)) == 1
                 is_worse = is_lower(y, x) and not was.lower_bounds(measure)

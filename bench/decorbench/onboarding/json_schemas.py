@@ -33,8 +33,8 @@ def _of_toml(*shapes: type) -> dict[str, Any]:
     references, tables = msgspec.json.schema_components(shapes)
     closed = {name: table | {"additionalProperties": False} for name, table in tables.items()}
     top = {"anyOf": list(references)} if references[1:] else references[0]
-    opened = json.loads(json.dumps(closed), object_hook=_in_any_letter_case)
-    return _DIALECT | top | {"$defs": opened}
+    any_case = json.loads(json.dumps(closed), object_hook=_in_any_letter_case)
+    return _DIALECT | top | {"$defs": any_case}
 
 
 def _in_any_letter_case(schema: dict[str, Any]) -> dict[str, Any]:

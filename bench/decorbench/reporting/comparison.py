@@ -58,11 +58,12 @@ class ComparisonDocument(Document):
     def sections(self, *, brief: bool) -> Iterator[Section]:
         for task in self._comparison.tasks:
             trials = f"{counted(task.a.trials, 'trial')} against {task.b.trials}, as means."
-            trials += " The repeats agree, so each difference is exact." * _is_exact(task)
+            is_exact = _is_exact(task)
+            trials += " The repeats agree, so each difference is exact." * is_exact
             head = ["", "A", "B", "B - A", "" if task.scripted else "95% interval", ""]
             blocks: list[Block] = [
                 phrase("{} {}", toned(f"{task.name}:", "strong"), trials) if brief else trials,
-                Table(list(map(phrase, head)), list(_rows(task)), has_numbers=True),
+                Table(list(map(phrase, head)), list(_rows(task, is_exact)), has_numbers=True),
                 Entries(list(_gaps(task)) if facts.apply_to(task.a) else [], layout="indented"),
                 toned("Lines are counted in finished trials alone.", "faint"),
                 *(toned(note, "warning") for note in _notes(task)),
@@ -84,21 +85,21 @@ def _agent(summary: Summary) -> str:
     return f"{agent} (scripted: no model)" if summary.scripted else f"{agent}, {model}"
 
 
-def _rows(task: TaskComparison) -> Iterator[list[Inline]]:
+def _rows(task: TaskComparison, is_exact: bool) -> Iterator[list[Inline]]:
     for difference in task.differences:
         if difference.measure is FROM_GENERATORS:
-            yield from (_row(task, each) for each in (difference, *task.features))
+            yield from (_row(task, each, is_exact) for each in (difference, *task.features))
         elif difference.a or difference.b or difference.measure is MANUAL_LINES:
-            yield _row(task, difference)
+            yield _row(task, difference, is_exact)
 
 
-def _row(task: TaskComparison, difference: MeasureChange) -> list[Inline]:
+def _row(task: TaskComparison, difference: MeasureChange, is_exact: bool) -> list[Inline]:
     verdict = task.verdict(difference)
     numbers = (
         _mean(difference.measure, difference.a, task.a),
         _mean(difference.measure, difference.b, task.b),
         "-" if difference.size is None else figure(difference.size, signed=True),
-        "" if _is_exact(task) and difference.size is not None else _interval(difference),
+        "" if is_exact and difference.size is not None else _interval(difference),
     )
     return [
         difference.measure.label,
