@@ -19,7 +19,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from decorbench.paths import SHIPPED
+from decorbench.paths import SHIPPED, remove
 from decorbench.sandbox.process import Process
 from decorbench.scoring.stored import load_report
 
@@ -124,13 +124,17 @@ class Soak:
 
 
 def main(trials=200, seed=0):
-    with tempfile.TemporaryDirectory() as name:
-        checkout = shutil.copytree(SHIPPED / "tests/subjects/acme", Path(name, "acme"))
-        build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", checkout]
-        subprocess.run(build, check=True, capture_output=True)
-        soak = Soak(checkout, Path(name), seed)
-        faults = list(soak.faults(trials))
+    folder = Path(tempfile.mkdtemp())
+    checkout = shutil.copytree(SHIPPED / "tests/subjects/acme", folder / "acme")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", checkout]
+    subprocess.run(build, check=True, capture_output=True)
+    soak = Soak(checkout, folder, seed)
+    faults = list(soak.faults(trials))
     print(f"{trials} trials, through {dict(soak.done)}", *faults, sep="\n")
+    if faults:
+        print(f"The run and its log are kept in {folder}.")
+    else:
+        remove(folder)
     return bool(faults)
 
 

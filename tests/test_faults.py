@@ -1,5 +1,6 @@
 """A fault of the machine is never a result, and an agent's fault is never an excuse."""
 
+import fnmatch
 import os
 import runpy
 import signal
@@ -13,7 +14,10 @@ from pathlib import Path
 import pytest
 
 from decorbench.databases.registry import open_with_database
+from decorbench.ecosystems.builder import Builder
+from decorbench.ecosystems.registry import settings_of
 from decorbench.faults import TRIES, DisturbedError, undisturbed
+from decorbench.forks import Fork, first_to_answer
 from decorbench.judging.isolation import isolated
 from decorbench.log import run_logged
 from decorbench.paths import SHIPPED
@@ -24,14 +28,14 @@ from decorbench.sandbox.spec import SandboxSpec
 
 
 @contextmanager
-def signalling(word, number=signal.SIGKILL, times=1):
-    """Signal the first of this test's own descendants that have `word` among their arguments."""
+def signalling(pattern, number=signal.SIGKILL, times=1):
+    """Signal the first of this test's own descendants that have an argument of that pattern."""
     sent, is_over = set(), threading.Event()
 
     def watch():
         while len(sent) < times and not is_over.wait(0.01):
             for process in Process(os.getpid()).descendants():
-                if word in process.argv and process.pid not in sent:
+                if fnmatch.filter(process.argv, pattern) and process.pid not in sent:
                     sent.add(process.pid)
                     os.kill(process.pid, number)
 
@@ -64,15 +68,91 @@ def test_a_kill_from_inside_is_the_commands_own(command):
         assert sandbox.run(command, seconds=20).exit_code in (137, 143)
 
 
+def test_a_signal_that_is_waited_for_is_noticed_only_from_outside():
+    wait = "from signal import *; pthread_sigmask(SIG_BLOCK, [15]); {}; print(sigwait([15]))"
+    with open_sandbox(SandboxSpec()) as sandbox:
+        own = wait.format("raise_signal(15)")
+        assert sandbox.run(f"python3 -c '{own}'", seconds=20).output == "15\n"
+    with pytest.raises(DisturbedError, match="sent signal 15"), open_sandbox(SandboxSpec()) as box:
+        box.start(f"python3 -c '{wait.format('print(1, flush=True)')}'")
+        box.terminal.read(20)
+        os.kill(list(Process(box.first_pid).descendants())[-1].pid, signal.SIGTERM)
+        box.wait(20, questions=False)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("victim", [0, 1], ids=["the server", "one of its children"])
-def test_a_database_that_is_killed_from_outside_is_no_result(victim):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize(("engine", "victim"), [("postgres", 0), ("postgres", 1), ("mysql", 0)])
+def test_a_database_that_is_signalled_from_outside_is_no_result(engine, victim, number):
     with (
-        pytest.raises(DisturbedError, match="postgres was killed from outside"),
-        open_with_database(SandboxSpec(), "postgres") as sandbox,
+        pytest.raises(DisturbedError, match="from outside"),
+        open_with_database(SandboxSpec(), engine) as sandbox,
     ):
-        os.kill(list(Process(sandbox.first_pid).descendants())[victim].pid, signal.SIGKILL)
+        os.kill(list(Process(sandbox.first_pid).descendants())[victim].pid, number)
         sandbox.run("sleep 1", seconds=20)
+
+
+def test_a_build_that_loses_its_database_connection_is_not_the_generators_fault(bench):
+    # Only the app of both calls with no correction holds this connection.
+    query = "psql -h 127.0.0.1 -U app template1 -c 'SELECT pg_sleep(0.5)'"
+    hold = f"[ ! -e tables/shelf.sql ] || grep -q 80 tables/item.sql || {query}"
+    bench.edit('"acme migrate"', f'"{hold}", "acme migrate"')
+    with signalling("postgres: app template1 * SELECT*", signal.SIGTERM):
+        trial = bench.trial(bench.RIGHT, "--database", "postgres")
+    assert (trial.finished, trial.from_generators.facts) == (True, 13)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_build_step_that_hides_a_kill_from_outside_is_not_trusted(number, tmp_path):
+    builder = Builder(tmp_path, settings_of())
+    with signalling("31.75", number), pytest.raises(DisturbedError, match="sleep was"):
+        builder.succeeds("sleep 31.75 || true")
+    assert builder.succeeds("sleep 9 & sleep 9 & kill -9 $!")
+    assert not builder.succeeds("kill -9 $$")
+
+
+def test_an_audit_that_is_killed_looks_again(bench):
+    with signalling("inspector.scan"):
+        assert bench("audit").exit_code == 0
+
+
+def test_a_step_is_tried_three_times_however_deep_it_lies():
+    tries = []
+
+    def step():
+        tries.append(None)
+        raise DisturbedError("killed")
+
+    with pytest.raises(DisturbedError):
+        undisturbed(lambda: undisturbed(step))
+    assert len(tries) == TRIES
+
+
+def test_a_sandbox_ends_though_bubblewrap_was_left_stopped():
+    with open_sandbox(SandboxSpec()) as sandbox:
+        os.kill(Process(sandbox.first_pid).parent.pid, signal.SIGSTOP)
+    assert not sandbox.is_alive
+
+
+def test_a_fork_that_was_left_stopped_still_answers():
+    def job():
+        os.kill(os.getpid(), signal.SIGSTOP)
+        return "verdict"
+
+    assert list(isolated([job], seconds=20)) == ["verdict"]
+
+
+def test_a_fork_that_is_told_to_stop_as_it_starts_prints_nothing(capfd):
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for _ in range(20):
+            fork = Fork.start(lambda connection: connection.recv())
+            os.kill(fork.pid, signal.SIGTERM)
+            assert first_to_answer([fork], 5) and fork.was_killed()
+            fork.kill()
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert capfd.readouterr().err == ""
 
 
 def test_a_short_pause_is_not_counted_and_a_long_one_disturbs_only_a_command(monkeypatch):
@@ -189,8 +269,9 @@ def test_output_that_cannot_be_written_is_exit_3_and_the_run_is_kept(bench):
     assert (bench.root / "o/report.html").exists()
 
 
-def test_a_low_ulimit_is_named(bench):
-    ran = run_in_shell(bench, "ulimit -n 14;")
+@pytest.mark.parametrize("limit", ["-n 14", "-f 10"])
+def test_a_low_ulimit_is_named(limit, bench):
+    ran = run_in_shell(bench, f"ulimit {limit};")
     assert (ran.returncode, "`ulimit -a`" in ran.stderr) == (3, True)
 
 

@@ -12,6 +12,7 @@ from stat import S_ISLNK, S_ISREG
 from weakref import finalize
 
 from decorbench.errors import DecorError
+from decorbench.faults import undisturbed
 from decorbench.linux import fcntl
 from decorbench.output_log import OUTPUT_LOG, include_log, log_heading, logging_to
 from decorbench.paths import cache_root, locked, remove, scratch
@@ -53,7 +54,7 @@ class Entry:
         """
         if not self.is_sound():
             logged = partial(_build_with_log, build, log_as) if log_as else build
-            cached(self.folder.parent.name, self.folder.name, logged)
+            undisturbed(partial(cached, self.folder.parent.name, self.folder.name, logged))
             self._drop_old_entries()
         os.utime(self.folder.with_suffix(".use"))
         if log_as:

@@ -8,10 +8,9 @@ does not help, the trial is not judgeable. sandbox/disturbances.py tells the two
 
 import errno
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar, cast
 
-from decorbench.errors import BenchError, DecorError, InputError, InstrumentError
+from decorbench.errors import BenchError, Exit, InputError, InstrumentError
 
 T = TypeVar("T")
 TRIES = 3
@@ -19,16 +18,32 @@ _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM, errno.EFBI
 _ULIMIT = "Check `ulimit -a`, and any limits of its container."
 
 
-class DisturbedError(DecorError):
-    """Something outside the step killed one of its processes, or paused it."""
+class DisturbedError(BenchError):
+    """Something outside the step killed one of its processes, or paused it.
+
+    It is no DecorError, so that code which explains or survives a failed step never catches it.
+    """
+
+    exit = Exit.INCOMPLETE
+    #: It is set once a step has had all its tries, so that the steps around it do not try again.
+    _is_final = False
+
+    def raise_if_last_try(self, number: int) -> None:
+        """Raise this error again, unless its step may have another try."""
+        self._is_final |= number == TRIES
+        if self._is_final:
+            raise self
 
 
 def undisturbed(step: Callable[[], T]) -> T:
     """Run a step that can be repeated from its start, again if the machine disturbs it."""
-    for _ in range(TRIES - 1):
-        with suppress(DisturbedError):
+    tries = 0
+    while True:
+        try:
             return step()
-    return step()
+        except DisturbedError as disturbed:
+            tries += 1
+            disturbed.raise_if_last_try(tries)
 
 
 def as_bench_error(error: Exception) -> BenchError:

@@ -5,21 +5,24 @@ alive when one is made.
 """
 
 import ctypes
+import math
 import os
 import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection, Pipe, wait
 from typing import NoReturn
 
 from decorbench.linux import libc
 
 _PR_SET_PDEATHSIG = 1
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 _INTERRUPTED = 128 + signal.SIGTERM
+_LOOK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,13 @@ class Fork:
         ours, theirs = Pipe()
         parent = os.getpid()
         sys.stdout.flush()
-        if (pid := os.fork()) == 0:
-            _run_child(work, theirs, parent)
+        # An interrupt must wait until the child is ready for it, or Python prints a traceback.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
+        try:
+            if (pid := os.fork()) == 0:
+                _run_child(work, theirs, parent)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         # Both processes set the group, because either may run first.
         with suppress(ProcessLookupError):
             os.setpgid(pid, pid)
@@ -43,12 +51,13 @@ class Fork:
         return cls(pid, ours)
 
     def was_killed(self) -> bool:
-        """Whether a fork that has closed its pipe died of SIGKILL, or was told to stop."""
+        """Whether a fork that has closed its pipe was ended by a signal, and not by its work."""
         deadline = time.monotonic() + 1
         while time.monotonic() < deadline:
             if end := os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
-                status = end.si_code, end.si_status
-                return status in ((os.CLD_KILLED, signal.SIGKILL), (os.CLD_EXITED, _INTERRUPTED))
+                if end.si_code == os.CLD_EXITED:
+                    return end.si_status == _INTERRUPTED
+                return end.si_status in (signal.SIGKILL, signal.SIGALRM)
             time.sleep(0.005)
         return False
 
@@ -58,6 +67,17 @@ class Fork:
         os.killpg(self.pid, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         return f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+
+
+def first_to_answer(forks: Collection[Fork], seconds: float = math.inf) -> Fork | None:
+    """Wait until a fork has sent something or has ended. A pause of this process is not counted."""
+    while seconds > 0:
+        if ready := wait([fork.connection for fork in forks], min(seconds, _LOOK_SECONDS)):
+            return next(fork for fork in forks if fork.connection in ready)
+        seconds -= _LOOK_SECONDS
+        for fork in forks:
+            os.kill(fork.pid, signal.SIGCONT)  # one that was left stopped would never answer
+    return None
 
 
 def stop(forks: Iterable[Fork], grace_seconds: float) -> None:
@@ -99,6 +119,7 @@ def _run_child(work: Callable[[Connection], None], connection: Connection, paren
         # In a group of its own, the child gets Ctrl-C only once, through its parent.
         os.setpgid(0, 0)
         interrupt_on_sigterm()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _INTERRUPTS)
         work(connection)
     except KeyboardInterrupt:
         os._exit(_INTERRUPTED)

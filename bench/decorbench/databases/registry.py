@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -12,7 +11,6 @@ from decorbench.databases.postgres import Postgres
 from decorbench.databases.sqlite import SQLite
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import SandboxSpec
-from decorbench.sandbox.watcher import watching
 
 DATABASES: dict[str, Database] = {
     database.name: database
@@ -41,18 +39,11 @@ else:  # msgspec checks TOML and JSON against these, and lists them in the publi
 def open_with_database(
     spec: SandboxSpec, engine: str, copy_of: Path | None = None
 ) -> Iterator[Sandbox]:
-    """A sandbox for probing an app, in which $DATABASE_URL names an empty database, or a copy.
-
-    It is watched, so that a kill from outside is not taken for the app's own failure.
-    """
-    database, watched = DATABASES[engine], replace(spec, is_watched=True)
+    """A sandbox for probing an app, in which $DATABASE_URL names an empty database, or a copy."""
+    database = DATABASES[engine]
     with ExitStack() as stack:
         files = copy_of and stack.enter_context(database.new_files(copy_of))
-        sandbox = stack.enter_context(
-            files.open(watched) if files else database.open_empty(watched)
-        )
-        with watching(sandbox):
-            yield sandbox
+        yield stack.enter_context(files.open(spec) if files else database.open_empty(spec))
 
 
 def new_database(

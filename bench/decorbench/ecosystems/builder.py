@@ -15,10 +15,11 @@ from decorbench.ecosystems.settings import PackageManagerSettings
 from decorbench.errors import DecorError, error_and_ending
 from decorbench.log import timed
 from decorbench.output_log import STEP_BYTES, Excerpt, log_step
+from decorbench.sandbox.disturbances import Disturbances
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.process_group import group_that_ends_with_bench
 from decorbench.sandbox.programs import bubblewrap
 from decorbench.sandbox.spec import APP, ROOT, Mount
+from decorbench.sandbox.watched_process import watched_process
 from decorbench.text import strip_ansi
 
 TIMEOUT_SECONDS = 1800
@@ -93,21 +94,9 @@ class Builder:
         text = command if isinstance(command, str) else shlex.join(command)
         path = ":".join((*self.path, os.environ.get("PATH", os.defpath)))
         env = {**self.settings.user_env(), **self.settings.env, **_ENV, "PATH": path, **self.env}
-        with (
-            timed(f"builder $ {self.settings.without_credentials(text)}"),
-            subprocess.Popen(
-                [*self._bubblewrap(), "--chdir", cwd, "bash", "-c", text],
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                process_group=group_that_ends_with_bench(),
-            ) as process,
-        ):
-            try:
-                ending, output = self._wait(process)
-            finally:
-                process.kill()
+        with timed(f"builder $ {self.settings.without_credentials(text)}"):
+            with watched_process([*self._bubblewrap(), "--chdir", cwd], text, env) as watched:
+                ending, output = self._wait(*watched)
             scrub = self.settings.without_credentials
             log_step(scrub(text), ending or "exited 0", scrub(output))
             if ending:
@@ -126,7 +115,9 @@ class Builder:
         scrub = self.settings.without_credentials
         return CommandError(fault, scrub(command), ending, scrub(output))
 
-    def _wait(self, process: "subprocess.Popen[bytes]") -> tuple[str | None, str]:
+    def _wait(
+        self, process: "subprocess.Popen[bytes]", disturbances: Disturbances
+    ) -> tuple[str | None, str]:
         """Return how the process failed, or None if it did not, and its output."""
         assert process.stdout
         detector, output, last = _PromptDetector(process.pid), Excerpt(STEP_BYTES), b""
@@ -142,6 +133,8 @@ class Builder:
                 detector.add_output(chunk)
             if time.monotonic() - last_check > 0.5:
                 last_check = time.monotonic()
+                disturbances.paused_seconds()  # which notices a long pause
+                disturbances.require_none()
                 if last_check - began > TIMEOUT_SECONDS:
                     ending = f"did not end in {TIMEOUT_SECONDS} s"
                 elif self.stops_at_prompts and detector.is_waiting(last.decode(errors="replace")):

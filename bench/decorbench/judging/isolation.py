@@ -17,8 +17,8 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from decorbench.errors import BenchError
-from decorbench.faults import TRIES, DisturbedError
-from decorbench.forks import Fork, stop
+from decorbench.faults import DisturbedError
+from decorbench.forks import Fork, first_to_answer, stop
 from decorbench.log import keep_logging_to_stderr
 
 T = TypeVar("T")
@@ -47,9 +47,9 @@ def isolated(
             for result in _run_in_one_fork(jobs[done:], seconds, grace):
                 done, disturbed = done + 1, 0
                 yield result
-        except DisturbedError:
-            if (disturbed := disturbed + 1) == TRIES:
-                raise
+        except DisturbedError as error:
+            disturbed += 1
+            error.raise_if_last_try(disturbed)
 
 
 def attempt(job: Callable[[], T]) -> T | JobFailure:
@@ -82,7 +82,7 @@ def _run_in_one_fork(
     fork = Fork.start(partial(_run_jobs, jobs, seconds + grace))
     try:
         for _ in jobs:
-            if not fork.connection.poll(seconds):
+            if not first_to_answer([fork], seconds):
                 yield JobFailure(f"did not answer within {seconds:g} s")
                 return
             if isinstance(result := fork.connection.recv(), DisturbedError):

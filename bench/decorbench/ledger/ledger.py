@@ -40,7 +40,6 @@ from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import APP, HOME, SandboxSpec
 from decorbench.sandbox.toolchain import interpreter_of
-from decorbench.sandbox.watcher import watching
 
 Opener = Callable[[SandboxSpec], AbstractContextManager[Sandbox]]
 
@@ -234,14 +233,14 @@ class TrialLedger:
     @contextmanager
     def open(self, sandbox_spec: SandboxSpec, opener: Opener) -> Iterator[WatchedSandbox]:
         plan, log = self._plan, self.log
-        watched = sandbox_spec.plus(hook_sandbox_spec(plan), SandboxSpec(is_watched=True))
-        with opener(watched) as sandbox:
+        with opener(sandbox_spec.plus(hook_sandbox_spec(plan))) as sandbox:
             recorder = CallRecorder(sandbox, self._snapshotter, self.dependencies, log)
             observer = LedgerObserver(
                 sandbox, plan, self._sources, recorder, log, self.missing_generators
             )
-            with watching(sandbox, observer):
-                yield WatchedSandbox(sandbox, recorder, observer)
+            sandbox.watcher.report_to(observer)
+            yield WatchedSandbox(sandbox, recorder, observer)
+            sandbox.shut_down()
             recorder.last_snapshot()  # no process is left that could write after this
             for limit, allowed in sandbox.reached.items():
                 log.add(LimitReached(limit, allowed))

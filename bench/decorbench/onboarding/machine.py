@@ -11,7 +11,6 @@ from decorbench.paths import cache_root
 from decorbench.sandbox.programs import bubblewrap, install_hint
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import SandboxSpec
-from decorbench.sandbox.watcher import watching
 
 
 def cache() -> str:
@@ -32,7 +31,8 @@ def sandbox() -> str:
 
 def ptrace() -> str:
     counter = _ProgramCounter()
-    with open_sandbox(SandboxSpec(is_watched=True)) as opened, watching(opened, counter):
+    with open_sandbox(SandboxSpec()) as opened:
+        opened.watcher.report_to(counter)
         opened.run("env true", seconds=60)
     if not counter.programs:
         raise RefusalError("ptrace saw no program start. See docs/tutorial.md.")

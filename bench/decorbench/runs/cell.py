@@ -11,7 +11,7 @@ from decorbench.comparing.gate import GateConfig, check_baseline
 from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import BuildInputs, Decor, build_decor
 from decorbench.errors import BenchError, InputError, RefusalError
-from decorbench.faults import as_bench_error
+from decorbench.faults import as_bench_error, undisturbed
 from decorbench.judging.judges import Judge
 from decorbench.judging.proof import require_proofs
 from decorbench.kinds.registry import kind_of
@@ -296,7 +296,8 @@ class Cell:
 
     def _judge(self, name: str, folder: TrialFolder) -> TrialReport:
         task = self._task(name)
-        return kind_of(task).judge(folder, task, self.plan.database, self.judges)
+        judge = kind_of(task).judge
+        return undisturbed(lambda: judge(folder, task, self.plan.database, self.judges))
 
     def _narrate(self, event: Event) -> None:
         if isinstance(event, StageBegan):

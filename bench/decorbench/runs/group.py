@@ -9,7 +9,7 @@ from pathlib import Path
 from decorbench.comparing.changes import require_experiment
 from decorbench.comparing.summary import summarise
 from decorbench.errors import DecorError, InputError, RefusalError
-from decorbench.faults import undisturbed
+from decorbench.faults import DisturbedError, undisturbed
 from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, CellSpec
 from decorbench.runs.conclusion import RunResult
@@ -63,7 +63,7 @@ class RunGroup:
             try:
                 undisturbed(cell.prepare)
                 self.prepared.append(cell)
-            except (DecorError, RefusalError) as fault:
+            except (DecorError, DisturbedError, RefusalError) as fault:
                 none_is_left = not self.prepared and cell is self.cells[-1]
                 if none_is_left or cell.stored or self.spec.is_experiment:
                     raise

@@ -5,7 +5,7 @@ from functools import partial
 
 from decorbench import records
 from decorbench.errors import DecorError, InstrumentError
-from decorbench.faults import undisturbed
+from decorbench.faults import DisturbedError, undisturbed
 from decorbench.kinds.base import Result, TaskKind
 from decorbench.ledger.events import read_log
 from decorbench.log import timed
@@ -28,8 +28,8 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
             attempt = partial(_work_and_probe, kind, trial)
             # A script does the same again at no cost. A model's second try would be another sample.
             record = undisturbed(attempt) if trial.agent.instrument.scripted else attempt()
-    except DecorError as raised:  # not the agent's fault, so the trial is sealed as not judgeable
-        fault = raised
+    except (DecorError, DisturbedError) as raised:
+        fault = raised  # not the agent's, so the trial is sealed as not judgeable
     with timed(f"{name}: sealing"):
         seconds, cause = round(time.monotonic() - began, 2), str(fault) if fault else None
         _save_trajectory(trial)
@@ -37,7 +37,9 @@ def run_trial(kind: TaskKind[Result], trial: TrialSpec) -> Result:
     if isinstance(fault, InstrumentError):  # a DecorError that every later trial would meet too
         raise fault
     with timed(f"{name}: judging"):
-        return kind.judge(folder, trial.task, trial.plan.database, trial.judges)
+        return undisturbed(
+            partial(kind.judge, folder, trial.task, trial.plan.database, trial.judges)
+        )
 
 
 def _work_and_probe(kind: TaskKind[Result], trial: TrialSpec) -> TrialRecord:

@@ -12,6 +12,7 @@ from decorbench.decor.audit.audit import audit_decor
 from decorbench.decor.build import Decor, build_decor
 from decorbench.document import read_text
 from decorbench.errors import INTERRUPTED, DecorError, InputError, RefusalError
+from decorbench.faults import DisturbedError
 from decorbench.kinds.truth.evidence import Exercise
 from decorbench.kinds.truth.exercises import alone, of_examples, of_guide
 from decorbench.kinds.truth.kind import TruthKind
@@ -57,7 +58,7 @@ def find_truth(
         raise
     except RefusalError as refusal:
         result = replace(trials.result, status="refused", cause=str(refusal))
-    except DecorError as fault:
+    except (DecorError, DisturbedError) as fault:
         result = replace(trials.result, cause=str(fault))
     except KeyboardInterrupt:
         result = replace(trials.result, cause=INTERRUPTED)

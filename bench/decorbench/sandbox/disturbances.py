@@ -5,6 +5,9 @@ import signal
 import struct
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 
 from decorbench.faults import DisturbedError
 
@@ -15,12 +18,13 @@ _GAP_SECONDS = 1.0
 #: After a longer pause, a program's own timeouts may have fired.
 _HARMFUL_GAP_SECONDS = 5.0
 
-#: What `kill_filter` tells the watcher: a SIGKILL is being sent, or one may come at any later time.
-KILLS_NOW, KILLS_LATER = 1, 2
-#: For each machine, its audit code, and the numbers of kill, tkill, tgkill and prctl.
+#: What `signal_filter` tells the watcher: a SIGKILL is being sent, one may come at any later time,
+#: or a thread begins to wait for a signal.
+KILLS_NOW, KILLS_LATER, AWAITS_SIGNAL = 1, 2, 3
+#: For each machine, its audit code, and the numbers of kill, tkill, tgkill, prctl and sigtimedwait.
 _SYSTEM_CALLS = {
-    "x86_64": (0xC000003E, 62, 200, 234, 157),
-    "aarch64": (0xC00000B7, 129, 130, 131, 167),
+    "x86_64": (0xC000003E, 62, 200, 234, 157, 128),
+    "aarch64": (0xC00000B7, 129, 130, 131, 167, 137),
 }
 _PIDFD_SEND_SIGNAL, _PR_SET_PDEATHSIG = 424, 1
 _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
@@ -57,6 +61,9 @@ class Disturbances:
     def signalled(self, name: str, number: int) -> None:
         self._note(f"{name} was sent signal {number} from outside its sandbox.")
 
+    def reached_ulimit(self, size: int) -> None:
+        self._note(f"a file reached this machine's limit of {size:,} bytes. Check `ulimit -a`.")
+
     def paused_seconds(self) -> float:
         """How long the bench has been kept from running. No time limit counts that."""
         with self._lock:
@@ -80,11 +87,20 @@ def _clocks() -> tuple[float, float]:
     return time.monotonic(), time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
-def kill_filter() -> bytes:
-    """A seccomp program that pauses a process for the watcher before it sends SIGKILL.
+@contextmanager
+def signal_filter() -> Iterator[int]:
+    """A descriptor for bubblewrap's --seccomp, whose program forbids nothing.
 
-    It forbids nothing. In a process that nobody watches, the call would fail.
+    It pauses a process for the watcher before it sends SIGKILL or waits for a signal. In a process
+    that nobody watches, those calls would fail.
     """
+    with os.fdopen(os.memfd_create("filter"), "wb") as file:
+        os.pwrite(file.fileno(), _filter_program(), 0)
+        yield file.fileno()
+
+
+@cache
+def _filter_program() -> bytes:
 
     def instruction(code: int, value: int, skip_if_unequal: int = 0) -> bytes:
         return struct.pack("HBBI", code, 0, skip_if_unequal, value)
@@ -99,11 +115,12 @@ def kill_filter() -> bytes:
 
     rules: list[bytes] = []
     if found := _SYSTEM_CALLS.get(os.uname().machine):
-        machine, kill, tkill, tgkill, prctl = found
+        machine, kill, tkill, tgkill, prctl, sigtimedwait = found
         number, native, first, second, third = 0, (4, machine), 16, 24, 32
         senders = (kill, second), (tkill, second), (tgkill, third), (_PIDFD_SEND_SIGNAL, second)
         for call, argument in senders:
             rules += rule(KILLS_NOW, (number, call), native, (argument, signal.SIGKILL))
         at_parents_death = (first, _PR_SET_PDEATHSIG), (second, signal.SIGKILL)
         rules += rule(KILLS_LATER, (number, prctl), native, *at_parents_death)
+        rules += rule(AWAITS_SIGNAL, (number, sigtimedwait), native)
     return b"".join((*rules, instruction(_RETURN, _ALLOW)))

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO, Literal
 
 from decorbench.errors import DecorError, RefusalError, error_and_ending, last_lines
@@ -22,7 +21,7 @@ from decorbench.linux import termios, tty
 from decorbench.log import timed
 from decorbench.output_log import STEP_BYTES, Excerpt, is_logging, log_step
 from decorbench.paths import scratch
-from decorbench.sandbox.disturbances import Disturbances, kill_filter
+from decorbench.sandbox.disturbances import Disturbances, signal_filter
 from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.process_group import group_that_ends_with_bench
@@ -30,6 +29,7 @@ from decorbench.sandbox.server_log import ServerLog
 from decorbench.sandbox.spec import HOME, ROOT, Mount, SandboxSpec
 from decorbench.sandbox.terminal import Terminal
 from decorbench.sandbox.watchdog import ResourceWatchdog
+from decorbench.sandbox.watcher import Watcher
 
 CONTROL = f"{ROOT}/control"
 #: How long a program must wait for input in silence before it counts as asking a question.
@@ -101,6 +101,7 @@ class Sandbox:
         self.disturbances = Disturbances()
         limits = spec.resource_limits or ResourceLimits()
         self.watchdog = ResourceWatchdog(limits, self._kill_all, self.disturbances.paused_seconds)
+        self.watcher = Watcher(first_pid, self.disturbances, self.watchdog)
         #: It is set if a database server runs inside.
         self.server_log: ServerLog | None = None
         #: What that server logged during the last step.
@@ -233,12 +234,14 @@ class Sandbox:
         self.watchdog.stop()
         # The kernel empties a PID namespace before its first process is reported dead.
         self._process.wait()
+        self.watcher.join()
 
     def _kill_all(self) -> None:
         self.disturbances.expect_kills(math.inf)
         if self.is_alive:
             with suppress(ProcessLookupError):
                 os.kill(self.first_pid, signal.SIGKILL)
+            self._process.send_signal(signal.SIGCONT)  # a stopped bubblewrap would never end
 
     @property
     def _is_running(self) -> bool:
@@ -291,6 +294,7 @@ class SandboxDiedError(DisturbedError):
 
 @contextmanager
 def open_sandbox(spec: SandboxSpec) -> Iterator[Sandbox]:
+    """Raises DisturbedError, in place of any other error, if something reaches it from outside."""
     with scratch() as control, closing(Terminal()) as terminal, ExitStack() as stack:
         start_up = terminal.listen(4000)
         with timed("opening a sandbox"):
@@ -301,10 +305,16 @@ def open_sandbox(spec: SandboxSpec) -> Iterator[Sandbox]:
                 if sandbox.was_killed:
                     raise
                 raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
+            sandbox.watcher.start()
         terminal.leave(start_up)
         folders = [mount.host for mount in spec.mounts if mount.writable]
         sandbox.watchdog.start(sandbox.first_pid, folders, newer_than=control / "shell")
-        yield sandbox
+        try:
+            yield sandbox
+        except Exception:
+            sandbox.disturbances.require_none()
+            raise
+    sandbox.watcher.require_no_fault()
 
 
 def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitStack) -> Sandbox:
@@ -319,24 +329,15 @@ def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitSta
     info_in, info_out = os.pipe()
     markers = stack.enter_context(os.fdopen(markers_out, "wb", buffering=0))
     with os.fdopen(info_in, "rb") as info:
-        with (
-            os.fdopen(markers_in, "rb"),
-            os.fdopen(info_out, "wb"),
-            TemporaryFile(buffering=0) as seccomp,
-        ):
-            descriptors = [markers_in, info_out]
-            if spec.is_watched:
-                os.pwrite(seccomp.fileno(), kill_filter(), 0)
-                descriptors.append(seccomp.fileno())
-                options += ["--seccomp", str(seccomp.fileno())]
-            options += ["--as-pid-1", "--info-fd", str(info_out)]
+        with os.fdopen(markers_in, "rb"), os.fdopen(info_out, "wb"), signal_filter() as seccomp:
+            options += ["--as-pid-1", "--info-fd", str(info_out), "--seccomp", str(seccomp)]
             shell = ["setsid", "--ctty", "bash", "-m", f"{CONTROL}/shell", str(markers_in)]
             process = subprocess.Popen(
                 [bwrap, *options, *shell],
                 stdin=terminal.device,
                 stdout=terminal.device,
                 stderr=terminal.device,
-                pass_fds=descriptors,
+                pass_fds=(markers_in, info_out, seccomp),
                 env={},
                 process_group=group_that_ends_with_bench(),
             )

@@ -55,8 +55,6 @@ class SandboxSpec:
     hidden: tuple[Path, ...] = ()
     #: None stands for the default limits.
     resource_limits: ResourceLimits | None = None
-    #: Whether its commands will run under `watching`.
-    is_watched: bool = False
 
     def plus(self, *others: "SandboxSpec") -> "SandboxSpec":
         """Merge specs. A variable takes its last value, and the first limits that are set apply."""
@@ -68,7 +66,6 @@ class SandboxSpec:
             cwd=self.cwd,
             hidden=tuple(path for spec in specs for path in spec.hidden),
             resource_limits=next(filter(None, (spec.resource_limits for spec in specs)), None),
-            is_watched=any(spec.is_watched for spec in specs),
         )
 
     @property

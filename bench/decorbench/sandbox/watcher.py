@@ -1,47 +1,31 @@
 """Follows every process in a sandbox with ptrace, pausing each as it starts a program or exits.
 
-No system call is stopped unless it sends SIGKILL, so the cost is a few microseconds a process.
+No system call is stopped unless it sends SIGKILL or waits for a signal, so the cost is a few
+microseconds a process.
 """
 
-import ctypes
-import errno
 import math
 import os
 import signal
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Protocol
 
-from decorbench.errors import DecorError, RefusalError
-from decorbench.faults import as_bench_error
-from decorbench.linux import libc
-from decorbench.sandbox.disturbances import KILLS_LATER, Disturbances
+from decorbench.errors import BenchError, DecorError, RefusalError
+from decorbench.faults import DisturbedError, as_bench_error
+from decorbench.linux import resource
+from decorbench.sandbox import ptrace
+from decorbench.sandbox.disturbances import AWAITS_SIGNAL, KILLS_LATER, Disturbances
+from decorbench.sandbox.limits import MB
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.sandbox import Sandbox, SandboxDiedError
 from decorbench.sandbox.watchdog import ResourceWatchdog
 
-_CONT, _GETEVENTMSG, _GETSIGINFO, _SEIZE, _LISTEN = 7, 0x4201, 0x4202, 0x4206, 0x4208
-_FORK, _VFORK, _CLONE, _EXEC, _EXIT, _SECCOMP, _STOP = 1, 2, 3, 4, 6, 7, 128
-_EXITKILL = 1 << 20
-_OPTIONS = _EXITKILL | sum(1 << event for event in (_FORK, _VFORK, _CLONE, _EXEC, _EXIT, _SECCOMP))
-# __WALL | __WNOTHREAD: every tracee of this thread, and no child of any other thread.
-_OWN_TRACEES = 0x40000000 | 0x20000000
-
-#: SI_USER and SI_TKILL.
-_SENT_BY_A_PROCESS = (0, -6)
 _HARMLESS_SIGNALS = {
     number
     for number in signal.Signals
     if number.name in ("SIGCHLD", "SIGCONT", "SIGURG", "SIGWINCH")
 }
-
-
-def _ptrace(request: int, pid: int, address: None, data: object) -> int:
-    """Each argument is as wide as a pointer, and ctypes would pass a bare number as an int."""
-    word = ctypes.c_long(data) if isinstance(data, int) else data
-    return int(libc().ptrace(ctypes.c_long(request), ctypes.c_long(pid), address, word))
 
 
 class Observer(Protocol):
@@ -57,130 +41,146 @@ class Observer(Protocol):
         """The process is paused, and its parent does not know yet. This may be called twice."""
 
 
-@contextmanager
-def watching(sandbox: Sandbox, observer: Observer | None = None) -> Iterator[None]:
-    """Watch the commands run in this block. The sandbox ends with it.
+class Watcher:
+    """Tells `disturbances` of each signal from outside, and an observer of each program."""
 
-    Raises DisturbedError if one of its processes was killed from outside.
-    """
-    seized: Future[None] = Future()
-    faults: list[Exception] = []
-    thread = threading.Thread(target=_follow, args=(sandbox, observer, seized, faults), daemon=True)
-    thread.start()
-    try:
-        seized.result()
-        yield
-    except DecorError:
-        sandbox.disturbances.require_none()  # the cause of the other error, if there is one
-        raise
-    finally:
-        sandbox.shut_down()
-        thread.join()
-    sandbox.disturbances.require_none()
-    if faults:
-        is_expected = isinstance(faults[0], OSError | DecorError)
-        fault = as_bench_error(faults[0]) if is_expected else None
-        raise fault or DecorError(f"the ledger failed: {faults[0]!r}") from faults[0]
+    def __init__(
+        self, first_pid: int, disturbances: Disturbances, watchdog: ResourceWatchdog | None = None
+    ) -> None:
+        self._first_pid = first_pid
+        self._disturbances = disturbances
+        self._watchdog = watchdog
+        self._observer: Observer | None = None
+        #: What was running when the observer came, such as a database server.
+        self._unobserved: set[int] = set()
+        #: Each living process, and whether the observer is told of it.
+        self._alive = {first_pid: False}
+        #: Where each thread that waits for a signal will be given it.
+        self._awaited: dict[int, int] = {}
+        self._fault: Exception | None = None
+        self._seized: Future[None] = Future()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
 
+    def start(self) -> None:
+        """Begin with the first process, which must have no child yet."""
+        self._thread.start()
+        try:
+            self._seized.result()
+        except OSError as error:
+            if not Process(self._first_pid).argv:
+                raise DisturbedError("the sandbox died as it started.") from None
+            raise RefusalError(
+                f"a sandbox's processes cannot be followed, because ptrace was refused "
+                f"({error.strerror}).\n"
+                "It needs kernel.yama.ptrace_scope at 0 or 1, and no debugger on the bench itself."
+            ) from None
 
-def _follow(
-    sandbox: Sandbox, observer: Observer | None, seized: Future[None], faults: list[Exception]
-) -> None:
-    if _ptrace(_SEIZE, sandbox.first_pid, None, _OPTIONS) != 0:
-        cause = os.strerror(ctypes.get_errno())
-        message = (
-            f"generator calls cannot be counted, because ptrace was refused ({cause}).\n"
-            "It needs kernel.yama.ptrace_scope at 0 or 1, and no debugger on the bench itself."
-        )
-        is_gone = ctypes.get_errno() == errno.ESRCH or not Process(sandbox.first_pid).argv
-        seized.set_exception(
-            SandboxDiedError("the sandbox died.") if is_gone else RefusalError(message)
-        )
-        return
-    # A database server was started before. Only the signals that it gets are of interest.
-    servers = {child.pid: child.name for child in Process(sandbox.first_pid).children()}
-    for pid in servers:
-        _ptrace(_SEIZE, pid, None, 1 << _SECCOMP)
-    seized.set_result(None)
-    alive: set[int] = set()
-    with suppress(ChildProcessError):  # raised when the last tracee is gone
-        while True:
-            pid, status = os.waitpid(-1, _OWN_TRACEES)
-            try:
-                _note_signals(sandbox.disturbances, pid, status, servers.get(pid))
-                if observer and pid not in servers:
-                    _report(pid, status, observer)
-            except Exception as fault:  # the sandbox cannot end unless this loop goes on
-                faults.append(fault)
-            if os.WIFSTOPPED(status):
-                alive.add(pid)
-                _enforce(sandbox.watchdog, pid, status, len(alive))
-                _resume(pid, status)
-            else:
-                alive.discard(pid)
+    def report_to(self, observer: Observer) -> None:
+        """Tell the observer of the commands that run from now on."""
+        self._unobserved = {child.pid for child in Process(self._first_pid).children()}
+        self._observer = observer
 
+    def join(self) -> None:
+        """Wait until every process is gone. The first one must have been killed, or be ending."""
+        if self._thread.is_alive():
+            self._thread.join()
 
-def _note_signals(disturbances: Disturbances, pid: int, status: int, server: str | None) -> None:
-    event = status >> 16
-    if not os.WIFSTOPPED(status):
-        if os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGKILL:
-            disturbances.killed(server or "a process")
-    elif event == _SECCOMP and _event_message(pid) == KILLS_LATER:
-        disturbances.expect_kills(math.inf)
-    elif event == _SECCOMP:
-        disturbances.expect_kills()
-    elif event == _EXIT and _event_message(pid) == signal.SIGKILL:
-        disturbances.killed(Process(pid).name)
-    elif not event and _ptrace(_GETSIGINFO, pid, None, info := (ctypes.c_int * 32)()) == 0:
-        number, _, code, _, sender, _, child_status = info[:7]
-        if server and (number, code, child_status) == (
-            signal.SIGCHLD,
-            os.CLD_KILLED,
-            signal.SIGKILL,
-        ):
-            disturbances.killed(server)
-        # A process sent it, and one that has no id in the sandbox.
-        elif code in _SENT_BY_A_PROCESS and not sender and number not in _HARMLESS_SIGNALS:
-            disturbances.signalled(Process(pid).name, number)
+    def require_no_fault(self) -> None:
+        """Raises DisturbedError if something came from outside, or else the observer's error."""
+        self._disturbances.require_none()
+        if isinstance(self._fault, OSError | BenchError):
+            raise as_bench_error(self._fault)
+        if self._fault:
+            raise DecorError(f"the ledger failed: {self._fault!r}") from self._fault
 
+    def _follow(self) -> None:
+        try:
+            ptrace.seize(self._first_pid)
+        except OSError as error:
+            self._seized.set_exception(error)
+            return
+        self._seized.set_result(None)
+        with suppress(ChildProcessError):
+            while True:
+                pid, status = ptrace.wait()
+                try:
+                    self._note(pid, status)
+                except Exception as fault:  # the sandbox cannot end unless this loop goes on
+                    self._fault = self._fault or fault
+                if os.WIFSTOPPED(status):
+                    self._enforce_process_limit(pid)
+                    ptrace.resume(pid, status, until_call_ends=pid in self._awaited)
+                else:
+                    self._alive.pop(pid, None)
+                    self._awaited.pop(pid, None)
 
-def _event_message(pid: int) -> int | None:
-    message = ctypes.c_ulong()
-    return message.value if _ptrace(_GETEVENTMSG, pid, None, ctypes.byref(message)) == 0 else None
+    def _note(self, pid: int, status: int) -> None:
+        if pid not in self._alive:
+            self._alive[pid] = self._is_observed(pid)
+        observer, event = self._observer if self._alive[pid] else None, status >> 16
+        if not os.WIFSTOPPED(status):
+            self._note_end(pid, status, observer)
+        elif event == ptrace.EXIT and (final := ptrace.event_message(pid)) is not None:
+            self._note_end(pid, final, observer)
+        elif event == ptrace.SECCOMP:
+            self._note_system_call(pid)
+        elif not event:
+            self._note_signal(pid, os.WSTOPSIG(status))
+        elif observer and event == ptrace.STOP:
+            observer.born(pid)
+        elif observer and event == ptrace.EXEC:
+            observer.executed(pid)
 
+    def _is_observed(self, pid: int) -> bool:
+        if not self._unobserved:
+            return self._observer is not None
+        return self._unobserved.isdisjoint(Process(pid).lineage(self._first_pid))
 
-def _enforce(watchdog: ResourceWatchdog, pid: int, status: int, alive: int) -> None:
-    """Each new process waits for the watcher, so this limit is exact, even for root."""
-    if alive > watchdog.resource_limits.processes:
-        watchdog.end("process limit")
-    if watchdog.ended_by:
-        # New processes could otherwise keep this thread from ever reaching the first one.
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
-    elif os.WSTOPSIG(status) == signal.SIGXFSZ:  # this is seen even if the program ignores it
-        watchdog.note("file size limit")
+    def _note_end(self, pid: int, status: int, observer: Observer | None) -> None:
+        code = os.waitstatus_to_exitcode(status)
+        if code == -signal.SIGKILL:
+            self._disturbances.killed(Process(pid).name)
+        if pid == self._first_pid:  # the kernel now kills all the others
+            self._disturbances.expect_kills(math.inf)
+        if observer:
+            observer.exiting(pid, code if code >= 0 else 128 - code)
 
+    def _note_system_call(self, pid: int) -> None:
+        call = ptrace.event_message(pid)
+        if call == AWAITS_SIGNAL:
+            self._awaited[pid] = ptrace.second_argument(pid)
+        elif call == KILLS_LATER:
+            self._disturbances.expect_kills(math.inf)
+        elif call is not None:
+            self._disturbances.expect_kills()
 
-def _report(pid: int, status: int, observer: Observer) -> None:
-    event = status >> 16
-    if not os.WIFSTOPPED(status):
-        observer.exiting(pid, _exit_code(status))
-    elif event == _STOP:
-        observer.born(pid)
-    elif event == _EXEC:
-        observer.executed(pid)
-    elif event == _EXIT and (final := _event_message(pid)) is not None:
-        observer.exiting(pid, _exit_code(final))
+    def _note_signal(self, pid: int, number: int) -> None:
+        if number != ptrace.SYSTEM_CALL_ENDED:
+            info = ptrace.arriving_signal(pid)
+        else:  # a signal that is waited for, as MariaDB does, makes no stop of its own
+            address = self._awaited.pop(pid, 0)
+            was_given = address and ptrace.returned_value(pid) > 0
+            info = ptrace.signal_at(pid, address) if was_given else None
+        if info and info.is_from_outside and info.number not in _HARMLESS_SIGNALS:
+            self._disturbances.signalled(Process(pid).name, info.number)
+        elif number == signal.SIGXFSZ:  # this is seen even if the program ignores it
+            self._note_file_too_large()
 
+    def _note_file_too_large(self) -> None:
+        allowed = self._watchdog.resource_limits.file_mb * MB if self._watchdog else math.inf
+        _, inherited = resource.getrlimit(resource.RLIMIT_FSIZE)
+        if inherited != resource.RLIM_INFINITY and inherited < allowed:
+            self._disturbances.reached_ulimit(inherited)
+        elif self._watchdog:
+            self._watchdog.note("file size limit")
 
-def _resume(pid: int, status: int) -> None:
-    event, received = status >> 16, os.WSTOPSIG(status)
-    if event == _STOP and received != signal.SIGTRAP:
-        _ptrace(_LISTEN, pid, None, None)  # job control keeps it stopped until SIGCONT
-    else:
-        _ptrace(_CONT, pid, None, 0 if event else received)
-
-
-def _exit_code(status: int) -> int:
-    code = os.waitstatus_to_exitcode(status)
-    return code if code >= 0 else 128 - code
+    def _enforce_process_limit(self, pid: int) -> None:
+        """Each new process waits for the watcher, so this limit is exact, even for root."""
+        if not (watchdog := self._watchdog):
+            return
+        if len(self._alive) > watchdog.resource_limits.processes:
+            watchdog.end("process limit")
+        if watchdog.ended_by:
+            # New processes could otherwise keep this thread from ever reaching the first one.
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)

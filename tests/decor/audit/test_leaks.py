@@ -1,6 +1,5 @@
 import shutil
 import tomllib
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +7,6 @@ import pytest
 
 from decorbench.decor.audit import audit
 from decorbench.errors import RefusalError
-from decorbench.faults import TRIES, DisturbedError
-from decorbench.sandbox.sandbox import Sandbox
 from decorbench.sandbox.spec import SandboxSpec
 
 # Each test audits a real decor from a real sandbox.
@@ -144,21 +141,6 @@ def test_a_broken_inspector_is_refused(acme, monkeypatch, working, broken, misse
     (inspector / "scan.py").write_text((inspector / "scan.py").read_text().replace(working, broken))
     monkeypatch.setattr(audit, "INSPECTOR", inspector)
     assert f"missed its own canary ({missed})" in acme.refusal()
-
-
-@pytest.mark.parametrize("kills", [1, TRIES])
-def test_an_audit_that_is_killed_looks_again_and_is_never_a_refusal(acme, monkeypatch, kills):
-    killed, run = iter(range(kills)), Sandbox.run
-
-    def disturbed(sandbox, command, **options):
-        if "inspector.scan" in command and next(killed, None) is not None:
-            command = "sh -c 'kill -9 $$'"
-        return run(sandbox, command, **options)
-
-    monkeypatch.setattr(Sandbox, "run", disturbed)
-    with pytest.raises(DisturbedError) if kills == TRIES else nullcontext():
-        assert acme.audit().leaks == ()
-    assert next(killed, None) is None
 
 
 def test_shipped_sources_are_refused_until_the_printed_line_is_pasted(widget):

@@ -3,7 +3,6 @@
 import json
 import secrets
 import shlex
-import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -25,7 +24,7 @@ from decorbench.decor.build import Decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.ecosystems.base import ARCHIVES
 from decorbench.errors import RefusalError
-from decorbench.faults import DisturbedError, undisturbed
+from decorbench.faults import undisturbed
 from decorbench.globs import matcher
 from decorbench.log import timed
 from decorbench.plan.plan import Plan
@@ -164,9 +163,6 @@ def _scan(sandbox_spec: SandboxSpec, request: ScanRequest, canary: Canary) -> li
         hits_file = f"{APP}/{canary.folder.name}/hits.json"
         python = shlex.join([str(PYTHON), "-BEsS", "-m", "inspector.scan", request_file, hits_file])
         result = sandbox.run(f"(cd /audit && {python})", seconds=300)
-    # Only the bench's own code runs here, so a signal came from outside.
-    if result.exit_code in (128 + signal.SIGKILL, 128 + signal.SIGTERM):
-        raise DisturbedError(f"the audit was killed from outside. It {result.how_it_ended}.")
     if not result.ok:
         raise RefusalError(
             f"the audit could not look, so no trial was started. It {result.describe()}"

@@ -62,8 +62,7 @@ def _is_the_machines(fault: CommandError, plan: Plan, progress: Progress) -> boo
     lacks_program = fault.ending == "exited 127" and not any(
         name.lower() in program.lower() for program in not_found(fault.output) for name in own
     )
-    was_cut_short = re.fullmatch(r"exited (-\d+|137|143)|did not end .*", fault.ending)
-    if lacks_program or was_cut_short or _MACHINE.search(fault.output):
+    if lacks_program or fault.ending.startswith("did not end") or _MACHINE.search(fault.output):
         return True
     fetcher = ArchiveFetcher(plan, plan.ecosystem, progress)
     return bool(_NO_PACKAGE.search(fault.output)) and not fetcher.registry_answers()

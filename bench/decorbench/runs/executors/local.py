@@ -7,13 +7,14 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import get_args
 
 from decorbench.agents.agent import AgentInfo
 from decorbench.errors import DecorError
-from decorbench.forks import Fork, stop
+from decorbench.faults import DisturbedError
+from decorbench.forks import Fork, first_to_answer, stop
 from decorbench.models.endpoint import Provider
 from decorbench.progress import Progress
 from decorbench.runs.cell import Cell, TrialId, TrialOutcome
@@ -54,7 +55,7 @@ class LocalExecutorFactory:
             for agent in {id(cell.agent): cell.agent for cell in cells}.values():
                 try:
                     stack.enter_context(agent.ready())
-                except DecorError as fault:
+                except (DecorError, DisturbedError) as fault:
                     for cell in (cell for cell in cells if cell.agent is agent):
                         cell.fault = fault
             if size == 1:
@@ -120,8 +121,8 @@ class ForkExecutor:
             fork.connection.send(trial_id)
 
     def wait(self) -> TrialOutcome:
-        ready = wait([fork.connection for fork in self._busy])
-        fork = next(fork for fork in self._busy if fork.connection in ready)
+        fork = first_to_answer(self._busy)  # each step of a trial has its own time limit
+        assert fork
         try:
             answer: TrialOutcome | str = fork.connection.recv()
         except (EOFError, OSError):
