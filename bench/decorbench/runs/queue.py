@@ -55,9 +55,10 @@ class TrialQueue:
             with self._progress.task(self._label(), None):
                 outcome = executor.wait()
             seconds = time.monotonic() - self._under_way.pop(outcome.trial_id)
-            self._durations[outcome.trial_id.reference].append(seconds)
             cell = self._cells[outcome.trial_id.cell_index]
             trial = cell.receive(outcome)
+            if trial is None or trial.status == "judged":  # another may have ended at its start
+                self._durations[outcome.trial_id.reference].append(seconds)
             cell.fault = cell.fault or outcome.fault or self._lasting_fault(outcome.trial_id, trial)
             self._group.save_seconds(self._spending)
             if isinstance(outcome.fault, InputError) or (
