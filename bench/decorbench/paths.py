@@ -1,17 +1,19 @@
 """Where the shipped data and the cache are, and how runs share the cache."""
 
+import errno
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import platformdirs
 
-from decorbench.errors import InstrumentError
+from decorbench.errors import DecorError, InstrumentError, last_lines
+from decorbench.faults import disk_full_message
 from decorbench.linux import fcntl
 from decorbench.log import run_logged
 from decorbench.records import digest, file_digest
@@ -96,6 +98,20 @@ def _lock_folder(folder: Path) -> Iterator[bool]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             is_claimed = folder.exists()
         yield is_claimed
+
+
+def copy_into(paths: Sequence[Path], folder: Path) -> None:
+    """Copy files, links and whole trees, with their modes and times."""
+    if paths:
+        # `cp` is several times faster than shutil.copytree, and clones files where it can.
+        copied = run_logged(
+            ["cp", "-a", "--no-preserve=ownership", "--reflink=auto", *paths, folder]
+        )
+        errors = copied.stderr.decode(errors="replace")
+        if copied.returncode != 0 and os.strerror(errno.ENOSPC) in errors:
+            raise DecorError(disk_full_message(folder))
+        if copied.returncode != 0:
+            raise DecorError(f"files could not be copied to {folder}:\n{last_lines(errors)}")
 
 
 def remove(path: Path) -> None:

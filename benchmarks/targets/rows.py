@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
+from unittest.mock import patch
 
 import harnesses
 from endpoint import serving
@@ -24,6 +25,7 @@ from decorbench.probes.app import App
 from decorbench.probes.round_trip import probe_round_trips
 from decorbench.progress import Silent
 from decorbench.runs.planning import make_plan
+from decorbench.sandbox.watcher import Watcher
 from decorbench.scoring.stored import load_report
 
 _SHOP = """\
@@ -99,7 +101,7 @@ def _replay(folder: Path, subject: str, task: str, at_most: float) -> Row:
         return seconds
 
     replay()  # warm
-    pairs = [(replay(), _bare(plan)) for _ in range(3)]
+    pairs = [(replay(), _bare(plan)) for _ in range(5)]
     ours, bare = map(median, zip(*pairs, strict=True))
     measured = f"bench {ours:.1f} s, bare {bare:.1f} s"
     return Row(f"Real replay, {subject}", measured, ours / bare, at_most)
@@ -114,7 +116,7 @@ def _bare(plan: Plan) -> float:
     [found], subject = plan.tasks, plan.subject
     wanted = found.task.wanted
     script = (plan.references / f"{found.task.name}.sh").read_text()
-    with fresh_copy(build_decor(plan, Silent())) as copy:
+    with fresh_copy(build_decor(plan, Silent())) as copy, patch.object(Watcher, "start"):
         began = time.perf_counter()
         for step in ("script", "generators alone", "final app"):
             with DATABASES[plan.database].open_empty(copy.sandbox_spec) as sandbox:

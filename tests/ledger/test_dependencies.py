@@ -12,6 +12,19 @@ def test_a_generator_that_writes_only_among_the_dependencies_made_a_good_call(be
     assert (astuple(trial.generator_calls), trial.manual.corrections) == ((2, 0, 0, 0), 0)
 
 
+def test_a_write_there_is_seen_after_quiet_calls_and_in_a_folder_that_is_new(bench):
+    ran = bench.run(
+        script=f"""
+        acme make entity a; acme make entity b
+        mkdir {PACKAGE}/new; acme make entity c
+        echo 'mine = 1' > {PACKAGE}/new/patch.py; acme make entity d; rm -r {PACKAGE}/new
+        acme make entity e --client
+    """
+    )
+    assert astuple(ran.trial.generator_calls) == (5, 0, 0, 0)
+    assert [edit.path.rpartition("/")[2] for edit in ran.trial.edits] == ["patch.py"]
+
+
 def test_scores_keep_what_good_calls_wrote_there_and_no_edit(bench):
     bench.edit('["acme migrate"]', NEEDS_CLIENT)
     trial = bench.trial(f"""

@@ -16,10 +16,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, Protocol
 
-from decorbench.cache import Entry
+from decorbench.cache import Entry, contents_of
 from decorbench.errors import DecorError, last_lines
 from decorbench.log import run_logged, timed
-from decorbench.paths import remove, scratch
+from decorbench.paths import copy_into, remove, scratch
 from decorbench.sandbox.sandbox import Result, Sandbox, open_sandbox
 from decorbench.sandbox.server_log import ServerLog
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
@@ -157,7 +157,7 @@ class Database(ABC):
         """An empty database, or a copy of a saved one. It is deleted at the end of the block."""
         with scratch() as folder:
             if copy_of:
-                shutil.copytree(copy_of, folder, dirs_exist_ok=True)
+                copy_into(list(copy_of.iterdir()), folder)
             else:
                 self.create_files(folder)
             yield DatabaseFiles(self, folder)
@@ -250,7 +250,7 @@ class DatabaseServer(Database):
 
     def create_files(self, folder: Path) -> None:
         with self.cached_files() as empty:
-            shutil.copytree(empty, folder, dirs_exist_ok=True)
+            copy_into(contents_of(empty), folder)
 
     @contextmanager
     def cached_files(self) -> Iterator[Path]:

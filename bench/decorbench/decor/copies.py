@@ -4,8 +4,6 @@ Dependencies are thousands of files that few trials touch, so each copy of them 
 It is reused only if every inode and change time in it is the same. No sandbox can forge those.
 """
 
-import errno
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,10 +13,9 @@ from pathlib import Path
 from decorbench.cache import boot_id, copies_of, is_sound, seal_of
 from decorbench.decor.build import Decor, app_state
 from decorbench.ecosystems.base import OFFLINE
-from decorbench.errors import DecorError, InstrumentError, last_lines
-from decorbench.faults import disk_full_message
+from decorbench.errors import InstrumentError
 from decorbench.log import run_logged
-from decorbench.paths import cache_root, locked, remove
+from decorbench.paths import copy_into, locked, remove
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 
 
@@ -74,11 +71,11 @@ class Copy:
     def save_app(self, folder: Path) -> None:
         """Copy the app's own files into a new folder."""
         folder.mkdir()
-        _copy([child for child in self.app.iterdir() if child != self.dependencies], folder)
+        copy_into([child for child in self.app.iterdir() if child != self.dependencies], folder)
 
     def replace_app(self, saved: Path) -> None:
         self.empty_app()
-        _copy(list(saved.iterdir()), self.app)
+        copy_into(list(saved.iterdir()), self.app)
 
     def clear(self) -> None:
         """Remove everything except dependencies that can be reused."""
@@ -91,15 +88,17 @@ class Copy:
         """Put the dependencies back as the decor has them."""
         if self.dependencies_changed():
             remove(self.dependencies)
-            _copy([self.installed] if self.installed.exists() else [], self.dependencies.parent)
+            copy_into([self.installed] if self.installed.exists() else [], self.dependencies.parent)
             self._require_sound_decor()
             self._stamp.write_bytes(self.listing())
 
     def refresh(self) -> None:
         self.clear()
         self.reinstall()
-        _copy([self.decor.folder / "offline"], self.folder)
-        _copy([p for p in (self.decor.folder / "app").iterdir() if p != self.installed], self.app)
+        copy_into([self.decor.folder / "offline"], self.folder)
+        copy_into(
+            [p for p in (self.decor.folder / "app").iterdir() if p != self.installed], self.app
+        )
         if self.decor.app_state != app_state(self.decor.folder, self.decor.ecosystem):
             self._require_sound_decor()
 
@@ -129,16 +128,3 @@ def fresh_copy(decor: Decor) -> Iterator[Copy]:
             copy.refresh()
             yield copy
             return
-
-
-def _copy(paths: list[Path], folder: Path) -> None:
-    if paths:
-        # `cp` is several times faster than shutil.copytree, and clones files where it can.
-        command = ["cp", "-a", "--no-preserve=ownership", "--reflink=auto"]
-        command += map(str, (*paths, folder))
-        copied = run_logged(command)
-        errors = copied.stderr.decode(errors="replace")
-        if copied.returncode != 0 and os.strerror(errno.ENOSPC) in errors:
-            raise DecorError(disk_full_message(cache_root()))
-        if copied.returncode != 0:
-            raise DecorError(f"the decor could not be copied:\n{last_lines(errors)}")

@@ -12,6 +12,7 @@ from weakref import finalize
 from decorbench.decor.copies import Copy
 from decorbench.ledger.events import DependenciesChanged, DependenciesEdited, EventLog
 from decorbench.ledger.files import Changes, FileEntry, Store
+from decorbench.ledger.inotify import WriteDetector
 from decorbench.ledger.snapshots import Walker
 from decorbench.log import timed
 from decorbench.paths import remove, scratch
@@ -34,15 +35,30 @@ class Dependencies:
         self._kept: dict[str, FileEntry | None] = {}
         self._by_hand: set[str] = set()
         self._logged: dict[str, FileEntry] = {}
+        #: It watches every folder of `_listing`, since before that was made.
+        self._writes: WriteDetector | None = None
 
-    def scan(self) -> set[str]:
-        """The files that were written or removed since the last scan, other than caches."""
+    def scan(self, *, everywhere: bool = False) -> set[str]:
+        """The files that were written or removed since the last scan, other than caches.
+
+        With `everywhere`, they are all listed, whatever inotify reports.
+        """
+        if self._writes and not everywhere and not self._writes.may_have_been_written():
+            return set()
+        # It watches before the listing is made, so that no change falls between the two.
+        self._writes = None if everywhere else WriteDetector(self._folders())
         before, self._listing = self._listing, self._copy.listing()
         if before == self._listing:
             return set()
+        self._writes = None  # there may be new folders
         changed = set(before.split(b"\0")[1:-1]) ^ set(self._listing.split(b"\0")[1:-1])
         paths = (os.fsdecode(line.split(b" ", 3)[3]) for line in changed if line[:1] != b"d")
         return {path for path in paths if not _CACHE.search(path)}
+
+    def _folders(self) -> list[bytes]:
+        root, lines = os.fsencode(self._copy.dependencies), self._listing.split(b"\0")[1:-1]
+        below = (line.split(b" ", 3)[3] for line in lines if line[:1] == b"d")
+        return [root, *(b"%s/%s" % (root, path) for path in below)]
 
     def record_by_hand(self, paths: Collection[str]) -> None:
         self.record(paths, None)
@@ -90,6 +106,7 @@ class Dependencies:
         self._kept, self._by_hand = dict(kept), set()
         self.restore()
         self._as_installed, self._listing = self._copy.listing_as_installed(), self._copy.listing()
+        self._writes = None
 
     def write_kept(self, copy: Copy) -> None:
         """Write what successful calls wrote into a copy that is as installed."""

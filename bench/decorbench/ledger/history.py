@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from tempfile import TemporaryFile
 from typing import Literal
 
@@ -15,8 +16,7 @@ from decorbench.log import run_logged
 
 _WORD = re.compile(rb"\w")
 _TOKEN = re.compile(rb"\w+|\S")
-
-
+_REMEMBERED_BYTES = 2**16
 _HUNK_HEADER = re.compile(rb"^(\d+)(?:,(\d+))?([acd])(\d+)(?:,(\d+))?$", re.MULTILINE)
 
 
@@ -42,12 +42,18 @@ def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
         return []
     if not old or not new:
         return [Hunk(range(len(old)), range(len(new)))]
+    texts = _as_file(old), _as_file(new)
+    # Several steps of the attribution compare the same two versions of a file.
+    return list((_remembered_diff if sum(map(len, texts)) < _REMEMBERED_BYTES else _diff)(*texts))
+
+
+def _diff(old: bytes, new: bytes) -> list[Hunk]:
     with TemporaryFile() as file:
-        file.write(_as_file(old))
+        file.write(old)
         file.flush()
         compared = run_logged(
             ["diff", "--text", f"/proc/self/fd/{file.fileno()}", "-"],
-            input=_as_file(new),
+            input=new,
             pass_fds=(file.fileno(),),
         )
     if compared.returncode not in (0, 1):
@@ -56,6 +62,9 @@ def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
         Hunk(_span(a, b, empty=action == b"a"), _span(c, d, empty=action == b"d"))
         for a, b, action, c, d in _HUNK_HEADER.findall(compared.stdout)
     ]
+
+
+_remembered_diff = lru_cache(maxsize=64)(_diff)
 
 
 def origins(changes: Sequence[Hunk], new_length: int) -> list[int | None]:

@@ -37,7 +37,7 @@ from decorbench.paths import scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.subject import Generator
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.sandbox import Sandbox
+from decorbench.sandbox.sandbox import Sandbox, is_command_shell
 from decorbench.sandbox.spec import APP, HOME, SandboxSpec
 from decorbench.sandbox.toolchain import interpreter_of
 
@@ -127,8 +127,10 @@ class LedgerObserver:
 
     def executed(self, pid: int) -> None:
         process = Process(pid)
-        self._program_matcher.executed(process)
         argv = process.argv
+        if is_command_shell(argv):
+            return
+        self._program_matcher.executed(process)
         if argv[:1] == [MARK]:
             self._on_hook_message(process, argv[1:])
             return
@@ -169,7 +171,8 @@ class LedgerObserver:
         # Paths inside an argument count too, as in `python -c "open('...')"`.
         words = (word for arg in args for word in (arg, *_PATH_IN_TEXT.findall(arg[:10_000])))
         paths = list(dict.fromkeys(word for word in words if len(word) < 1000))[:_MAX_PATHS]
-        for path in (*paths, process.descriptor(0)):
+        source = process.descriptor(0)
+        for path in (*paths, source) if source.startswith("/") else paths:
             file = process.resolve(path)
             if not file or not (name := self._sources.name_of(file)) or name in self._named:
                 continue

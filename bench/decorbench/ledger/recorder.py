@@ -170,7 +170,9 @@ class CallRecorder:
         with_dependencies: bool = False,
     ) -> None:
         changes, written = self._snapshotter.scan(everywhere=everywhere)
-        among_dependencies = self._dependencies.scan() if with_dependencies else set()
+        among_dependencies = (
+            self._dependencies.scan(everywhere=everywhere) if with_dependencies else set()
+        )
         for call in self._running:
             call.wrote |= written or bool(among_dependencies)
         if not (changes or among_dependencies):

@@ -5,16 +5,14 @@ import hashlib
 import os
 import re
 import stat
-import struct
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from weakref import finalize
 
 from decorbench.ledger.files import Changes, FileEntry, Store, applied
-from decorbench.linux import fcntl, libc, termios
+from decorbench.ledger.inotify import TouchedFiles
 
 #: One trial adds at most this many bytes to the store.
 STORE_LIMIT = 256 * 2**20
@@ -55,14 +53,6 @@ _UNREADABLE = (
     errno.EACCES,
 )
 _VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
-
-# The event masks of <sys/inotify.h>.
-_MODIFY, _ATTRIB, _CLOSE_WRITE, _OPEN = 0x2, 0x4, 0x8, 0x20
-_MOVED, _CREATE, _DELETE = 0xC0, 0x100, 0x200
-_OVERFLOW, _IS_FOLDER = 0x4000, 0x40000000
-# Opening counts as touching, because a write through mmap sends no event.
-_WATCHED_EVENTS = _MODIFY | _ATTRIB | _CLOSE_WRITE | _OPEN | _MOVED | _CREATE | _DELETE
-_EVENT_HEADER = struct.Struct("iIII")
 
 
 class DirEntry(NamedTuple):
@@ -165,7 +155,7 @@ class Walker:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._inotify: Inotify | None = None
+        self._inotify: TouchedFiles | None = None
         self._environments: set[str] = set()
 
     def changed(self, file_count: int) -> tuple[set[str] | None, Iterator[DirEntry]]:
@@ -174,7 +164,7 @@ class Walker:
         The paths are None if the whole app is walked. `file_count` is the size of the app.
         """
         if not self._inotify and file_count >= _INOTIFY_MIN_FILES:
-            self._inotify = Inotify()
+            self._inotify = TouchedFiles()
         touched = self._inotify.touched() if self._inotify else None
         if (
             touched is not None
@@ -221,56 +211,6 @@ class Walker:
                     yield DirEntry(path, child.name, folder, status)
                     if stat.S_ISDIR(status.st_mode) and not _is_too_deep(path):
                         yield from self._walk(child.name, folder, f"{path}/")
-
-
-class Inotify:
-    """Reports which files were touched, so that a snapshot need not check every file.
-
-    `inotify_simple` would do, but it starts a process to find libc and parses events half as fast.
-    """
-
-    def __init__(self) -> None:
-        self._descriptor: int = libc().inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-        self._prefixes: dict[int, str] = {}
-        self._has_failed = self._descriptor < 0
-        if not self._has_failed:
-            finalize(self, os.close, self._descriptor)
-
-    def forget_folders(self) -> None:
-        self._prefixes.clear()
-
-    def watch_folder(self, folder: int, prefix: str) -> None:
-        """Watch an open folder. Call this before listing it, so that no change is missed."""
-        watch = libc().inotify_add_watch(
-            self._descriptor, b"/proc/self/fd/%d" % folder, _WATCHED_EVENTS
-        )
-        self._has_failed |= watch < 0
-        self._prefixes[watch] = prefix
-
-    def touched(self) -> set[str] | None:
-        """The files that may have changed since the last call, or None if that is unknown."""
-        if self._has_failed:
-            return None
-        paths: set[str] = set()
-        is_complete = bool(self._prefixes)
-        for watch, mask, name in self._read():
-            if mask & (_IS_FOLDER | _OVERFLOW):
-                is_complete &= bool(mask & _OPEN)
-            elif name and watch in self._prefixes:
-                path = self._prefixes[watch] + name
-                # A file that was written and deleted may have been a hard link to another file.
-                is_complete &= not (mask & _DELETE and path in paths)
-                paths.add(path)
-        return paths if is_complete else None
-
-    def _read(self) -> Iterator[tuple[int, int, str]]:
-        # Read only what is queued now, so that a busy writer cannot keep this loop going.
-        [waiting] = struct.unpack("i", fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4)))
-        data, offset = os.read(self._descriptor, waiting) if waiting else b"", 0
-        while offset < len(data):
-            watch, mask, _, size = _EVENT_HEADER.unpack_from(data, offset)
-            offset += _EVENT_HEADER.size + size
-            yield watch, mask, os.fsdecode(data[offset - size : offset].rstrip(b"\0"))
 
 
 def _status_if_watched(child: os.DirEntry[str]) -> os.stat_result | None:

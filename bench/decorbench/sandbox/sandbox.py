@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -135,6 +135,8 @@ class Sandbox:
     def provide(self, name: str, content: str | bytes) -> str:
         """Give the sandbox a read-only file, and return its path there."""
         data = content.encode(errors="replace") if isinstance(content, str) else content
+        # ext4 sends a file that is written over to the disk at once, and the next write waits.
+        (self._control / name).unlink(missing_ok=True)
         (self._control / name).write_bytes(data)
         return f"{CONTROL}/{name}"
 
@@ -286,6 +288,11 @@ class Sandbox:
             output = self._output.text() if self._output else ""
             raise SandboxDiedError(f"the sandbox died:\n{last_lines(output)}")
         return has_output
+
+
+def is_command_shell(argv: Sequence[str]) -> bool:
+    """Whether a process is the bash that shell.bash starts for each command."""
+    return len(argv) == 4 and argv[2].endswith(f"source {CONTROL}/command")
 
 
 class SandboxDiedError(DisturbedError):

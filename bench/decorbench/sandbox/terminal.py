@@ -1,7 +1,6 @@
 """The sandbox's terminal: what commands print, and whether one is waiting for an answer."""
 
 import os
-import re
 import select
 import threading
 from contextlib import suppress
@@ -116,9 +115,10 @@ class Terminal:
         self._unread = b""
         if not self._marker:
             return data
-        if end := re.search(re.escape(self._marker) + rb"(\d{3})", data):
-            self.exit_status, self._marker = int(end[1]), b""
-            return data[: end.start()] + data[end.end() :]
+        before, _, after = data.partition(self._marker)
+        if len(status := after[:3]) == 3 and status.isdigit():
+            self.exit_status, self._marker = int(status), b""
+            return before + after[3:]
         start = data.rfind(self._marker[:1], -len(self._marker) - 2)
         if start >= 0 and self._marker.startswith(data[start:][: len(self._marker)]):
             data, self._unread = data[:start], data[start:]

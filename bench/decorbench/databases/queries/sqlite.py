@@ -1,11 +1,14 @@
-"""Runs in a sandbox, and prints the catalog rows of the SQLite file that it is given."""
+"""Runs in a sandbox, and prints the catalog rows of the SQLite file that it is given.
+
+It starts for every build of an app, so it does without pathlib, which is slow to import.
+"""
 
 import json
+import os
 import re
 import sqlite3
 import sys
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 Row = tuple[object, ...]
 
@@ -56,6 +59,6 @@ def _foreign_keys(database: sqlite3.Connection, table: str) -> Iterator[Row]:
     )
 
 
-if __name__ == "__main__" and Path(sys.argv[1]).exists():
+if __name__ == "__main__" and os.path.exists(sys.argv[1]):  # noqa: PTH110
     for row in rows(sqlite3.connect(sys.argv[1])):
         print(json.dumps(row))
