@@ -33,6 +33,8 @@ class Commands(click.Group):
             if (error := lost_output()) and ending.code in (None, Exit.COMPLETE):
                 _fail(DecorError(f"some output could not be written: {error.strerror}."))
             raise
+        finally:
+            gc.freeze()  # Python would otherwise walk every object several times as it exits
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
