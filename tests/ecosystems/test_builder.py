@@ -46,3 +46,10 @@ def test_a_login_in_a_registry_url_never_reaches_the_log(builder, capsys, login)
 def test_escape_sequences_are_removed_from_the_output(builder):
     command = r"printf '\e[1;31mred\e[0m \e]0;title\aplain\r\n'"
     assert builder.run(command, fault="It failed.") == "red plain\r\n"
+
+
+def test_the_users_bashrc_is_not_read(builder, tmp_path):
+    """It often puts another Python or Node.js first, and the build would then install into that."""
+    (tmp_path / ".bashrc").write_text("export PATH=/from-bashrc:$PATH\n")
+    path = builder.plus(path=["/decor/venv/bin"]).run("echo $PATH", fault="It failed.")
+    assert path.startswith("/decor/venv/bin:")

@@ -94,14 +94,15 @@ def signal_filter() -> Iterator[int]:
     It pauses a process for the watcher before it sends SIGKILL or waits for a signal. In a process
     that nobody watches, those calls would fail.
     """
-    with os.fdopen(os.memfd_create("filter"), "wb") as file:
-        os.pwrite(file.fileno(), _filter_program(), 0)
-        yield file.fileno()
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(_filter_program())
+        yield reading
 
 
 @cache
 def _filter_program() -> bytes:
-
     def instruction(code: int, value: int, skip_if_unequal: int = 0) -> bytes:
         return struct.pack("HBBI", code, 0, skip_if_unequal, value)
 

@@ -33,8 +33,10 @@ def watched_process(
         with ours:
             with theirs, signal_filter() as seccomp:
                 options = ["--as-pid-1", "--seccomp", str(seccomp)]
+                # With a socket for its input, bash would otherwise read the user's ~/.bashrc.
+                first_process = ["bash", "--norc", "-c", _FIRST_PROCESS, command]
                 process = subprocess.Popen(
-                    [*bubblewrap, *options, "bash", "-c", _FIRST_PROCESS, command],
+                    [*bubblewrap, *options, *first_process],
                     env=env,
                     stdin=theirs.fileno(),
                     stdout=subprocess.PIPE,
