@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from decorbench.faults import DisturbedError
+from decorbench.sandbox.process import Process
 
 #: The deaths that follow a kill from inside come within this time of it, or of one another.
 _OWN_KILL_SECONDS = 1.0
@@ -80,6 +81,17 @@ class Disturbances:
 
     def _note(self, cause: str) -> None:
         self._cause = self._cause or cause
+
+
+@contextmanager
+def disturbed_if_it_dies(first_pid: int) -> Iterator[None]:
+    """Around the setting up of a sandbox, where any step fails once its first process is gone."""
+    try:
+        yield
+    except Exception:
+        if Process(first_pid).argv:
+            raise
+        raise DisturbedError("the sandbox died as it started.") from None
 
 
 def _clocks() -> tuple[float, float]:

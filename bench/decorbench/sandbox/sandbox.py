@@ -1,8 +1,7 @@
 """A running sandbox, which has no network, a clean environment and a shell to take commands."""
 
-import json
-import math
 import os
+import re
 import secrets
 import select
 import signal
@@ -21,7 +20,7 @@ from decorbench.linux import termios, tty
 from decorbench.log import timed
 from decorbench.output_log import STEP_BYTES, Excerpt, is_logging, log_step
 from decorbench.paths import scratch
-from decorbench.sandbox.disturbances import Disturbances, signal_filter
+from decorbench.sandbox.disturbances import Disturbances, disturbed_if_it_dies, signal_filter
 from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.process_group import group_that_ends_with_bench
@@ -236,10 +235,10 @@ class Sandbox:
         self.watchdog.stop()
         # The kernel empties a PID namespace before its first process is reported dead.
         self._process.wait()
-        self.watcher.join()
+        self.watcher.stop()
 
     def _kill_all(self) -> None:
-        self.disturbances.expect_kills(math.inf)
+        self.watcher.kill_all()
         if self.is_alive:
             with suppress(ProcessLookupError):
                 os.kill(self.first_pid, signal.SIGKILL)
@@ -312,10 +311,11 @@ def open_sandbox(spec: SandboxSpec) -> Iterator[Sandbox]:
                 if sandbox.was_killed:
                     raise
                 raise RefusalError(_NO_SANDBOX.format(output=last_lines(start_up.text()))) from None
-            sandbox.watcher.start()
+            folders = [mount.host for mount in spec.mounts if mount.writable]
+            with disturbed_if_it_dies(sandbox.first_pid):
+                sandbox.watcher.start()
+                sandbox.watchdog.start(sandbox.first_pid, folders, newer_than=control / "shell")
         terminal.leave(start_up)
-        folders = [mount.host for mount in spec.mounts if mount.writable]
-        sandbox.watchdog.start(sandbox.first_pid, folders, newer_than=control / "shell")
         try:
             yield sandbox
         except Exception:
@@ -351,7 +351,9 @@ def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitSta
         stack.callback(process.wait)
         stack.callback(process.kill)
         # If bubblewrap fails, it writes nothing here and starts no child.
-        first_pid = json.loads(info.read() or b"{}").get("child-pid", process.pid)
+        # If it is killed, the JSON may be cut short.
+        child = re.search(rb'"child-pid": *(\d+)', info.read())
+    first_pid = int(child[1]) if child else process.pid
     sandbox = Sandbox(spec, process, terminal, markers, control, first_pid)
     stack.callback(sandbox.shut_down)
     return sandbox

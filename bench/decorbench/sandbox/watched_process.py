@@ -1,20 +1,23 @@
 """Runs one command under bubblewrap and the watcher, with no terminal and no resource limits."""
 
-import math
+import select
 import socket
 import subprocess
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
+from decorbench.errors import DecorError
 from decorbench.faults import DisturbedError
-from decorbench.sandbox.disturbances import Disturbances, signal_filter
+from decorbench.sandbox.disturbances import Disturbances, disturbed_if_it_dies, signal_filter
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.process_group import group_that_ends_with_bench
 from decorbench.sandbox.watcher import Watcher
 
-# It says that it has started, and waits until it is watched. Its own notices ("Killed") are not
-# the command's output. Without `exit`, bash would make the command the first process.
-_FIRST_PROCESS = 'exec 2>/dev/null; echo >&0; read -r _; bash -c "$0" </dev/null 2>&1; exit'
+# It says that it has started, and goes on only once it is told that it is watched. Its own notices
+# ("Killed") are not the command's output. Without the last `exit`, bash would make the command the
+# first process.
+_FIRST_PROCESS = 'exec 2>/dev/null; echo >&0; read -r _ || exit; bash -c "$0" </dev/null 2>&1; exit'
 _START_SECONDS = 60
 
 
@@ -45,16 +48,33 @@ def watched_process(
                     process_group=group_that_ends_with_bench(),
                 )
             stack.enter_context(process)
-            watchers = stack.enter_context(ExitStack())
             stack.callback(process.kill)
-            stack.callback(disturbances.expect_kills, math.inf)
-            ours.settimeout(_START_SECONDS)
-            # If bubblewrap fails, nothing comes, and the output says why.
-            for first in Process(process.pid).children() if ours.recv(1) else ():
-                watcher = Watcher(first.pid, disturbances)
-                watchers.callback(watcher.join)
-                watcher.start()
+            if first_pid := _first_pid(process, ours):
+                watcher = Watcher(first_pid, disturbances)
+                stack.callback(watcher.stop)
+                with disturbed_if_it_dies(first_pid):
+                    watcher.start()
+                    ours.sendall(b"\n")
         yield process, disturbances
-        if (process.returncode or 0) < 0:
-            raise DisturbedError(f"bubblewrap was killed by signal {-process.returncode}.")
+        _require_not_killed(process)
     disturbances.require_none()
+
+
+def _first_pid(process: "subprocess.Popen[bytes]", channel: socket.socket) -> int | None:
+    """Wait for the first process. If bubblewrap fails, there is none, and its output says why."""
+    deadline = time.monotonic() + _START_SECONDS
+    # A killed bubblewrap may leave a child that holds the socket open, and never writes to it.
+    while not select.select([channel], [], [], 0.1)[0]:
+        _require_not_killed(process)
+        if time.monotonic() > deadline:
+            raise DecorError(f"bubblewrap had not started after {_START_SECONDS} s.")
+    if channel.recv(1) and (children := Process(process.pid).children()):
+        return children[0].pid
+    if process.wait(_START_SECONDS) not in range(128):  # it passes on a death by a signal
+        raise DisturbedError("the sandbox died as it started.")
+    return None
+
+
+def _require_not_killed(process: "subprocess.Popen[bytes]") -> None:
+    if (process.poll() or 0) < 0:
+        raise DisturbedError(f"bubblewrap was killed by signal {-process.returncode}.")

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from decorbench.errors import BenchError, DecorError, RefusalError
-from decorbench.faults import DisturbedError, as_bench_error
+from decorbench.faults import as_bench_error
 from decorbench.linux import resource
 from decorbench.sandbox import ptrace
 from decorbench.sandbox.disturbances import AWAITS_SIGNAL, KILLS_LATER, Disturbances
@@ -67,8 +67,6 @@ class Watcher:
         try:
             self._seized.result()
         except OSError as error:
-            if not Process(self._first_pid).argv:
-                raise DisturbedError("the sandbox died as it started.") from None
             raise RefusalError(
                 f"a sandbox's processes cannot be followed, because ptrace was refused "
                 f"({error.strerror}).\n"
@@ -80,8 +78,16 @@ class Watcher:
         self._unobserved = {child.pid for child in Process(self._first_pid).children()}
         self._observer = observer
 
-    def join(self) -> None:
-        """Wait until every process is gone. The first one must have been killed, or be ending."""
+    def kill_all(self) -> None:
+        """Kill the first process, which outlives bubblewrap if that was killed as it started."""
+        self._disturbances.expect_kills(math.inf)
+        if self._thread.is_alive() and self._first_pid in self._alive:
+            with suppress(ProcessLookupError):
+                os.kill(self._first_pid, signal.SIGKILL)
+
+    def stop(self) -> None:
+        """Kill every process that it follows, and return once they are all gone."""
+        self.kill_all()
         if self._thread.is_alive():
             self._thread.join()
 
