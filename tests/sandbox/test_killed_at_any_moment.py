@@ -11,7 +11,6 @@ import pytest
 
 from decorbench.faults import DisturbedError
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.process_group import group_that_ends_with_bench
 from decorbench.sandbox.programs import bubblewrap
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import SandboxSpec
@@ -42,7 +41,6 @@ def as_a_build_step():
 @contextmanager
 def killing_at_random(longest_gap):
     """Kill processes that this test starts from now on."""
-    group_that_ends_with_bench()
     me, chance, is_over = Process(os.getpid()), random.Random(0), threading.Event()
     earlier = set(me.children())
 
@@ -101,7 +99,16 @@ def test_a_command_that_outlives_its_bubblewrap_is_ended():
     assert not any(each.argv for each in inside)
 
 
-def test_a_killed_bubblewraps_sleeping_child_is_not_waited_for():
-    dies_at_once = ["bash", "--norc", "-c", "read -r _ <&0 & kill -9 $$"]
-    with pytest.raises(DisturbedError, match="signal 9"), watched_process(dies_at_once, "", {}):
+def test_a_killed_bubblewraps_sleeping_child_is_ended_though_its_groups_leader_is_dead(tmp_path):
+    script = f"""
+        /bin/sleep 20 <&0 &
+        echo $! >{tmp_path}/child
+        read -r _ _ _ _ leader _ </proc/$$/stat
+        kill -9 $leader $$
+    """
+    step, began = watched_process(["/bin/bash", "--norc", "-c", script], "", {}), time.monotonic()
+    with pytest.raises(DisturbedError, match="signal 9"), step:
         pass
+    while Process(int((tmp_path / "child").read_text())).argv:
+        time.sleep(0.01)
+    assert time.monotonic() - began < 10

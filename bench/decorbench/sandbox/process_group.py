@@ -1,18 +1,24 @@
-"""A process group that is killed when the bench ends, however it ends.
+"""A process group for one sandbox, which is killed even if the bench itself is.
 
 bubblewrap's --die-with-parent has a gap: killed as it starts, it leaves a child asleep for ever.
 """
 
+import os
+import signal
 import subprocess
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-# Its input closes only when the bench and all of the bench's forks have ended.
+from decorbench.faults import DisturbedError
+
+# Its input closes when the bench ends, however that happens.
 _KILL_GROUP_AT_END_OF_INPUT = "trap '' HUP INT TERM; read -r _; kill -KILL 0"
 
 
-@cache
-def _leader() -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
+@contextmanager
+def temporary_process_group() -> Iterator[int]:
+    """The id of a new group. Its processes are killed when the block or the bench ends."""
+    with subprocess.Popen(
         ["/bin/sh", "-c", _KILL_GROUP_AT_END_OF_INPUT],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -20,8 +26,10 @@ def _leader() -> "subprocess.Popen[bytes]":
         cwd="/",
         env={},
         process_group=0,
-    )
-
-
-def group_that_ends_with_bench() -> int:
-    return _leader().pid
+    ) as leader:
+        if os.getpgid(leader.pid) != leader.pid:  # it was killed before it made the group
+            raise DisturbedError("the sandbox died as it started.")
+        try:
+            yield leader.pid
+        finally:
+            os.killpg(leader.pid, signal.SIGKILL)  # the leader itself may have been killed

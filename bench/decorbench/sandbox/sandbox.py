@@ -23,7 +23,7 @@ from decorbench.paths import scratch
 from decorbench.sandbox.disturbances import Disturbances, disturbed_if_it_dies, signal_filter
 from decorbench.sandbox.limits import KEYS, MB, Limit, ResourceLimits
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.process_group import group_that_ends_with_bench
+from decorbench.sandbox.process_group import temporary_process_group
 from decorbench.sandbox.server_log import ServerLog
 from decorbench.sandbox.spec import HOME, ROOT, Mount, SandboxSpec
 from decorbench.sandbox.terminal import Terminal
@@ -346,7 +346,7 @@ def _launch(spec: SandboxSpec, control: Path, terminal: Terminal, stack: ExitSta
                 stderr=terminal.device,
                 pass_fds=(markers_in, info_out, seccomp),
                 env={},
-                process_group=group_that_ends_with_bench(),
+                process_group=stack.enter_context(temporary_process_group()),
             )
         stack.callback(process.wait)
         stack.callback(process.kill)

@@ -11,7 +11,7 @@ from decorbench.errors import DecorError
 from decorbench.faults import DisturbedError
 from decorbench.sandbox.disturbances import Disturbances, disturbed_if_it_dies, signal_filter
 from decorbench.sandbox.process import Process
-from decorbench.sandbox.process_group import group_that_ends_with_bench
+from decorbench.sandbox.process_group import temporary_process_group
 from decorbench.sandbox.watcher import Watcher
 
 # It says that it has started, and goes on only once it is told that it is watched. Its own notices
@@ -45,7 +45,7 @@ def watched_process(
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
                     pass_fds=(seccomp,),
-                    process_group=group_that_ends_with_bench(),
+                    process_group=stack.enter_context(temporary_process_group()),
                 )
             stack.enter_context(process)
             stack.callback(process.kill)
