@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -132,6 +133,18 @@ def test_a_sandbox_ends_though_bubblewrap_was_left_stopped():
     with open_sandbox(SandboxSpec()) as sandbox:
         os.kill(Process(sandbox.first_pid).parent.pid, signal.SIGSTOP)
     assert not sandbox.is_alive
+
+
+def test_an_interrupt_that_comes_during_a_finalizer_is_neither_lost_nor_printed(capfd):
+    def work(_):
+        weakref.finalize(set(), lambda: (signal.raise_signal(signal.SIGTERM), time.sleep(5)))
+        time.sleep(5)
+
+    fork = Fork.start(work)
+    assert first_to_answer([fork], 20)
+    assert fork.was_killed()
+    fork.kill()
+    assert "KeyboardInterrupt" not in capfd.readouterr().err
 
 
 def test_a_fork_that_was_left_stopped_still_answers():

@@ -9,6 +9,7 @@ import math
 import os
 import signal
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable, Collection, Iterable
@@ -111,6 +112,19 @@ def interrupt_on_sigterm() -> None:
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGTERM, interrupt)
+    sys.unraisablehook = _repeat_lost_interrupt
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python prints and drops an interrupt that comes while a finalizer runs. Send it again."""
+    if lost.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(lost)
+        return
+    interrupt_on_sigterm()
+    # Sent at once, it would be raised in this hook, and be dropped again.
+    again = threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGTERM))
+    again.daemon = True
+    again.start()
 
 
 def _run_child(work: Callable[[Connection], None], connection: Connection, parent: int) -> NoReturn:
