@@ -9,7 +9,6 @@ import math
 import os
 import signal
 import sys
-import threading
 import time
 import traceback
 from collections.abc import Callable, Collection, Iterable
@@ -18,6 +17,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import NoReturn
 
+from decorbench.interrupts import interrupt_on_sigterm
 from decorbench.linux import libc
 
 _PR_SET_PDEATHSIG = 1
@@ -102,29 +102,6 @@ def die_with(parent: int) -> None:
     libc().prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     if os.getppid() != parent:  # the parent has already ended
         os._exit(1)
-
-
-def interrupt_on_sigterm() -> None:
-    """The first SIGTERM raises KeyboardInterrupt. Later ones must not cut the cleanup short."""
-
-    def interrupt(*_: object) -> NoReturn:
-        signal.signal(signal.SIGTERM, lambda *_: None)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, interrupt)
-    sys.unraisablehook = _repeat_lost_interrupt
-
-
-def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-    """Python prints and drops an interrupt that comes while a finalizer runs. Send it again."""
-    if lost.exc_type is not KeyboardInterrupt:
-        sys.__unraisablehook__(lost)
-        return
-    interrupt_on_sigterm()
-    # Sent at once, it would be raised in this hook, and be dropped again.
-    again = threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGTERM))
-    again.daemon = True
-    again.start()
 
 
 def _run_child(work: Callable[[Connection], None], connection: Connection, parent: int) -> NoReturn:

@@ -16,6 +16,7 @@ from decorbench.cli import commands
 from decorbench.cli.streams import echo, lost_output, outlive_failing_streams
 from decorbench.errors import BenchError, DecorError, Exit
 from decorbench.faults import as_bench_error
+from decorbench.interrupts import repeat_lost_interrupts
 from decorbench.linux import require_linux
 from decorbench.text import escape_controls
 
@@ -27,6 +28,7 @@ class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         _restart_in_utf8_mode()
         outlive_failing_streams()
+        repeat_lost_interrupts()
         try:
             return super().__call__(*args, **kwargs)
         except SystemExit as ending:

@@ -15,7 +15,8 @@ from pathlib import Path
 from decorbench.agents.agent import Agent
 from decorbench.agents.choose import choose_agent
 from decorbench.errors import BenchError, RefusalError
-from decorbench.forks import Fork, interrupt_on_sigterm, stop
+from decorbench.forks import Fork, stop
+from decorbench.interrupts import interrupt_on_sigterm
 from decorbench.paths import remove, scratch
 from decorbench.progress import Silent
 from decorbench.runs.cell import Cell, CellSpec
