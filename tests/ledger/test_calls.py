@@ -28,6 +28,7 @@ SPELLINGS = [
 
 
 @pytest.mark.quick
+@pytest.mark.slow
 def test_every_spelling_of_a_call_counts_once(bench):
     script = "\n".join(spelling.format(f"t{n}") for n, spelling in enumerate(SPELLINGS))
     trial = bench.trial(script)
