@@ -1,7 +1,5 @@
 from dataclasses import astuple
 
-import pytest
-
 SPELLINGS = [
     "acme make entity {}",
     "acme make e {}",
@@ -27,8 +25,6 @@ SPELLINGS = [
 ]
 
 
-@pytest.mark.quick
-@pytest.mark.slow
 def test_every_spelling_of_a_call_counts_once(bench):
     script = "\n".join(spelling.format(f"t{n}") for n, spelling in enumerate(SPELLINGS))
     trial = bench.trial(script)

@@ -12,6 +12,8 @@ from functools import cache
 from decorbench.faults import DisturbedError
 from decorbench.sandbox.process import Process
 
+DIED_AT_START = "the sandbox died as it started."
+
 #: The deaths that follow a kill from inside come within this time of it, or of one another.
 _OWN_KILL_SECONDS = 1.0
 #: The bench looks at the clock ten times a second, so a longer gap means that it did not run.
@@ -91,7 +93,7 @@ def disturbed_if_it_dies(first_pid: int) -> Iterator[None]:
     except Exception:
         if Process(first_pid).argv:
             raise
-        raise DisturbedError("the sandbox died as it started.") from None
+        raise DisturbedError(DIED_AT_START) from None
 
 
 def _clocks() -> tuple[float, float]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from decorbench.faults import DisturbedError
+from decorbench.sandbox.disturbances import DIED_AT_START
 
 # Its input closes when the bench ends, however that happens.
 _KILL_GROUP_AT_END_OF_INPUT = "trap '' HUP INT TERM; read -r _; kill -KILL 0"
@@ -28,7 +29,7 @@ def temporary_process_group() -> Iterator[int]:
         process_group=0,
     ) as leader:
         if os.getpgid(leader.pid) != leader.pid:  # it was killed before it made the group
-            raise DisturbedError("the sandbox died as it started.")
+            raise DisturbedError(DIED_AT_START)
         try:
             yield leader.pid
         finally:

@@ -9,7 +9,12 @@ from contextlib import ExitStack, contextmanager
 
 from decorbench.errors import DecorError
 from decorbench.faults import DisturbedError
-from decorbench.sandbox.disturbances import Disturbances, disturbed_if_it_dies, signal_filter
+from decorbench.sandbox.disturbances import (
+    DIED_AT_START,
+    Disturbances,
+    disturbed_if_it_dies,
+    signal_filter,
+)
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.process_group import temporary_process_group
 from decorbench.sandbox.watcher import Watcher
@@ -71,7 +76,7 @@ def _first_pid(process: "subprocess.Popen[bytes]", channel: socket.socket) -> in
     if channel.recv(1) and (children := Process(process.pid).children()):
         return children[0].pid
     if process.wait(_START_SECONDS) not in range(128):  # it passes on a death by a signal
-        raise DisturbedError("the sandbox died as it started.")
+        raise DisturbedError(DIED_AT_START)
     return None
 
 
