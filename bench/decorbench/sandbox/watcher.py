@@ -87,7 +87,9 @@ class Watcher:
 
     def stop(self) -> None:
         """Kill every process that it follows, and return once they are all gone."""
-        self.kill_all()
+        # If it is gone, its death may not be noted yet, and must not pass for the bench's own kill.
+        if Process(self._first_pid).parent.pid:
+            self.kill_all()
         if self._thread.is_alive():
             self._thread.join()
 
