@@ -47,6 +47,12 @@ def percent(part: float, whole: int) -> str:
     return f"{share if part in (0, whole) else min(max(share, 1), 99)}%"
 
 
+def first_line(text: str, most: int) -> str:
+    """The start of a text's first line, with dots if anything is left out."""
+    start = text.strip().partition("\n")[0][:most]
+    return start if start == text.strip() else f"{start} ..."
+
+
 def clip(text: str, most: int) -> str:
     """A text's start and end, which says how much was cut between them."""
     if len(text) <= most + 30:

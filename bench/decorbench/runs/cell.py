@@ -35,6 +35,7 @@ from decorbench.runs.trial import run_trial
 from decorbench.scoring.report import TaskProof, TrialReport
 from decorbench.scoring.revision import judges_fingerprint
 from decorbench.scoring.timeline import check_outcome
+from decorbench.text import first_line
 from decorbench.trials.budget import Spending
 from decorbench.trials.evidence import TrialFolder
 from decorbench.trials.spec import TrialSpec
@@ -76,6 +77,7 @@ class CellSpec:
     shard: Shard | None = None
     #: Its tasks were already accepted, by the run that it replays or works for.
     repeats_a_run: bool = False
+    versus: str | None = None
 
 
 class Cell:
@@ -108,7 +110,7 @@ class Cell:
             terms=replace(spec.gate, baseline=baseline),
             shard=spec.shard,
             origin=Origin.of(self.plan),
-        ).stating(shard=spec.shard and str(spec.shard))
+        ).stating(shard=spec.shard and str(spec.shard), versus=spec.versus)
         self._repeats_a_run = spec.repeats_a_run
         self._progress = progress
         self._prefix = name and f"{name}: "
@@ -258,5 +260,4 @@ class Cell:
         elif isinstance(event, StepChecked):
             self._progress.say(f"    {check_outcome(event)}")
         elif isinstance(event, CommandStarted) and not event.is_script:
-            first, _, more = event.text.strip().partition("\n")
-            self._progress.say(f"  $ {first[:150]}{' ...' if more or first[150:] else ''}")
+            self._progress.say(f"  $ {first_line(event.text, 150)}")

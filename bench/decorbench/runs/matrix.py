@@ -88,9 +88,8 @@ def plan_run(
         _require_judgeable(loaded.plan)
         # Cells with the same agent share it, so that its model is loaded once.
         agent = next((c.agent for c in cells if c.agent.instrument == agent.instrument), agent)
-        cells.append(
-            CellSpec(loaded.plan, agent, loaded.judges, agent_and_model=(matrix.agent, model))
-        )
+        cell = CellSpec(loaded.plan, agent, loaded.judges, agent_and_model=(matrix.agent, model))
+        cells.append(replace(cell, versus=matrix.versus))
     if matrix.versus is not None:
         _require_receivable(cells[0], cells[1].plan)
     project = first.project

@@ -396,6 +396,8 @@ class Report:
     warnings: tuple[str, ...] = ()
     #: "I/N" where this is one shard of a run, and holds only that shard's trials.
     shard: str | None = None
+    #: The change that --versus named, where this is one arm of such a run.
+    versus: str | None = None
     #: Attempts that --resume tried again. Only their cost counts.
     set_aside: tuple[TrialReport, ...] = ()
     #: In a run of a history, why each step that is no task is none. It is None in any other run.
