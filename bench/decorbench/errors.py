@@ -21,6 +21,8 @@ _COMPLAINT = re.compile(
 _ONLY_FAILED = re.compile(r"(?i)\W*(the )?(\w+ )?failed\W*")
 #: A line that announces an error, and leaves its cause to a later line.
 _BANNER = re.compile(r":\s*$|\b(Command failed|Failed query)\b|Error: [A-Z]+\d+\s*$")
+#: A logger's own line, such as `FATAL It went wrong`, with the exception directly below it.
+_LOGGED_EXCEPTION = re.compile(r".*\b(ERROR|FATAL)\b(?!:).*\n\s*\w*(Error|Exception)\b.*: ")
 _CAUSE = re.compile(r"(?i)\s*(\[?cause\]?|caused by):\s*\S")
 _TRACEBACK = "Traceback (most recent call last):"
 _USAGE = re.compile(r"(?i)\s*usage\b")
@@ -148,6 +150,12 @@ def error_line(output: str) -> str:
     return (_complaints(before_help) or _complaints(lines) or lines or [""])[-1].strip()
 
 
+def error_in_message(message: str) -> str:
+    """The error in a message that says how a command ended, with that command's output below."""
+    ending, _, output = message.partition("\n")
+    return error_line(output or ending)
+
+
 def _telling_lines(output: str) -> list[str]:
     rest = _WARNING.sub("", output.rpartition(_TRACEBACK)[2])
     return [line for line in rest.splitlines() if not _NOT_THE_ERROR.match(line)]
@@ -157,7 +165,8 @@ def _cause_after(error: str, lines: list[str]) -> str:
     """The error itself, unless it only wraps another one that follows it."""
     later = lines[lines.index(error) + 1 :]
     causes = [line for line in later if _CAUSE.match(line)][-1:]
-    if not causes and _BANNER.search(error):
+    is_logged = _LOGGED_EXCEPTION.match("\n".join((error, *later[:1])))
+    if not causes and (is_logged or _BANNER.search(error)):
         announced = [line for line in later if _ANNOUNCED.search(line) and not _BANNER.search(line)]
         causes = announced or (later if error.rstrip().endswith(":") else [])
     return (causes or [error])[0].strip()

@@ -44,7 +44,7 @@ def test_the_same_words_to_another_program_are_no_repeat():
 
 def test_the_same_error_is_listed_once_across_trials(imperfect_run):
     log = friction_log([imperfect_run.trial, replace(imperfect_run.trial, number=2)])
-    assert log.groups[0].headline == "failed, 4 times in 2 of 2 trials"
+    assert log.groups[0].headline == "a generator call failed, 4 times in 2 of 2 trials"
     assert log.notes == ("5 turns before the first good call",)
 
 

@@ -1,6 +1,6 @@
 """The table of a history's steps, with those that lost rows first."""
 
-from decorbench.errors import error_line
+from decorbench.errors import error_in_message
 from decorbench.reporting.document import Entries, Entry, Inline, Section, Table, link, phrase
 from decorbench.reporting.page import RunPage
 from decorbench.reporting.task_summary import tally
@@ -34,8 +34,7 @@ def _result(trial: TrialReport) -> tuple[int, str]:
     if trial.lost:
         return 0, f"lost the rows of {some([lost.place for lost in trial.lost], 3)}"
     if trial.broken:
-        heading, _, output = trial.broken[0].error.partition("\n")
-        return 1, f"wrote a migration that fails: {error_line(output or heading)}"
+        return 1, f"wrote a migration that fails: {error_in_message(trial.broken[0].error)}"
     if trial.generator_calls and trial.generator_calls.failed:
         return 2, "a call failed"
     if trial.gaps:

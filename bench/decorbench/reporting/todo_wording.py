@@ -2,7 +2,7 @@
 
 import re
 
-from decorbench.errors import error_line
+from decorbench.errors import error_in_message
 from decorbench.scoring.report import TodoEntry
 from decorbench.text import clip, counted, often, some
 
@@ -74,8 +74,7 @@ def evidence(entry: TodoEntry) -> str:
         tried=counted(entry.tried, "spelling"),
     )
     if entry.feature == "broken_app":
-        heading, _, output = (entry.error or "").partition("\n")
-        return f"{_call(entry.call or '')}: {clip(error_line(output or heading), 200)}"
+        return f"{_call(entry.call or '')}: {clip(error_in_message(entry.error or ''), 200)}"
     if entry.losing_call and entry.basis == "best calls":
         return f"{_call(entry.losing_call)} loses them; the change {text}"
     return text
@@ -114,9 +113,10 @@ def _of_hidden_tests(entry: TodoEntry) -> str:
         wrote = f"one trial wrote {counted(lines, 'line')} in all, in {files}"
         return f"{tests} pass{ending} only with work by hand: {wrote}"
     work = f"{counted(lines, 'line')} by hand" if entry.is_absent else counted(lines, "edited line")
+    work += f" in {files}" + ", or some of them" * (lines > 1)
     example = "work such as " if entry.trials > 1 else ""
     no_call = ", with no generator called" if entry.made_no_call else ""
-    return f"{tests} pass{ending} only after {example}{work} in {files}{no_call}"
+    return f"{tests} pass{ending} only after {example}{work}{no_call}"
 
 
 def _ability(entry: TodoEntry) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from decorbench.errors import error_line
+from decorbench.errors import error_in_message, error_line
 from decorbench.ledger.events import (
     Answered,
     Asked,
@@ -65,7 +65,7 @@ def _friction_events(
     for event, then in zip(events, _next_moves(events), strict=True):
         if isinstance(event, FilesChanged) and by_hand(event):
             edited = f"(wrote {', '.join(by_hand(event))} by hand)"
-            made.clear()  # the same call on other files is another call
+            made.clear()  # After an edit, the same call may give another result.
         elif isinstance(event, CommandStarted):
             typed = event.text
         elif isinstance(event, CommandEnded) and event.exit_code in (2, 127):
@@ -76,7 +76,7 @@ def _friction_events(
             said = event.text.strip().rpartition("\n")[2]
             yield _friction_event("question", calls[event.calls[-1]], said, then, names)
         elif isinstance(event, StepChecked) and event.is_correction and event.error:
-            said = clip(error_line(event.error.partition("\n")[2] or event.error), 300)
+            said = clip(error_in_message(event.error), 300)
             yield FrictionEvent("broken", False, edited, said, _PARTICULAR.sub("_", said), then)
         elif isinstance(event, CallEnded):
             yield from _of_call(calls[event.call], made, then, names)
@@ -154,9 +154,9 @@ def _next_moves(events: Sequence[Event]) -> list[str | None]:
 _NOT_RUN = "the shell could not run a command"
 #: The label of each kind of event, for a generator and for another command, in the log's order.
 _LABELS: dict[tuple[FrictionKind, bool], str] = {
-    ("failed", True): "failed",
-    ("empty", True): "exited 0 and wrote nothing",
-    ("question", True): "asked a question",
+    ("failed", True): "a generator call failed",
+    ("empty", True): "a generator call exited 0 and wrote nothing",
+    ("question", True): "a generator asked a question",
     ("broken", False): "an edit broke the app",
     ("failed", False): "another command failed",
     ("question", False): "another command asked a question",
