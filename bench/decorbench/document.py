@@ -111,7 +111,7 @@ class Document:
         return value
 
     def _line_of(self, key: Key) -> int | None:
-        """Where a key is written, which tomllib does not keep: each part, after the one before."""
+        """tomllib keeps no line numbers, so each part of the key is searched for in turn."""
         found, position = None, 0
         for part, following in zip(key, (*key[1:], 0), strict=False):
             if isinstance(part, str):

@@ -32,7 +32,7 @@ _UNREADABLE = (
     errno.EACCES,
 )
 
-#: Is given a path below the root and its entry. A folder that is left out is not entered.
+#: It gets a path below the root and its entry. A folder that is left out is not entered.
 LeaveOut = Callable[[str, os.DirEntry[str]], bool]
 
 
@@ -86,7 +86,7 @@ class Listing:
         return {path for path, _ in self.entries.items() ^ earlier.entries.items()}
 
     def files_changed_since(self, earlier: "Listing") -> set[str]:
-        """The same, without the paths that only ever held a folder."""
+        """Like `changed_since`, without the paths that only ever held a folder."""
         return {p for p in self.changed_since(earlier) if self._is_file(p) or earlier._is_file(p)}
 
     def unsettled(self) -> set[str]:

@@ -78,7 +78,7 @@ class ChannelFinder:
     _unusable: list[tuple[Channel, str]] = field(default_factory=list)
 
     def find(self) -> Channels:
-        """Finds also the channels that the run takes away."""
+        """The result includes the channels that the run takes away."""
         found = self._guide(), self._skills(), self._servers(), self._docs()
         return Channels(*found, tuple(dict.fromkeys(self._unusable)))
 

@@ -86,7 +86,7 @@ def _taken_away(finder: ChannelFinder, found: Channels, reception: Reception) ->
 
 
 def _whole_folders(files: Collection[Path], top: Path) -> set[Path]:
-    """The same files, with a folder in the place of its contents wherever it holds no other."""
+    """Replace files by their folder wherever that folder holds nothing else."""
     paths = set(files)
     folders = {parent for file in files for parent in file.parents if top in parent.parents}
     for folder in sorted(folders, reverse=True):

@@ -42,7 +42,7 @@ class Received:
     def among(self, texts: Mapping[str, str], known: str) -> tuple[str, ...]:
         """The names of the texts that were received.
 
-        A text is told by what it shares neither with the others nor with `known`, if it can be.
+        Where possible, only the phrases that are in no other text and not in `known` count.
         """
         phrases = {name: _phrases(text) for name, text in texts.items()}
         counts = Counter(p for each in (*phrases.values(), _phrases(known)) for p in each)

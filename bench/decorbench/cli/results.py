@@ -23,7 +23,7 @@ from decorbench.scoring.report import Report
 
 
 def finish_run(result: RunResult) -> NoReturn:
-    """For a run that has just ended."""
+    """Like `finish`, for a run that has just ended and so may have been interrupted."""
     finish(result.overall, result.folder.path, just_ran=True)
 
 

@@ -62,7 +62,7 @@ class TaskComparison:
     has_change: bool
 
     def verdict(self, change: MeasureChange) -> str:
-        """Call a clear change better or worse. A cost is judged beside what it bought."""
+        """Call a clear change better or worse. A change of cost is weighed against the results."""
         measure = change.measure
         if change.size and not self.has_change:
             return "variation"

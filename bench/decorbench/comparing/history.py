@@ -15,7 +15,7 @@ from decorbench.scoring.measures import Measure
 from decorbench.scoring.report import Report
 from decorbench.scoring.stored import load_result
 
-#: A year has thousands of numbers, and a steady one should show few marks.
+#: This level is strict because a year has thousands of numbers, and chance should mark few.
 _CLEAR_FALL = Fraction(1, 2000)
 
 
@@ -84,7 +84,7 @@ def read_history(folder: Path) -> History:
 
 
 def _series_names(entries: Sequence[HistoryEntry]) -> list[str]:
-    """A cell is known by its setting, since its letter moves when a matrix gains another."""
+    """A series is named for its setting, since a cell's letter changes as cells are added."""
     if not any("/" in entry.name for entry in entries):
         return [""] * len(entries)
     return labels([entry.run for entry in entries])

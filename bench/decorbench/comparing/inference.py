@@ -36,7 +36,7 @@ def chance_of_as_low(sample: Sequence[int], others: Sequence[int]) -> Fraction:
         for k in range(min(index, size - 1), max(index - len(others), 0) - 1, -1):
             if (excess := value - pool[k]) <= slack:
                 ways[k + 1] += (ways[k] << width * excess) & kept
-    # As with casting out nines, this remainder is the sum of the digits.
+    # A number in base B, modulo B - 1, is the sum of its digits.
     return Fraction(ways[size] % ((1 << width) - 1), draws)
 
 

@@ -71,7 +71,7 @@ class MeasureChange:
 
     @property
     def could_be_chance(self) -> bool:
-        """Whether more trials would settle it. They do not lift a bound on the lower side."""
+        """Whether more trials would settle it. They cannot if the lower side is only a bound."""
         lower = self.b if self.fell else self.a
         return bool(self.size) and not lower.at_least and not self.is_clear
 

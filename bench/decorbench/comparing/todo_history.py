@@ -43,7 +43,7 @@ def todo_lives(entries: Sequence[HistoryEntry]) -> list[TodoLife]:
 
 
 def _can_close(run: HistoryEntry, task: str, feature: str) -> bool:
-    """A run closes nothing that it could not have seen, as when its agent generated nothing."""
+    """An entry stays open if the run could not have shown it, as when nothing was generated."""
     scores = run.summary.tasks.get(task) if run.summary else None
     if scores is None or not scores.gaps_known or any(scores.gaps.get(feature, ())):
         return False

@@ -60,7 +60,7 @@ class Copy:
 
     @contextmanager
     def keeping(self, paths: Sequence[str]) -> Iterator[None]:
-        """Keep files that no store holds while the app is rewritten, as they were at first."""
+        """Set aside the files that are too large to store, and put them back afterwards."""
         app = self.app.resolve()
         kept = {app / path: self.folder / "large" / digest(path) for path in paths}
         for file, aside in kept.items():

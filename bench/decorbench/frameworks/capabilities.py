@@ -11,7 +11,7 @@ from decorbench.scoring.report import Report, TrialReport
 
 
 def _is_chosen_not_null(fact: Fact, task: Task) -> bool:
-    """A column is nullable, and a key is NOT NULL, without anybody's asking."""
+    """Nullable columns and keys are left out, since a generator gets those right by default."""
     table = task.wanted.tables[fact.table]
     return fact.feature == "nullability" and any(
         (column.name,) == fact.columns
@@ -143,7 +143,7 @@ def score(capability: Capability, trials: Sequence[TrialReport]) -> Score:
         own = [trial for trial in trials if trial.task == task]
         shown = [_evidence(trial, facts, len(own)) for trial in own if trial.from_generators]
         if shown:
-            # Of two in the middle, the lower is taken, so that a real trial stands behind it.
+            # With an even number, the lower of the middle two is taken, so that it is a real trial.
             shown.sort(key=lambda each: (len(each.given), not each.trial.lost))
             evidence.append(shown[(len(shown) - 1) // 2])
         elif own:

@@ -137,7 +137,7 @@ class ScoredKind(TaskKind[TrialReport]):
 
     @abstractmethod
     def behaviour(self, record: TrialRecord) -> object:
-        """The part of an observation that is the same each time that one app is run."""
+        """The part of an observation that does not vary between two runs of the same app."""
 
     def probe(self, trial: TrialSpec, work: AgentWork) -> TrialRecord:
         packaging_faults = _packaging_faults(work.attribution, trial.decor)
@@ -179,7 +179,7 @@ class ScoredKind(TaskKind[TrialReport]):
 
 
 def _packaging_faults(attribution: Attribution, decor: Decor) -> tuple[str, ...]:
-    """Raises DecorError if they left no good call, since that zero is not the generator's."""
+    """Raises DecorError if these faults left no good call, since the trial then says nothing."""
     faults = {
         hint: f"`{shlex.join(call.args)}` failed through a fault in the subject's packaging. "
         f"{hint}\n{error_and_ending(call.output, 5)}"

@@ -83,5 +83,5 @@ def fits_own_copy(steps: Steps) -> bool:
 
 
 def files_of(tree: Tree) -> frozenset[object]:
-    """It is equal for two versions that differ at most in their empty folders."""
+    """A value that is equal for two versions of the app that differ only in empty folders."""
     return frozenset(item for item in tree.items() if item[1].kind != "folder")

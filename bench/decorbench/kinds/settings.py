@@ -16,7 +16,7 @@ def find_settings(
     repeat: Callable[[Sequence[GeneratorStep]], Versions],
     gives_more: Callable[[Tree, Tree], bool],
 ) -> frozenset[str]:
-    """Those of the `edited` files with which the calls come nearer to what they wrote in the trial.
+    """The `edited` files that make the repeated calls write more nearly what they first wrote.
 
     `steps_with` gives the steps that have the edits to some of the files. `gives_more` says
     whether one version of the app does more of the task than another.

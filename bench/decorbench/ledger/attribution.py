@@ -23,7 +23,7 @@ from decorbench.ledger.undeclared import Undeclared, undeclared_calls, written_b
 from decorbench.ledger.undone import undone_steps
 
 _TOO_LARGE = b"(a file too large to count) "
-#: A file that only these wrote is no part of what the scaffold or a call gave the app.
+#: A file that only these authors wrote came from neither the scaffold nor a call.
 _NO_SOURCE = {"build", "formatter"}
 
 
@@ -189,7 +189,7 @@ def _too_large_in(versions: Iterable[Changes]) -> set[str]:
 
 
 def _is_deleted_build_output(history: FileHistory, is_ignored: bool) -> bool:
-    """Whether the file went the way of `rm -r dist`, which is no correction."""
+    """Deleting a build's output, as `rm -r dist` does, is not a correction."""
     is_output = "generator" not in history.writers if is_ignored else history.writers <= _NO_SOURCE
     return history.current is None and is_output
 

@@ -14,7 +14,7 @@ from decorbench.sandbox.spec import APP, HOME
 
 _SHELL_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL")
 _TEMPORARY_FOLDERS = ("/tmp/", f"{HOME}/", "/dev/fd/")
-#: The shell's own state, and the caches. Settings are few and small, and lie near the top.
+#: The shell's own state, and the caches. Settings are few, small and near the top.
 _NO_SETTINGS = (".state", ".cache", ".npm")
 _MOST_SETTINGS, _MOST_SETTING_BYTES = 50, 2**15
 

@@ -71,7 +71,7 @@ class Plan:
     without: frozenset[Channel]
     #: The text of the subject's `guide` file, where it names one.
     guide: str | None
-    #: Those in the folders of the subject's `skills`.
+    #: The skills in the folders that the subject's `skills` key names.
     skills: tuple[Skill, ...]
     trials: int
     seed: int

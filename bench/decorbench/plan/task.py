@@ -34,7 +34,7 @@ class Discovery:
 
     @property
     def globs(self) -> list[str]:
-        """Those of `exists` or `absent`, which has one on each line."""
+        """The globs of `exists` or `absent`, which hold one on each line."""
         lines = (self.exists or self.absent or "").splitlines()
         return [line.strip() for line in lines if line.strip()]
 

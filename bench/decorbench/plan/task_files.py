@@ -23,7 +23,7 @@ Files = Mapping[str, File]
 
 
 def read_folder(folder: Path) -> dict[str, File]:
-    """Read once, so that what is proven is what judges, even if a file is edited in a run."""
+    """The files are read once, so that editing one during a run cannot change the judging."""
     files, size = {}, 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(set(folders) - _LEFT_OUT)
@@ -49,7 +49,7 @@ def write_folder(files: Files, folder: Path) -> None:
 
 
 def folder_digest(files: Files) -> str:
-    """The same whatever line ends a checkout gave the files."""
+    """A hash of the files that does not depend on their line ends."""
     return digest({name: normalised(file.content).hex() for name, file in files.items()})
 
 
@@ -62,7 +62,7 @@ def is_test_file(name: str) -> bool:
 
 
 def tests_in(files: Files, folder: Path) -> tuple[str, ...]:
-    """Read from the source: collecting them would import a feature that does not exist yet."""
+    """The source is parsed, since collecting tests would import a feature that does not exist."""
     tests: list[str] = []
     for name in (name for name in files if name.endswith(".py")):
         try:
@@ -82,7 +82,7 @@ def tests_in(files: Files, folder: Path) -> tuple[str, ...]:
 
 
 def _tests(body: list[ast.stmt], parent: str) -> Iterator[str]:
-    """Those that pytest is sure to collect. Any other that it finds must pass as well."""
+    """The tests that pytest is sure to collect. Any other that it finds must pass as well."""
     assigned = (target for node in body if isinstance(node, ast.Assign) for target in node.targets)
     if "__test__" in map(ast.unparse, assigned):
         return

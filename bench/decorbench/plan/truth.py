@@ -76,7 +76,7 @@ class Truth:
     guide: GuideRules = field(default_factory=GuideRules)
 
     def exemptions(self, example: Example | None = None) -> dict[str, str]:
-        """The steps that do not apply, with their reasons. What is not served cannot answer."""
+        """The steps that do not apply, with their reasons. `answers` depends on `boots`."""
         reasons = self.does_not_apply | (example.does_not_apply if example else {})
         return {"answers": reasons["boots"], **reasons} if "boots" in reasons else reasons
 

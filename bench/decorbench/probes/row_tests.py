@@ -31,7 +31,7 @@ from decorbench.schema.types import column_type, stated_type
 
 #: Runs statements. It returns the JSON arrays that they print, and the indexes of those that fail.
 Run = Callable[[Sequence[str]], tuple[list[list[Any]], Collection[int]]]
-#: Gives its findings once the script has run.
+#: A test is called after the script has run, and then gives its findings.
 Test = Callable[[], Iterator[RowFinding]]
 
 _COMPUTED = re.compile(r"(?i)^[^']*(\w\(|current_|localtime)")
@@ -227,7 +227,7 @@ def _disagreements(
     refused: set[int],
     has_checks: bool,
 ) -> Iterator[RowFinding]:
-    """`valid` rows fit the wanted types. The built table has `taken` some, and `refused` some."""
+    """`valid` rows fit the wanted types. `taken` and `refused` are the built table's answers."""
 
     def first(numbers: set[int]) -> str:
         return ", ".join(f"{name} = {shown(value)}" for name, value in rows[min(numbers)].items())

@@ -136,7 +136,7 @@ def _notes(task: TaskComparison) -> Iterator[str]:
 
 
 def _caveats(comparison: RunComparison) -> Iterator[str]:
-    """What could overturn the verdict."""
+    """Yield a sentence for each thing that could overturn the verdict."""
     if not (comparison.a.complete and comparison.b.complete):
         yield "A run is incomplete, so only what was judged is compared."
     if any(

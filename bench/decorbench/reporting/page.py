@@ -64,7 +64,7 @@ class RunPage:
         return any(trial is reference for reference in self.report.scripted_reference)
 
     def anchor(self, trial: TrialReport) -> str:
-        """A task goes by its place, since its name can hold anything."""
+        """The id has the task's number, since its name may hold any character."""
         task = next((n for n, t in enumerate(self.report.tasks, 1) if t.name == trial.task), 0)
         return f"reference-{task}" if self.is_reference(trial) else f"trial-{task}-{trial.number}"
 

@@ -127,7 +127,7 @@ def edits_line(trials: Trials) -> str:
 
 
 def _generator_notes(judged: Trials) -> Iterator[Note]:
-    """With one generator, the line of all calls has said this already."""
+    """This is left out for a single generator, since it would repeat the total of calls."""
     good, tried = Counter[str](), Counter[str]()
     for name, calls in (item for trial in judged for item in trial.calls_by_generator.items()):
         good[name] += calls.ok

@@ -75,7 +75,7 @@ class CellSpec:
     #: As --agent and --model gave them.
     agent_and_model: tuple[str, str | None] = ("", None)
     shard: Shard | None = None
-    #: Its tasks were already accepted, by the run that it replays or works for.
+    #: It replays a run or is a worker for one, so its tasks were accepted already.
     repeats_a_run: bool = False
     versus: str | None = None
 
@@ -126,7 +126,7 @@ class Cell:
         return Explorer(self.plan, self.decor, self._progress)
 
     def prepare(self, build_inputs: BuildInputs | None = None) -> None:
-        """All that comes before the first trial. It raises if a trial could not be trusted."""
+        """Do all that comes before the first trial. Raise if a trial could not be trusted."""
         plan = self.plan
         with self._progress.task("Proving the judges", None):
             self.setting = self.setting.stating(proofs=require_proofs(self.judges))
@@ -150,7 +150,7 @@ class Cell:
         self.setting = self.setting.stating(task_proofs=tuple(self._prove_tasks()))
 
     def begin(self) -> None:
-        """Make the folder ready for trials. Cut short at any line, it can still be resumed."""
+        """Make the folder ready for trials. A run that is killed meanwhile can be resumed."""
         folder, trials = self.folder, self.folder.trials(self.setting)
         if self.stored and judged_but_not_among(self.kept, folder):
             folder.set_report_aside()

@@ -69,7 +69,7 @@ class Results:
         trial.verify(task, number, self.setting.seed + number - 1)
 
     def _unjudged(self, trial: TrialFolder, cause: str | None) -> TrialReport:
-        """Only its result says why a trial ended whose process died."""
+        """If a trial's process died, only its stored result has the cause."""
         kept = self._kept(trial)
         return unjudged(trial, (kept and kept.cause) or cause or _CUT_SHORT)
 
@@ -87,7 +87,7 @@ class Results:
 
 
 def judged_but_not_among(present: Collection[TrialFolder], folder: RunFolder) -> list[TrialFolder]:
-    """The trials that the folder's report.json shows as judged, other than these."""
+    """The trials that the folder's report.json shows as judged, and that `present` lacks."""
     if not isinstance(report := find_result(folder.path), Report):
         return []
     judged = (

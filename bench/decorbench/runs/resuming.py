@@ -103,7 +103,7 @@ def _is_unfinished(folder: RunFolder) -> bool:
 
 
 def _is_content(path: Path) -> bool:
-    """Anything but what a run leaves if it is killed before it has written run.json."""
+    """False for the empty folders and the draft that a run makes before it writes run.json."""
     if path.is_dir():
         return path.name != "trials" and len(path.name) > 2
     return path.name != ".run.json.draft"

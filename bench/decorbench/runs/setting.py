@@ -50,7 +50,7 @@ class Shard:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a run's project was, so that a trial can be repeated from any folder."""
+    """Where a run's project was, so that a trial can be replayed from any folder."""
 
     config: str | None = None
     #: Each task's folder, by its name.

@@ -160,7 +160,7 @@ def _lacking_example(subject: Subject) -> Iterator[TruthCheck]:
 
 
 def _guide(plan: Plan, decor: Decor) -> Exercise | TruthCheck:
-    """What to try of the guide, or why there is nothing."""
+    """The exercise that runs the guide's commands, or a check that says why there is none."""
     if reason := plan.subject.truth.does_not_apply.get(GUIDE):
         return TruthCheck(GUIDE, "not_applicable", reason)
     if (guide := channels_of(plan, decor).guide) is None:

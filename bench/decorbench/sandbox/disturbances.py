@@ -42,5 +42,5 @@ class Disturbances:
 
 
 def _clocks() -> tuple[float, float]:
-    """Only the second goes on while the machine is suspended."""
+    """Only the second of these clocks runs while the machine is suspended."""
     return time.monotonic(), time.clock_gettime(time.CLOCK_BOOTTIME)

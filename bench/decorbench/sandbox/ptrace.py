@@ -74,7 +74,7 @@ def signal_at(pid: int, address: int) -> SignalInfo:
 
 
 def second_argument(pid: int) -> int:
-    """Of the system call that a seccomp filter has stopped."""
+    """The second argument of the system call that a seccomp filter has stopped."""
     return _system_call(pid)[5]
 
 

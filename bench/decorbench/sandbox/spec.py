@@ -55,7 +55,7 @@ class SandboxSpec:
     hidden: tuple[Path, ...] = ()
     #: None stands for the default limits.
     resource_limits: ResourceLimits | None = None
-    #: Only a build has. It sees the machine's Python packages too, since some are its tools. Its
+    #: Only a build has the network. It also sees the machine's Python packages, its tools. Its
     #: launcher passes `environment` to bubblewrap, so that no login is on a command line.
     has_network: bool = False
     #: False for the app of a subject that has no database. It is then never given one.

@@ -56,7 +56,7 @@ class Got:
 
     #: The call that made the table, as typed.
     call: str
-    #: Each a feature and its columns, such as "nullability Title".
+    #: Each fact is a feature and its columns, such as "nullability Title".
     facts: tuple[str, ...]
     #: The places, in the trial's `generator_commands`, of the commands that give those facts.
     commands: tuple[int, ...] = ()

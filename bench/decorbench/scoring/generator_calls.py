@@ -38,7 +38,7 @@ class KeptCalls:
         return self.by_table.get(table, range(len(self.commands)))
 
     def compare(self, wanted: Schema, built: Schema, had: Schema | None = None) -> Comparison:
-        """A column that no call was given, such as an `id`, stands for none of another name."""
+        """A column that no call named, such as `id`, is never paired with one of another name."""
         if not self.shows_all:
             return compare(wanted, built)
         own = set()

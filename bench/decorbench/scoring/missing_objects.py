@@ -61,7 +61,7 @@ def _corrections_by_table(trial: StoredTrial, score: GeneratorsOnlyScore) -> dic
 
 
 def _is_unwanted(found: Difference) -> bool:
-    """Whether the task wants none of the thing that was built, such as no NOT NULL."""
+    """Whether something was built that the task does not want at all, such as a NOT NULL."""
     if found.feature in ("nullability", "default"):
         return found.wanted_value is (found.feature == "nullability")
     return found.feature != "extra_column" and found.wanted_value in (None, ())

@@ -40,7 +40,7 @@ def shown_in_full(trials: Sequence[TrialReport]) -> set[tuple[str, int]]:
 
 
 def _rank(trial: TrialReport) -> tuple[object, ...]:
-    """An unknown share comes before any known one, since it needs a look."""
+    """A trial whose share is unknown comes first, since a reader should look at it."""
     share = FROM_GENERATORS.share(trial)
     measures = (HIDDEN_FAILURES, FAILED_CHECKS, WASTED_CALLS, MANUAL_LINES)
     faults = (-(measure.read(trial) or 0) for measure in measures)

@@ -112,7 +112,7 @@ class AppStepChecker:
         return "nearer" if after > before else "further" if after < before else "same"
 
     def _nearness(self, version: _Version) -> tuple[int, int]:
-        """Having no other columns is one fact, so each thing too many breaks a tie."""
+        """The facts that hold, and then the fewest extras, since all extra columns are one fact."""
         task, schema = self._trial.task, self._schema(version)
         comparison = compare(task.wanted, schema)
         asked = facts_asked(task.wanted, task.asks, schema.dialect)

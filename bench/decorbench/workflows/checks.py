@@ -12,7 +12,7 @@ def workflow_checks(workflow: WorkflowRecord | None) -> tuple[Check, ...]:
 
 
 def _workflow_checks(workflow: WorkflowRecord) -> Iterator[Check]:
-    """Only the rules that applied to a stage that ran, since any other check could not fail."""
+    """A rule is checked only if it applied to a stage that ran. Otherwise it could not fail."""
     unreached = f"{', '.join(workflow.unreached)} never began: {workflow.stopped_by}"
     yield _workflow_check("workflow.stages", [unreached] if workflow.unreached else [])
     if any(round_.writes != "anything" for round_ in workflow.rounds):

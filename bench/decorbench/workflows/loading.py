@@ -42,7 +42,7 @@ def require_can_follow(agent: str, workflow: Workflow) -> None:
 
 
 def list_workflows(decor_folders: Sequence[Path]) -> dict[str, Path]:
-    """By name, from each decors/ folder. An author's replaces a shipped one."""
+    """The workflows in these decors/ folders, by name. An author's replaces a shipped one."""
     return {p.stem: p for folder in decor_folders for p in sorted(folder.glob("workflows/*.toml"))}
 
 
@@ -90,7 +90,7 @@ def _rules(file: WorkflowFile, document: Document) -> str:
 
 
 def _fault(stage: Stage, earlier: Sequence[Stage]) -> tuple[str, str] | None:
-    """The key that cannot work, and why."""
+    """The stage's first key that cannot work, with the reason."""
     if not _NAME.fullmatch(stage.name):
         return "name", "use at most 40 small letters, digits, - and _, with a letter first."
     if stage.name in (other.name for other in earlier):

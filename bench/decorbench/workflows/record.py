@@ -168,7 +168,7 @@ def _round(began: StageBegan, during: Sequence[Event]) -> Round:
 
 
 def _refusals(events: Sequence[Event]) -> Iterator[str]:
-    """Only the program learns that a mount refused it, so this finds those that were printed."""
+    """The bench cannot see a mount refuse a write, so this finds the errors that were printed."""
     for event in events:
         if isinstance(event, CommandEnded | ModelTurn):
             text = event.output if isinstance(event, CommandEnded) else event.told

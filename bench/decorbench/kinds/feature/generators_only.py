@@ -17,7 +17,7 @@ from decorbench.trials.work import AgentWork
 def generators_only(
     work: AgentWork, proof: TaskProof, final: Tested
 ) -> tuple[Observation, GeneratorsOnlyDetail]:
-    """How each test that fails at the start ends there. Nothing runs if that is the final app."""
+    """The outcome of each test that fails at the start. If this is the final app, none reruns."""
 
     def gives_more(*trees: Tree) -> bool:
         has, had = (hidden_tests(work.rebuilder, tree, proof.tests).passing for tree in trees)

@@ -18,9 +18,9 @@ _KINDS = ("generator", "ran", "exists", "absent")
 
 @dataclass(frozen=True)
 class Feature:
-    """All that a run stores of a feature task. Runs get shared, so the hidden files are not."""
+    """What a run stores of a feature task. The hidden files are left out, since runs get shared."""
 
-    #: Those that pytest is sure to collect. With `hidden_test`, only running it names them.
+    #: The tests that pytest is sure to collect. It is empty if the task has `hidden_test`.
     tests: tuple[str, ...]
     hidden_digest: str
     start_digest: str

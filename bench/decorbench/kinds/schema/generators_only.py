@@ -53,7 +53,7 @@ def generators_only(
     control: Control,
     final: Built | None = None,
 ) -> Found:
-    """What the generators alone give. Nothing is built if that is the `final` app."""
+    """Build the app of the generators alone, unless it is the same as the `final` app."""
 
     def gives_more(*trees: Tree) -> bool:
         has, had = (s.tables if (s := rebuilder.build(tree).schema) else {} for tree in trees)
@@ -221,7 +221,7 @@ def _without(
 def _first_to_fail(
     trees: Sequence[Tree], sound: int, whole: Built, build: Callable[[Tree], Built]
 ) -> int:
-    """The first version with the last one's error. A half-built app may have another error."""
+    """The first version that has the last one's error. Earlier ones may fail for other reasons."""
     # Where one call broke the app, the next one often does too.
     if sound and _alike(build(trees[sound + 1]), whole):
         return sound + 1

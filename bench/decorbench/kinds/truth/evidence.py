@@ -77,7 +77,7 @@ class Serving:
     error: str | None = None
     #: One for each request, until one of them gets no answer.
     answers: tuple[Answer, ...] = ()
-    #: Those that appeared while it was served.
+    #: The SQLite files that appeared while the app was served.
     strays: tuple[MisplacedTables, ...] = ()
 
 

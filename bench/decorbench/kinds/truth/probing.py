@@ -102,7 +102,7 @@ for root in roots:
 
 
 def find_strays(app: App) -> tuple[MisplacedTables, ...]:
-    """Everywhere that the app can write, but among its dependencies."""
+    """Look for SQLite files wherever the app can write, except among its dependencies."""
     script = app.sandbox.provide("strays.py", _SEARCH)
     named = app.database.address.name
     output = app.database.read_output(

@@ -60,7 +60,7 @@ def gives_away(defined: dict[str, set[str]], wanted: dict[str, list[str]]) -> bo
 
 
 def is_archive(head: bytes) -> bool:
-    """It goes by the first bytes, since a package cache gives its archives no suffix."""
+    """The first bytes decide, since a package cache gives its archives no suffix."""
     return (
         head.startswith((b"PK\3\4", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")) or head[257:262] == b"ustar"
     )

@@ -36,7 +36,7 @@ def distribution(record: str) -> str:
 
 
 def npm_owner(folder: str, own: Collection[str]) -> Owner:
-    """It goes by the manifest, since a package can be installed under an alias."""
+    """The manifest's name decides, since a package can be installed under an alias."""
     with suppress(OSError):
         if name := package_name(Path(folder, "package.json").read_bytes()):
             return "subject" if name in own else "third party"

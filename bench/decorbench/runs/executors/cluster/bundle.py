@@ -70,7 +70,7 @@ def pack(bundles: Sequence[RunBundle]) -> bytes:
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}.") from None
     folders = [path for path in found if path.is_dir()]
-    # As text, these keep their meaning: a worker may have a checkout where the client has one.
+    # These are sent as text, so they are not moved. A worker may have a checkout at the same path.
     private = [str(p) for c in bundles for p in (*c.plan.checkouts, *c.plan.secrets)]
     packed = io.BytesIO()
     _PathPickler(packed).dump((folders, files, bundles, private))

@@ -33,7 +33,7 @@ class SchedulerClient:
             return dict(self._client.sync(ask, callback_timeout=self.timeout))
 
     def call(self, worker: str, function: str, *args: str | bytes) -> Future[Any]:
-        """Looked up by name on the worker, since the scheduler unpickles what passes through it."""
+        """The worker looks the function up by name, so the scheduler never has to import it."""
         with self._answering():
             there = {"workers": [worker], "pure": False}
             found = self._client.submit(pkgutil.resolve_name, f"{_WORKER}:{function}", **there)
@@ -42,7 +42,7 @@ class SchedulerClient:
             return future
 
     def result(self, future: Future[Any]) -> Any:
-        """Of a call that is done: None if it was lost on the way, or else the error it raised."""
+        """A finished call's value, or the error that it raised, or None if it was lost."""
         try:
             return future.result(timeout=self.timeout)
         except (CancelledError, TimeoutError):

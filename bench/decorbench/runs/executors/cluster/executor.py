@@ -36,7 +36,7 @@ _UPDATE_SECONDS = 0.5
 class _Worker:
     address: str
     capacity: int
-    #: The call that opened its host, which lives for as long as this is held.
+    #: The call that opened its host process. That process lives as long as this is held.
     lease: Future[Any]
     is_ready: bool = False
     trials: dict[TrialId, Future[Any]] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class ClusterExecutor:
         self._progress = progress
         self._most, self._most_each = most, most_each
         self._workers: dict[str, _Worker] = {}
-        #: Why each gets no more trials, by its address.
+        #: For each refused worker's address, why it gets no more trials.
         self._refused: dict[str, str] = {}
         self._waiting = deque[TrialId]()
         self._outcomes = deque[TrialOutcome]()
@@ -174,7 +174,7 @@ class ClusterExecutor:
         )
 
     def _refuse(self, worker: _Worker, why: str) -> None:
-        """It gets no more trials. Those that it has are paid for, and may end."""
+        """Give a worker no more trials. Those under way are paid for, so they may finish."""
         if worker.capacity:
             self._progress.say(f"Worker {worker.address} is refused: {why}")
         self._refused.setdefault(worker.address, why)

@@ -38,7 +38,7 @@ class ClusterExecutorFactory:
 
     @staticmethod
     def choose_agent(name: str, model: str | None, plan: Plan, progress: Progress) -> Agent:
-        """An agent that only states the instrument: each worker makes the one that works."""
+        """The client's agent is only described in the report. Each worker makes its own."""
         if plan.decor.checkout == "readable":
             raise InputError(
                 f'the decor "{plan.decor_name}" shows the checkout, which no worker is sent. '

@@ -25,14 +25,14 @@ T = TypeVar("T")
 class HostReady:
     #: Why this worker may run no trial.
     refusal: str | None = None
-    #: Each cell's, as this worker built it.
+    #: Each cell's decor, as this worker built it.
     decors: tuple[DecorStatement, ...] = ()
 
 
 @dataclass(frozen=True)
 class TrialRequest:
     trial_id: TrialId
-    #: By the whole run so far, on every worker.
+    #: What the whole run has spent so far, on all workers.
     spent: Cost
 
 
@@ -43,7 +43,7 @@ class TrialFiles:
     executable: frozenset[str] = frozenset()
     #: The contents that its evidence names by hash.
     objects: tuple[bytes, ...] = ()
-    #: What this worker's later trials would meet too.
+    #: A fault that this worker's later trials would meet too.
     fault: str | None = None
 
 
@@ -59,7 +59,7 @@ def read(text: bytes, kind: type[T]) -> T:
 
 
 def pack_evidence(folder: TrialFolder, fault: str | None) -> TrialFiles:
-    """From a folder whose store holds this trial's contents alone."""
+    """The folder's store must hold nothing but this trial's contents, since all is sent."""
     if not folder.is_sealed:
         return TrialFiles(fault=fault)
     found = (path for path in folder.path.rglob("*") if path.is_file() and not path.is_symlink())
