@@ -1,16 +1,20 @@
 """The to-do list rests on calls that ran."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from decorbench.exploring.findings import Exploration, ExploredGenerator, TaskCalls, TriedCalls
+from decorbench.judging.judges import Check
 from decorbench.kinds.schema.loading import SchemaTask
+from decorbench.reporting.todo_wording import says
 from decorbench.schema.prompt import Prompt
 from decorbench.schema.shape import Column, Schema, Table
 from decorbench.scoring.causes import Causes
 from decorbench.scoring.detail import Got, LostValues, MissingObject
-from decorbench.scoring.report import GeneratorCalls, TrialReport
+from decorbench.scoring.report import GeneratorCalls, Manual, TrialReport
+from decorbench.scoring.todo import todo_entries
 
 TITLE = Column("title", "text", nullable=False)
 TASK = SchemaTask(
@@ -78,6 +82,39 @@ def test_the_first_evidence_that_fits_gives_the_cause(other, reference, explorat
 def test_the_price_of_a_call_is_what_the_best_calls_give_and_it_does_not():
     other = trial_that_got("table_name", "extra_column", "nullability title")
     assert Causes(TASK, "sqlite", [PLAIN, other], None, None).of(NOT_NULL).price == ("column_name",)
+
+
+def with_checks(trial, **verdicts):
+    checks = (
+        Check(id.replace("_", "."), verdict, details=(id,)) for id, verdict in verdicts.items()
+    )
+    return replace(trial, checks=tuple(checks), manual=Manual(0, 0, 0, 0), shortfalls=())
+
+
+FAILS, UNDOES = (with_checks(PLAIN, change_rollback=verdict) for verdict in ("fail", "pass"))
+
+
+@pytest.mark.parametrize(
+    ("trial", "reference", "entries"),
+    [
+        (FAILS, FAILS, [("rollback", "generator", None)]),
+        (FAILS, UNDOES, [("rollback", "usage", "make book title:text")]),
+        (FAILS, replace(UNDOES, manual=Manual(1, 1, 0, 0)), [("rollback", "unknown", None)]),
+        (with_checks(PLAIN, schema_drift="fail"), None, [("drift", "unknown", None)]),
+        (with_checks(PLAIN, schema_drift="fail", schema_keys="fail"), None, []),
+        (UNDOES, FAILS, []),
+    ],
+)
+def test_a_rollback_or_drift_that_fails_on_the_right_schema_is_an_entry(trial, reference, entries):
+    report = SimpleNamespace(
+        agent=SimpleNamespace(agent="builtin"),
+        engine="sqlite",
+        trials=[trial],
+        scripted_reference=[reference] if reference else [],
+    )
+    found = todo_entries(report, [TASK], None)
+    assert [(entry.feature, entry.cause, entry.call) for entry in found] == entries
+    assert all(entry.feature in says(entry) for entry in found)
 
 
 def test_tables_written_by_hand_come_first_and_are_said_plainly(bench):

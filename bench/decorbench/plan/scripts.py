@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -38,24 +38,17 @@ class SubjectScripts:
     folders: tuple[Path, ...]
     database: Engine
 
-    def reference(
-        self,
-        task: Task,
-        tables: Mapping[str, str] | None = None,
-        columns: Mapping[str, Mapping[str, str]] | None = None,
-    ) -> Script | None:
-        """`tables` and `columns` give the new name for each old one."""
+    def reference(self, task: Task, **values: object) -> Script | None:
+        """`values` are given to the template."""
         before = task.start.schema or Schema(task.wanted.dialect, {})
         own = self._own("reference", task)
         if own or not (task.wanted.tables or before.tables):
             return own
-        renames = {"tables": tables or {}, "columns": columns or {}}
-        return self._rendered(task, before, task.wanted, renames=renames, is_setup=False)
+        return self._rendered(task, before, task.wanted, **values)
 
     def setup(self, task: Task, before: Schema) -> Script | None:
-        nothing, renames = Schema(before.dialect, {}), dict[str, object](tables={}, columns={})
         own = self._own("setup", task)
-        return own or self._rendered(task, nothing, before, renames=renames, is_setup=True)
+        return own or self._rendered(task, Schema(before.dialect, {}), before, is_setup=True)
 
     def reference_files(self) -> list[Path]:
         return [file for folder in self.folders for file in sorted(folder.glob("reference/*.sh"))]
@@ -77,7 +70,10 @@ class SubjectScripts:
         """A template that renders nothing, such as the outline of `bench init`, gives no script."""
         if not (file := self._find(TEMPLATE)):
             return None
-        values |= {
+        usual = {
+            "renames": {"tables": {}, "columns": {}},
+            "is_setup": False,
+            "names_keys": False,
             "before": json.loads(to_json(before)),
             "after": json.loads(to_json(after)),
             "database": self.database,
@@ -87,7 +83,7 @@ class SubjectScripts:
             template = self._environment(after.dialect).get_template(
                 f"{file.parent.name}/{TEMPLATE}"
             )
-            text = template.render(values)
+            text = template.render(usual | values)
         except Exception as error:  # A template can raise whatever its expressions raise.
             frames = traceback.extract_tb(error.__traceback__)
             places = [f"{f.filename}:{f.lineno}" for f in frames if f.filename.endswith(".j2")]

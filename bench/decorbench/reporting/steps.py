@@ -23,7 +23,10 @@ def steps_section(page: RunPage) -> Section:
 def _row(page: RunPage, trial: TrialReport) -> tuple[Inline, ...]:
     share = trial.from_generators
     facts = f"{share.facts} of {share.of_facts}" if share else ""
-    return link(trial.task, f"#{page.anchor(trial)}"), facts, clip(_result(trial)[1], 240)
+    result = clip(_result(trial)[1], 240)
+    if trial.had_no_rows:
+        result += " (on empty tables, so no loss of rows could show)"
+    return link(trial.task, f"#{page.anchor(trial)}"), facts, result
 
 
 def _result(trial: TrialReport) -> tuple[int, str]:

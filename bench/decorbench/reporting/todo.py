@@ -18,7 +18,7 @@ from decorbench.reporting.document import (
 )
 from decorbench.reporting.page import RunPage
 from decorbench.reporting.todo_wording import evidence, title
-from decorbench.scoring.report import TodoEntry, TrialReport
+from decorbench.scoring.report import COMMAND_CHECKS, TodoEntry, TrialReport
 from decorbench.text import often
 
 
@@ -54,6 +54,8 @@ def _body(todo: TodoEntry, page: RunPage) -> Iterator[Block]:
 
 def _shows(trial: TrialReport, todo: TodoEntry) -> bool:
     own = {"broken_app": trial.broken, "lost_rows": trial.lost}.get(todo.feature)
+    if todo.feature in COMMAND_CHECKS:
+        return bool(trial.failed(COMMAND_CHECKS[todo.feature]))
     places = {each.place for each in todo.objects}
     gaps = (found for found in trial.shortfalls if found.feature == todo.feature)
     return bool(own) or any(found.place in places or not places for found in gaps)

@@ -39,6 +39,10 @@ _PRICES = {
     "extra_column": "adds a column",
     "nullability": "gets a NOT NULL wrong",
 }
+_FAILED_COMMANDS = {
+    "rollback": "the rollback does not bring the starting schema back",
+    "drift": "the subject's `drift` fails on the final app",
+}
 _EVIDENCE = {
     "best calls": "can be generated, with {call}",
     "changed a name": "{given} became {became}, with {call}",
@@ -75,6 +79,8 @@ def evidence(entry: TodoEntry) -> str:
     )
     if entry.feature == "broken_app":
         return f"{_call(entry.call or '')}: {clip(error_in_message(entry.error or ''), 200)}"
+    if entry.feature in _FAILED_COMMANDS and entry.basis == "no reference":
+        return "a reference with no work by hand would tell why"
     if entry.losing_call and entry.basis == "best calls":
         return f"{_call(entry.losing_call)} loses them; the change {text}"
     return text
@@ -85,6 +91,8 @@ def _what_happened(entry: TodoEntry) -> str:
         return f"writes an app that does not build: {counted(entry.count, 'call')}"
     if entry.feature == "lost_rows":
         return f"loses the rows of {', '.join(found.place for found in entry.objects[:3])}"
+    if entry.feature in _FAILED_COMMANDS:
+        return _FAILED_COMMANDS[entry.feature]
     if entry.feature == "hidden_test":
         return _of_hidden_tests(entry)
     unit = _ABILITIES[entry.feature][1]

@@ -88,6 +88,18 @@ class Causes:
             return Decision("no call found", tried=self._exploration.tried)
         return Decision("cut short")
 
+    def of_check(self, id: str) -> Decision:
+        """Only the final app is checked, so only a reference with no work by hand can tell."""
+        reference = self._reference
+        manual = reference.manual if reference else None
+        if reference is None or manual is None or manual.corrections or manual.lines:
+            return Decision("no reference")
+        if not _ran_without_error(reference):
+            return Decision("reference failed")
+        if not any(check.id == id and check.verdict == "pass" for check in reference.checks):
+            return Decision("reference lacks it")
+        return Decision("best calls", Calls(tuple(enumerate(reference.generator_commands))))
+
     def calls_that_give_all(self) -> list[Calls]:
         """The best calls, if those of one trial give every fact of the task."""
         best = {fact.table: self._best(fact.table) for fact in self._asked}

@@ -58,6 +58,9 @@ CAUSE_OF: dict[Basis, Cause] = {
     **dict.fromkeys(get_args(Fault), "generator"),
     **dict.fromkeys(get_args(Undecided), "unknown"),
 }
+#: The checks that run a command of the subject's, each by the feature of its to-do entry.
+CommandFeature = Literal["rollback", "drift"]
+COMMAND_CHECKS: dict[CommandFeature, str] = {"rollback": "change.rollback", "drift": "schema.drift"}
 #: "scaffold" stands for all that comes with the installed app.
 ChannelOrigin = Literal["framework", "bench", "scaffold", "left out", "none"]
 
@@ -254,6 +257,8 @@ class TrialReport:
     got: dict[str, Got] = field(default_factory=dict)
     #: The calls that were left out of the generators' app, because it does not build with them.
     broken: tuple[BrokenCall, ...] = ()
+    #: In a change task, the tables had no rows, so no loss of rows could be seen.
+    had_no_rows: bool = False
     #: In a change task, what the generators' own migrations lose.
     lost: tuple[LostValues, ...] = ()
     #: In a change task, the start of each file that the generators wrote, by its path.
@@ -285,6 +290,9 @@ class TrialReport:
         verdicts = {check.verdict for check in self.checks}
         return self.finished or ("pass" in verdicts and "fail" not in verdicts)
 
+    def failed(self, id: str) -> Check | None:
+        return next((c for c in self.checks if (c.id, c.verdict) == (id, "fail")), None)
+
 
 @dataclass(frozen=True)
 class TodoObject:
@@ -300,7 +308,7 @@ class TodoEntry:
     """What the generators alone did not give in a task, what came of it, and why."""
 
     task: str
-    feature: Literal[GapFeature, "broken_app", "lost_rows"]
+    feature: Literal[GapFeature, "broken_app", "lost_rows", CommandFeature]
     cause: Cause
     #: Its objects, each once over all trials. For a broken app, the calls that break it.
     count: int

@@ -8,7 +8,15 @@ from decorbench.exploring.findings import Exploration
 from decorbench.plan.task import Task
 from decorbench.scoring.causes import Calls, Causes, Decision
 from decorbench.scoring.detail import MissingObject
-from decorbench.scoring.report import CAUSE_OF, Happened, Report, TodoEntry, TodoObject, TrialReport
+from decorbench.scoring.report import (
+    CAUSE_OF,
+    COMMAND_CHECKS,
+    Happened,
+    Report,
+    TodoEntry,
+    TodoObject,
+    TrialReport,
+)
 
 #: An entry names so many of its objects. Its count is always whole.
 _MOST_OBJECTS = 20
@@ -26,7 +34,12 @@ def todo_entries(
     for task in tasks:
         trials = [t for t in report.trials if t.task == task.name and t.gaps is not None]
         causes = Causes(task, report.engine, trials, references.get(task.name), exploration)
-        found = (*_broken_app(trials), *_lost_rows(trials, causes), *_gaps(trials, causes))
+        found = (
+            *_broken_app(trials),
+            *_lost_rows(trials, causes),
+            *_gaps(trials, causes),
+            *_failed_commands(trials, causes),
+        )
         entries += (replace(entry, of_trials=len(trials)) for entry in found)
     return sorted(entries, key=_urgency)
 
@@ -71,6 +84,27 @@ def _lost_rows(trials: Sequence[TrialReport], causes: Causes) -> Iterator[TodoEn
             objects=tuple(TodoObject(place) for place in list(lost)[:_MOST_OBJECTS]),
             trials=len(affected),
         )
+
+
+def _failed_commands(trials: Sequence[TrialReport], causes: Causes) -> Iterator[TodoEntry]:
+    """Where the schema is wrong, these commands may fail for that reason, which has its entry."""
+    for feature, id in COMMAND_CHECKS.items():
+        failures = (trial.failed(id) for trial in trials if _has_the_schema(trial))
+        if checks := list(filter(None, failures)):
+            decision = causes.of_check(id)
+            yield TodoEntry(
+                *(trials[0].task, feature, CAUSE_OF[decision.basis], 1),
+                call=_script([decision.calls]) if decision.calls else None,
+                error="\n".join(checks[0].details),
+                happened="missing",
+                basis=decision.basis,
+                trials=len(checks),
+            )
+
+
+def _has_the_schema(trial: TrialReport) -> bool:
+    failed = {check.id for check in trial.checks if check.verdict == "fail"}
+    return not any(id.startswith("schema.") for id in failed - {*COMMAND_CHECKS.values()})
 
 
 def _gaps(trials: Sequence[TrialReport], causes: Causes) -> Iterator[TodoEntry]:

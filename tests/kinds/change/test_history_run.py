@@ -25,6 +25,7 @@ STEPS = {
     "2_port": "ALTER TABLE boat ADD port text",
     "3_rows": "UPDATE boat SET port = 'Volos'",
     "4_title": "ALTER TABLE boat RENAME name TO title",
+    "5_crew": "ALTER TABLE boat ADD crew text; UPDATE boat SET crew = json(title)",
 }
 
 
@@ -42,8 +43,10 @@ def test_every_step_is_a_task_of_one_run_with_lost_rows_first(tide):
     assert ran.exit_code == 0, ran.stderr
     report = json.loads((tide.root / "run/report.json").read_text())
     finished = {trial["task"]: trial["finished"] for trial in report["trials"]}
-    assert finished == {"2_port": True, "4_title": False}
+    assert finished == {"2_port": True, "4_title": False, "5_crew": True}
+    assert [trial["task"] for trial in report["trials"] if trial["had_no_rows"]] == ["5_crew"]
+    assert " ".join(ran.stdout.split()).count("empty tables") == 1
     assert report["steps_left_out"].keys() == {"1_start", "3_rows"}
     assert ran.stdout.index("lost the rows of boat.title") < ran.stdout.index("2_port")
     assert "<pre>ALTER TABLE boat DROP name" in (tide.root / "run/report.html").read_text()
-    assert "2 of 2 trials are kept" in tide(*command, "--resume").stderr
+    assert "3 of 3 trials are kept" in tide(*command, "--resume").stderr

@@ -146,3 +146,9 @@ def test_the_rows_respect_keys_checks_enums_and_what_the_change_will_need(load):
 def test_a_change_that_cannot_be_judged_is_refused(load, change, message):
     with pytest.raises(InputError, match=message):
         load(change, dialect="postgres")
+
+
+@pytest.mark.parametrize("name", ["", "CONSTRAINT by_tender"])
+def test_a_reference_is_told_whether_the_change_names_its_keys(load, name):
+    task = load(f"ALTER TABLE boat ADD tender int {name} REFERENCES boat")
+    assert task.change.names_keys == bool(name)

@@ -44,7 +44,9 @@ class ChangeKind(SchemaKind):
     def hashed(self, task: Task) -> object:
         change = ChangeTask.of(task).change
         before = hashed_schema(change.before, task.asks)
-        return super().hashed(task), vars(change) | {"before": before}
+        # Only a reference is told `names_keys`, and a reference's script has its own hash.
+        asked = {key: value for key, value in vars(change).items() if key != "names_keys"}
+        return super().hashed(task), asked | {"before": before}
 
     def for_subject(self, found: FoundTask, scripts: SubjectScripts) -> FoundTask:
         task = ChangeTask.of(found.task)
@@ -59,12 +61,8 @@ class ChangeKind(SchemaKind):
         return replace(found, task=structs.replace(task, change=change))
 
     def reference(self, task: Task, scripts: SubjectScripts) -> Script | None:
-        tables = ChangeTask.of(task).change.tables.items()
-        return scripts.reference(
-            task,
-            {t.old_name: name for name, t in tables if t.old_name and t.old_name != name},
-            {name: {old: new for new, old in t.renamed.items()} for name, t in tables if t.renamed},
-        )
+        change = ChangeTask.of(task).change
+        return scripts.reference(task, renames=change.renames, names_keys=change.names_keys)
 
     def notes(self, plan: Plan, task: Task, decor: Decor) -> Iterable[str]:
         starting_app(plan, task, decor)

@@ -23,8 +23,7 @@ class ChangeTask(Task, frozen=True, kw_only=True, tag="change"):
 
     @property
     def renames(self) -> bool:
-        tables = self.change.tables.items()
-        return any(table.renamed or table.old_name not in (None, name) for name, table in tables)
+        return any(self.change.renames.values())
 
     def facts(self, engine: Dialect) -> list[Fact]:
         return changing_facts(self.wanted, self.change.before, self.asks, engine)

@@ -40,6 +40,21 @@ class Change:
     tables: dict[str, TableChange]
     #: The commands that bring a fresh app to `before`.
     setup: tuple[str, ...] = ()
+    #: The change's SQL gives a foreign key a name, so a reference should name its keys too.
+    names_keys: bool = False
+
+    @property
+    def renames(self) -> dict[str, dict[str, object]]:
+        """The new name for each old one. Columns are listed under their table's new name."""
+        tables = self.tables.items()
+        return {
+            "tables": {t.old_name: name for name, t in tables if t.old_name and t.old_name != name},
+            "columns": {
+                name: {old: new for new, old in t.renamed.items()}
+                for name, t in tables
+                if t.renamed
+            },
+        }
 
     @property
     def dropped_tables(self) -> list[str]:

@@ -29,6 +29,7 @@ from decorbench.schema.types import read_type
 
 #: A statement that shapes a table can also compute its values.
 _COMPUTES = re.compile(r"(?i)\b(USING|GENERATED|SELECT)\b|\bAS\s*\(")
+_NAMED_KEY = re.compile(r"(?i)\bCONSTRAINT\s+\S+\s+(FOREIGN\s+KEY|REFERENCES)\b")
 _UPDATE = re.compile(r"(?is)\bUPDATE\s([^;]*?)\sSET\s([^;]*?)(?=\sWHERE\s|;|$)")
 
 
@@ -67,7 +68,8 @@ def try_change(
     gone = {name: own for name, own in rows_before.items() if name not in wanted.tables}
     added = {name: own for name, own in rows.items() if name not in before.tables}
     old_names = {name: name for name in before.tables} | old_table_names(gone, added, scratch.sql)
-    tried = TriedChange(wanted, Change(before, rows_before, {}), {}, {})
+    names_keys = bool(_NAMED_KEY.search(scratch.sql))
+    tried = TriedChange(wanted, Change(before, rows_before, {}, names_keys=names_keys), {}, {})
     for name in wanted.tables:
         _learn(tried, name, old_names.get(name), rows[name], scratch, odd_rows)
     if difference := next(row_differences(wanted, tried.change, wanted, again), None):
