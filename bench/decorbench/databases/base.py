@@ -10,7 +10,7 @@ import shutil
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -308,10 +308,8 @@ class DatabaseFiles:
     database: Database
     folder: Path
 
-    @contextmanager
-    def open(self, spec: SandboxSpec) -> Iterator[Sandbox]:
-        with self.database.open(spec, Mount(self.folder, DATA, writable=True)) as sandbox:
-            yield sandbox
+    def open(self, spec: SandboxSpec) -> AbstractContextManager[Sandbox]:
+        return self.database.open(spec, Mount(self.folder, DATA, writable=True))
 
     def stop(self, sandbox: Sandbox) -> None:
         self.database.stop(sandbox)
