@@ -74,7 +74,8 @@ def refusal(bench, *args):
     [
         ("for t in a b; do source gen table $t; done", False),
         ("""bash -c '. "$(command -v gen)" table a'""", False),
-        ("gen table a; echo . gen; source /dev/null gen", True),
+        ('g=$(command -v gen)\nsource "${g}" table a', False),
+        ('g=gen; $g table a; echo . gen; n=/dev/null; source "$n" gen', True),
     ],
 )
 def test_a_generator_that_is_sourced_does_not_pass_for_work_by_hand(mason, script, is_judged):
@@ -83,6 +84,14 @@ def test_a_generator_that_is_sourced_does_not_pass_for_work_by_hand(mason, scrip
     mason.edit('program = "mason"', 'program = "gen"')
     [trial] = mason.run(script=script).report.trials
     assert (trial.status == "judged", "`source`" not in (trial.cause or "")) == (is_judged,) * 2
+
+
+def test_the_doctor_names_a_generator_that_the_help_lists_only_inside_an_app(mason):
+    (mason.root / "Makefile").write_text("bin/gen: gen\n\tinstall -D $< $@\n")
+    listed = "Commands:\\n  table  Create a table\\n  new  Write a page\\n  serve  Serve\\n"
+    (mason.root / "gen").write_text(f'#!/bin/bash\nprintf "{listed}"\n')
+    mason.edit('program = "mason"', 'program = "gen"')
+    assert "the help also lists `gen new`. Declare" in mason("doctor").stdout
 
 
 def test_a_compiled_generator_is_counted_and_judged_on_mysql(mason):

@@ -196,7 +196,7 @@ class LedgerObserver:
 
     def _note_sourcing(self, shell: Process, script: str | None) -> None:
         content = shell.head(script, _MAX_SCRIPT_BYTES) if script else b""
-        text = "\n".join((*shell.argv, os.fsdecode(content)))
+        text = "\n".join((*map("=".join, shell.environ.items()), *shell.argv, os.fsdecode(content)))
         self._missing_generators.sourced.update(self._recogniser.sourced_generators(shell, text))
 
     def _log_named_sources(self, process: Process, args: list[str]) -> None:

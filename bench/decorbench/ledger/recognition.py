@@ -31,12 +31,9 @@ _HELP = re.compile(r"-h|--help")
 _PREVIEW = re.compile(r"--(dry([-_]?[rR]un)?|dr|pretend|preview|no-?op|what-?if)(=(true|1))?")
 
 SHELL = re.compile(r"(ba|da|z)?sh")
-#: What comes before a file's name in `source bin/gen`, or in `. "$(command -v gen)"`.
-_SOURCE = (
-    r"""(?m)(?:^|[;&|({']|\b(?:do|then|else))[ \t]*(?:source|\.) +"""
-    r"""["'$(`]*(?:which +|command -v +|\S*/)?"""
-)
-
+_SOURCE = r"""(?m)(?:^|[;&|({']|\b(?:do|then|else))[ \t]*(?:source|\.) +"""
+#: What comes before a file's name in `bin/gen`, or in `"$(command -v gen)"`.
+_BEFORE_NAME = r"""["'$(`]*(?:which +|command -v +|\S*/)?"""
 LAUNCHERS = ("python", "python3", "-m", "node", "npx", "bash", "sh", "ruby", "perl", "php")
 
 
@@ -151,7 +148,10 @@ class Recogniser:
     def sourced_generators(self, process: Process, text: str) -> Iterator[str]:
         """The generators' shell scripts that this text loads into a shell, with no process."""
         for name in (watched.program for watched in self._any_use):
-            sourcing = rf"{_SOURCE}{re.escape(posixpath.basename(name))}(?![\w./-])"
+            file = _BEFORE_NAME + re.escape(posixpath.basename(name))
+            variables = re.findall(rf"""(?m)(\w+)(?:=| in ){file}["')`]* *(?:$|[;&])""", text)
+            spellings = "|".join((file, *(rf'"?\$\{{?{variable}' for variable in variables)))
+            sourcing = rf"{_SOURCE}(?:{spellings})(?![\w./-])"
             program = re.search(sourcing, text) and self._find(process, name)
             if program and (name.endswith(".sh") or SHELL.fullmatch(_language(program.head))):
                 yield name

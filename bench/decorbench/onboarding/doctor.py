@@ -20,6 +20,7 @@ from decorbench.onboarding.cache import new_log
 from decorbench.onboarding.channels import examine_channels
 from decorbench.onboarding.finding import Finding
 from decorbench.onboarding.init import CONFIG, left_to_fill_in
+from decorbench.onboarding.proposals import undeclared_commands
 from decorbench.output_log import logging_to
 from decorbench.plan.plan import Plan, RunOptions
 from decorbench.plan.project import Project
@@ -27,6 +28,7 @@ from decorbench.probes.catalog import is_ignored
 from decorbench.progress import Progress
 from decorbench.reporting.words import task_proof_line
 from decorbench.runs.planning import LoadedProject
+from decorbench.text import some
 from decorbench.trials.control import untouched_app
 from decorbench.trials.generator_help import HelpAnswer, ask_each_for_help
 
@@ -103,6 +105,9 @@ class Doctor:
             found = [self._try("generator", partial(_require_help, each)) for each in answers]
             if all(found):
                 generator_check.observer.require_generators_found()
+                if more := undeclared_commands(generator_check, plan.subject):
+                    text = f"in the app, the help also lists {some(more, 5)}"
+                    self._report(Finding("note", "generator", f"{text}. Declare any that generate"))
 
     def _channels(self, plan: Plan, decor: Decor) -> None:
         for finding in examine_channels(plan, decor, channels_of(plan, decor)):

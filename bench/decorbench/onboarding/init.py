@@ -246,6 +246,8 @@ def _describe_proposal(proposal: Proposal) -> Iterator[str]:
         yield f"  Its help could not be read: {proposal.fault}"
     for each in proposal.generators:
         yield f"  generator  {' '.join((each.program, *each.args))}"
+    if proposal.generators:
+        yield "  A program may have more commands inside an app. `bench doctor` will list those."
     if not proposal.has_database:
         yield "  database   none is mentioned, so tasks/first outlines a feature task: rewrite it"
 

@@ -4,23 +4,25 @@ These are guesses from words. `bench init` writes them for the author to check, 
 tries each one.
 """
 
-import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from decorbench.decor.audit.protected import files_under
 from decorbench.decor.build import build_decor
 from decorbench.decor.copies import fresh_copy
 from decorbench.ecosystems.base import Framework
 from decorbench.errors import BenchError
+from decorbench.ledger.ledger import GeneratorCheck
+from decorbench.ledger.recognition import declared_commands
 from decorbench.linux import require_linux
 from decorbench.paths import scratch
 from decorbench.plan.plan import RunOptions
-from decorbench.plan.subject import Generator
+from decorbench.plan.subject import Generator, Subject
 from decorbench.progress import Silent
 from decorbench.runs.planning import LoadedProject
 from decorbench.sandbox.sandbox import open_sandbox
@@ -90,16 +92,28 @@ def open_help(framework: Framework, program: str, origin: Path | str) -> Iterato
         yield cache(ask)
 
 
+def undeclared_commands(check: GeneratorCheck, subject: Subject) -> list[str]:
+    """Some programs list their generators only inside an app, which `bench init` does not have."""
+    declared = (word for command in declared_commands(subject) for word in command.args)
+    known, found = {alias for word in declared for alias in word.split("|")}, []
+    for generator in {each.program: each for each in subject.generators if each.args}.values():
+        text = check.sandbox.run(check.help_command(generator, ()), seconds=check.seconds).output
+        for words, description in commands_in(text, generator.program).items():
+            if _seems_to_generate(words, description) and known.isdisjoint(words[-1].split("|")):
+                found.append(f"`{generator.program} {' '.join(words)}`")
+    return found
+
+
+def _seems_to_generate(words: Sequence[str], description: str) -> bool:
+    return bool(_VERB.search(" ".join(words)) or _DESCRIBES_GENERATOR.match(description))
+
+
 def _beginnings_of_files(root: Path) -> Iterator[str]:
-    """`Listing` needs Linux, and `bench init` also runs on Windows."""
-    files: list[Path] = []
-    for folder, folders, names in os.walk(root):
-        folders[:] = (name for name in folders if name[0] != "." and name != "node_modules")
-        files += (Path(folder, name).relative_to(root) for name in names if name[0] != ".")
-    for file in sorted(files, key=lambda file: len(str(file)))[:200]:
-        if (root / file).is_file():
-            with suppress(OSError), (root / file).open(encoding="latin-1") as opened:
-                yield str(file) + opened.read(20_000)
+    files = (file.relative_to(root) for file in files_under(root))
+    shown = (file for file in files if not any(part.startswith(".") for part in file.parts))
+    for file in sorted(shown, key=lambda file: len(str(file)))[:200]:
+        with suppress(OSError), (root / file).open(encoding="latin-1") as opened:
+            yield str(file) + opened.read(20_000)
 
 
 def from_help(program: str, ask: Help) -> Iterator[Generator]:
@@ -108,7 +122,7 @@ def from_help(program: str, ask: Help) -> Iterator[Generator]:
     for words, description in commands_in(top, program).items():
         # Some helps list a command's own commands below it.
         is_new = words[1:] or words[0] not in nested
-        if is_new and (_VERB.search(" ".join(words)) or _DESCRIBES_GENERATOR.match(description)):
+        if is_new and _seems_to_generate(words, description):
             typed = tuple(word.partition("|")[0] for word in words)
             own = ask(typed)
             below = commands_in(own, " ".join((program, *typed))) if own != top else {}
