@@ -44,6 +44,12 @@ def test_the_report_sets_the_trials_that_read_a_skill_beside_the_others():
     ]
 
 
+def test_an_arm_of_an_experiment_does_not_say_that_it_is_none():
+    trials = [trial(18, skills=SkillsUse(("a",), ("a",)))]
+    arm = replace(run(trials), versus="without=skills")
+    assert [label for label, _ in channel_notes(arm, trials)] == ["Skills"]
+
+
 def test_the_report_has_the_guides_cost_its_opened_sections_the_tools_and_the_docs():
     guide = GuideUse(("AGENTS.md",), ("AGENTS.md",), 16_200)
     used = trial(guide=guide, mcp=McpUse(("make",), {"make": 3}), docs=DocsUse(120, ("a.md",)))

@@ -1,5 +1,6 @@
 """What a report quotes, what it leaves to the page, and where it leads."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from decorbench import log
+from decorbench.comparing.comparison import compare_runs
+from decorbench.comparing.gate import Baseline, GateConfig, apply_gate
+from decorbench.comparing.summary import summarise
 from decorbench.errors import announces_error, error_line
 from decorbench.frameworks.capabilities import Framework, FrameworkTable
 from decorbench.frameworks.document import table_document
@@ -18,6 +22,7 @@ from decorbench.kinds.truth.verdicts import judge
 from decorbench.ledger.events import ModelTurn
 from decorbench.ledger.summaries import Call
 from decorbench.paths import SHIPPED
+from decorbench.plan.project import Thresholds
 from decorbench.reporting import terminal
 from decorbench.reporting.formats import FORMATS, document_of
 from decorbench.reporting.location import Location
@@ -60,6 +65,36 @@ def test_the_terminal_fits_its_screen_shows_every_skip_and_has_the_rest_behind_v
         assert all(word in screen(report) for word in ("proven", "gap 8", "reason 8"))
 
 
+def test_many_skips_and_warnings_fit_the_screen_and_each_skip_is_still_named():
+    skipped = tuple(Check(f"skip{n}", "skip", f"cannot tell {n} " * 9) for n in range(15))
+    caveats = tuple(f"Caveat {n}. " * 12 for n in range(15))
+    text = screen(run_with(checks=skipped, caveats=caveats))
+    assert len(text.splitlines()) <= 28
+    assert all(word in text for word in ("Manual work", "Caveat 0", *(c.id for c in skipped)))
+
+
+def test_friction_names_the_call_that_failed():
+    failed = FrictionEvent("failed", True, "make it", "no such type", call=1)
+    assert lines_with("Friction", run_with(friction=Friction((failed,)))) == [
+        "Friction  a generator call failed, 1 time (`make it`: no such type)"
+    ]
+
+
+def test_lost_rows_are_marked_in_a_comparison_its_verdict_and_the_gate():
+    lost = (LostValues("book", "title", None, "make rename"),)
+    was = run_with(from_generators=FromGenerators(1, 4))
+    now = run_with(from_generators=FromGenerators(2, 4), lost=lost)
+    now = replace(now, fingerprint=replace(now.fingerprint, subject="new"))
+    comparison = compare_runs(summarise(was), summarise(now), ("a", "b"))
+    text = FORMATS["terminal"].render(comparison)
+    assert re.search(r"1 of 4 +2 of 4 \(loses rows\)", text)
+    assert "went from 1 to 2 (loses rows)" in text
+    config = GateConfig(Baseline("old", summarise(was)), Thresholds(min_from_generators=0.5))
+    findings = apply_gate(now, config).findings
+    details = [found.detail for found in findings if found.measure_id == "from_generators"]
+    assert ["(loses rows)" in detail for detail in details] == [True, True]
+
+
 def test_checks_that_fail_for_one_cause_share_a_line_which_quotes_the_error():
     verdict = fail("the app does not build", "`migrate` exited 1:\nv1.2\nError: no type\nbye")
     checks = [
@@ -92,6 +127,8 @@ def test_a_check_is_followed_only_by_its_own_details():
         ("Error: Command failed: migrate\n", "TypeError: x is no function", "\nTry again"),
         ("Error: P3018\nA step failed.\nDatabase error:\n", "ERROR: no such column", ""),
         ("QueryError: the query did not run\n  ", "cause: error: relation a exists", ""),
+        ("FATAL It went wrong. See https://a.b/c\n", "Error: ENOENT: no file", "\n    at x"),
+        ("", "FATAL the port is taken", "\nStopping\nError: see the manual"),
         ("Tool 1.0\n", "Error: no such type", "\nError: see the manual"),
     ],
 )

@@ -173,7 +173,7 @@ def _check_limit(sample: Sample, limit: float, limits_finished: bool) -> tuple[G
         most, mean, doubt = inf, f"at least {mean}", f"; {why}"
     sign = 1 if sample.measure.worse == "higher" else -1
     broken = [round(sign * (end - limit), 9) > 0 for end in (least, most)]
-    detail = f"{mean}, and the limit is {limit:g}"
+    detail = f"{mean}{sample.mark}, and the limit is {limit:g}"
     if all(broken):
         return "fail", detail + (doubt if is_share else "")
     return "undecided" if any(broken) else "pass", detail + doubt

@@ -82,7 +82,7 @@ class _TaskTests:
     def _test(self, measure: Measure) -> GateFinding:
         was, now = self.was[measure], self.now[measure]
         change = MeasureChange(was, now, self.levels.measure if self.levels else None)
-        total = f" of {now.total_text}" if now.totals else ""
+        total = f" of {now.total_text}{now.mark}" if now.totals else ""
         detail = f"{_means(change)}{total}, where {measure.worse} is worse{_chance(change)}"
         if measure is FINISHED and not self._can_test(MANUAL_LINES):
             finished = f"{sum(was.values)} and {sum(now.values)} trials finished"
@@ -202,7 +202,7 @@ def _finding(measure: Measure, verdict: GateVerdict, detail: str) -> GateFinding
 
 
 def _means(change: MeasureChange) -> str:
-    return f"{change.a.mean_text} -> {change.b.mean_text}"
+    return f"{change.a.mean_text}{change.a.mark} -> {change.b.mean_text}"
 
 
 def _chance(change: MeasureChange) -> str:

@@ -50,14 +50,17 @@ class Scores:
     per_thousand: dict[str, Values] = field(default_factory=dict)
     #: The lines of the finished trials whose manual work is a lower bound. `measures` has the rest.
     manual_at_least: Values = ()
+    #: In some trial, what the generators wrote loses rows.
+    loses_rows: bool = False
 
     def __getitem__(self, measure: Measure) -> Sample:
         """The sample is empty if the measure was not taken."""
         exact = self.measures.get(measure.id, ())
         at_least = self.manual_at_least if measure is MANUAL_LINES else ()
         unknown = 0 if measure.only_finished else self.trials - len(exact)
-        totals = self.of_facts if measure is FROM_GENERATORS else ()
-        return Sample(measure, exact, at_least, unknown, totals)
+        if measure is FROM_GENERATORS:
+            return Sample(measure, exact, (), unknown, self.of_facts, loses_rows=self.loses_rows)
+        return Sample(measure, exact, at_least, unknown)
 
     def has(self, measure: Measure) -> bool:
         """A baseline lacks what was not yet measured when its trials ran."""
@@ -183,11 +186,12 @@ def _scores(measures: Sequence[Measure], trials: Sequence[TrialReport]) -> Score
         facts={name: _column(facts, name) for name in sorted(set().union(*facts))},
         per_thousand={name: _column(shares, name) for name in sorted(set().union(*shares))},
         manual_at_least=samples[MANUAL_LINES].at_least,
+        loses_rows=samples[FROM_GENERATORS].loses_rows,
     )
 
 
 def _per_thousand(trial: TrialReport) -> dict[str, int]:
-    """A column that was never generated has no gap, so this ignores how far the agent got."""
+    """Each feature's share among the columns that were generated, however few those are."""
     held = {feature: given.facts for feature, given in trial.facts_by_feature.items()}
     if trial.gaps is None or not any(held.values()):
         return {}

@@ -15,7 +15,7 @@ from decorbench.kinds.registry import kind_named_in, kind_of
 from decorbench.kinds.schema.loading import SchemaFile
 from decorbench.paths import SHIPPED
 from decorbench.plan.plan import RunOptions
-from decorbench.plan.project import FoundSubject, Project
+from decorbench.plan.project import Config, FoundSubject, Project
 from decorbench.plan.scripts import SubjectScripts
 from decorbench.plan.task import FoundTask
 from decorbench.runs.folder import RunFolder
@@ -27,7 +27,9 @@ from decorbench.scoring.stored import load_report, load_result
 
 
 def shipped_subjects() -> list[str]:
-    return sorted(file.parent.name for file in SHIPPED.glob("decors/subjects/*/subject.toml"))
+    """Those that have a database, since the table is of schemas."""
+    shipped = Project(SHIPPED, Config(), None)
+    return sorted(name for name in shipped.subjects() if shipped.subject(name).subject.materialise)
 
 
 def table_tasks(

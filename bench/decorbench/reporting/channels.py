@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
+from operator import not_
 from statistics import fmean
 
 from decorbench.channels.use import ChannelUse, rough_tokens
 from decorbench.scoring.measures import FROM_GENERATORS, Trials
 from decorbench.scoring.report import Report, TrialReport
+from decorbench.scoring.sample import Sample
 from decorbench.text import counted, often, percent, some
 
 #: A trial, with what it used.
@@ -18,7 +21,8 @@ _MOST_SENTENCES = 3
 def channel_notes(report: Report, trials: Trials) -> Iterator[tuple[str, str]]:
     yield from (notes := list(use_notes(report, trials)))
     chosen = dict.fromkeys(label for label, _ in notes if label in ("Skills", "MCP", "Docs"))
-    if commands := [f"`bench run --versus without={label.lower()}`" for label in chosen]:
+    commands = [f"`bench run --versus without={label.lower()}`" for label in chosen]
+    if commands and not report.versus:
         how = f"For one, give this run's flags to {' or '.join(commands)}"
         yield "Experiment", f"this is no experiment, since the agent chose what to use. {how}"
 
@@ -58,7 +62,7 @@ def _each(
     verb: str,
     names: Callable[[ChannelUse], tuple[Iterable[str], Iterable[str]]],
 ) -> Iterator[str]:
-    """`names` gives those that a trial was offered, and those that it used."""
+    """`names` returns the skills or tools that a trial was offered, and those that it used."""
     offered = dict.fromkeys(name for _, use in used for name in names(use)[0])
     counts = Counter(name for _, use in used for name in names(use)[1] if name in offered)
     ranked = [name for name, _ in counts.most_common()]
@@ -80,20 +84,20 @@ def _docs(used: Used) -> Iterator[str]:
 
 
 def _among(used: Used, did: Sequence[bool]) -> str:
-    """In how many trials, and what those and the others got from the generators."""
-    shares: dict[bool, list[float]] = {True: [], False: []}
-    for (trial, _), has_used in zip(used, did, strict=True):
-        if (share := FROM_GENERATORS.share(trial)) is not None:
-            shares[has_used].append(share)
+    """Say how many trials used something, and compare their share with that of the others."""
+    those, others = (
+        Sample.of(FROM_GENERATORS, compress((trial for trial, _ in used), chosen))
+        for chosen in (did, map(not_, did))
+    )
     sentence = f"in {sum(did)} of {counted(len(did), 'trial')}"
-    if all(shares.values()):
-        those, others = (percent(fmean(values), 1) for values in shares.values())
-        sentence += f"; those got {those} from the generators, and the others {others}"
+    if those.shares and others.shares:
+        own, other = (percent(fmean(s.shares), 1) + s.mark for s in (those, others))
+        sentence += f"; those got {own} from the generators, and the others {other}"
     return sentence
 
 
 def _not_offered(report: Report, used: Used) -> Iterator[str]:
-    """It goes without saying that an agent with no model is told of no guide."""
+    """An agent with no model is never offered the guide, so that is not mentioned."""
     channels: dict[str, dict[str, None]] = {}
     for _, use in used:
         for channel, reasons in use.not_offered.items():

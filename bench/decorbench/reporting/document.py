@@ -93,12 +93,16 @@ class Entry:
     is_minor: bool = False
     #: The id by which a link on the page opens it.
     anchor: str = ""
+    #: If it is cut from its list, the line that says so still has this name.
+    name: str = ""
 
 
 def warning(label: str, text: str) -> Entry:
     """The text's first line is a sentence, and any further lines are quoted under it."""
     sentence, _, rest = text.partition("\n")
-    return Entry(label, with_commands(sentence), [Quote(rest)] if rest else (), tone="warning")
+    return Entry(
+        label, with_commands(sentence), [Quote(rest)] if rest else (), tone="warning", name=label
+    )
 
 
 @dataclass(frozen=True)
@@ -111,12 +115,16 @@ class Entries:
     layout: Literal["columns", "indented", "lines"] = "columns"
     #: The most that a terminal shows. Without a limit, no format leaves an entry out.
     limit: int | None = None
+    #: The fewest that a terminal shows, however short of room it is.
+    least: int = 1
 
     def cut(self, most: int, where: str) -> list[Entry]:
         """The first entries, and a last one that says how many more there are, and where."""
         if self.limit is None or not self.items[most + 1 :]:
             return list(self.items)
-        rest = phrase(f"and {len(self.items) - most} more, in {{}}", Code(where))
+        names = ", ".join(dict.fromkeys(entry.name for entry in self.items[most:] if entry.name))
+        more = with_aside(phrase(f"and {len(self.items) - most} more"), names)
+        rest = phrase("{}, in {}", more, Code(where))
         return [*self.items[:most], Entry("", rest, tone="faint")]
 
 
@@ -158,7 +166,7 @@ class Section:
 
     @property
     def as_text(self) -> list[Block]:
-        """The same for a format that cannot draw."""
+        """Like `shown`, with each drawing replaced by its text, for a format that cannot draw."""
         groups = (b.instead if isinstance(b, Drawing) else [b] for b in self.blocks)
         return Section("", [block for group in groups for block in group]).shown
 

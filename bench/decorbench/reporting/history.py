@@ -25,7 +25,7 @@ from decorbench.reporting.document import (
 )
 from decorbench.reporting.location import Location
 from decorbench.reporting.numbers import mean_of
-from decorbench.scoring.measures import FROM_GENERATORS, REGRESSIONS, Measure
+from decorbench.scoring.measures import REGRESSIONS, Measure
 from decorbench.scoring.sample import Sample, figure
 from decorbench.text import counted
 
@@ -145,7 +145,9 @@ def _page_of(run: str, location: Location) -> str:
 
 
 def _said(move: MeasureChange) -> str:
-    was, now = (f"{s.mean:.0%}" if s.measure.is_share else s.mean_text for s in (move.a, move.b))
+    was, now = (
+        f"{s.mean:.0%}" if s.measure.is_share else s.mean_text + s.mark for s in (move.a, move.b)
+    )
     return f"{move.measure.label} {was} → {now}"
 
 
@@ -192,8 +194,6 @@ def _chart(
             if sample.unknown and not measure.is_share:
                 trials = len(values) + sample.unknown
                 text += f", unknown in {sample.unknown} of {trials} trials"
-            loses_rows = any((t.task, t.feature) == (task, "lost_rows") for t in entry.run.todo)
-            text += ", loses rows" * (loses_rows and measure is FROM_GENERATORS)
         last_totals = sample.totals if sample.values else None
         said = _said(move) if (move := entry.moves.get((task, measure))) else ""
         said = "; ".join(filter(None, (said, _against_gate(entry, task, measure))))

@@ -76,7 +76,8 @@ def mean_of(sample: Sample, with_range: str = "") -> str:
         return ""
     if sample.measure.is_share:
         return f"{sum(sample.values)} of {len(sample.values)}"
-    return sample.mean_text + with_range + (f" of {sample.total_text}" if sample.totals else "")
+    total = f" of {sample.total_text}" if sample.totals else ""
+    return sample.mean_text + with_range + total + sample.mark
 
 
 def doubts(scores: Scores) -> Iterator[tuple[str, str]]:
@@ -127,7 +128,6 @@ def _beside(measure: Measure, judged: Trials) -> str:
 
 
 def lost_rows(trials: Trials) -> str:
-    """This follows a share from the generators wherever one is shown."""
     return "loses rows" if any(trial.lost for trial in trials) else ""
 
 
@@ -197,7 +197,7 @@ def _manual(lines: Sample, judged: Trials) -> str:
     return f"{text}, in the {len(lines.values)} that finished" if lines.unfinished else text
 
 
-#: The headlines that say more than their own sample.
+#: How to word the headline numbers that need more than their own sample.
 _SENTENCES: dict[Measure, Callable[[Sample, Trials], str]] = {
     FROM_GENERATORS: _facts,
     REGRESSIONS: _regressions,

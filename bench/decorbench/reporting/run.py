@@ -13,6 +13,7 @@ from decorbench.reporting.document import (
     Entry,
     Quote,
     Section,
+    joined,
     phrase,
     toned,
     with_aside,
@@ -39,7 +40,7 @@ from decorbench.scoring.friction import FrictionGroup, friction_log
 from decorbench.scoring.measures import MANUAL_LINES, RIGHT_TABLES, Trials
 from decorbench.scoring.report import Gate, Report, TaskStatement
 from decorbench.scoring.worst_first import worst_first
-from decorbench.text import clip, some
+from decorbench.text import clip, first_line, some
 
 _REFERENCE_OUTCOMES = {
     "finished": "finished",
@@ -108,7 +109,7 @@ def _sections(report: Report, run_page: RunPage) -> Iterator[Section]:
         ]
         for verdict in ("fail", "skip")
     )
-    checks = [Entries(failed, limit=5), Entries(skipped), Entries(list(_logs(report)))]
+    checks = [Entries(failed, limit=5), Entries(skipped, limit=30), Entries(list(_logs(report)))]
     yield Section("Failed and skipped checks", checks, "Checks")
 
 
@@ -117,12 +118,13 @@ def _numbers(report: Report, task: TaskStatement) -> Iterator[Block]:
     references = [trial for trial in report.scripted_reference if trial.task == task.name]
     numbers, scripted = headline_numbers(measures, trials), headline_numbers(measures, references)
     lines = [_number_entry(number, trials) for number in numbers]
-    notes = [
-        Entry(k, with_commands(text), is_minor=k == "Edits")
-        for k, text in trial_notes(report, trials)
+    notes = warnings(report, task, trials) + [
+        Entry(label, with_commands(text), is_minor=label == "Edits", name=label)
+        for label, text in trial_notes(report, trials)
     ]
-    notes += warnings(report, task, trials)
-    blocks: list[Block] = [Entries([*lines, *notes], layout="indented", limit=30)]
+    # The numbers of several tasks fill the screen by themselves, so cutting notes would not help.
+    least = 30 if report.tasks[1:] else len(lines) + 1
+    blocks: list[Block] = [Entries([*lines, *notes], layout="indented", limit=30, least=least)]
     if references:
         state = _REFERENCE_OUTCOMES.get(outcome(references[0]), "did not finish")
         lines = [
@@ -155,7 +157,9 @@ def _stumble(group: FrictionGroup, run_page: RunPage) -> Entry:
         then = phrase("Next: {}", Code(event.then) if event.then else "nothing")
         text = phrase("{}: {}", run_page.link(trial), Code(event.typed))
         cases.append(Entry("", text, [Quote(clip(output, 800)), then] if output else [then]))
-    example = Code(clip(group.first.said or group.first.typed, 200))
+    first = group.first
+    typed, said = first_line(first.typed, 60), clip(first.said, 200)
+    example = joined(": ", (Code(typed, is_command=True) if typed else "", said and Code(said)))
     return Entry("", with_aside(group.headline, example), body=[Entries(cases)])
 
 

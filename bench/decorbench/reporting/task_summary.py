@@ -84,9 +84,10 @@ def findings(trials: Trials, verdict: str, task: str = "") -> Iterator[Entry]:
         example += "; ..." if details[1:] and not error else ""
         text = with_aside(", ".join(ids) + ending, example and Code(example))
         body = [Quote(clip("\n".join(details), 20_000))] if details else []
-        yield Entry(
-            label, phrase("{}: {}", Code(task), text) if task else text, body=body, tone=tone
-        )
+        text = phrase("{}: {}", Code(task), text) if task else text
+        # Every skip is named, however short of room a terminal is.
+        name = ", ".join(ids) if verdict == "skip" else ""
+        yield Entry(label, text, body=body, tone=tone, name=name)
 
 
 def example_of(checks: Sequence[Check]) -> str:
@@ -98,7 +99,7 @@ def example_of(checks: Sequence[Check]) -> str:
 
 
 def _ending(checks: Sequence[Check], trials: Trials) -> str:
-    """A reason may hold a count, so one that not all of them share is given as one trial's."""
+    """If the trials give different reasons, quote one and say which trial it is from."""
     text, reason = often(len(checks), len(trials)), checks[0].reason
     if all(check.reason == reason for check in checks):
         return f"{text}: {reason}"
@@ -109,7 +110,7 @@ def _ending(checks: Sequence[Check], trials: Trials) -> str:
 def warnings(report: Report, task: TaskStatement, trials: Trials) -> list[Entry]:
     """What a reader should know before trusting the numbers."""
     lines = {
-        "Warning": report.warnings,
+        "Warning": report.warnings if task.name == report.trials[0].task else (),
         "Not judgeable": [trial.cause for trial in trials if trial.cause],
         "Sources": list(source_lines(trials)),
         "Note": [caveat for trial in trials for caveat in trial.caveats],

@@ -69,16 +69,27 @@ class _Fitted:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         screen = options.update_width(max(options.max_width, _COLUMNS))
-        blocks = list(self.blocks)
-        lists = [(n, block) for n, block in enumerate(blocks) if isinstance(block, Entries)]
-        # In each round, every list gives up one more entry. The last list is the first to do so.
-        for fewer, (n, block) in product(range(0 if is_verbose() else 6), reversed(lists)):
-            if fewer and len(console.render_lines(_group(blocks), screen, pad=False)) <= _LINES:
-                break
-            major = replace(block, items=[entry for entry in block.items if not entry.is_minor])
-            most = max(1, (block.limit or 0) - fewer)
-            blocks[n] = replace(block, items=major.cut(most, self.page))
+
+        def height(block: Block) -> int:
+            return len(console.render_lines(view_block(block), screen, pad=False))
+
+        if is_verbose():
+            yield _group(self.blocks)
+            return
+        blocks = [self._cut(block, 0) for block in self.blocks]
+        heights = list(map(height, blocks))
+        # In each round, every list's limit falls by one. The last list's is the first to fall.
+        for fewer, n in product(range(1, _LINES + 2), reversed(range(len(blocks)))):
+            if sum(heights) > _LINES and (cut := self._cut(self.blocks[n], fewer)) != blocks[n]:
+                blocks[n], heights[n] = cut, height(cut)
         yield _group(blocks)
+
+    def _cut(self, block: Block, fewer: int) -> Block:
+        if not isinstance(block, Entries):
+            return block
+        major = replace(block, items=[entry for entry in block.items if not entry.is_minor])
+        most = max(block.least, (block.limit or 0) - fewer)
+        return replace(block, items=major.cut(most, self.page))
 
 
 def _group(blocks: Sequence[Block]) -> Group:

@@ -65,7 +65,7 @@ def _clear(comparison: RunComparison, verdict: str) -> Iterator[str]:
 
 def _move(comparison: RunComparison, task: TaskComparison, difference: MeasureChange) -> str:
     was, now = (
-        f"{sum(s.values)} of {len(s.values)}" if s.measure.is_share else s.mean_text
+        f"{sum(s.values)} of {len(s.values)}" if s.measure.is_share else s.mean_text + s.mark
         for s in (difference.a, difference.b)
     )
     where = f" in {task.name}" if comparison.tasks[1:] else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from decorbench.scoring.measures import Measure
+from decorbench.scoring.measures import FROM_GENERATORS, Measure
 from decorbench.scoring.report import TrialReport
 
 #: One number for each trial that shows it, sorted so that equal results give equal files.
@@ -26,6 +26,8 @@ class Sample:
     unfinished: Values = ()
     #: Each known value as a share of its own trial's total.
     shares: tuple[float, ...] = ()
+    #: These are facts from the generators, and in some trial what they wrote loses rows.
+    loses_rows: bool = False
 
     @classmethod
     def of(cls, measure: Measure, trials: Iterable[TrialReport]) -> "Sample":
@@ -48,6 +50,7 @@ class Sample:
             totals=tuple(sorted({n for n in map(measure.total, judged) if n is not None})),
             unfinished=tuple(sorted(unfinished)),
             shares=tuple(share for share in map(measure.share, judged) if share is not None),
+            loses_rows=measure is FROM_GENERATORS and any(trial.lost for trial in judged),
         )
 
     @property
@@ -75,6 +78,11 @@ class Sample:
     @property
     def mean_text(self) -> str:
         return "at least " * self.is_lower_bound + figure(self.mean)
+
+    @property
+    def mark(self) -> str:
+        """This follows a share from the generators wherever one is shown."""
+        return " (loses rows)" if self.loses_rows else ""
 
     @property
     def total_text(self) -> str:
