@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
 from stat import S_ISLNK, S_ISREG
+from typing import TypeVar
 from weakref import finalize
 
 from decorbench.errors import DecorError
@@ -16,7 +17,7 @@ from decorbench.faults import undisturbed
 from decorbench.listing import Listing, Status
 from decorbench.output_log import OUTPUT_LOG, include_log, log_heading, logging_to
 from decorbench.paths import LockedError, cache_root, locked, remove, scratch
-from decorbench.records import digest, file_digest, flush
+from decorbench.records import digest, file_digest, flush, load, save
 
 #: How many entries of one family stay, so that going back to an earlier edit is still warm.
 KEPT = 5
@@ -26,6 +27,7 @@ _SEAL = "seal"
 _CHECKED = "checked"
 
 Files = dict[str, Status]
+T = TypeVar("T")
 
 
 class Entry:
@@ -36,7 +38,7 @@ class Entry:
     """
 
     def __init__(self, kind: str, family: object, key: object, *, name: str = "") -> None:
-        """`name`, as FAMILY-HASH, is for a folder that people look for."""
+        """Give a `name` of the form FAMILY-HASH if people will look for the folder."""
         self.folder = cache_root() / kind / (name or f"{digest(family)[:8]}-{digest(key)[:24]}")
         held = ExitStack()
         try:
@@ -68,6 +70,11 @@ class Entry:
         if log_as:
             include_log(self.folder / OUTPUT_LOG)
         return self.folder
+
+    def record(self, shape: type[T], find: Callable[[], T], log_as: str | None = None) -> T:
+        """What `find` returns, which is kept in this entry as JSON. It is called only once."""
+        folder = self.fill(lambda draft: save(draft / "found.json", find()), log_as)
+        return load(folder / "found.json", shape)
 
     def age(self) -> float:
         return time.time() - (self.folder / _SEAL).stat().st_mtime

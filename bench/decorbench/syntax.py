@@ -38,6 +38,11 @@ def can_parse(path: str) -> bool:
     return PurePosixPath(path).suffix in _GRAMMARS
 
 
+def children(node: Node | None) -> list[Node]:
+    """A node's named children, without comments."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
 def syntax_tree(path: str, source: bytes) -> Node:
     from tree_sitter import Language, Parser
 

@@ -16,6 +16,11 @@ def escape_controls(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def printable(line: str) -> str:
+    """Like `escape_controls`, for text that must also stay on one line, such as a file's name."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
 def strip_ansi(output: str) -> str:
     """Remove colours, cursor movements and other escape sequences from a program's output."""
     return _ANSI.sub("", output)

@@ -1,7 +1,8 @@
 import pytest
 
 from decorbench.ledger.files import FileEntry, Store
-from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
+from decorbench.plan.subject import USUAL_TEST_FILES
+from decorbench.probes.suite import Case, Suite
 from decorbench.workflows.guard import WeakenedTestFinder, justification
 
 PYTHON = """\

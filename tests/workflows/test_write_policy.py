@@ -5,7 +5,7 @@ import pytest
 from decorbench.ledger.files import Store
 from decorbench.ledger.restoring import undo
 from decorbench.ledger.snapshots import Snapshotter
-from decorbench.probes.suite import USUAL_TEST_FILES
+from decorbench.plan.subject import USUAL_TEST_FILES
 from decorbench.sandbox.sandbox import open_sandbox
 from decorbench.sandbox.spec import APP, Mount, SandboxSpec
 from decorbench.workflows.write_policy import WritePolicy

@@ -23,6 +23,7 @@ from decorbench.paths import ENGINE, SHIPPED, scratch
 from decorbench.plan.plan import Plan
 from decorbench.records import digest, file_digest
 from decorbench.sandbox.programs import PYTHON
+from decorbench.sandbox.sandbox import ACCOUNTS
 from decorbench.sandbox.spec import HOME, ROOT, Mount, SandboxSpec, same_place
 from decorbench.sandbox.toolchain import find_program, programs_on_path
 
@@ -38,11 +39,6 @@ CREDENTIAL_FILES = (
 _EXAMPLE_FILES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 _MACHINE = ("/etc", "/opt", "/nix", "/snap", "/sys", "/home/linuxbrew")
 _MACHINE_SECRETS = ("shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private")
-#: The sandbox's user has a name, as in a trial. Some programs refuse to run without one.
-_ACCOUNTS = {
-    "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
-    "/etc/group": "agent:x:1000:\n",
-}
 _ENV = {
     # With a fixed date in it, an archive's hash changes only when its content does.
     "SOURCE_DATE_EPOCH": "315532800",
@@ -128,7 +124,7 @@ class BuildSetting:
         ]
 
     def without_login(self, request: str) -> str:
-        """pip and npm would write it into the app. They find it in the home folder instead."""
+        """pip and npm would write a URL's login into the app, so it goes in the home folder."""
         return LOGIN.sub("", request) if self.ecosystem.file.builtin and _url(request) else request
 
     @contextmanager
@@ -161,7 +157,7 @@ class BuildSetting:
             yield Builder(folder, self.credentials, machine, SandboxSpec())
 
     def _read_only(self, paths: Iterable[Path]) -> list[Mount]:
-        """No folder that holds the user's home or /tmp is shown, whatever names it."""
+        """A folder that contains the user's home or /tmp is never mounted, even if it is named."""
         private = Path.home().resolve(), Path("/tmp")
         found = {
             Path(os.path.normpath(p)) for p in filter(os.path.exists, paths) if p.is_absolute()
@@ -178,7 +174,7 @@ class BuildSetting:
 
     def _write_settings(self, private: Path) -> Iterator[Mount]:
         """A file that is not in the home folder is mounted over its original."""
-        files = {**self.user.files, **_ACCOUNTS}
+        files = {**self.user.files, **{f"/etc/{name}": text for name, text in ACCOUNTS.items()}}
         for url in map(urlsplit, filter(None, map(_url, self.requests))):
             name, password = unquote(url.username or ""), unquote(url.password or "")
             basic = b64encode(f"{name}:{password}".encode()).decode()

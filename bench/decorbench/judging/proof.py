@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 
 from decorbench import records
 from decorbench.cache import Entry
@@ -67,11 +66,11 @@ def require_proof(judge: Judge) -> Proof:
     samples = {path.name: read_text(path) for path in judge.samples.glob("[!.]*.toml")}
     digest = records.digest(judge.name, judge.source, samples, engine_digest(), sys.version)
 
-    def store(folder: Path) -> None:
+    def prove() -> Proof:
         with timed(f"proving the judge {judge.name}"):
-            records.save(folder / "proof.json", _prove(judge, digest))
+            return _prove(judge, digest)
 
-    return records.load(Entry("proofs", judge.name, digest).fill(store) / "proof.json", Proof)
+    return Entry("proofs", judge.name, digest).record(Proof, prove)
 
 
 def _prove(judge: Judge, digest: str) -> Proof:

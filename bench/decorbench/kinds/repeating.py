@@ -157,8 +157,7 @@ class _Repetition:
         changes = {}
         for path, after in step.changes.items():
             here, found = self._player.renamed.get(path, path), step.before.get(path)
-            is_plain = after is None or after.kind not in ("file", "executable")
-            if found and after and not is_plain and tree.get(here) != found:
+            if found and after and after.is_file and tree.get(here) != found:
                 after = _merged(tree.get(here), found, after, self._store)
             changes[here] = after
         return changes

@@ -24,6 +24,11 @@ class FileEntry:
     #: If the content is kept only as a change to an earlier version, this is the change's key.
     patch: str = field(default="", compare=False)
 
+    @property
+    def is_file(self) -> bool:
+        """Whether it is a regular file whose content was kept."""
+        return self.kind in ("file", "executable")
+
     @classmethod
     def of(cls, mode: int, digest: str) -> "FileEntry":
         """The entry for a link or a regular file with this mode."""

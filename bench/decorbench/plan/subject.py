@@ -29,6 +29,12 @@ _ALWAYS_HASHED = (
     *("scaffold", "materialise", "serve", "test", "env", "databases", "ignore_tables", "inputs"),
     *("allow_sources", "tools", "formatters", "guide", "guide_by"),
 )
+#: These globs apply if a subject declares no `test_files`.
+USUAL_TEST_FILES = (
+    *("test/**", "tests/**", "**/tests/**", "**/__tests__/**", "**/conftest.py"),
+    *("**/test_*.py", "**/*_test.py", "**/tests.py", "**/*.test.*", "**/*.spec.*"),
+    *("spec/**/*.rb", "**/*_test.go"),
+)
 _PLACEHOLDER = re.compile(r"\{database\.(\w*)\}")
 
 
@@ -99,6 +105,10 @@ class Subject:
     test_files: tuple[Word, ...] = ()
     staged_gate: tuple[GateGroup, ...] = ()
     truth: Truth = field(default_factory=Truth)
+
+    @property
+    def test_globs(self) -> tuple[str, ...]:
+        return self.test_files or USUAL_TEST_FILES
 
     @property
     def hashed(self) -> dict[str, object]:

@@ -9,16 +9,11 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
+from decorbench.probes.app import App
 from decorbench.sandbox.process import Process
 from decorbench.sandbox.sandbox import Sandbox
 
 REPORT_LIMIT = 32 * 2**20
-#: These globs apply if a subject declares no `test_files`.
-USUAL_TEST_FILES = (
-    *("test/**", "tests/**", "**/tests/**", "**/__tests__/**", "**/conftest.py"),
-    *("**/test_*.py", "**/*_test.py", "**/tests.py", "**/*.test.*", "**/*.spec.*"),
-    *("spec/**/*.rb", "**/*_test.go"),
-)
 _MESSAGE_LIMIT = 2000
 # Node copies a failure's text into its report with these in it, though XML forbids them.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -78,6 +73,15 @@ def run_suite(sandbox: Sandbox, command: str, *, seconds: float, is_logged: bool
         error = f"the tests wrote {what} to $JUNIT, and {result.describe()}"
         return Suite((), error, result.exit_code, result.output)
     return Suite(cases, None, result.exit_code, result.output)
+
+
+def build_and_test(app: App, command: str, seconds: float) -> Suite:
+    """Create the app's tables, then run its tests.
+
+    A failed build is not reported, since it fails the tests that need its tables and no others.
+    """
+    app.build(seconds=seconds)
+    return run_suite(app.sandbox, command, seconds=seconds)
 
 
 def report_at(sandbox: Sandbox, path: str) -> bytes | None:

@@ -63,7 +63,10 @@ class RunFolder:
         )
 
     @classmethod
-    def create_under(cls, runs: Path) -> "RunFolder":
+    def create_under(cls, runs: Path, out: Path | None = None) -> "RunFolder":
+        """A folder that is named for the present time, unless --out names another."""
+        if out:
+            return cls.create(out)
         stamp = f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}"
         for number in count(1):
             path = runs / (stamp if number == 1 else f"{stamp}-{number}")
@@ -161,7 +164,7 @@ class RunFolder:
         return kept
 
     def keep_archives(self, files: Iterable[Path]) -> None:
-        """Copy them anew, since a run that was cut short may have left half of them."""
+        """Copy all the archives again, since a run that was cut short may have left only some."""
         remove(folder := self.path / "archives")
         folder.mkdir()
         for file in files:

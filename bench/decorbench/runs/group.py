@@ -170,6 +170,6 @@ def _hold_folder(
     if output.out and output.resume and output.out.exists():
         folder = RunFolder(output.out)
     else:
-        folder = RunFolder.create(output.out) if output.out else RunFolder.create_under(runs)
+        folder = RunFolder.create_under(runs, output.out)
     stack.enter_context(folder.held())
     return folder

@@ -1,7 +1,6 @@
 """`bench merge`: copies every shard of a run into one folder, and judges that again."""
 
 import re
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,7 +15,7 @@ from decorbench.judging.judges import Judge
 from decorbench.kinds.judges import judges_for
 from decorbench.ledger.files import FileEntry
 from decorbench.output_log import DECOR_LOG
-from decorbench.paths import remove
+from decorbench.paths import copy_into, remove
 from decorbench.runs.conclusion import RunResult, conclude
 from decorbench.runs.folder import RunFolder
 from decorbench.runs.rejudging import judge_again, require_whole
@@ -50,7 +49,7 @@ def merge(
 
 
 def _whole_set(folders: Sequence[RunFolder], judges: Sequence[Judge]) -> dict[Shard, Results]:
-    """One cell's part in each shard, in their order."""
+    """One cell's results in each shard, in order. Raises InputError unless they make a run."""
     parts: dict[Shard, Results] = {}
     for folder in folders:
         setting = folder.setting()
@@ -102,7 +101,7 @@ def _join(parts: dict[Shard, Results], out: RunFolder) -> Setting:
     if explored := [found for part in parts.values() if (found := part.folder.exploration())]:
         tasks = {name: calls for found in explored for name, calls in found.tasks.items()}
         out.save_exploration(replace(max(explored, key=lambda e: e.complete), tasks=tasks))
-    _copy(first.folder.path / DECOR_LOG, out.path / DECOR_LOG)
+    copy_into(list(first.folder.path.glob(DECOR_LOG)), out.path)
     return replace(first.setting, shard=None, drift=tuple(_drift(parts))).stating(
         shard=None,
         started=min(part.setting.heading.started for part in parts.values()),
@@ -131,23 +130,16 @@ def _copy_evidence(shard: Shard, part: Results, out: RunFolder) -> None:
         if trial.is_sealed:
             part.verify(task, number, trial)  # here, so that an error names the shard's own file
         if trial.path.is_dir():
-            _copy(trial.path.resolve(), out.path / trial.path.relative_to(source.path))
+            _copy(trial.path, out.path / trial.path.relative_to(source.path))
     for trial in source.attempts_set_aside(part.setting):
         batch = f"shard-{shard.index}-{trial.path.parts[-3]}"
-        _copy(trial.path.resolve(), out.path / "set-aside" / batch / "trials" / trial.path.name)
+        _copy(trial.path, out.path / "set-aside" / batch / "trials" / trial.path.name)
     for file in source.store.folder.glob("*"):
         if re.fullmatch("[0-9a-f]{64}", file.name):
             out.store.put(source.store.get(FileEntry("file", file.name)))
 
 
-def _copy(source: Path, target: Path) -> None:
-    """Links are copied as links, so that nothing from outside a shard is read into the run.
-
-    `shutil.copytree` would go on after a full disk, and raise a list of all its errors.
-    """
-    if source.is_symlink() or source.is_file():
-        shutil.copy(source, target, follow_symlinks=False)
-    elif source.is_dir():
-        target.mkdir(parents=True)
-        for path in source.iterdir():
-            _copy(path, target / path.name)
+def _copy(folder: Path, target: Path) -> None:
+    """Links are copied as links, so that nothing from outside a shard is read into the run."""
+    target.mkdir(parents=True)
+    copy_into(list(folder.iterdir()), target)

@@ -33,11 +33,9 @@ QUESTION_SECONDS = 0.7
 #: How long a killed command has to end, before all other processes are killed too.
 _KILL_SECONDS = 5
 _NO_INPUT = "exec </dev/null\n"
-_ETC = {
-    "passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
-    "group": "agent:x:1000:\n",
-    "hosts": "127.0.0.1 localhost decor\n",
-}
+#: These files of /etc give the sandbox's user a name. Some programs refuse to run without one.
+ACCOUNTS = {"passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n", "group": "agent:x:1000:\n"}
+_ETC = ACCOUNTS | {"hosts": "127.0.0.1 localhost decor\n"}
 _NO_SANDBOX = """\
 there is no working sandbox: bubblewrap could not start.
 {output}

@@ -155,6 +155,11 @@ class Comparison:
     #: The defaults, enums and checks that no row could show to be right or wrong.
     undecided: tuple["Fact", ...] = ()
 
+    def gaps(self, asks: Collection[str]) -> list[Difference]:
+        """The differences that these asks cover. What was never made lacks only its name."""
+        asked = (found for found in self.differences if ASK_OF[found.feature] in asks)
+        return [d for d in asked if not d.absent or d.feature in ("table_name", "column_name")]
+
 
 @dataclass(frozen=True)
 class _Match:

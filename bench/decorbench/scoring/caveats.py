@@ -13,7 +13,7 @@ from decorbench.ledger.undeclared import Undeclared
 from decorbench.plan.task import Task
 from decorbench.sandbox.limits import KEYS
 from decorbench.scoring.report import TrialReport
-from decorbench.text import clip, counted
+from decorbench.text import clip, counted, some
 from decorbench.trials.evidence import TrialRecord
 
 
@@ -66,7 +66,7 @@ def caveats(
 
 
 def _failures_of_the_untouched_app(record: TrialRecord, calls: Sequence[Call]) -> Iterator[str]:
-    """The app may lack a driver, or it may rightly wait for a first step. Only its author knows."""
+    """This is only a caveat: the app may lack a driver, or may rightly need a first step."""
     if not record.control.built.error or any(c.outcome == "ok" for c in calls):
         return
     error = record.control.built.error_line
@@ -96,9 +96,8 @@ def _how_to_declare(found: Undeclared) -> str:
     )
 
 
-def _named(paths: Sequence[str], most: int = 3) -> str:
-    names = ", ".join(repr(path[:60]) for path in paths[:most])
-    return f"{names} and {len(paths) - most} more" if paths[most:] else names
+def _named(paths: Sequence[str]) -> str:
+    return some([repr(path[:60]) for path in paths], 3)
 
 
 def limit_caveats(events: Sequence[Event]) -> Iterator[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from decorbench.schema.change.rows import Loss
 from decorbench.schema.comparison import (
-    ASK_OF,
     Comparison,
     Fact,
     Feature,
@@ -43,7 +42,7 @@ class GeneratorsOnlyScore:
 
     @property
     def share(self) -> FromGenerators | None:
-        """Each unwanted thing takes a fact off, so that all trials have the same total."""
+        """Each unwanted thing lowers the count, so that the total is the same for all trials."""
         if self.earned is None:
             return None
         return FromGenerators(max(len(self.earned) - self.unwanted, 0), len(self.asked))
@@ -88,7 +87,7 @@ def score_generators_only(trial: StoredTrial) -> GeneratorsOnlyScore | None:
 
 
 def _is_lost(fact: Fact, loss: Loss) -> bool:
-    """A change that loses a column's values earns none of its facts, nor the old one's absence."""
+    """A column that lost its values earns no fact, and neither does dropping its old name."""
     is_its_own = loss.column is None or loss.column in fact.columns
     is_old_name = fact.feature == "extra_column" and loss.old_name is not None
     return fact.table == loss.table and (is_its_own or is_old_name)
@@ -122,11 +121,5 @@ def gaps_of(shortfalls: Iterable[MissingObject]) -> tuple[Gap, ...]:
 
 
 def schema_gaps(asks: Collection[str], comparison: Comparison) -> tuple[Gap, ...]:
-    # What was never made lacks its name, and says nothing about lengths or keys.
-    features = Counter(
-        found.feature
-        for found in comparison.differences
-        if ASK_OF[found.feature] in asks
-        and (not found.absent or found.feature in ("table_name", "column_name"))
-    )
+    features = Counter(found.feature for found in comparison.gaps(asks))
     return tuple(Gap(feature, count) for feature, count in features.most_common())

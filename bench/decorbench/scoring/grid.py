@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from decorbench.plan.task import Task
-from decorbench.schema.comparison import ASK_OF, Comparison, Feature
+from decorbench.schema.comparison import Comparison, Feature
 from decorbench.schema.shape import Column, Schema, Table
 from decorbench.scoring.detail import GridRow
 
@@ -26,11 +26,9 @@ class BuiltSide:
                 name = names.get(column, column.name)
                 renamed = "" if name == column.name else f"{column.name}: "
                 self.texts.setdefault((pair.wanted, name), renamed + _describe(column, table))
-        for found in comparison.differences:
-            is_reported = not found.absent or found.feature in ("table_name", "column_name")
-            if is_reported and ASK_OF[found.feature] in task.asks:
-                for place in found.columns or (None,):
-                    self.differs[found.table, place][found.feature] = None
+        for found in comparison.gaps(task.asks):
+            for place in found.columns or (None,):
+                self.differs[found.table, place][found.feature] = None
 
 
 def find_rows(task: Task, generated: BuiltSide | None, final: BuiltSide) -> Iterator[GridRow]:

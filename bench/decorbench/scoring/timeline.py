@@ -21,7 +21,7 @@ from decorbench.ledger.events import (
 )
 from decorbench.ledger.summaries import Call
 from decorbench.scoring.detail import Line, Step, TouchedFile
-from decorbench.text import clip
+from decorbench.text import clip, first_line
 
 _TEXT = 600
 #: Only a model that runs on without end writes a longer message than this.
@@ -59,9 +59,9 @@ def find_steps(events: Sequence[Event], calls: Sequence[Call]) -> list[Step]:
             if step.kind == "command":
                 command = len(steps)
             elif step.kind == "hand" and command and steps[command - 1].kind == "model":
-                # The reply has the file's text and a diff has the edit, so this would be a third.
-                first, more, _ = steps[command].text.partition("\n")
-                steps[command] = replace(steps[command], text=first + " ..." * bool(more))
+                # The reply and the diff both show this edit, so its command is shortened.
+                text = first_line(steps[command].text, _TEXT)
+                steps[command] = replace(steps[command], text=text)
             steps.append(step)
     return steps
 

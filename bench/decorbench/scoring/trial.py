@@ -40,8 +40,7 @@ class StoredTrial:
     attribution: Attribution
 
     def texts(self, tree: Tree) -> dict[str, str]:
-        files = (path for path, entry in tree.items() if entry.kind in ("file", "executable"))
-        return {path: self.store.text(tree[path]) for path in files}
+        return {path: self.store.text(entry) for path, entry in tree.items() if entry.is_file}
 
 
 def common_evidence(trial: StoredTrial) -> Evidence:

@@ -3,11 +3,9 @@
 Both are found once for each decor, and cached.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
-from decorbench import records
 from decorbench.cache import Entry, seal_of
 from decorbench.databases.registry import installed_version, open_with_database
 from decorbench.decor.build import Decor
@@ -22,8 +20,6 @@ from decorbench.probes.app import App
 from decorbench.probes.catalog import Built, is_ignored, probe_catalog
 from decorbench.schema.shape import Schema, Table
 from decorbench.trials.starting_app import starting_app
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -78,66 +74,50 @@ def untouched_app(plan: Plan, decor: Decor) -> Built:
             open_with_database(copy.sandbox_spec, plan.database) as sandbox,
         ):
             built = probe_catalog(App.of(sandbox, plan), (), seconds=plan.budget.command_seconds)
-        if built.failure and built.failure.was_cut_short:  # that says nothing about the app
+        if built.failure and built.failure.was_cut_short:  # That is no fault of the app's.
             raise DecorError(f"the untouched app could not be built: {built.error}")
         return built
 
     if not subject.materialise:
         return Built(Schema(plan.database, {}))
     setting = installed_version(plan.database), subject.materialise, engine_digest()
-    return _cached("controls", plan, decor, setting, build, Built, "Building the untouched app")
+    entry = _entry("controls", plan, decor, setting)
+    return entry.record(Built, build, "Building the untouched app")
 
 
 def require_countable_generators(plan: Plan, decor: Decor) -> None:
     """Raises DecorError if a generator can run unseen: its zero calls would be false."""
     generators = plan.subject.generators
 
-    def try_each() -> _GeneratorFault:
-        with open_generator_check(plan, decor) as generator_check:
+    def first_fault() -> str:
+        with open_generator_check(plan, decor) as check:
             # A program that the app does not have yet may be made during a trial.
-            absent = generator_check.observer.missing_programs
-            faults = (
-                _why_unseen(generator_check, g) for g in generators if g.program not in absent
-            )
-            return _GeneratorFault(next(filter(None, faults), None))
+            absent = check.observer.missing_programs
+            faults = (_why_unseen(check, g) for g in generators if g.program not in absent)
+            return next(filter(None, faults), "")
 
-    setting = generators, engine_digest()
-    if fault := _cached("sightings", plan, decor, setting, try_each, _GeneratorFault).fault:
+    entry = _entry("sightings", plan, decor, (generators, engine_digest()))
+    if fault := entry.record(str, first_fault):
         raise DecorError(fault)
 
 
-@dataclass(frozen=True)
-class _GeneratorFault:
-    fault: str | None
-
-
-def _why_unseen(generator_check: GeneratorCheck, generator: Generator) -> str | None:
-    command, mark = generator_check.help_command(generator), len(generator_check.log.events)
-    generator_check.sandbox.start(f"exec </dev/null\n{command}")
-    result = generator_check.sandbox.wait(
-        generator_check.seconds, until=lambda: generator_check.counted_since(mark), questions=False
+def _why_unseen(check: GeneratorCheck, generator: Generator) -> str | None:
+    command, mark = check.help_command(generator), len(check.log.events)
+    check.sandbox.start(f"exec </dev/null\n{command}")
+    result = check.sandbox.wait(
+        check.seconds, until=lambda: check.counted_since(mark), questions=False
     )
-    if generator_check.counted_since(mark):
+    if check.counted_since(mark):
         return None
     fault = (
         f'the ledger did not see the generator "{generator.name}" when `{command}` ran, so its '
         f"calls cannot be counted. A script needs a first line that names its interpreter (#!). "
         f"It {result.describe()}"
     )
-    if result.ending != "exited":  # so that the next run tries again
+    if result.ending != "exited":  # This is not cached, so the next run tries again.
         raise DecorError(fault)
     return fault
 
 
-def _cached(
-    kind: str,
-    plan: Plan,
-    decor: Decor,
-    setting: object,
-    find: Callable[[], T],
-    shape: type[T],
-    log_as: str | None = None,
-) -> T:
-    entry = Entry(kind, plan.subject.name, (decor.folder.name, seal_of(decor.folder), setting))
-    folder = entry.fill(lambda draft: records.save(draft / "found.json", find()), log_as)
-    return records.load(folder / "found.json", shape)
+def _entry(kind: str, plan: Plan, decor: Decor, setting: object) -> Entry:
+    return Entry(kind, plan.subject.name, (decor.folder.name, seal_of(decor.folder), setting))

@@ -17,7 +17,7 @@ from decorbench.probes.catalog import Built, probe_catalog, with_rows
 from decorbench.probes.migrations import probe_drift, probe_rollback
 from decorbench.probes.round_trip import probe_round_trips
 from decorbench.probes.row_tests import with_rows_tried
-from decorbench.probes.suite import Suite, run_suite
+from decorbench.probes.suite import Suite, build_and_test
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.shape import Schema
 from decorbench.trials.control import control_of
@@ -37,7 +37,7 @@ class AppRebuilder:
     is_from_nothing: bool = False
     #: What the output log calls the apps that it opens.
     version_name: str = "The agent's app"
-    #: A rebuilder that `replace` makes has seen nothing, since its copy may differ.
+    #: The remembered results. `replace` starts without them, since its copy may differ.
     _seen: dict[Any, object] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -121,12 +121,3 @@ class AppRebuilder:
             app, subject.rollback, start, subject.ignore_tables, seconds=seconds
         )
         return replace(built, rollback=faults)
-
-
-def build_and_test(app: App, command: str, seconds: float) -> Suite:
-    """Create the app's tables, then run its tests.
-
-    A failed build is not reported, since it fails the tests that need its tables and no others.
-    """
-    app.build(seconds=seconds)
-    return run_suite(app.sandbox, command, seconds=seconds)

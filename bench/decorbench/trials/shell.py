@@ -184,9 +184,7 @@ class SandboxShell:
 
     def read_bytes(self, path: str) -> bytes | None:
         entry = self._recorder.snapshot().get(path)
-        if entry is None or entry.kind not in ("file", "executable"):
-            return None
-        return self._store.get(entry)
+        return self._store.get(entry) if entry and entry.is_file else None
 
     def files(self) -> list[str]:
         return sorted(p for p, entry in self._recorder.snapshot().items() if entry.kind != "folder")

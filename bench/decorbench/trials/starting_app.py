@@ -25,7 +25,7 @@ from decorbench.probes.catalog import Built, probe_catalog, with_rows
 from decorbench.probes.row_tests import with_rows_tried
 from decorbench.schema.change.seeding import insert_row
 from decorbench.schema.change.values import seeded_value
-from decorbench.schema.comparison import ASK_OF, TablePair, compare
+from decorbench.schema.comparison import ALL_ASKS, TablePair, compare
 from decorbench.schema.shape import Schema, parents_first
 from decorbench.schema.types import read_type
 
@@ -141,12 +141,9 @@ def _build_database(plan: Plan, task: Task, wanted: Schema, copy: Copy, folder: 
 def _require_schema(task: Task, wanted: Schema, built: Built) -> Schema:
     if built.schema is None:
         raise DecorError(f"the starting app of {task.name} does not build. {_FAULT}\n{built.error}")
-    differences = [
-        found
-        for found in compare(wanted, built.schema).differences
-        if ASK_OF[found.feature] in task.asks or found.absent
-        if not found.absent or found.feature in ("table_name", "column_name")
-    ]
+    comparison = compare(wanted, built.schema)
+    absent = (found for found in comparison.gaps(ALL_ASKS) if found.absent)
+    differences = list(dict.fromkeys((*absent, *comparison.gaps(task.asks))))
     if differences:
         listed = "".join(f"\n  {found}" for found in differences[:10])
         raise DecorError(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from decorbench.errors import DecorError
 from decorbench.probes.app import App
-from decorbench.probes.suite import Case, Suite, run_suite
+from decorbench.probes.suite import Case, Suite, build_and_test
 from decorbench.sandbox.spec import APP
 
 _BROKEN = re.compile(
@@ -30,9 +30,7 @@ class GoalResult:
 
 
 def run_tests(app: App, command: str, seconds: float) -> Suite:
-    """A failed build is not reported, since it fails the tests that need its tables."""
-    app.build(seconds=seconds)
-    suite = run_suite(app.sandbox, command, seconds=seconds)
+    suite = build_and_test(app, command, seconds)
     cases = (_with_load_error(case, app, command, seconds) for case in suite.cases)
     return replace(suite, cases=tuple(cases))
 

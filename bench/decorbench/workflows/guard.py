@@ -79,7 +79,7 @@ class WeakenedTestFinder:
         known, self._files = self._files, {}
         for path, entry in tree.items():
             is_code = path.endswith(".py") or _JAVASCRIPT.search(path)
-            if is_code and entry.kind in ("file", "executable") and self._is_test(path):
+            if is_code and entry.is_file and self._is_test(path):
                 was, tests = known.get(path, (None, {}))
                 read = tests if was == entry else read_tests(path, self._store.get(entry))
                 # If a file does not parse, the last version that did is used.

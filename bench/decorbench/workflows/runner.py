@@ -19,7 +19,7 @@ from decorbench.paths import scratch
 from decorbench.plan.plan import Plan
 from decorbench.plan.workflow import Goal, Stage
 from decorbench.probes.app import App
-from decorbench.probes.suite import USUAL_TEST_FILES, Suite
+from decorbench.probes.suite import Suite
 from decorbench.sandbox.mirror import mirror
 from decorbench.sandbox.spec import SandboxSpec
 from decorbench.workflows.events import StageBegan, StageEnded, TestsRan, WorkflowEnded
@@ -69,7 +69,7 @@ class WorkflowRunner:
         self._place = place
         self._ledger = place.ledger
         self._workflow = place.plan.workflow
-        self._test_files = subject.test_files or USUAL_TEST_FILES
+        self._test_files = subject.test_globs
         self._prompt = StagePrompt(self._workflow, place.test, subject.test_files)
         self._weakened_test_finder = WeakenedTestFinder(self._test_files, place.store)
         self._last_tested: _TestedApp | None = None

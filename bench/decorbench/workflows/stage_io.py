@@ -1,13 +1,13 @@
 """What a stage is told, and the folder outside the app in which it writes its answers."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_IFREG
 
 from decorbench.agents.agent import Assignment, ReportRequest
 from decorbench.agents.conversation import paragraphs
+from decorbench.listing import Status, read_listed
 from decorbench.plan.workflow import Stage, Workflow
 from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 from decorbench.workflows.events import round_name
@@ -89,15 +89,8 @@ class StageOutbox:
 
     def _read(self, name: str) -> str:
         # The agent may have left a link to a file of the host, or a pipe.
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        with suppress(OSError):
-            descriptor = os.open(self.folder / name, flags)
-            try:
-                content = os.read(descriptor, 4 * REPORT_LIMIT + 4)
-            finally:
-                os.close(descriptor)
-            return clean_report(content.decode("utf-8-sig", errors="replace"))
-        return ""
+        content = read_listed(self.folder, name, Status(S_IFREG, size=4 * REPORT_LIMIT + 4))
+        return clean_report((content or b"").decode("utf-8-sig", errors="replace"))
 
 
 def clean_report(text: str) -> str:

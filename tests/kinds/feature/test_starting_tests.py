@@ -9,7 +9,8 @@ from decorbench.kinds.feature.earlier_tests import what_became
 from decorbench.kinds.feature.runner_settings import RunnerSettings
 from decorbench.kinds.feature.starting_tests import StartingTests, with_changes
 from decorbench.ledger.files import FileEntry, Store
-from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
+from decorbench.plan.subject import USUAL_TEST_FILES
+from decorbench.probes.suite import Case, Suite
 
 SETTINGS = RunnerSettings("npm run check && python -m pytest", ("npm run migrate",))
 SCRIPTS = {"check": "npm run migrate && npm run unit", "unit": "jest", "migrate": "a"}

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,14 +13,7 @@ from decorbench.cli import options
 @options.tasks
 @options.database
 @click.option("--all", "name_all", is_flag=True, help="Name every leak, however many there are.")
-def command(
-    decor: str | None,
-    config: Path | None,
-    subject: str | None,
-    tasks: tuple[str, ...],
-    database: str | None,
-    name_all: bool,
-) -> None:
+def command(config: Path | None, name_all: bool, **flags: Any) -> None:
     """Build the decor and prove its sources unreachable, with no agent."""
     from decorbench.cli.screen import LiveProgress, show
     from decorbench.decor.audit.audit import MOST_NAMED, audit_decor
@@ -33,7 +27,7 @@ def command(
     from decorbench.runs.planning import LoadedProject
     from decorbench.runs.statement import describe_decor
 
-    plan = LoadedProject.open(config, RunOptions(decor, subject, tasks, database)).plan
+    plan = LoadedProject.open(config, RunOptions(**flags)).plan
     with naming_log(log := new_log(plan), str(log)):
         built = build_decor(plan, LiveProgress())
     audit = audit_decor(plan, built)

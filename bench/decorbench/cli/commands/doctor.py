@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,13 +15,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 @options.subject
 @options.tasks
 @options.database
-def command(
-    decor: str | None,
-    config: Path | None,
-    subject: str | None,
-    tasks: tuple[str, ...],
-    database: str | None,
-) -> None:
+def command(config: Path | None, **flags: Any) -> None:
     """Try the machine and the configuration, and give the fix for each fault."""
     from decorbench.cli.screen import LiveProgress
     from decorbench.onboarding.doctor import Doctor
@@ -33,6 +28,6 @@ def command(
         text = escape_controls(finding.text).replace("\n", "\n" + " " * 19)
         click.echo(f"{state} {finding.topic:11} {text}")
 
-    code = Doctor(tell, LiveProgress()).examine(config, RunOptions(decor, subject, tasks, database))
+    code = Doctor(tell, LiveProgress()).examine(config, RunOptions(**flags))
     click.echo("Mend each fault, then run this again." if code else "Nothing is wrong.")
     sys.exit(code)

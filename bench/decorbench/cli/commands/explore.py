@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,13 +14,7 @@ from decorbench.cli.streams import echo
 @options.subject
 @options.database
 @options.out
-def command(
-    decor: str | None,
-    config: Path | None,
-    subject: str | None,
-    database: str | None,
-    out: Path | None,
-) -> None:
+def command(config: Path | None, out: Path | None, **flags: Any) -> None:
     """Learn by experiment, with no model, what each generator can write."""
     from decorbench.cli.screen import LiveProgress, show
     from decorbench.plan.plan import RunOptions
@@ -28,8 +23,8 @@ def command(
     from decorbench.runs.folder import RunFolder
     from decorbench.runs.planning import LoadedProject
 
-    loaded = LoadedProject.open(config, RunOptions(decor, subject, database=database))
-    folder = RunFolder.create(out) if out else RunFolder.create_under(loaded.project.runs_folder)
+    loaded = LoadedProject.open(config, RunOptions(**flags))
+    folder = RunFolder.create_under(loaded.project.runs_folder, out)
     document = explore_subject(loaded.plan, folder, LiveProgress())
     show(view(document))
     echo(f"The page, with a call for each finding: {folder.path / 'explore.html'}")

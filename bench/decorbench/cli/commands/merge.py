@@ -33,5 +33,5 @@ def command(
     folders = [RunFolder(path if path.is_dir() else path.parent) for path in shards]
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise click.UsageError(f"{out} already exists, and is never overwritten.")
-    whole = RunFolder.create(out) if out else RunFolder.create_under(project.runs_folder)
+    whole = RunFolder.create_under(project.runs_folder, out)
     finish(merge(folders, whole, judges, held_to).overall, whole.path)

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -79,27 +80,22 @@ _MOST_JOBS = 256
 @options.resume
 @options.out
 def command(
-    decor: str | None,
     config: Path | None,
     subjects: tuple[str, ...],
-    tasks: tuple[str, ...],
     agent: str,
     models: tuple[str, ...],
-    harness: tuple[str, ...],
     workflows: tuple[str, ...],
     without: tuple[str, ...],
     no_guide: bool,
     no_explore: bool,
-    database: str | None,
-    trials: int | None,
     jobs: int | None,
     scheduler: str | None,
     shard: str | None,
-    seed: int | None,
     baseline: Path | None,
     versus: str | None,
     resume: bool,
     out: Path | None,
+    **flags: Any,
 ) -> None:
     """Give an agent a task in a fresh app, and count what it took."""
     from decorbench.agents.choose import choose_agent
@@ -117,20 +113,13 @@ def command(
     repeatable = {"--subject": subjects, "--model": models, "--workflow": workflows}
     _check_combination(repeatable, has_baseline=bool(baseline), has_versus=versus is not None)
     subject, workflow = (next(iter(names), None) for names in (subjects, workflows))
-    chosen = RunOptions(
-        decor=decor,
-        subject=subject,
-        tasks=tasks,
-        database=database,
-        without=channels_named(without + ("guide",) * no_guide),
-        trials=trials,
-        seed=seed,
-        harness=harness,
-        workflow=workflow,
-    )
+    taken_away = channels_named(without + ("guide",) * no_guide)
+    chosen = RunOptions(subject=subject, workflow=workflow, without=taken_away, **flags)
     matrix = MatrixOptions(agent, subjects, models, workflows, versus, baseline)
     own_shard = None if shard is None else Shard.parse(shard)
-    output = OutputOptions(out, resume, seed, trials, own_shard, explores=not no_explore)
+    output = OutputOptions(
+        out, resume, chosen.seed, chosen.trials, own_shard, explores=not no_explore
+    )
     progress = LiveProgress()
     make_executor: ExecutorFactory
     if scheduler is None:

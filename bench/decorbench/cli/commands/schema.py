@@ -8,6 +8,7 @@ import click
 
 from decorbench.cli import options
 from decorbench.cli.streams import echo
+from decorbench.text import printable
 
 if TYPE_CHECKING:
     from decorbench.schema.shape import Schema, Table
@@ -30,10 +31,10 @@ def command(path: Path, dialect: str | None, as_json: bool) -> None:
 
     reading = read_schema(path, dialect)
     schema = reading.schema
-    echo(to_json(schema) if as_json else "\n".join(map(_printable, _describe(schema))))
+    echo(to_json(schema) if as_json else "\n".join(map(printable, _describe(schema))))
     for found in reading.disagreements:
         warning = f'Warning: table "{found.table}" {found.detail}. The catalog\'s count is used.'
-        echo(_printable(warning), err=True)
+        echo(printable(warning), err=True)
 
 
 def _describe(schema: "Schema") -> Iterator[str]:
@@ -72,8 +73,3 @@ def _describe_table(table: "Table") -> Iterator[str]:
 
 def _listed(columns: tuple[str, ...]) -> str:
     return f"({', '.join(columns)})"
-
-
-def _printable(line: str) -> str:
-    """A name may hold a line break or a terminal's escape code."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,15 +23,12 @@ from decorbench.cli import options
     help="Open the app that this trial left, and count nothing.",
 )
 def command(
-    decor: str | None,
     config: Path | None,
-    subject: str | None,
-    tasks: tuple[str, ...],
     without: tuple[str, ...],
     no_guide: bool,
-    database: str | None,
     out: Path | None,
     trial_folder: Path | None,
+    **flags: Any,
 ) -> None:
     """Do a task yourself, in the sandbox and under the same ledger."""
     from decorbench.agents.person import Person
@@ -48,11 +46,11 @@ def command(
     progress = LiveProgress(plain=True)
     taken_away = channels_named(without + ("guide",) * no_guide)
     if trial_folder:
-        if decor or subject or tasks or taken_away or database or out:
+        if taken_away or out or any(flags.values()):
             raise click.UsageError("--from takes its setting from the trial, and only --config.")
         trial = TrialInRun.open(trial_folder)
         open_final_app(trial, trial.project(config).plan, progress)
         return
-    chosen = RunOptions(decor, subject, tasks, database, taken_away, trials=1)
+    chosen = RunOptions(without=taken_away, trials=1, **flags)
     spec = plan_run(config, chosen, MatrixOptions("person"), lambda *_: Person(), progress)
     finish_run(run_all(spec, OutputOptions(out), LocalExecutorFactory(1, progress), progress))

@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -52,15 +53,12 @@ def command(
     config: Path | None,
     subjects: tuple[str, ...],
     only: bool,
-    tasks: tuple[str, ...],
     agent: str,
     model: str | None,
-    database: str | None,
-    trials: int | None,
-    seed: int | None,
     resume: bool,
     out: Path | None,
     stored: Path | None,
+    **flags: Any,
 ) -> None:
     """Measure many frameworks, and draw what each one's generators can do."""
     from decorbench.cli.results import exit_if_interrupted, write_file
@@ -72,7 +70,7 @@ def command(
     from decorbench.reporting.location import Location
     from decorbench.reporting.terminal import view
 
-    if stored and any((config, subjects, only, tasks, model, database, trials, seed, resume, out)):
+    if stored and any((config, subjects, only, model, resume, out, *flags.values())):
         raise click.UsageError("--from reads a stored run, so it takes no other option.")
     if only and not subjects:
         raise click.UsageError("--only needs a --subject.")
@@ -86,14 +84,13 @@ def command(
         from decorbench.runs.run import run_all
 
         names, progress = (*([] if only else shipped_subjects()), *subjects), LiveProgress()
-        chosen = RunOptions(tasks=tasks, database=database, trials=trials, seed=seed)
+        chosen = RunOptions(**flags)
         by_subject = table_tasks(config, chosen, names, needs_reference=agent == "reference")
         matrix = MatrixOptions(agent, names, [model] if model else (), chosen_tasks=by_subject)
         spec = plan_run(config, chosen, matrix, choose_agent, progress)
-        output = OutputOptions(out, resume, seed, trials)
-        folder = run_all(
-            spec, output, LocalExecutorFactory(spec.jobs, progress), progress
-        ).folder.path
+        output = OutputOptions(out, resume, chosen.seed, chosen.trials)
+        executor = LocalExecutorFactory(spec.jobs, progress)
+        folder = run_all(spec, output, executor, progress).folder.path
     table, location = read_table(folder), Location.beside(folder)
     for name, file in (("html", "table.html"), ("markdown", "table.md")):
         if table.unread and (folder / file).exists():

@@ -1,6 +1,7 @@
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,9 +15,7 @@ from decorbench.linux import require_linux
 @options.config
 @options.subject
 @click.option(
-    "--database",
-    type=options.DatabaseChoice(),
-    help="[default: each that the subject claims]",
+    "--database", type=options.DatabaseChoice(), help="[default: each that the subject claims]"
 )
 @options.out
 @click.option(
@@ -26,14 +25,7 @@ from decorbench.linux import require_linux
     metavar="DIR",
     help="Run nothing: judge the evidence of an earlier truth check again, and show it.",
 )
-def command(
-    decor: str | None,
-    config: Path | None,
-    subject: str | None,
-    database: str | None,
-    out: Path | None,
-    stored: Path | None,
-) -> None:
+def command(config: Path | None, out: Path | None, stored: Path | None, **flags: Any) -> None:
     """Check, with no model, that what the generators write works."""
     from decorbench.cli.screen import LiveProgress, show
     from decorbench.errors import INTERRUPTED
@@ -45,20 +37,18 @@ def command(
     from decorbench.runs.truth import find_truth, stored_truth
 
     if stored:
-        if decor or config or subject or database or out:
+        if config or out or any(flags.values()):
             raise click.UsageError("--from reads a stored result, so it takes no other option.")
         result = stored_truth(stored if stored.is_dir() else stored.parent)
         show(view(document_of(result)))
         sys.exit(result.exit)
     require_linux("truth")
-    loaded = LoadedProject.open(config, RunOptions(decor, subject, database=database))
-    folder = RunFolder.create(out) if out else RunFolder.create_under(loaded.project.runs_folder)
-    claimed = (
-        ()
-        if database or not loaded.plan.named_database
-        else tuple(dict.fromkeys(loaded.plan.subject.databases))
-    )
-    result = find_truth(loaded.plan, claimed or (loaded.plan.database,), folder, LiveProgress())
+    loaded = LoadedProject.open(config, RunOptions(**flags))
+    folder = RunFolder.create_under(loaded.project.runs_folder, out)
+    plan = loaded.plan
+    claimed = plan.subject.databases if plan.named_database and not flags["database"] else ()
+    databases = list(dict.fromkeys(claimed)) or [plan.database]
+    result = find_truth(plan, databases, folder, LiveProgress())
     show(view(document_of(result)))
     echo(f"Result and evidence: {folder.path}")
     if result.cause == INTERRUPTED:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from decorbench.decor.audit.leaks import Leak
 from decorbench.globs import matcher
+from decorbench.text import printable
 
 _INSTALL_ADVICE = "Install from archives, or measure this on purpose with --decor=linked."
 _COPY_ADVICE = (
@@ -82,7 +83,7 @@ def refusal(leaks: Sequence[Leak], waivers: Sequence[Waiver], most_named: int | 
         what = "the task's answer is" if "answer" in kinds else "the bench's own files are"
     named = sorted(leaks, key=_display_order)[:most_named]
     lines = [f"{what} reachable, so no trial was started."]
-    lines += (f"  {_printable(f'{k.path}   ({k.detail})')}" for k in named)
+    lines += (f"  {printable(f'{k.path}   ({k.detail})')}" for k in named)
     if more := len(leaks) - len(named):
         lines.append(
             f"  and {more:,} more. `bench audit --all` names them all, "
@@ -96,7 +97,3 @@ def refusal(leaks: Sequence[Leak], waivers: Sequence[Waiver], most_named: int | 
 
 def _display_order(leak: Leak) -> tuple[int, str]:
     return list(_ADVICE).index(leak.kind), leak.path
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

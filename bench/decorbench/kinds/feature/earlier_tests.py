@@ -9,7 +9,7 @@ from decorbench.kinds.feature.starting_tests import StartingTests, with_changes
 from decorbench.ledger.files import Changes, Tree
 from decorbench.probes.hidden import Test, Tested
 from decorbench.probes.hidden_command import as_test
-from decorbench.probes.suite import USUAL_TEST_FILES, Case, Suite
+from decorbench.probes.suite import Case, Suite
 from decorbench.searches import not_needed
 from decorbench.trials.rebuilder import AppRebuilder
 
@@ -21,14 +21,14 @@ def earlier_tests(
     passing: Sequence[str],
     is_worse: Callable[[Tree], bool],
 ) -> Tested:
-    """What became of the cases in `passing`.
+    """Returns the outcome of each case in `passing`.
 
     `is_worse` says whether another version of the final app passes fewer hidden tests.
     """
     if not passing:
         return Tested()
     test_changes = _starting_tests(rebuilder, start, passing).test_changes(final)
-    start_again = partial(replace(rebuilder).run_tests, start)  # it must not be a remembered run
+    start_again = partial(replace(rebuilder).run_tests, start)  # A new rebuilder runs it anew.
 
     def run(*changes: Changes) -> tuple[Tested, Suite]:
         suite = rebuilder.run_tests(with_changes(final, test_changes.certain, *changes))
@@ -63,8 +63,7 @@ def _starting_tests(rebuilder: AppRebuilder, start: Tree, passing: Sequence[str]
     settings = RunnerSettings(
         rebuilder.test_command or "", (*subject.materialise, subject.serve or "")
     )
-    test_files = subject.test_files or USUAL_TEST_FILES
-    return StartingTests(start, rebuilder.store, test_files, settings, passing)
+    return StartingTests(start, rebuilder.store, subject.test_globs, settings, passing)
 
 
 def _needed(final: Tree, changes: Changes, is_worse: Callable[[Tree], bool]) -> set[str]:

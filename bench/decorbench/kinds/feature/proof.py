@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from decorbench import records
 from decorbench.cache import Entry
 from decorbench.decor.build import Decor
 from decorbench.document import Document
@@ -25,7 +24,6 @@ from decorbench.plan.task import Discovery, FoundTask, Task
 from decorbench.plan.task_files import normalised
 from decorbench.probes.hidden import Test, Tested, run_hidden
 from decorbench.probes.hidden_command import outcomes_in, run_hidden_command, stands_for_file
-from decorbench.probes.suite import USUAL_TEST_FILES
 from decorbench.probes.test_source.reading import declared_tests
 from decorbench.scoring.report import TaskProof
 from decorbench.trials.rebuilder import AppRebuilder
@@ -39,23 +37,12 @@ def proof_of(plan: Plan, task: Task, decor: Decor, *, retry: bool = False) -> Ta
     script, subject = plan.reference_of.get(task.name), plan.subject
     reference = script.text if script else None
     commands = subject.materialise, subject.serve, subject.test, subject.test_files
-    key = (
-        start_key(plan, task, decor),
-        task,
-        reference,
-        commands,
-        plan.budget.hashed,
-    )
-
-    def store(folder: Path) -> None:
-        records.save(folder / "proof.json", _prove(plan, task, decor, reference))
-
+    key = start_key(plan, task, decor), task, reference, commands, plan.budget.hashed
     entry = Entry("task-proofs", (subject.name, task.name), key)
-    file = entry.folder / "proof.json"
-    if retry and entry.is_sound() and records.load(file, TaskProof).reference_fault:
+    prove = partial(_prove, plan, task, decor, reference)
+    if retry and entry.is_sound() and entry.record(TaskProof, prove).reference_fault:
         remove(entry.folder)
-    entry.fill(store)
-    return records.load(file, TaskProof)
+    return entry.record(TaskProof, prove)
 
 
 def hidden_tests(rebuilder: AppRebuilder, tree: Tree, expected: Mapping[str, int] | None) -> Tested:
@@ -134,14 +121,12 @@ def _passing_earlier_tests(rebuilder: AppRebuilder, start: Tree) -> tuple[str, .
     if not rebuilder.test_command or rebuilder.task.start.is_empty:
         return None
     suite = rebuilder.run_tests(start)
-    if suite.timed_out:  # else a busy machine would cache a proof that lists no earlier test
+    if suite.timed_out:  # A busy machine must not cache a proof that lists no earlier test.
         raise DecorError(f"on the starting app of {rebuilder.task.name}, {suite.error}")
     if suite.error and rebuilder.task.test:
         file = rebuilder.plan.found(rebuilder.task).folder / "task.toml"
         raise InputError(f"{file}: test: on the starting app, {suite.error}")
-    if suite.error and any(
-        map(matcher(rebuilder.plan.subject.test_files or USUAL_TEST_FILES), start)
-    ):
+    if suite.error and any(map(matcher(rebuilder.plan.subject.test_globs), start)):
         raise InputError(
             f"the starting app of {rebuilder.task.name} has tests, and the subject's `test` "
             f"does not run them, so no regression could be seen: {suite.error}"

@@ -76,7 +76,7 @@ class StartingTests:
         return TestChanges(certain, added, doubtful)
 
     def _settings_put_back(self, path: str, final: Tree) -> FileEntry | None:
-        if path not in final or final[path].kind not in ("file", "executable"):
+        if path not in final or not final[path].is_file:
             had_some = self.settings.text(path, self._read(path)) != self.settings.text(path, b"")
             return self.tree.get(path) if had_some or path in final else None
         merged = self.settings.put_back(path, self._read(path), self.store.get(final[path]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from decorbench.errors import InputError
 from decorbench.log import run_logged
+from decorbench.text import first_line
 
 #: The limit on one script or one guide, since bash is started once for each line.
 MOST_LINES = 2000
@@ -26,8 +27,7 @@ class Command:
 
     @property
     def headline(self) -> str:
-        first, _, more = self.text.partition("\n")
-        return f"`{first[:120]}{' ...' if more or first[120:] else ''}`"
+        return f"`{first_line(self.text, 120)}`"
 
 
 def split_commands(script: str, first_line: int = 1) -> Iterator[Command]:

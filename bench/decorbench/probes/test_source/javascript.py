@@ -10,7 +10,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from decorbench.probes.test_source.parsed_test import ParsedTest
-from decorbench.syntax import can_parse, syntax_tree
+from decorbench.syntax import can_parse, children, syntax_tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -89,7 +89,7 @@ class _TestReader:
         """`conditions` is the text of the conditions under which the node runs."""
         if node.type in _STEPS and self._read_chain(node, scope, conditions):
             return
-        for child in _children(node):
+        for child in children(node):
             self.walk(child, scope, conditions + _condition(node, child))
             if node.type == "statement_block" and _returns(child):
                 conditions += "after a return: "
@@ -99,7 +99,7 @@ class _TestReader:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         if node.type == "import_statement":
             module = _module(node.child_by_field_name("source"))
-            for names in (_children(n) for n in _descendants(node) if n.type == "import_specifier"):
+            for names in (children(n) for n in _descendants(node) if n.type == "import_specifier"):
                 self._aliases[_source(names[-1])] = [*module, _source(names[0])]
         elif node.type == "variable_declarator" and name and value:
             words, calls = self._chain(value)
@@ -108,8 +108,8 @@ class _TestReader:
             elif words[1:] == ["extend"] and _BLOCK.fullmatch(words[0]):
                 self._aliases[_source(name)] = words[:1]
             elif words[0] == "require" and calls and name.type == "object_pattern":
-                module = _module(next(iter(_children(calls[0])), None))
-                for names in (_children(part) or [part] for part in _children(name)):
+                module = _module(next(iter(children(calls[0])), None))
+                for names in (children(part) or [part] for part in children(name)):
                     self._aliases[_source(names[-1])] = [*module, _source(names[0])]
 
     def _chain(self, node: Node) -> tuple[list[str], list[Node]]:
@@ -143,7 +143,7 @@ class _TestReader:
     ) -> bool:
         """Read a call such as `it.skip("title", ...)`. Returns whether the call was one."""
         names = [word for word in words if word not in _MODIFIERS]
-        found, arguments = _BLOCK.fullmatch(names[-1] if names else ""), _children(calls[-1])
+        found, arguments = _BLOCK.fullmatch(names[-1] if names else ""), children(calls[-1])
         if not found or not arguments or calls[-1].type != "arguments":
             return False
         title, has_body = (
@@ -178,14 +178,10 @@ class _TestReader:
         if (text := _string_content(table)) is not None:
             return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
         arrays = (
-            self._arrays.get(_source(given), _without_type_cast(given))
-            for given in _children(table)
+            self._arrays.get(_source(given), _without_type_cast(given)) for given in children(table)
         )
         return [
-            _normalised(row)
-            for array in arrays
-            if array.type == "array"
-            for row in _children(array)
+            _normalised(row) for array in arrays if array.type == "array" for row in children(array)
         ]
 
 
@@ -208,7 +204,7 @@ def _skips_from_inside(words: list[str]) -> bool:
 def _options(arguments: list[Node]) -> Iterator[str]:
     """The options that are switched on, as in `{ skip: true }`."""
     for option in (
-        part for given in arguments if given.type == "object" for part in _children(given)
+        part for given in arguments if given.type == "object" for part in children(given)
     ):
         name, _, value = _normalised(option).partition(": ")
         if value != "false":
@@ -220,8 +216,8 @@ def _condition(node: Node, child: Node) -> str:
     field_of = node.child_by_field_name
     if node.type in _BRANCHING and (test := field_of("condition")) and child != test:
         inner = (
-            _children(test)[0]
-            if test.type == "parenthesized_expression" and _children(test)
+            children(test)[0]
+            if test.type == "parenthesized_expression" and children(test)
             else test
         )
         return f"{'unless' if child == field_of('alternative') else 'if'} ({_normalised(inner)}) "
@@ -236,7 +232,7 @@ def _condition(node: Node, child: Node) -> str:
 
 def _returns(node: Node) -> bool:
     if node.type in ("if_statement", "else_clause", "statement_block"):
-        return any(map(_returns, _children(node)))
+        return any(map(_returns, children(node)))
     return node.type == "return_statement"
 
 
@@ -247,7 +243,7 @@ def _module(name: Node | None) -> list[str]:
 
 def _without_type_cast(node: Node) -> Node:
     """The expression without `as const` and the like."""
-    return _children(node)[0] if node.type in ("as_expression", "satisfies_expression") else node
+    return children(node)[0] if node.type in ("as_expression", "satisfies_expression") else node
 
 
 def _parse(path: str, content: bytes) -> Node | None:
@@ -277,10 +273,6 @@ def _source(node: Node) -> str:
     return (node.text or b"").decode(errors="replace").replace(_STAND_IN, "&")
 
 
-def _children(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
-
-
 def _normalised(node: Node) -> str:
     """The node as text that stays the same however the code is formatted."""
     text: list[str] = []
@@ -306,7 +298,7 @@ def _string_content(node: Node) -> str | None:
 
 
 def _tokens(node: Node) -> Iterator[str]:
-    inner = _children(node)
+    inner = children(node)
     if (string := _string_content(node)) is not None:
         is_key = node.parent and node.parent.child_by_field_name("key") == node
         yield string if is_key and _WORD.fullmatch(string) else f'"{string}"'

@@ -12,7 +12,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, get_args
 
-from decorbench.syntax import Grammar, grammar_of, syntax_tree
+from decorbench.syntax import Grammar, children, grammar_of, syntax_tree
 from decorbench.trials.quality.records import FaultKind
 
 if TYPE_CHECKING:
@@ -118,18 +118,14 @@ def _code(root: Node) -> Iterator[Node]:
             pending += ((child, depth + 1) for child in reversed(node.named_children))
 
 
-def _parts(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
-
-
 def _condition_of(node: Node) -> Node | None:
     """The condition of a branch. A loop's is left out, because any test would catch its flip."""
     if node.type in ("if_statement", "elif_clause", "ternary_expression"):
         condition = node.child_by_field_name("condition")
         bracketed = condition and condition.type == "parenthesized_expression"
-        return _parts(condition)[0] if condition and bracketed else condition
+        return children(condition)[0] if condition and bracketed else condition
     position = {"conditional_expression": 1, "if_clause": 0}.get(node.type)
-    return None if position is None else _parts(node)[position]
+    return None if position is None else children(node)[position]
 
 
 def _conditions(node: Node, grammar: Grammar) -> Iterator[_Change]:
@@ -162,9 +158,9 @@ def _comparisons(node: Node, grammar: Grammar) -> Iterator[_Change]:
 def _limits(node: Node, grammar: Grammar) -> Iterator[_Change]:
     if node.type not in _SETTINGS:
         return
-    name, value = _parts(node)[0], _parts(node)[-1]
+    name, value = children(node)[0], children(node)[-1]
     if name.type == "computed_property_name":
-        name = _parts(name)[0]
+        name = children(name)[0]
     if node.type in ("keyword_argument", "pair") and (
         bound := _QUERY_BOUND.fullmatch(name.text or b"")
     ):
@@ -179,12 +175,12 @@ def _guards(node: Node, grammar: Grammar) -> Iterator[_Change]:
     if node.type == "decorator" and _names_a_guard(node.text or b""):
         yield kind, node, node, b""
     elif node.type == "expression_statement":
-        call = _parts(node)[0]
-        call = _parts(call)[0] if call.type in ("await", "await_expression") else call
+        call = children(node)[0]
+        call = children(call)[0] if call.type in ("await", "await_expression") else call
         if call.type in ("call", "call_expression") and _names_a_guard(call.text or b""):
             yield kind, node, node, grammar.nothing
     elif _lists_guards(node):
-        for item in (item for item in _parts(node) if _names_a_guard(item.text or b"")):
+        for item in (item for item in children(node) if _names_a_guard(item.text or b"")):
             if item.next_sibling and item.next_sibling.type == ",":
                 yield kind, item, item.next_sibling, b""
             elif node.type != "arguments":

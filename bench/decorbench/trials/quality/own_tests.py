@@ -9,7 +9,7 @@ from decorbench.errors import DecorError
 from decorbench.globs import matcher
 from decorbench.ledger.attribution import Attribution
 from decorbench.ledger.files import Tree
-from decorbench.probes.suite import USUAL_TEST_FILES, Suite
+from decorbench.probes.suite import Suite
 from decorbench.syntax import can_parse
 from decorbench.trials.quality.faults import Fault, choose, possible_faults
 from decorbench.trials.quality.records import OwnTests, PlantedFault
@@ -26,7 +26,7 @@ _OTHER_CODE = re.compile(r"\.(sql|sh|rb|php|go|rs|java|kt|cs|c|cpp|vue|svelte|ht
 def try_own_tests(
     rebuilder: AppRebuilder, attribution: Attribution, *, asked: bool
 ) -> OwnTests | None:
-    is_test = matcher(rebuilder.plan.subject.test_files or USUAL_TEST_FILES)
+    is_test = matcher(rebuilder.plan.subject.test_globs)
     written = _lines_by_hand(attribution)
     files = tuple(path for path in written if is_test(path))
     if not files:
@@ -48,10 +48,7 @@ def _lines_by_hand(attribution: Attribution) -> dict[str, set[int]]:
     for path, spans in sorted(attribution.authors.items()):
         line = 1
         for span in spans:
-            if span.author.kind == "hand" and attribution.final[path].kind in (
-                "file",
-                "executable",
-            ):
+            if span.author.kind == "hand" and attribution.final[path].is_file:
                 written.setdefault(path, set()).update(range(line, line + span.lines))
             line += span.lines
     return written
