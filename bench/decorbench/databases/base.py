@@ -6,12 +6,12 @@ with `pg_read_file()` for example.
 
 import json
 import re
-import shutil
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Protocol
@@ -26,6 +26,8 @@ from decorbench.sandbox.spec import ROOT, Mount, SandboxSpec
 
 #: Where a sandbox sees the database's files.
 DATA = f"{ROOT}/database"
+#: Where a server's sandbox sees the files that it copies to DATA, when they need not last.
+_ORIGINAL = f"{ROOT}/database-original"
 #: A client prints this after the last statement of a script.
 END_OF_SCRIPT = "the whole script was sent"
 _CATALOG_LIMIT = 256 * 2**20
@@ -175,10 +177,13 @@ class Database(ABC):
             yield DatabaseFiles(self, folder)
 
     @contextmanager
-    def open_empty(self, spec: SandboxSpec) -> Iterator[Sandbox]:
-        """A sandbox with an empty database, which is deleted with the sandbox."""
-        with self.new_files() as files, files.open(spec) as sandbox:
+    def open_copy(self, spec: SandboxSpec, saved: Path | None) -> Iterator[Sandbox]:
+        """A sandbox with a copy of a saved database, or an empty one. Nothing of it lasts."""
+        with self.new_files(saved) as files, files.open(spec) as sandbox:
             yield sandbox
+
+    def open_empty(self, spec: SandboxSpec) -> AbstractContextManager[Sandbox]:
+        return self.open_copy(spec, None)
 
     def read_output(self, sandbox: Sandbox, command: str) -> str:
         """All that a client prints. A client that fails raises, so it never reads as empty."""
@@ -267,15 +272,24 @@ class DatabaseServer(Database):
         """What a sandbox needs in order to run the server and its client."""
 
     def version(self) -> str:
-        printed = run_logged([self.server_program(), "--version"]).stdout
+        printed = printed_version(self.server_program())
         return " ".join((self.title, *re.findall(r"\d+(?:\.\d+)+", printed)[:1]))
 
     def create_files(self, folder: Path) -> None:
-        with self.cached_files() as empty:
+        with self._cached_files() as empty:
             copy_into(contents_of(empty), folder)
 
     @contextmanager
-    def cached_files(self) -> Iterator[Path]:
+    def open_copy(self, spec: SandboxSpec, saved: Path | None) -> Iterator[Sandbox]:
+        # The sandbox copies the files into its memory, which is several times faster than a disk.
+        with (
+            self._cached_files() as empty,
+            self.open(spec, Mount(saved or empty, _ORIGINAL)) as sandbox,
+        ):
+            yield sandbox
+
+    @contextmanager
+    def _cached_files(self) -> Iterator[Path]:
         """The cache's empty database, which must not be written."""
 
         def create(folder: Path) -> None:
@@ -291,7 +305,8 @@ class DatabaseServer(Database):
     def open(self, spec: SandboxSpec, files: Mount) -> Iterator[Sandbox]:
         with super().open(spec.plus(self.programs()), files) as sandbox:
             with timed(f"starting {self.title}"):
-                self._require(sandbox, self.start_script, "did not start")
+                copy = f"[[ -d {DATA} ]] || cp -r {_ORIGINAL} {DATA} || exit"
+                self._require(sandbox, f"{copy}\n{self.start_script}", "did not start")
             sandbox.server_log = ServerLog(self.title, self.log_file, self.logged_error_pattern)
             yield sandbox
 
@@ -315,7 +330,8 @@ class DatabaseFiles:
         self.database.stop(sandbox)
 
     def save_as(self, folder: Path) -> None:
-        shutil.copytree(self.folder, folder)
+        folder.mkdir(mode=0o700)
+        copy_into(list(self.folder.iterdir()), folder)
 
     def empty(self) -> None:
         """Replace whatever is in the folder with an empty database."""
@@ -323,6 +339,11 @@ class DatabaseFiles:
         for child in self.folder.iterdir():
             remove(child)
         self.database.create_files(self.folder)
+
+
+@cache
+def printed_version(server: Path) -> str:
+    return run_logged([server, "--version"]).stdout
 
 
 def quoted(text: str, mark: str = '"') -> str:

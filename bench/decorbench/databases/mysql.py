@@ -5,10 +5,8 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from decorbench.databases.base import (
@@ -19,13 +17,13 @@ from decorbench.databases.base import (
     Row,
     Script,
     ScriptStatement,
+    printed_version,
     quoted,
 )
 from decorbench.errors import DecorError
-from decorbench.log import run_logged
 from decorbench.sandbox.programs import install_hint
 from decorbench.sandbox.sandbox import Sandbox
-from decorbench.sandbox.spec import Mount, SandboxSpec, same_place
+from decorbench.sandbox.spec import SandboxSpec, same_place
 
 # The scaffold is given this address while it is on the host's network, so the usual port could
 # lead it to a real server.
@@ -100,11 +98,9 @@ mariadb-install-db --no-defaults --datadir={DATA} $settings --skip-test-db --ski
     start_settings="--skip-grant-tables",
 )
 
-# Files that need not last are copied to /tmp, which is in memory and four times as fast.
 # After one login as `app`, MySQL accepts that password from drivers that have no TLS or RSA.
 _START = f"""\
-if [[ -w {DATA} ]]; then data={DATA}; else cp -r {DATA} /tmp/data && data=/tmp/data; fi
-setsid {{server}} --no-defaults --datadir=$data {{settings}} --socket={_SOCKET} \\
+setsid {{server}} --no-defaults --datadir={DATA} {{settings}} --socket={_SOCKET} \\
   --bind-address=127.0.0.1 --port={_PORT} --pid-file=/tmp/mysql.pid --skip-name-resolve \\
   --max-allowed-packet=256M >/tmp/server.log 2>&1 &
 until [[ -S {_SOCKET} ]] && {{client}} -e 'DO 0' 2>/dev/null; do
@@ -185,12 +181,6 @@ class MySQL(DatabaseServer):
     def stop(self, sandbox: Sandbox) -> None:
         sandbox.run(_STOP, seconds=10)
 
-    @contextmanager
-    def open_empty(self, spec: SandboxSpec) -> Iterator[Sandbox]:
-        # The start script copies the files, so the cache's own can be mounted.
-        with self.cached_files() as empty, self.open(spec, Mount(empty, DATA)) as sandbox:
-            yield sandbox
-
     def script(self, statements: Sequence[ScriptStatement], statement_seconds: float) -> Script:
         delimiter = "~~next~~"
         options = _product().script_options.format(
@@ -223,13 +213,8 @@ class MySQL(DatabaseServer):
 
 def _product() -> _Product:
     server = _find(_MYSQL.server)
-    return _MYSQL if server and not _is_mariadb(server) else _MARIADB
-
-
-@cache
-def _is_mariadb(server: Path) -> bool:
-    """MariaDB installs a `mysqld` too."""
-    return "MariaDB" in run_logged([server, "--version"]).stdout
+    # MariaDB installs a `mysqld` too.
+    return _MYSQL if server and "MariaDB" not in printed_version(server) else _MARIADB
 
 
 def _find(name: str) -> Path | None:

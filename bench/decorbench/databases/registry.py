@@ -1,7 +1,6 @@
 """Every database engine. The CLI's choices and the stored formats take their names from here."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -48,15 +47,11 @@ def database_label(engine: str, version: str) -> str:
     return f"{engine} ({version})" if version else engine
 
 
-@contextmanager
 def open_with_database(
     spec: SandboxSpec, engine: str, copy_of: Path | None = None
-) -> Iterator[Sandbox]:
+) -> AbstractContextManager[Sandbox]:
     """A sandbox for probing an app, in which $DATABASE_URL names an empty database, or a copy."""
-    database = DATABASES[engine]
-    with ExitStack() as stack:
-        files = copy_of and stack.enter_context(database.new_files(copy_of))
-        yield stack.enter_context(files.open(spec) if files else database.open_empty(spec))
+    return DATABASES[engine].open_copy(spec, copy_of)
 
 
 def new_database(

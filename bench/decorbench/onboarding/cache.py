@@ -31,6 +31,7 @@ KINDS = {
     "proofs": "judges' proofs",
     "explorations": "what exploring found",
     "logs": "the output of the last `bench doctor` or `bench audit`",
+    "steps": "the tasks that were written from migrations folders",
     "starts": "tasks' starting apps",
     "task-proofs": "feature tasks' proofs",
     "pytest": "pytest, for their hidden tests",

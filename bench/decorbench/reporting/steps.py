@@ -10,7 +10,9 @@ from decorbench.text import clip, some
 
 def steps_section(page: RunPage) -> Section:
     report = page.report
-    rows = [_row(page, trial) for trial in sorted(report.trials, key=lambda t: _result(t)[0])]
+    # The steps that a run never reached all have its own cause, which the report gives once.
+    reached = [t for t in report.trials if t.status == "judged" or t.cause != report.cause]
+    rows = [_row(page, trial) for trial in sorted(reached, key=lambda t: _result(t)[0])]
     left_out = [
         Entry("", phrase("{}: {}", step, clip(why, 300)))
         for step, why in (report.steps_left_out or {}).items()

@@ -10,7 +10,7 @@ from decorbench.agents.choose import choose_agent
 from decorbench.comparing.gate import GateConfig
 from decorbench.databases.base import Database
 from decorbench.errors import InputError
-from decorbench.kinds.change.writing import task_name, write_task
+from decorbench.kinds.change.writing import cached_task, task_name
 from decorbench.paths import scratch
 from decorbench.plan.plan import RunOptions
 from decorbench.plan.project import Project
@@ -35,14 +35,16 @@ def run_history(
     progress: Progress,
 ) -> RunResult:
     """It runs on the history's own database, if the subject does."""
-    supported = Project.open(config).subject(subject).subject.databases
+    project = Project.open(config)
+    supported = project.subject(subject).subject.databases
     engine = database.name if database.name in supported else None
     history = read_history(folder, database)
+    threads = project.config.run.jobs or min(os.cpu_count() or 1, _MOST_THREADS)
     with scratch() as written:
         write = partial(_task_or_reason, history, database, written)
         with (
             progress.task(f"Writing the tasks of {len(history)} steps", None),
-            ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool,
+            ThreadPoolExecutor(threads) as pool,
         ):
             found = list(zip(history, pool.map(write, range(len(history))), strict=True))
         left_out = {step.name: why for step, why in found if isinstance(why, str)}
@@ -64,6 +66,6 @@ def _task_or_reason(
 ) -> FoundTask | str:
     step = history[place]
     try:
-        return step.why_no_task or write_task(history, place, database, folder / task_name(step))
+        return step.why_no_task or cached_task(history, place, database, folder / task_name(step))
     except InputError as error:
-        return str(error).replace(f"{folder / task_name(step)}/", "")
+        return str(error)

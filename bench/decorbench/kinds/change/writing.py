@@ -2,13 +2,17 @@
 
 import json
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from decorbench import records
+from decorbench.cache import Entry
 from decorbench.databases.base import Database
 from decorbench.errors import InputError, suggestion
+from decorbench.kinds.change.task import ChangeTask
 from decorbench.kinds.registry import load_task
-from decorbench.paths import remove
+from decorbench.paths import engine_digest, remove
 from decorbench.plan.task import FoundTask
 from decorbench.schema.change.history import HistoryStep
 from decorbench.schema.change.seeding import RowsError
@@ -50,6 +54,26 @@ def write_task(
     except BaseException:
         remove(folder)
         raise
+
+
+def cached_task(
+    history: Sequence[HistoryStep], place: int, database: Database, folder: Path
+) -> FoundTask:
+    """Like `write_task`, but a resumed run, or one of another subject, does not try it again."""
+
+    def write(draft: Path) -> None:
+        try:
+            task = write_task(history, place, database, draft / folder.name).task
+        except InputError as error:
+            raise InputError(str(error).replace(f"{draft / folder.name}/", "")) from None
+        records.save(draft / "task.json", task)
+
+    step, sql = history[place], [_as_sql(each.steps) for each in history[: place + 1]]
+    key = step.name, sql, database.version(), engine_digest()
+    entry = Entry("steps", (database.name, step.name), key)
+    shutil.copytree(entry.fill(write) / folder.name, folder)
+    task = records.load(entry.folder / "task.json", ChangeTask)
+    return FoundTask(task, folder, folder / "change.sql")
 
 
 def _write(
