@@ -46,9 +46,9 @@ class SubjectScripts:
             return own
         return self._rendered(task, before, task.wanted, **values)
 
-    def setup(self, task: Task, before: Schema) -> Script | None:
-        own = self._own("setup", task)
-        return own or self._rendered(task, Schema(before.dialect, {}), before, is_setup=True)
+    def setup(self, task: Task, before: Schema, **values: object) -> Script | None:
+        own, nothing = self._own("setup", task), Schema(before.dialect, {})
+        return own or self._rendered(task, nothing, before, is_setup=True, **values)
 
     def reference_files(self) -> list[Path]:
         return [file for folder in self.folders for file in sorted(folder.glob("reference/*.sh"))]

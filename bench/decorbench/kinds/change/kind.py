@@ -52,7 +52,8 @@ class ChangeKind(SchemaKind):
         task = ChangeTask.of(found.task)
         if task.change.setup:
             return found
-        if not (script := scripts.setup(task, task.change.before)):
+        script = scripts.setup(task, task.change.before, names_keys=task.change.names_keys)
+        if not script:
             raise InputError(
                 f"nothing brings a fresh app to the schema that {task.name} starts from. Write "
                 f"{scripts.where('setup', task.name)}, or give `setup` in the task's task.toml."
