@@ -118,8 +118,11 @@ _SHOW_TABLES = """\
 SELECT CONCAT('SHOW CREATE TABLE `', REPLACE(table_name, '`', '``'), '`;')
 FROM information_schema.tables WHERE table_schema = 'app' AND table_type = 'BASE TABLE'"""
 # No function turns a whole row into JSON, so the query is put together from the columns' names.
+# A BIT is read as a number, since MariaDB would put its raw bytes into the JSON.
 _SELECT = """\
-SELECT GROUP_CONCAT(QUOTE(column_name), ', `', REPLACE(column_name, '`', '``'), '`') INTO @pairs
+SELECT GROUP_CONCAT(
+  QUOTE(column_name), ', `', REPLACE(column_name, '`', '``'), IF(data_type = 'bit', '` + 0', '`')
+) INTO @pairs
 FROM information_schema.columns WHERE table_schema = 'app' AND table_name = {name};
 SET @query = CONCAT(
   'SELECT COALESCE(JSON_ARRAYAGG(JSON_OBJECT(', @pairs, ')), JSON_ARRAY()) FROM ', {quoted_name});

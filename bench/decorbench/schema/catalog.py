@@ -1,7 +1,7 @@
 """Turns a database's catalog into a `Schema`. Wanted and built schemas are both read this way."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, replace
 
 from decorbench.databases.base import CatalogRow
@@ -73,22 +73,23 @@ def _table(rows: list[CatalogRow]) -> Table:
 
 
 def _with_exact_references(tables: dict[str, Table]) -> dict[str, Table]:
-    """Correct the letter case of foreign keys' targets, which some engines keep as typed."""
+    """Correct the letter case of the names in foreign keys, which some engines keep as typed."""
     table_names = {name.lower(): name for name in tables}
 
-    def with_exact_names(key: ForeignKey) -> ForeignKey:
-        parent = key.table if key.table in tables else table_names.get(key.table.lower())
-        if parent is None:
-            return key
-        exact = {column.name: column.name for column in tables[parent].columns}
-        folded = {name.lower(): name for name in exact}
-        references = (exact.get(name) or folded.get(name.lower(), name) for name in key.references)
-        return replace(key, table=parent, references=tuple(references))
+    def exact_keys(table: Table) -> Iterator[ForeignKey]:
+        for key in table.foreign_keys:
+            parent = key.table if key.table in tables else table_names.get(key.table.lower())
+            references = _exact_names(key.references, tables[parent]) if parent else key.references
+            columns = _exact_names(key.columns, table)
+            yield replace(key, columns=columns, table=parent or key.table, references=references)
 
     return {
-        name: replace(
-            table,
-            foreign_keys=tuple(sorted(map(with_exact_names, table.foreign_keys), key=astuple)),
-        )
+        name: replace(table, foreign_keys=tuple(sorted(exact_keys(table), key=astuple)))
         for name, table in tables.items()
     }
+
+
+def _exact_names(names: Sequence[str], table: Table) -> tuple[str, ...]:
+    exact = {column.name for column in table.columns}
+    folded = {name.lower(): name for name in exact}
+    return tuple(name if name in exact else folded.get(name.lower(), name) for name in names)

@@ -103,3 +103,12 @@ def test_a_task_does_not_want_a_partial_index_as_a_whole_one(tmp_path):
     )
     table = write(tmp_path, start, "ALTER TABLE boat ADD name text").wanted.tables["boat"]
     assert (table.indexes, table.unique) == ((), ())
+
+
+def test_mysql_rows_can_have_a_bit_and_a_key_in_another_letter_case(tmp_path):
+    start = """CREATE TABLE port (id int PRIMARY KEY);
+        CREATE TABLE boat (afloat bit NOT NULL, port_Id int NOT NULL);
+        ALTER TABLE boat ADD FOREIGN KEY (port_id) REFERENCES port (id)"""
+    task = write(tmp_path, start, "ALTER TABLE boat ADD crew int", dialect="mysql")
+    assert task.wanted.tables["boat"].foreign_keys[0].columns == ("port_Id",)
+    assert {row["afloat"] for row in task.change.rows_before["boat"]} == {True, False}
