@@ -17,7 +17,7 @@ from decorbench.frameworks.document import table_document
 from decorbench.judging.api import fail
 from decorbench.judging.judges import Check
 from decorbench.kinds.truth.evidence import Exercise, StepRun, TruthObservation
-from decorbench.kinds.truth.result import TruthResult, TruthTrial
+from decorbench.kinds.truth.result import TruthCheck, TruthResult, TruthTrial
 from decorbench.kinds.truth.verdicts import judge
 from decorbench.ledger.events import ModelTurn
 from decorbench.ledger.summaries import Call
@@ -71,6 +71,7 @@ def test_many_skips_and_warnings_fit_the_screen_and_each_skip_is_still_named():
     text = screen(run_with(checks=skipped, caveats=caveats))
     assert len(text.splitlines()) <= 28
     assert all(word in text for word in ("Manual work", "Caveat 0", *(c.id for c in skipped)))
+    assert "More in report.html: Note (14), " in text
 
 
 def test_friction_names_the_call_that_failed():
@@ -157,6 +158,23 @@ def test_a_fault_that_the_untouched_app_has_too_is_given_once_as_its_own(scaffol
     result = TruthResult(STORED.subject, STORED.decor, ("sqlite",), (), "1", "", trials=trials)
     text = FORMATS["terminal"].render(result.concluded())
     assert (text.count("Error: in main"), text.count("untouched app")) == (1, times)
+
+
+def test_a_step_that_does_not_apply_is_named_once_for_all_examples():
+    boots, answers = (TruthCheck(id, "not_applicable", "no server") for id in ("boots", "answers"))
+    trials = (
+        TruthTrial("a", "sqlite", "", (boots, answers)),
+        TruthTrial("b", "sqlite", "", (boots,)),
+    )
+    result = TruthResult(STORED.subject, STORED.decor, ("sqlite",), (), "1", "", trials=trials)
+    assert lines_with("no server", result.concluded()) == ["Not run: boots and answers: no server"]
+
+
+def test_a_trials_page_lists_a_missing_table_under_its_first_check_alone():
+    details = {"names": ("no shelf",), "types": ("no shelf", "wrong title")}
+    checks = tuple(Check(id, "fail", id, own) for id, own in details.items())
+    trial = FORMATS["html"].render(run_with(checks=checks)).partition('id="trials"')[2]
+    assert (trial.count("no shelf"), trial.count("wrong title")) == (1, 1)
 
 
 def test_the_toml_in_a_note_can_be_pasted_from_every_format():

@@ -116,7 +116,7 @@ def _moves(before: Summary, after: Summary) -> dict[tuple[str, Measure], Measure
 
 def _entry(name: str, report: Report) -> HistoryEntry:
     findings = report.gate.findings if report.gate else ()
-    reasons = [f"{found.measure}: {found.detail}" for found in findings if found.verdict != "pass"]
+    reasons = [f"Gate: {f.measure}: {f.detail}" for f in findings if f.verdict != "pass"]
     outcome: str = report.status
     if report.exit == Exit.GATE_FAILED:
         outcome = "gate failed"

@@ -159,7 +159,7 @@ def _interval(difference: Estimate) -> str:
 
 
 def _gaps(task: TaskComparison) -> Iterator[Entry]:
-    for gap in task.gaps:
+    for gap in sorted(task.gaps, key=lambda gap: gap.movement not in _TONES):
         text = toned(f"{gap.feature} {gap.detail}", _TONES.get(gap.movement, "plain"))
         yield Entry(f"Gap {gap.movement}", text)
     if not task.gaps and all(scores.gaps_known == scores.trials for scores in (task.a, task.b)):

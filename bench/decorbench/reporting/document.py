@@ -93,16 +93,14 @@ class Entry:
     is_minor: bool = False
     #: The id by which a link on the page opens it.
     anchor: str = ""
-    #: If it is cut from its list, the line that says so still has this name.
+    #: What a terminal that has no room for it calls it. Other formats never cut a named entry.
     name: str = ""
 
 
 def warning(label: str, text: str) -> Entry:
     """The text's first line is a sentence, and any further lines are quoted under it."""
     sentence, _, rest = text.partition("\n")
-    return Entry(
-        label, with_commands(sentence), [Quote(rest)] if rest else (), tone="warning", name=label
-    )
+    return Entry(label, with_commands(sentence), [Quote(rest)] if rest else (), tone="warning")
 
 
 @dataclass(frozen=True)
@@ -120,11 +118,9 @@ class Entries:
 
     def cut(self, most: int, where: str) -> list[Entry]:
         """The first entries, and a last one that says how many more there are, and where."""
-        if self.limit is None or not self.items[most + 1 :]:
+        if self.limit is None or not self.items[most + 1 :] or self.items[0].name:
             return list(self.items)
-        names = ", ".join(dict.fromkeys(entry.name for entry in self.items[most:] if entry.name))
-        more = with_aside(phrase(f"and {len(self.items) - most} more"), names)
-        rest = phrase("{}, in {}", more, Code(where))
+        rest = phrase(f"and {len(self.items) - most} more, in {{}}", Code(where))
         return [*self.items[:most], Entry("", rest, tone="faint")]
 
 

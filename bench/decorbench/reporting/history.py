@@ -22,6 +22,7 @@ from decorbench.reporting.document import (
     phrase,
     toned,
     warning,
+    with_commands,
 )
 from decorbench.reporting.location import Location
 from decorbench.reporting.numbers import mean_of
@@ -107,8 +108,8 @@ def _night(entry: HistoryEntry, links: dict[str, str]) -> Entry:
         for (task, _), move in entry.moves.items()
     ]
     details = [
-        phrase("Moved: {}.", joined("; ", moves)) if moves else "",
         *entry.reasons,
+        phrase("Moved: {}.", joined("; ", moves)) if moves else "",
         *(
             toned(f"Changed {c}", "warning" if entry.breaks_the_trend else "plain")
             for c in entry.changes
@@ -131,7 +132,7 @@ def _life(life: TodoLife, links: dict[str, str]) -> Entry:
     lately = f"It opened {len(life.spans)} times. " if life.spans[3:] else ""
     details = [phrase(f"{lately}Opened {{}}.", joined(". Opened ", spans))]
     feature = toned(life.entry.feature.replace("_", " "), "strong")
-    text = phrase("{} in {}: {}", feature, life.entry.task, life.entry.says)
+    text = phrase("{} in {}: {}", feature, life.entry.task, with_commands(life.entry.says))
     if life.is_open:
         return Entry("open", text, details, tone="warning")
     return Entry("closed", text, details, tone="good")

@@ -18,6 +18,7 @@ from decorbench.reporting.document import (
     phrase,
     toned,
     warning,
+    with_commands,
 )
 from decorbench.reporting.headline import run_headline
 from decorbench.reporting.location import Location
@@ -68,7 +69,7 @@ def _headline(matrix: Matrix, cell: Cell, location: Location) -> Entry:
     sentence, tone = run_headline(matrix.report_of(cell))
     page = location.page_of(cell.name)
     missing = [] if page else [f"Its own page is missing from the folder {cell.name}."]
-    return Entry("", phrase("{} {}", link(cell.title, page), toned(sentence, tone)), missing)
+    return Entry("", phrase("{} · {}", link(cell.title, page), toned(sentence, tone)), missing)
 
 
 def _sections(matrix: Matrix, location: Location) -> Iterator[Section]:
@@ -77,7 +78,7 @@ def _sections(matrix: Matrix, location: Location) -> Iterator[Section]:
             table.task,
             *(link(c.title, location.page_of(c.name)) for c in table.cells),
         ]
-        rows: list[list[Inline]] = [[phrase(label), *texts] for label, texts in table.rows.items()]
+        rows = [[phrase(label), *map(with_commands, texts)] for label, texts in table.rows.items()]
         yield Section(phrase("Task {}", Code(table.task)), [Table(head, rows, has_long_cells=True)])
     notes = [warning("", note) for note in matrix_notes(matrix)]
     yield Section("", [toned(_LEGEND, "faint"), Entries(notes, layout="lines")])

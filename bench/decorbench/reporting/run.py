@@ -30,6 +30,7 @@ from decorbench.reporting.task_summary import (
     findings,
     outcome,
     renamed_tables,
+    sample_note,
     tally,
     trials_of,
     warnings,
@@ -119,7 +120,7 @@ def _numbers(report: Report, task: TaskStatement) -> Iterator[Block]:
     numbers, scripted = headline_numbers(measures, trials), headline_numbers(measures, references)
     lines = [_number_entry(number, trials) for number in numbers]
     notes = warnings(report, task, trials) + [
-        Entry(label, with_commands(text), is_minor=label == "Edits", name=label)
+        Entry(label, with_commands(text), is_minor=label == "Edits")
         for label, text in trial_notes(report, trials)
     ]
     # The numbers of several tasks fill the screen by themselves, so cutting notes would not help.
@@ -137,7 +138,7 @@ def _numbers(report: Report, task: TaskStatement) -> Iterator[Block]:
             f"For scale, the subject's reference script (scripted, no model) {state}:",
             Entries(lines, layout="indented"),
         ]
-    judged = tally(trials, scripted=report.agent.scripted)
+    judged = tally(trials) + sample_note(trials, scripted=report.agent.scripted)
     yield phrase("{} {}", toned(f"{task.name}:", "strong"), phrase(judged))
     values = {"figures": page.figures(numbers, scripted), "renamed": renamed_tables(trials)}
     yield Drawing("numbers.html", values | {"notes": Entries(notes, limit=30)}, blocks)
@@ -158,8 +159,8 @@ def _stumble(group: FrictionGroup, run_page: RunPage) -> Entry:
         text = phrase("{}: {}", run_page.link(trial), Code(event.typed))
         cases.append(Entry("", text, [Quote(clip(output, 800)), then] if output else [then]))
     first = group.first
-    typed, said = first_line(first.typed, 60), clip(first.said, 200)
-    example = joined(": ", (Code(typed, is_command=True) if typed else "", said and Code(said)))
+    call = Code(first_line(first.typed, 60), is_command=True) if first.call else ""
+    example = joined(": ", (call, first.said and Code(clip(first.said, 200))))
     return Entry("", with_aside(group.headline, example), body=[Entries(cases)])
 
 

@@ -1,11 +1,24 @@
 """The table of a history's steps, with those that lost rows first."""
 
 from decorbench.errors import error_in_message
-from decorbench.reporting.document import Entries, Entry, Inline, Section, Table, link, phrase
+from decorbench.reporting.document import (
+    Entries,
+    Entry,
+    Inline,
+    Section,
+    Table,
+    Tone,
+    link,
+    phrase,
+    toned,
+)
 from decorbench.reporting.page import RunPage
 from decorbench.reporting.task_summary import tally
 from decorbench.scoring.report import TrialReport
 from decorbench.text import clip, some
+
+#: The tone of each rank that `_result` gives.
+_TONES: tuple[Tone, ...] = ("bad", "bad", "bad", "warning", "bad", "warning", "warning", "good")
 
 
 def steps_section(page: RunPage) -> Section:
@@ -14,21 +27,21 @@ def steps_section(page: RunPage) -> Section:
     reached = [t for t in report.trials if t.status == "judged" or t.cause != report.cause]
     rows = [_row(page, trial) for trial in sorted(reached, key=lambda t: _result(t)[0])]
     left_out = [
-        Entry("", phrase("{}: {}", step, clip(why, 300)))
+        Entry("Left out", phrase("{}: {}", step, clip(why, 300)))
         for step, why in (report.steps_left_out or {}).items()
     ]
-    judged = tally(report.trials, scripted=True).partition(".")[0]
     table = Table(("Step", "From generators", "Result"), rows, has_long_cells=True)
-    return Section("Steps", [phrase(f"{judged}."), table, Entries(left_out, "Left out")], "Steps")
+    return Section("Steps", [phrase(tally(report.trials)), table, Entries(left_out)], "Steps")
 
 
 def _row(page: RunPage, trial: TrialReport) -> tuple[Inline, ...]:
     share = trial.from_generators
     facts = f"{share.facts} of {share.of_facts}" if share else ""
-    result = clip(_result(trial)[1], 240)
+    rank, result = _result(trial)
+    result = clip(result, 240)
     if trial.had_no_rows:
         result += " (on empty tables, so no loss of rows could show)"
-    return link(trial.task, f"#{page.anchor(trial)}"), facts, result
+    return link(trial.task, f"#{page.anchor(trial)}"), facts, toned(result, _TONES[rank])
 
 
 def _result(trial: TrialReport) -> tuple[int, str]:

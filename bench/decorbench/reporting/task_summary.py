@@ -55,7 +55,7 @@ def disagreements(task: TaskStatement, trials: Trials) -> list[str]:
     return list(dict.fromkeys((*wanted, *built)))
 
 
-def tally(trials: Trials, *, scripted: bool) -> str:
+def tally(trials: Trials) -> str:
     outcomes = Counter(map(outcome, trials))
     judged = len(trials) - outcomes["not judgeable"]
     line = f"{counted(judged, 'trial')} judged, {outcomes['finished']} finished"
@@ -63,9 +63,15 @@ def tally(trials: Trials, *, scripted: bool) -> str:
         line = f"{line.removesuffix(', 0 finished')}, {skipped} passed every check that could run"
     if lost := outcomes["not judgeable"]:
         line += f", {lost} not judgeable"
+    return f"{line}."
+
+
+def sample_note(trials: Trials, *, scripted: bool) -> str:
+    """The sentence that follows the tally, with its leading space."""
+    judged = sum(trial.status == "judged" for trial in trials)
     if judged == 1:
-        return f"{line}. One trial is an anecdote{'.' if scripted else ': add --trials 10.'}"
-    return f"{line}. Medians, with their ranges." if judged else f"{line}."
+        return f" One trial is an anecdote{'.' if scripted else ': add --trials 10.'}"
+    return " Medians, with their ranges." if judged else ""
 
 
 def findings(trials: Trials, verdict: str, task: str = "") -> Iterator[Entry]:
@@ -86,7 +92,7 @@ def findings(trials: Trials, verdict: str, task: str = "") -> Iterator[Entry]:
         body = [Quote(clip("\n".join(details), 20_000))] if details else []
         text = phrase("{}: {}", Code(task), text) if task else text
         # Every skip is named, however short of room a terminal is.
-        name = ", ".join(ids) if verdict == "skip" else ""
+        name = f"{label} {' and '.join(ids)}" if verdict == "skip" else ""
         yield Entry(label, text, body=body, tone=tone, name=name)
 
 

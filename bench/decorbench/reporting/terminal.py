@@ -1,6 +1,7 @@
 """Writes a document for a terminal, briefly enough to be read at a glance."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -57,7 +58,7 @@ def view(document: Document) -> RenderableType:
         # A list has its labels to set it apart, and so needs no empty line.
         is_list = isinstance(own[0], Entries) and blocks[1:]
         blocks += own if is_list else ["", *own]
-    return _Fitted([*blocks, "", toned(document.exit_line, tone)], f"{document.file_stem}.html")
+    return _Fitted(blocks, toned(document.exit_line, tone), f"{document.file_stem}.html")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class _Fitted:
     """Lowers the limits of the lists until the blocks fit the screen. --verbose shows all."""
 
     blocks: list[Block]
+    ending: Inline
     page: str
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
@@ -74,22 +76,36 @@ class _Fitted:
             return len(console.render_lines(view_block(block), screen, pad=False))
 
         if is_verbose():
-            yield _group(self.blocks)
+            yield _group([*self.blocks, "", self.ending])
             return
-        blocks = [self._cut(block, 0) for block in self.blocks]
-        heights = list(map(height, blocks))
+        parts = [_split(block, 0) for block in self.blocks]
+        heights = [height(shown) for shown, _ in parts]
+        ending = self._ending(parts)
         # In each round, every list's limit falls by one. The last list's is the first to fall.
-        for fewer, n in product(range(1, _LINES + 2), reversed(range(len(blocks)))):
-            if sum(heights) > _LINES and (cut := self._cut(self.blocks[n], fewer)) != blocks[n]:
-                blocks[n], heights[n] = cut, height(cut)
-        yield _group(blocks)
+        for fewer, n in product(range(1, _LINES + 2), reversed(range(len(parts)))):
+            if (shorter := _split(self.blocks[n], fewer)) != parts[n]:
+                if sum(heights) + sum(map(height, ending)) <= _LINES:
+                    break
+                parts[n], heights[n] = shorter, height(shorter[0])
+                ending = self._ending(parts)
+        yield _group([*(shown for shown, _ in parts), *ending])
 
-    def _cut(self, block: Block, fewer: int) -> Block:
-        if not isinstance(block, Entries):
-            return block
-        major = replace(block, items=[entry for entry in block.items if not entry.is_minor])
-        most = max(block.least, (block.limit or 0) - fewer)
-        return replace(block, items=major.cut(most, self.page))
+    def _ending(self, parts: Sequence[tuple[Block, list[str]]]) -> list[Block]:
+        """One line names all that was cut, so that no list needs a line of its own for that."""
+        cut = Counter(name for _, names in parts for name in names)
+        names = ", ".join(f"{name} ({count})" for name, count in cut.items())
+        more = [toned(f"More in {self.page}: {names}", "faint")] if cut else []
+        return [*more, "", self.ending]
+
+
+def _split(block: Block, fewer: int) -> tuple[Block, list[str]]:
+    """What is shown of a block when its limit is so much lower, and a name for each entry cut."""
+    if not isinstance(block, Entries):
+        return block, []
+    major = [entry for entry in block.items if not entry.is_minor]
+    most = len(major) if block.limit is None else max(block.least, block.limit - fewer)
+    names = [entry.name or entry.label or block.label for entry in major[most:]]
+    return replace(block, items=major[:most]), names
 
 
 def _group(blocks: Sequence[Block]) -> Group:

@@ -30,11 +30,11 @@ _LOOP_PROBLEMS = {
 def trial_notes(report: Report, trials: Trials) -> tuple[Note, ...]:
     judged = [trial for trial in trials if trial.status == "judged"]
     return (
+        *agent_notes(report, trials),
         *_generator_notes(judged),
         *_discovery_notes(judged),
         *_workflow_notes(trials),
         *_quality_notes(judged),
-        *agent_notes(report, trials),
         *channel_notes(report, trials),
     )
 

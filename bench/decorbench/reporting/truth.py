@@ -126,16 +126,20 @@ def _remarks(result: TruthResult) -> list[_Remark]:
     alike = defaultdict[object, list[tuple[TruthTrial, TruthCheck]]](list)
     for pairs in by_example.values():
         first, places = pairs[0][1], frozenset((t.database, c.id, c.line) for t, c in pairs)
-        alike[first.verdict, first.reason, first.details, places] += pairs
+        alike[first.verdict, first.reason, first.details, _is_of_subject(first) or places] += pairs
     for pairs in alike.values():
         first, steps = pairs[0][1], _joined([_step_name(check) for _, check in pairs])
         examples = _joined([trial.example for trial, _ in pairs])
         databases = [trial.database for trial, _ in pairs if trial.database]
         where = f"{examples} on {_joined(databases)}, " if databases else f"{examples}, "
-        is_of_subject = first.verdict == "not_applicable" and not first.line
-        place = steps if is_of_subject else where + steps
+        place = steps if _is_of_subject(first) else where + steps
         found.append(_Remark(first.verdict, place, first.reason, first.details))
     return sorted(found, key=lambda remark: list(_VERDICTS).index(remark.verdict))
+
+
+def _is_of_subject(check: TruthCheck) -> bool:
+    """A step that does not apply is named once, with no example."""
+    return check.verdict == "not_applicable" and not check.line
 
 
 def _entry(remark: _Remark) -> Entry:
