@@ -27,6 +27,8 @@ class WantedColumn:
     shape: ColumnShape
     #: Its name is its parent's, with an ending such as `_id`.
     parent_ending: str | None = None
+    #: Its name ends with `_id`, which some spellings add by themselves.
+    ends_with_id: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,9 @@ class Chooser:
             built = replace(built, size=tuple(map(int, sizes))[: len(built.size)])
         ending = re.sub(r"^\$name", "", shape.name) + spelling.name.partition("_id")[1]
         holds: dict[Feature, bool] = {
-            "column_name": ending == column.parent_ending if spelling.name else not ending,
+            "column_name": ending == column.parent_ending
+            if spelling.name and shape.refers
+            else ending in ("", "_id" * column.ends_with_id),
             "type": relate(want, built) not in ("narrower", "different"),
             "length": not sizes_differ(want, built),
             "nullability": shape.nullable == wanted.nullable,
@@ -145,7 +149,7 @@ class Chooser:
             shape.is_indexed > wanted.is_indexed,
             shape.is_checked > wanted.is_checked,
             shape.actions != wanted.actions,
-            relate(want, built) != "same",
+            relate(want, built) != "same" or want.rank != built.rank,
         )
         return Choice(spelling, shape, right, holds["type"], shape.beside + sum(excess))
 

@@ -17,7 +17,20 @@ T = TypeVar("T")
 COLUMN_NAMES = (
     *("alpha", "bravo", "cedar", "dune", "ember", "fjord", "golf", "hotel", "igloo", "jade"),
     *("kilo", "lima", "maple", "nectar", "oscar", "papaya", "quartz", "romeo", "sierra", "tango"),
-    *("umber", "violet", "walnut", "xenon", "yarrow", "zulu"),
+    *("umber", "violet", "walnut", "xenon", "yarrow", "zulu", "acorn", "birch", "cobalt", "dahlia"),
+    *("falcon", "garnet", "heron", "iris", "juniper", "kiwi", "lotus", "mango", "nutmeg", "olive"),
+    *(
+        "pecan",
+        "quince",
+        "raven",
+        "saffron",
+        "tulip",
+        "urchin",
+        "velvet",
+        "willow",
+        "yucca",
+        "zinc",
+    ),
 )
 #: It sorts before "Probe", so its migration runs first even if both have the same time.
 PARENT = "author"
@@ -67,8 +80,8 @@ class ColumnShape:
 
     @property
     def keeps_its_name(self) -> bool:
-        """A foreign key's column may get an ending, such as `_id`."""
-        return self.name == "$name" or self.refers
+        """A column for a foreign key may get an ending, such as `_id`."""
+        return self.name in ("$name", "$name_id") or self.refers
 
 
 @dataclass(frozen=True)
@@ -92,8 +105,9 @@ class Parent:
 class ColumnSearch:
     """Remembers the result of each spelling."""
 
-    def __init__(self, experiments: Experiments, form: CallForm) -> None:
-        self.form = form
+    def __init__(self, experiments: Experiments, form: CallForm, base: Spelling) -> None:
+        """`base` is a type that works."""
+        self.form, self.base = form, base
         self.parent: Parent | None = None
         self.results: dict[Spelling, ColumnResult] = {}
         self._experiments = experiments
@@ -131,7 +145,8 @@ class ColumnSearch:
             new = self._accepted_alone(new, accepted)
         free = [spelling for spelling in new if not spelling.name and expected != "broken_app"]
         groups = [[spelling] for spelling in new if spelling not in free]
-        groups += [free[n : n + len(COLUMN_NAMES)] for n in range(0, len(free), len(COLUMN_NAMES))]
+        # A last column that is made shows that the generator read on after those that it dropped.
+        groups += (group + [self.base] * (expected == "dropped") for group in _groups(free))
         while groups := [group for group in groups if group]:
             outcomes = self._experiments.run_all([self._experiment(group) for group in groups])
             groups = [
@@ -142,9 +157,8 @@ class ColumnSearch:
 
     def write_the_same(self, controls: dict[Spelling, Spelling]) -> list[Spelling]:
         """Those spellings with which the generator writes the same files as with their control."""
-        same, spellings = [], list(controls)
-        for start in range(0, len(spellings), len(COLUMN_NAMES)):
-            group = spellings[start : start + len(COLUMN_NAMES)]
+        same = []
+        for group in _groups(list(controls)):
 
             def with_only(
                 part: Sequence[Spelling], group: Sequence[Spelling] = group
@@ -167,8 +181,7 @@ class ColumnSearch:
         """Record what an outcome decides, and return the groups that are still to be tried."""
         shapes = [shape_of(name, outcome, self.parent) for name in self._names(group)]
         if len(group) == 1:
-            is_dropped = outcome.ending == "built" and not shapes[0]
-            ending = "refused" if is_dropped else outcome.ending
+            ending = "dropped" if outcome.ending == "built" and not shapes[0] else outcome.ending
             self.results[group[0]] = ColumnResult(ending, shapes[0], outcome.output)
             return []
         if outcome.ending == "refused" and not accepted.issuperset(group):
@@ -182,6 +195,8 @@ class ColumnSearch:
         for spelling, shape in zip(group, shapes, strict=True):
             if shape and shape.is_key == has_key:
                 self.results[spelling] = ColumnResult("built", shape)
+            elif not shape and shapes[-1]:
+                self.results[spelling] = ColumnResult("dropped")
         return [[spelling for spelling in group if spelling not in self.results]]
 
     def _accepted_alone(self, group: list[Spelling], accepted: set[Spelling]) -> list[Spelling]:
@@ -229,6 +244,11 @@ def shape_of(name: str, outcome: Outcome, parent: Parent | None = None) -> Colum
             given = column.name.lower().replace(name, "$name")
             return replace(ColumnShape.of(column, table), name=given, beside=len(found) - 1)
     return None
+
+
+def _groups(spellings: list[Spelling]) -> list[list[Spelling]]:
+    size = len(COLUMN_NAMES) - 1
+    return [spellings[start : start + size] for start in range(0, len(spellings), size)]
 
 
 def halves(group: list[T]) -> list[list[T]]:

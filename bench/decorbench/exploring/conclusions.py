@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decorbench.errors import error_line
 from decorbench.exploring.columns import ColumnShape
 from decorbench.exploring.findings import Found, Trap, TrapKind
-from decorbench.exploring.flags import FlagSearch
+from decorbench.exploring.flags import FlagSearch, opposite
 from decorbench.exploring.habits import HABITS
 from decorbench.exploring.spelling import Spelling
 from decorbench.exploring.tried import NONSENSE, TriedSpellings
@@ -17,13 +17,13 @@ Shows = dict[Feature, str]
 
 class Conclusions:
     def __init__(self, tried: TriedSpellings, flags: FlagSearch) -> None:
-        self._tried, self._columns, self._flags = tried, tried.columns, flags
+        self.tried, self._columns, self.flags = tried, tried.columns, flags
         self._name = tried.sources.generator.name
         self._text = f"{tried.sources.help}\n{tried.sources.guide}"
 
     @property
     def spellings(self) -> int:
-        return len(self._tried.types) + len(self._tried.modifiers) + self._flags.tried
+        return len(self.tried.types) + len(self.tried.modifiers) + self.flags.tried
 
     def found(self) -> Iterator[Found]:
         for spelling, call, shows in (*self._on_columns(), *self._on_tables()):
@@ -39,6 +39,8 @@ class Conclusions:
             result, call = self._columns.results[whole], self._columns.call_for(whole)
             if result.ending == "broken_app":
                 yield self._trap("broken_app", spelling, call, result.output)
+            elif result.ending == "dropped" and (spelling.end or HABITS.is_type(whole.first_word)):
+                yield self._trap("dropped", spelling, call)
             elif result.ending == "refused" and self._is_meant_to_be_typed(spelling):
                 yield self._trap("refused", spelling, call, result.output)
             elif result.shape and result.shape == self._columns.shape(control):
@@ -48,11 +50,13 @@ class Conclusions:
         yield from self._traps_of_flags()
 
     def _on_columns(self) -> Iterator[tuple[Spelling, str, Shows]]:
-        tried, control = self._tried, self._columns.shape(self._tried.base)
+        tried = self.tried
         for type, shape in tried.working_types().items():
+            control = tried.base if tried.types[type] == NONSENSE else tried.types[type]
             if tried.is_sized(type) or "$size" not in type.type or shape.labels:
-                shows: Shows = {"length" if tried.is_sized(type) else "type": shape.type}
-                shows |= _differences(control or shape, shape)
+                own: Feature = "length" if tried.is_sized(type) else "type"
+                shows: Shows = {own: shape.type} if control == tried.base else {}
+                shows |= _differences(self._columns.shape(control) or shape, shape)
                 yield type, self._columns.call_for(type), shows
         for effect in tried.effects():
             shows = {"type": effect.shape.type} if "type" in effect.changes else {}
@@ -60,7 +64,7 @@ class Conclusions:
             yield effect.spelling, self._columns.call_for(effect.type + effect.spelling), shows
 
     def _on_tables(self) -> Iterator[tuple[Spelling, str, Shows]]:
-        flags = self._flags
+        flags = self.flags
         had = {column.name: column.type for column in flags.table(flags.control)[1].columns}
         for words, outcome in flags.built():
             name, own = flags.table(outcome)
@@ -76,7 +80,7 @@ class Conclusions:
 
     def _idle_types(self) -> dict[Spelling, tuple[Spelling, Spelling]]:
         """Each type that gave nothing of its own, with the control that it may be the same as."""
-        tried = self._tried
+        tried = self.tried
         found: dict[Spelling, tuple[Spelling, Spelling]] = {}
         sizes = {
             type.type.removeprefix(type.first_word) for type in tried.types if tried.is_sized(type)
@@ -93,7 +97,7 @@ class Conclusions:
         return found
 
     def _idle_modifiers(self) -> dict[Spelling, tuple[Spelling, Spelling]]:
-        tried, found = self._tried, {}
+        tried, found, shown = self.tried, {}, self.tried.documented.modifiers
         control = self._columns.shape(tried.base)
         # To ask for what a column has anyway is no mistake.
         needless = HABITS.keywords["nullable" if control and control.nullable else "not_null"]
@@ -103,7 +107,7 @@ class Conclusions:
         )
         for modifier, types in tried.modifiers.items():
             is_habit = HABITS.is_keyword(modifier.end[1:]) or modifier.end in HABITS.defaults
-            is_meant = is_habit or modifier.after_name or modifier in tried.documented.modifiers
+            is_meant = is_habit or modifier.after_name or self._is_offered(modifier)
             is_meant = is_meant or self._is_meant_to_be_typed(modifier)
             is_idle = _without_values(modifier) not in working and not modifier.has_parent
             is_idle = is_idle and not (modifier.first_word and modifier.first_word in on_keys)
@@ -115,39 +119,51 @@ class Conclusions:
                 and len(endings) == 1
                 and not (endings == {"built"} and modifier.end[1:] in needless)
             ):
-                found[types[0] + modifier] = modifier, types[0]
+                # One that is shown on a type of its own may do something only there.
+                type = types[-1] if types[-1].type in shown.get(modifier, ()) else types[0]
+                found[type + modifier] = modifier, type
         return found
 
     def _traps_of_flags(self) -> Iterator[Trap]:
-        """Only a flag with no value is judged, since a value was a guess."""
-        flags, shown = self._flags, self._tried.documented.flags
-        own_lines = "\n".join(filter(self._tried.sources.calls_it, self._text.split("\n")))
-        for (name, *value), outcome in flags.outcomes.items():
-            if value or name not in shown:
+        """A value was a guess, so it is no trap if a flag fails with it."""
+        flags, shown = self.flags, self.tried.documented.flags
+        own_lines = "\n".join(filter(self.tried.sources.calls_it, self._text.split("\n")))
+        for words, outcome in flags.outcomes.items():
+            name, spelling, call = words[0], Spelling(flags=words), flags.call(words)
+            if name not in shown or words[1:] not in ((), ("$name",)):
                 continue
-            opposite = name.replace("--no-", "--") if "--no-" in name else f"--no-{name[2:]}"
-            described = " ".join(re.findall(rf"{name}\b(?!-)[^\n\]]*", self._text))
-            should_matter = opposite not in shown and re.search(
-                HABITS.flags_about_tables, described
-            )
+            should_matter = shown[name].is_about_tables and opposite(name) not in shown
             is_typed_alone = re.search(rf"{name}\]?(\s+[-\[]|$)", own_lines, re.MULTILINE)
-            spelling, call = Spelling(flags=(name,)), flags.call((name,))
             if outcome.written == flags.control.written and should_matter:
                 yield self._trap("ignored", spelling, call)
-            elif outcome.ending == "broken_app" or (outcome.ending == "refused" and is_typed_alone):
-                yield self._trap(outcome.ending, spelling, call, outcome.output)
+            elif outcome.ending == "broken_app" and not words[1:]:
+                yield self._trap("broken_app", spelling, call, outcome.output)
+            elif outcome.ending == "refused" and is_typed_alone and not words[1:]:
+                yield self._trap("refused", spelling, call, outcome.output)
 
     def _trap(self, kind: TrapKind, spelling: Spelling, call: str, output: str = "") -> Trap:
         # A word that only occurs in a text's prose was never promised to work.
-        is_shown = (
-            self._is_meant_to_be_typed(spelling) or spelling in self._tried.documented.modifiers
-        )
+        is_shown = self._is_meant_to_be_typed(spelling) or self._is_offered(spelling)
         if spelling.flags or "$size" in spelling.type:
             is_shown = self._is_documented(spelling)
         return Trap(self._name, kind, str(spelling), call, is_shown, error_line(output)[:400])
 
+    def _is_offered(self, modifier: Spelling) -> bool:
+        """A `:word` in prose or in code may be anything, unless its line has one that works."""
+        shown = self.tried.documented.modifiers
+        if modifier not in shown or shown[modifier] or not modifier.first_word:
+            return bool(shown.get(modifier))
+        own, *working = (
+            rf"{re.escape(one.end[0] + one.first_word)}\b"
+            for one in (modifier, *(effect.spelling for effect in self.tried.effects()))
+            if one.end and one.first_word
+        )
+        lines = re.findall(f".*{own}.*", self._text)
+        is_beside_one = any(re.search(one, line) for one in working for line in lines)
+        return is_beside_one or HABITS.is_keyword(modifier.first_word)
+
     def _is_documented(self, spelling: Spelling) -> bool:
-        shown, word = self._tried.documented, re.escape(spelling.first_word)
+        shown, word = self.tried.documented, re.escape(spelling.first_word)
         if spelling.flags:
             return spelling.flags[0] in shown.flags
         if spelling.type:
@@ -159,13 +175,13 @@ class Conclusions:
 
     def _is_meant_to_be_typed(self, spelling: Spelling) -> bool:
         """Whether the help or the guide surely offers it, and it is no placeholder or prose."""
-        tried, word = self._tried, spelling.first_word
+        tried, word = self.tried, spelling.first_word
         is_in_guide = any(map(tried.sources.calls_it, tried.sources.guide.split("\n")))
         shown = tried.documented if is_in_guide else tried.read(tried.sources.help)
         modifiers = [effect.spelling for effect in tried.effects()]
         if spelling in shown.literal:
             return True
-        if word and spelling in shown.modifiers and spelling.end[1:] == word:
+        if spelling in shown.modifiers and self._is_offered(spelling) and spelling.end[1:] == word:
             return HABITS.is_keyword(word) or any(other in shown.modifiers for other in modifiers)
         # It stands in a list, and most of that list's words work in the same place.
         types, keywords = (
@@ -192,7 +208,7 @@ def _differences(control: ColumnShape, shape: ColumnShape) -> Shows:
         ("default", shape.has_default > control.has_default, "a default"),
         ("unique", shape.is_unique > control.is_unique, "a unique constraint"),
         ("index", shape.is_indexed > control.is_indexed, "an index"),
-        ("foreign_key", shape.refers, "a foreign key"),
+        ("foreign_key", shape.refers > control.refers, "a foreign key"),
         ("enum", shape.labels > control.labels, f"the labels {', '.join(shape.labels)}"),
         ("action", shape.actions != control.actions, shape.actions),
         ("check", shape.is_checked > control.is_checked, "a check"),

@@ -1,6 +1,6 @@
 """One experiment is some calls in an untouched app, and then a build of that app."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,11 +9,12 @@ from decorbench.ledger.files import Tree
 from decorbench.schema.shape import RowFinding, Schema, Table
 
 #: "written" is an experiment whose calls worked, and that was not to be built.
-#: A call that exits 0 and writes nothing is "refused" too.
-Ending = Literal["built", "written", "refused", "broken_app", "asked", "hung"]
+#: A call that exits 0 and writes nothing is "refused" too. Only a spelling can be "dropped":
+#: its call gave a table, and that table lacks its column.
+Ending = Literal["built", "written", "refused", "dropped", "broken_app", "asked", "hung"]
 #: Each call that hangs costs its whole time limit, so hangs are counted after every few calls.
 _MOST_HANGS = 3
-_MOST_AT_ONCE = 8
+_MOST_AT_ONCE = 12
 
 
 @dataclass(frozen=True)
@@ -62,28 +63,25 @@ class Experiments:
 
     def run_all(self, experiments: Sequence[Experiment]) -> list[Outcome]:
         """Raises SearchEndedError at the limit of calls, or once several have hung."""
-        keys = [
-            (e.calls, e.after and e.after.written, e.is_built, bool(e.task)) for e in experiments
-        ]
-        new = [
-            pair
-            for pair in dict(zip(keys, experiments, strict=True)).items()
-            if pair[0] not in self._done
-        ]
-        if self.calls + sum(len(one.calls) for _, one in new) > self._most_calls:
+        keys = [(e.calls, e.after and e.after.written, e.is_built, not e.task) for e in experiments]
+        new = {
+            key: one for key, one in zip(keys, experiments, strict=True) if key not in self._done
+        }
+        if self.calls + sum(len(one.calls) for one in new.values()) > self._most_calls:
             raise SearchEndedError(Obstacle("call limit"))
         for start in range(0, len(new), _MOST_AT_ONCE):
-            some = dict(new[start : start + _MOST_AT_ONCE])
-            for (key, one), outcome in zip(
-                some.items(), self._runner([*some.values()]), strict=True
-            ):
-                self.calls += len(one.calls)
+            some = list(new)[start : start + _MOST_AT_ONCE]
+            for key, outcome in zip(some, self._runner([new[key] for key in some]), strict=True):
+                self.calls += len(new[key].calls)
                 self._done[key] = outcome
                 if outcome.ending == "hung":
-                    self.hangs.append(Obstacle("hung", one.calls[-1], outcome.output))
+                    self.hangs.append(Obstacle("hung", new[key].calls[-1], outcome.output))
             if len(self.hangs) >= _MOST_HANGS:
                 raise SearchEndedError(self.hangs[0])
         return [self._done[key] for key in keys]
 
-    def run(self, *calls: str, after: Outcome | None = None, is_built: bool = True) -> Outcome:
-        return self.run_all([Experiment(calls, after, is_built)])[0]
+    def run_each(self, calls: Iterable[str], *, is_built: bool = True) -> list[Outcome]:
+        return self.run_all([Experiment((call,), is_built=is_built) for call in calls])
+
+    def run(self, call: str) -> Outcome:
+        return self.run_each([call])[0]

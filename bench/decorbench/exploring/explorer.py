@@ -2,10 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,7 +26,6 @@ from decorbench.plan.task import Task
 from decorbench.progress import Progress
 
 T = TypeVar("T")
-_CALLS_BETWEEN_NOTICES = 25
 
 
 @dataclass(frozen=True)
@@ -77,9 +74,10 @@ class Explorer:
 
     def _learn(self, sources: Sequence[Sources]) -> Learned:
         def learn(runner: SandboxRunner) -> Learned:
-            helped = [_with_help(one, runner) for one in sources]
-            has_inputs = bool(self.plan.subject.inputs)
-            return explore_generators(helped, runner, self.plan.database, has_inputs=has_inputs)
+            helped = _with_help(sources, runner)
+            has_inputs, say = bool(self.plan.subject.inputs), self.progress.say
+            engine = self.plan.database
+            return explore_generators(helped, runner, engine, has_inputs=has_inputs, say=say)
 
         learned, folder = self._cached("Exploring the generators", sources, learn, Learned)
         # A busy machine can make a call seem to hang, so the next run tries again.
@@ -100,37 +98,34 @@ class Explorer:
         self, label: str, key: object, find: Callable[[SandboxRunner], T], shape: type[T]
     ) -> tuple[T, Path]:
         def build(draft: Path) -> None:
-            with self._running(label) as runner:
+            with self.progress.task(label, None), open_runner(plan, self.decor) as runner:
                 records.save(draft / "found.json", find(runner))
 
         plan, folder = self.plan, self.decor.folder
-        setting = plan.subject.hashed, installed_version(plan.database), engine_digest()
+        subject = replace(plan.subject, allow_sources=())  # a waiver changes no call's result
+        setting = subject.hashed, installed_version(plan.database), engine_digest()
         entry = Entry(
             "explorations", (plan.subject.name, label), (folder.name, seal_of(folder), setting, key)
         )
         return records.load(entry.fill(build, label) / "found.json", shape), entry.folder
 
-    @contextmanager
-    def _running(self, label: str) -> Iterator[SandboxRunner]:
-        numbers = count(1)
 
-        def on_call() -> None:
-            if (number := next(numbers)) % _CALLS_BETWEEN_NOTICES == 0:
-                self.progress.say(f"  {number} experiments so far")
-
-        with self.progress.task(label, None), open_runner(self.plan, self.decor, on_call) as runner:
-            yield runner
-
-
-def _with_help(sources: Sources, runner: SandboxRunner) -> Sources:
+def _with_help(sources: Sequence[Sources], runner: SandboxRunner) -> list[Sources]:
     """A help may exit with an error. A line or two without a usage is only that error."""
+    helped = list(sources)
+    for way in range(3):
+        places = [place for place, one in enumerate(helped) if not one.help]
+        results = runner.ask([_help_commands(helped[place])[way] for place in places])
+        for place, result in zip(places, results, strict=True):
+            one, text = helped[place], result.output.strip() if result else ""
+            if result and text and (result.ok or text.count("\n") > 2 or one.calls_it(text)):
+                helped[place] = replace(one, help=text, examples=(*one.examples, text))
+    return helped
+
+
+def _help_commands(sources: Sources) -> tuple[str, str, str]:
     program = re.sub(r"\s+\S+$", "", sources.command) if sources.generator.args else sources.command
-    for command in (f"{sources.command} --help", f"{sources.command} -h", f"{program} --help"):
-        result = runner.ask(command)
-        text = result.output.strip() if result else ""
-        if result and text and (result.ok or text.count("\n") > 2 or sources.calls_it(text)):
-            return replace(sources, help=text, examples=(*sources.examples, text))
-    return sources
+    return f"{sources.command} --help", f"{sources.command} -h", f"{program} --help"
 
 
 def _text(file: Path) -> str:

@@ -8,7 +8,7 @@ from decorbench.schema.shape import Schema
 
 EXPLORATION = "explore.json"
 
-TrapKind = Literal["ignored", "broken_app", "refused"]
+TrapKind = Literal["ignored", "broken_app", "refused", "dropped"]
 #: "inputs" is a generator that takes no columns, in a subject that declares `inputs`.
 Takes = Literal["columns", "no columns", "inputs", "unknown"]
 ObstacleKind = Literal["refused", "broken_app", "asked", "hung", "unreadable", "call limit"]

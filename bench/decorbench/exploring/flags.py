@@ -1,11 +1,13 @@
 """Tries a generator's flags, and the styles of name that it takes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+from decorbench.errors import error_line
 from decorbench.exploring.columns import COLUMN_NAMES, ColumnShape, halves, shape_of
-from decorbench.exploring.experiments import Experiment, Experiments, Outcome
+from decorbench.exploring.experiments import Experiments, Outcome
 from decorbench.exploring.grammar import COLUMN_STYLES, TABLE_STYLES, TableOption
 from decorbench.exploring.habits import HABITS
 from decorbench.exploring.mentions import Flag
@@ -13,6 +15,10 @@ from decorbench.exploring.spelling import CallForm, Spelling
 from decorbench.schema.shape import Table
 
 Words = tuple[str, ...]
+
+
+def opposite(flag: str) -> str:
+    return flag.replace("--no-", "--") if "--no-" in flag else f"--no-{flag[2:]}"
 
 
 @dataclass
@@ -23,7 +29,7 @@ class FlagSearch:
     form: CallForm
     type: Spelling
     #: The flags that did nothing for another generator, which are not tried again.
-    in_vain: set[Spelling]
+    in_vain: set[Words] = field(default_factory=set)
     #: Each flag that was tried alone.
     outcomes: dict[Words, Outcome] = field(default_factory=dict)
     _all: list[Words] = field(default_factory=list)
@@ -31,52 +37,59 @@ class FlagSearch:
     def __post_init__(self) -> None:
         self.column = self.form.column_name(COLUMN_NAMES[0])
         self.control = self.experiments.run(self.call())
+        # These need nothing else, so they are tried while another generator is being explored.
+        self.table_names(())
+        self.column_names = self._column_names()
 
     def call(self, flags: Words = ()) -> str:
         words = [word.replace("$name", self.column) for word in flags]
         return self.form.call(self.form.table, {self.column: self.type}, words)
 
-    def try_all(self, flags: Mapping[str, Flag], types: Sequence[str]) -> None:
+    def try_all(self, flags: Mapping[str, Flag], types: tuple[str, ...]) -> None:
         """`types` are values for a flag that asks for a type."""
-        switches = [name for name, flag in flags.items() if not flag.takes_value]
-        off = [n for n in switches if "--no-" in n and n.replace("--no-", "--") in switches]
-        on = [name.replace("--no-", "--") for name in off]
-        # Most of these change nothing, since one of each pair is the default, so they go together.
-        groups: list[list[Words]] = [[(name,) for name in names] for names in (on, off)]
-        groups.append([words for words in HABITS.flags if words[0] not in flags])
-        groups += ([(name,)] for name in switches if name not in (*on, *off))
-        valued = [flag for flag in flags.values() if flag.takes_value]
-        values = {
-            flag.name: flag.choices or (types if "type" in flag.name else ()) for flag in valued
-        }
-        groups += ([(name, value)] for name in values for value in values[name])
-        groups.append([(name, "$name") for name in values if not values[name]])
+        # Most flags change nothing, since one of each pair is the default, so they go together.
+        on: list[Words] = []
+        off: list[Words] = []
+        valued: list[Words] = []
+        groups = [on, off, valued, [words for words in HABITS.flags if words[0] not in flags]]
+        for name, flag in flags.items():
+            words = (name, "$name") if flag.takes_value else (name,)
+            if flag.takes_value and (values := flag.choices or types * ("type" in name)):
+                groups += ([(name, value)] for value in values)
+            elif opposite(name) in flags and "--no-" not in name:
+                on.append(words)
+            elif flag.is_about_tables or not (flag.takes_value or opposite(name) in flags):
+                groups.append([words])
+            else:
+                (valued if flag.takes_value else off).append(words)
         used = (*self.form.words, self.form.column_flag)
-        groups = [
-            [w for w in g if w[0] not in used and Spelling(flags=w) not in self.in_vain]
-            for g in groups
-        ]
+        groups = [[w for w in g if w[0] not in used and w not in self.in_vain] for g in groups]
         self._all = [words for group in groups for words in group]
         while groups := [group for group in groups if group]:
-            calls = [self.call(sum(group, ())) for group in groups]
-            outcomes = self.experiments.run_all([Experiment((call,)) for call in calls])
-            split = []
+            outcomes = self.experiments.run_each(self.call(sum(group, ())) for group in groups)
+            split: list[list[Words]] = []
             for group, outcome in zip(groups, outcomes, strict=True):
                 if len(group) == 1:
                     self.outcomes[group[0]] = outcome
+                elif outcome.ending == "refused":
+                    # Many parsers name all the flags that they do not know.
+                    named = re.findall(r"\w[\w-]*", error_line(outcome.output).replace("--no-", ""))
+                    is_echo = self.form.table in named
+                    unnamed = (w for w in group if re.sub("^--(no-)?", "", w[0]) not in named)
+                    split += ([words] for words in (group if is_echo else unnamed))
                 elif outcome.tables != self.control.tables:
-                    split += [[w] for w in group] if outcome.ending == "refused" else halves(group)
+                    split += halves(group)
             groups = split
 
     @property
     def tried(self) -> int:
         return len(self._all)
 
-    def idle(self) -> set[Spelling]:
+    def idle(self) -> set[Words]:
         """The flags that were taken, and changed no table or left none."""
         useful = {words for words, outcome in self.built() if outcome.tables != self.control.tables}
         refused = {words for words, outcome in self.outcomes.items() if outcome.ending == "refused"}
-        return {Spelling(flags=words) for words in self._all if words not in useful | refused}
+        return set(self._all) - useful - refused
 
     def shape(self, outcome: Outcome) -> ColumnShape | None:
         return shape_of(self.column, outcome)
@@ -114,7 +127,7 @@ class FlagSearch:
             for some in combinations(single, count)
             if len({words[0] for words in some}) == count
         ]
-        outcomes = self.experiments.run_all([Experiment((self.call(w),)) for w in several])
+        outcomes = self.experiments.run_each(map(self.call, several))
         for words, outcome in zip(several, outcomes, strict=True):
             if self.shape(outcome):
                 found.setdefault(self.table(outcome)[1], words)
@@ -132,11 +145,10 @@ class FlagSearch:
 
     def table_names(self, flags: Words) -> dict[str, str]:
         calls = [self.form.call(name, {self.column: self.type}, flags) for name in TABLE_STYLES]
-        outcomes = self.experiments.run_all([Experiment((call,)) for call in calls])
-        names = (self.table(outcome)[0] for outcome in outcomes)
+        names = (self.table(outcome)[0] for outcome in self.experiments.run_each(calls))
         return {given: built for given, built in zip(TABLE_STYLES, names, strict=True) if built}
 
-    def column_names(self) -> dict[str, str]:
+    def _column_names(self) -> dict[str, str]:
         found: dict[str, str] = {}
         for names in (COLUMN_STYLES, *([name] for name in COLUMN_STYLES)):
             if not found.keys() >= set(names):

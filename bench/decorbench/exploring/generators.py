@@ -1,28 +1,20 @@
 """Explores each of a subject's generators, and puts the results together."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 from decorbench.databases.registry import Dialect
 from decorbench.errors import error_and_ending
 from decorbench.exploring.columns import ColumnSearch
 from decorbench.exploring.conclusions import Conclusions
-from decorbench.exploring.experiments import Ending, Experiments, Runner, SearchEndedError
-from decorbench.exploring.findings import (
-    Exploration,
-    ExploredGenerator,
-    Found,
-    Obstacle,
-    Takes,
-    Trap,
-)
+from decorbench.exploring.experiments import Experiments, Runner, SearchEndedError
+from decorbench.exploring.findings import Exploration, ExploredGenerator, Obstacle, Takes, Trap
 from decorbench.exploring.flags import FlagSearch
 from decorbench.exploring.grammar import Grammar
 from decorbench.exploring.search import find_grammar, grammar_without_columns
 from decorbench.exploring.spelling import Spelling
-from decorbench.exploring.start import Sources, find_start
+from decorbench.exploring.start import Sources, Start, find_start
 from decorbench.exploring.tried import TriedSpellings
 
 #: The most calls that exploring makes of one generator.
@@ -35,74 +27,88 @@ class Learned:
     grammars: tuple[Grammar, ...]
 
 
-@dataclass
-class _Result:
-    generator: ExploredGenerator
-    grammar: Grammar | None = None
-    found: list[Found] = field(default_factory=list)
-    traps: list[Trap] = field(default_factory=list)
-    #: How each spelling of a column ended, and the flags that did nothing to a table.
-    endings: dict[Spelling, Ending] = field(default_factory=dict)
-    idle_flags: set[Spelling] = field(default_factory=set)
-
-
 def explore_generators(
-    generators: Sequence[Sources], runner: Runner, engine: Dialect, *, has_inputs: bool
+    generators: Sequence[Sources],
+    runner: Runner,
+    engine: Dialect,
+    *,
+    has_inputs: bool,
+    say: Callable[[str], None] = lambda _: None,
 ) -> Learned:
-    """Builds are slow, so a guess that failed with the first generator is not made again."""
-    explore = partial(_explore, runner=runner, engine=engine, has_inputs=has_inputs)
-    first = explore(generators[0], None)
-    pool = ThreadPoolExecutor()
+    """All begin at once. After their first calls, the others wait for what the first one shows."""
+    searches = [_Search(one, Experiments(runner, MOST_CALLS), engine) for one in generators]
+    pool = ThreadPoolExecutor(len(searches))
     try:
-        results = [first, *pool.map(lambda other: explore(other, first), generators[1:])]
+        first = pool.submit(searches[0].run, None, say)
+        for done in first, *[pool.submit(search.run, first, say) for search in searches[1:]]:
+            done.result()
     finally:
         pool.shutdown(wait=False)  # after an interrupt, the threads end when the runner closes
+    explored = [search.summary(has_inputs=has_inputs) for search in searches]
+    found = (found for one in searches if one.conclusions for found in one.conclusions.found())
     exploration = Exploration(
-        complete=not any(result.generator.obstacle for result in results),
-        tried=sum(result.generator.tried for result in results),
-        found=tuple(dict.fromkeys(found for result in results for found in result.found)),
-        traps=tuple(dict.fromkeys(trap for result in results for trap in result.traps)),
-        generators=tuple(result.generator for result in results),
+        complete=not any(generator.obstacle for generator in explored),
+        tried=sum(generator.tried for generator in explored),
+        found=tuple(dict.fromkeys(found)),
+        traps=tuple(dict.fromkeys(trap for search in searches for trap in search.traps)),
+        generators=tuple(explored),
     )
-    return Learned(exploration, tuple(result.grammar for result in results if result.grammar))
+    return Learned(exploration, tuple(search.grammar for search in searches if search.grammar))
 
 
-def _explore(
-    sources: Sources, first: _Result | None, runner: Runner, engine: Dialect, has_inputs: bool
-) -> _Result:
-    experiments, conclusions = Experiments(runner, MOST_CALLS), None
-    result = _Result(ExploredGenerator(sources.generator.name, has_help=bool(sources.help)))
-    obstacle: Obstacle | None
-    try:
-        start = find_start(sources, experiments)
-        without: Takes = "inputs" if has_inputs else "no columns"
-        takes = without if start.type is None else "columns"
-        result.generator = replace(result.generator, start=start.call, takes=takes)
-        if start.form and start.type is not None:
-            columns, base = ColumnSearch(experiments, start.form), Spelling(start.type)
-            tried = TriedSpellings(sources, columns, start, engine, first.endings if first else {})
-            flags = FlagSearch(experiments, start.form, base, first.idle_flags if first else set())
-            conclusions = Conclusions(tried, flags)
-            result.grammar = find_grammar(tried, flags)
-            result.traps = list(conclusions.traps())
-            result.endings = {spelling: one.ending for spelling, one in columns.results.items()}
-            result.idle_flags = flags.idle()
-        elif start.form:
-            result.grammar = grammar_without_columns(start.form, experiments)
-        obstacle = next(iter(experiments.hangs), None)
-    except SearchEndedError as ended:
-        obstacle = ended.obstacle
-    # A generator that reads files may refuse to run until they hold something.
-    if obstacle and obstacle.kind == "refused" and has_inputs and not sources.generator.example:
-        result.generator, obstacle = replace(result.generator, takes="inputs"), None
-    result.found = list(conclusions.found()) if conclusions else []
-    own = result.grammar.options[0].own.columns if result.grammar else ()
-    result.generator = replace(
-        result.generator,
-        tried=conclusions.spellings if conclusions else experiments.calls,
-        calls=experiments.calls,
-        obstacle=obstacle and replace(obstacle, output=error_and_ending(obstacle.output)),
-        table_names=result.grammar.table_names if result.grammar else {},
-        own_columns=tuple(column.name for column in own),
-    )
-    return result
+@dataclass
+class _Search:
+    """The exploration of one generator. It keeps what it has shown if it is cut short."""
+
+    sources: Sources
+    experiments: Experiments
+    engine: Dialect
+    start: Start | None = None
+    conclusions: Conclusions | None = None
+    grammar: Grammar | None = None
+    traps: tuple[Trap, ...] = ()
+    obstacle: Obstacle | None = None
+
+    def run(self, first: "Future[_Search] | None", say: Callable[[str], None]) -> "_Search":
+        experiments, name = self.experiments, self.sources.generator.name
+        try:
+            start = self.start = find_start(self.sources, experiments)
+            if start.form and start.type is not None:
+                columns = ColumnSearch(experiments, start.form, Spelling(start.type))
+                tried = TriedSpellings(self.sources, columns, start.call, self.engine)
+                flags = FlagSearch(experiments, start.form, columns.base)
+                self.conclusions = Conclusions(tried, flags)
+                if first and (earlier := first.result().conclusions):
+                    tried.follow(earlier.tried)
+                    flags.in_vain = earlier.flags.idle()
+                self.grammar = find_grammar(tried, flags, lambda step: say(f"  {name}: {step}"))
+                self.traps = tuple(self.conclusions.traps())
+            elif start.form:
+                self.grammar = grammar_without_columns(start.form, experiments)
+            self.obstacle = next(iter(experiments.hangs), None)
+        except SearchEndedError as ended:
+            self.obstacle = ended.obstacle
+        return self
+
+    def summary(self, *, has_inputs: bool) -> ExploredGenerator:
+        generator, start, obstacle = self.sources.generator, self.start, self.obstacle
+        takes: Takes = "unknown"
+        if start:
+            takes = (
+                "columns" if start.type is not None else "inputs" if has_inputs else "no columns"
+            )
+        # A generator that reads files may refuse to run until they hold something.
+        if obstacle and obstacle.kind == "refused" and has_inputs and not generator.example:
+            takes, obstacle = "inputs", None
+        own = self.grammar.options[0].own.columns if self.grammar else ()
+        return ExploredGenerator(
+            generator.name,
+            has_help=bool(self.sources.help),
+            takes=takes,
+            tried=self.conclusions.spellings if self.conclusions else self.experiments.calls,
+            calls=self.experiments.calls,
+            start=start.call if start else None,
+            obstacle=obstacle and replace(obstacle, output=error_and_ending(obstacle.output)),
+            table_names=self.grammar.table_names if self.grammar else {},
+            own_columns=tuple(column.name for column in own),
+        )

@@ -17,6 +17,7 @@ class Habits:
     table_names: list[str]
     usual_types: list[str]
     other_types: list[str]
+    family_types: list[str]
     reference_types: list[str]
     references: list[str]
     enums: list[str]
@@ -26,13 +27,22 @@ class Habits:
     other_sizes: list[str]
     marks: list[str]
     defaults: list[str]
+    clauses: list[str]
+    precisions: list[str]
     arguments: list[str]
     flags: list[tuple[str, ...]]
     keywords: dict[str, list[str]]
     types: dict[str, list[str]]
 
+    def meaning(self, word: str) -> str | None:
+        """The PostgreSQL type that people mean by a word."""
+        meant = (
+            type for type, words in self.types.items() if word.lower() in map(str.lower, words)
+        )
+        return next(meant, None)
+
     def is_type(self, word: str) -> bool:
-        return any(word.lower() in words for words in self.types.values())
+        return self.meaning(word) is not None
 
     def is_reference(self, type: str) -> bool:
         first = re.split(r"\W", type.lower().replace("-", "_"))[0]

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -47,24 +47,17 @@ class _Shared:
 
 
 class SandboxRunner:
-    def __init__(
-        self, shared: _Shared, pool: ThreadPoolExecutor, on_call: Callable[[], None]
-    ) -> None:
-        self._shared, self._pool, self._on_call = shared, pool, on_call
+    def __init__(self, shared: _Shared, pool: ThreadPoolExecutor) -> None:
+        self._shared, self._pool = shared, pool
         self._local = threading.local()
         self.workers: list[_Worker] = []
 
     def __call__(self, experiments: Sequence[Experiment]) -> list[Outcome]:
-        return list(self._pool.map(self._run, experiments))
+        return list(self._pool.map(lambda e: undisturbed(lambda: self._worker.run(e)), experiments))
 
-    def ask(self, command: str) -> Result | None:
-        """Run a command that is only to print. It is None if it wrote a file, or did not end."""
-        return self._pool.submit(lambda: undisturbed(lambda: self._worker.ask(command))).result()
-
-    def _run(self, experiment: Experiment) -> Outcome:
-        outcome = undisturbed(lambda: self._worker.run(experiment))
-        self._on_call()
-        return outcome
+    def ask(self, commands: Iterable[str]) -> list[Result | None]:
+        """Run commands that are only to print. One that wrote a file or did not end gives None."""
+        return list(self._pool.map(lambda c: undisturbed(lambda: self._worker.ask(c)), commands))
 
     @property
     def _worker(self) -> "_Worker":
@@ -77,12 +70,12 @@ class SandboxRunner:
 
 
 @contextmanager
-def open_runner(plan: Plan, decor: Decor, on_call: Callable[[], None]) -> Iterator[SandboxRunner]:
+def open_runner(plan: Plan, decor: Decor) -> Iterator[SandboxRunner]:
     untouched_app(plan, decor)  # so that the threads find it in the cache
     count = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
     with scratch() as folder, ThreadPoolExecutor(count) as pool, ExitStack() as stack:
         shared = _Shared(plan, decor, Store(folder), {}, threading.Event())
-        runner = SandboxRunner(shared, pool, on_call)
+        runner = SandboxRunner(shared, pool)
         try:
             yield runner
         finally:

@@ -9,8 +9,8 @@ from typing import Literal
 
 #: What experiments put for $size, $scale and $value. The size also suits a time's precision.
 SAMPLE_VALUES = {"size": "5", "scale": "2", "value": "7"}
-#: These mark the places of the table's name and of the columns among a call's words.
-NAME, COLUMNS = "\x01", "\x02"
+#: These mark the places of the table's name, of the same as a class's name, and of the columns.
+NAME, CLASS, COLUMNS = "\x01", "\x03", "\x02"
 Case = Literal["lower", "title", "upper"]
 
 
@@ -59,7 +59,7 @@ class Spelling:
 class CallForm:
     """A generator's call, with its table's name and its columns left open."""
 
-    #: Bash words. Those that hold NAME or COLUMNS are not quoted yet.
+    #: Bash words. Those that hold one of the marks are not quoted yet.
     words: tuple[str, ...]
     #: Where more flags go among the words.
     flags_at: int
@@ -116,7 +116,9 @@ class CallForm:
 
     def _filled(self, word: str, table: str, items: Sequence[str]) -> str:
         if COLUMNS not in word:
-            return shlex.quote(word.replace(NAME, table)) if NAME in word else word
+            as_class = "".join(part[:1].upper() + part[1:] for part in table.split("_"))
+            filled = word.replace(NAME, table).replace(CLASS, as_class)
+            return word if filled == word else shlex.quote(filled)
         if self.joiner is not None:
             items = [self.joiner.join(items)]
         flag = [self.column_flag] if self.column_flag else []

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from decorbench.exploring.columns import COLUMN_NAMES, shape_of
-from decorbench.exploring.experiments import Experiment, Experiments, Outcome, SearchEndedError
+from decorbench.exploring.experiments import Experiments, Outcome, SearchEndedError
 from decorbench.exploring.findings import Obstacle
 from decorbench.exploring.habits import HABITS
 from decorbench.exploring.mentions import is_placeholder, read_mentions, split_outside_brackets
-from decorbench.exploring.spelling import COLUMNS, NAME, CallForm, Case, Spelling
+from decorbench.exploring.spelling import CLASS, COLUMNS, NAME, CallForm, Case, Spelling
 from decorbench.plan.subject import Generator
 from decorbench.schema.pairing import is_name_of
 
@@ -41,6 +41,8 @@ class Sources:
         program = re.escape(posixpath.basename(self.generator.program))
         choices = ("|".join(map(re.escape, word.split("|"))) for word in words)
         own = "".join(rf" +(?:{choice})" for choice in choices)
+        # A word such as `make:model` is no prose, so it is a call whatever starts the program.
+        program = r"\w+" if ":" in own.replace("?:", "") else program
         found = re.search(rf"(?<![\w-]){program}(?:-cli|\.\w+)?{own}(?=\s|$)(.*)", line)
         return found[1] if found else None
 
@@ -79,7 +81,7 @@ def find_start(sources: Sources, experiments: Experiments) -> Start:
         words, table = _with_name_open(call, attempts[call], ())
         return Start(call, CallForm(tuple(words), len(words), table=table) if table else None)
     call, outcome = next(iter(attempts.items()))
-    assert outcome.ending not in ("built", "written")
+    assert outcome.ending not in ("built", "written", "dropped")
     raise SearchEndedError(Obstacle(outcome.ending, call, outcome.output))
 
 
@@ -129,7 +131,7 @@ def _accepted(
 ) -> list[str]:
     """Those calls that write something, one for each set of files. The others are noted."""
     new = [call for call in dict.fromkeys(calls) if call not in attempts]
-    outcomes = experiments.run_all([Experiment((call,), is_built=False) for call in new])
+    outcomes = experiments.run_each(new, is_built=False)
     known, accepted = {outcome.written for outcome in attempts.values()}, []
     for call, outcome in zip(new, outcomes, strict=True):
         if outcome.ending in ("refused", "hung"):
@@ -156,9 +158,14 @@ def _habitual_tails(sources: Sources, errors: str) -> list[str]:
     listed = [words[0] for words in found.lists if len(words) > 2 and not is_placeholder(words[0])]
     known = [word for word in found.words if HABITS.is_type(word)]
     types = dict.fromkeys((*list(found.types)[:2], *(known[:1] or listed[:3]), "string", "text"))
-    flags = [name for name in found.flags if re.fullmatch(HABITS.flags_for_columns, name)]
+    described = found.flags.values()
+    about = [
+        flag.name for flag in described if re.search(HABITS.flags_for_columns, flag.description)
+    ]
+    flags = ["", *about] if sources.help else ["", "--fields", "--columns", "--attributes"]
     items = [shlex.quote(f"{COLUMN_NAMES[0]}{link}{type}") for type in types]
-    return [f"{flag} {item}".strip() for flag in ("", *flags) for item in items]
+    others = [COLUMN_NAMES[0], f"{COLUMN_NAMES[0]}=string"]
+    return [f"{flag} {item}".strip() for flag in flags for item in items] + others
 
 
 def _value(word: str) -> str:
@@ -196,10 +203,14 @@ def _with_name_open(
 ) -> tuple[list[str], str | None]:
     """The call's words with NAME for its table's name, and another name in the same letter case."""
     words, table = _BASH_WORD.findall(call), None
+    places: dict[bool, list[int]] = {True: [], False: []}
     for place in (place for place in range(1, len(words)) if place not in columns):
         if name := _table_name_in(value := _value(words[place]), outcome):
             before, _, after = value.rpartition(name)
             words[place], table = before + NAME + after, "Probe" if name[0].isupper() else "probe"
+            places[name[0].isupper()].append(place)
+    for place in places[True] if places[False] else ():  # as in `Blog.Post posts`
+        words[place], table = words[place].replace(NAME, CLASS), "probe"
     return words, table
 
 

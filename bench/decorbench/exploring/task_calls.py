@@ -26,19 +26,7 @@ from decorbench.schema.comparison import ASK_OF, Feature, compare, facts_asked, 
 from decorbench.schema.shape import Column, Schema, Table, parents_first
 
 #: For each of these, calls are also tried that give up other facts to get it.
-_GOALS: tuple[Feature, ...] = (
-    "type",
-    "length",
-    "nullability",
-    "primary_key",
-    "unique",
-    "index",
-    "foreign_key",
-    "default",
-    "enum",
-    "action",
-    "check",
-)
+_GOALS = [feature for feature, ask in ASK_OF.items() if ask != "names"]
 #: What a table's call does without, one after another, until the call works.
 _FALLBACKS: tuple[tuple[str, ...], ...] = (
     (),
@@ -91,7 +79,7 @@ class _Composer:
         self._grammar, self._wanted, self._experiments = grammar, wanted, experiments
         self._asks, self._engine = asks, engine
         self._order = {name: n for n, (name, _) in enumerate(parents_first(wanted.tables))}
-        self._columns = ColumnSearch(experiments, grammar.form)
+        self._columns = ColumnSearch(experiments, grammar.form, Spelling())
         self._columns.remember(grammar.types)
         self._columns.remember((m.type + m.spelling, m.shape) for m in grammar.modifiers)
         self._chooser = Chooser(grammar, self._columns, asks, (wanted.dialect, engine))
@@ -130,21 +118,14 @@ class _Composer:
         for without in _FALLBACKS if len(tables) == 1 else _FALLBACKS[:1]:
             if (calls := self._calls(tables, goal, without)) not in earlier:
                 earlier.append(calls)
-                [outcome] = self._experiments.run_all(
-                    [
-                        Experiment(
-                            tuple(calls.values()), done.outcome, task=(self._wanted, self._asks)
-                        )
-                    ]
-                )
+                task = self._wanted, self._asks
+                experiment = Experiment(tuple(calls.values()), done.outcome, task=task)
+                [outcome] = self._experiments.run_all([experiment])
                 if outcome.ending == "built":
                     return _Progress({**done.calls, **calls}, outcome)
                 # Without its foreign keys a table loses nothing else, but otherwise it may.
-                if (
-                    len(tables) == 1
-                    and goal is None
-                    and calls == self._calls(tables, goal, ("refers",))
-                ):
+                is_for_best = len(tables) == 1 and goal is None
+                if is_for_best and calls == self._calls(tables, goal, ("refers",)):
                     self.unsettled.update(tables)
         for half in halves(tables) if len(tables) > 1 else ():
             done = self._grown(done, half, goal)
@@ -153,19 +134,9 @@ class _Composer:
     def _calls(
         self, tables: list[str], goal: Feature | None, without: Sequence[str]
     ) -> dict[str, str]:
-        wanted = {
-            name: {
-                c.name: self._wanted_column(name, c, without)
-                for c in self._wanted.tables[name].columns
-            }
-            for name in tables
-        }
-        new = {
-            c
-            for columns in wanted.values()
-            for c in columns.values()
-            if (c, goal) not in self._choices
-        }
+        wanted = {name: self._wanted_columns(name, without) for name in tables}
+        every = {column for columns in wanted.values() for column in columns.values()}
+        new = [column for column in every if (column, goal) not in self._choices]
         if not self._chooser.try_out(sorted(new, key=repr), [goal]):
             self.unsettled.update(tables)
         self._choices |= {(column, goal): self._chooser.choose(column, goal) for column in new}
@@ -178,20 +149,22 @@ class _Composer:
         """The table that a column points at, if that is made first and is pointed at by its key."""
         for key in self._wanted.tables[table].foreign_keys:
             is_earlier = self._order.get(key.table, len(self._order)) < self._order[table]
-            if is_earlier and key.columns == (column,) and self._columns.parent:
-                return (
-                    key.table
-                    if key.references == self._wanted.tables[key.table].primary_key
-                    else None
-                )
+            is_by_key = is_earlier and key.references == self._wanted.tables[key.table].primary_key
+            if is_by_key and key.columns == (column,) and self._columns.parent:
+                return key.table
         return None
+
+    def _wanted_columns(self, name: str, without: Sequence[str]) -> dict[str, WantedColumn]:
+        columns = self._wanted.tables[name].columns
+        return {column.name: self._wanted_column(name, column, without) for column in columns}
 
     def _wanted_column(self, name: str, column: Column, without: Sequence[str]) -> WantedColumn:
         table, parent = self._wanted.tables[name], self._parent_of(name, column.name)
         shape = replace(ColumnShape.of(column, table), refers=parent is not None)
         stem = reference_name(parent) if parent else None
         ending = column.name.removeprefix(stem) if stem and column.name.startswith(stem) else None
-        return WantedColumn(replace(shape, **dict.fromkeys(without, False)), ending)  # type: ignore[arg-type]
+        shape = replace(shape, **dict.fromkeys(without, False))  # type: ignore[arg-type]
+        return WantedColumn(shape, ending, column.name.endswith("_id"))
 
     def _call(self, name: str, choices: Mapping[str, Choice | None]) -> str:
         table, grammar = self._wanted.tables[name], self._grammar
@@ -204,10 +177,9 @@ class _Composer:
         values: dict[str, dict[str, str]] = {}
         for column in table.columns:
             if (choice := choices[column.name]) and column.name not in own:
-                given, filling = (
-                    column_name_to_give(grammar, column.name),
-                    size_values(column.type, self._wanted.dialect),
-                )
+                stem = column.name.removesuffix(choice.shape.name.removeprefix("$name"))
+                given = column_name_to_give(grammar, stem or column.name)
+                filling = size_values(column.type, self._wanted.dialect)
                 filling |= rule_values(column, table, self._wanted.dialect)
                 if choice.shape.refers and (parent := self._parent_of(name, column.name)):
                     filling |= {

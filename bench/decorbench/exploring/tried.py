@@ -1,7 +1,7 @@
 """The spellings that have been tried on one generator, and what is known from them so far."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from decorbench.databases.registry import Dialect
 from decorbench.errors import error_line
@@ -11,7 +11,7 @@ from decorbench.exploring.grammar import Modifier
 from decorbench.exploring.habits import HABITS
 from decorbench.exploring.mentions import Mentions, is_placeholder, read_mentions
 from decorbench.exploring.spelling import Spelling
-from decorbench.exploring.start import Sources, Start
+from decorbench.exploring.start import Sources
 from decorbench.schema.types import Type, read_type
 
 #: What a generator does with this shows what it does with any word that it does not know.
@@ -20,73 +20,73 @@ NONSENSE = Spelling("zzyzx")
 
 class TriedSpellings:
     def __init__(
-        self,
-        sources: Sources,
-        columns: ColumnSearch,
-        start: Start,
-        engine: Dialect,
-        earlier: Mapping[Spelling, Ending],
+        self, sources: Sources, columns: ColumnSearch, start: str, engine: Dialect
     ) -> None:
-        """`earlier` has what another generator did with spellings."""
-        self.sources, self.columns = sources, columns
-        #: A type that works.
-        self.base = base = Spelling(start.type or "")
-        self._in_start = read_mentions(start.call, columns.form.link, lambda line: line)
-        self._engine = engine
-        self._in_vain = {spelling for spelling, ending in earlier.items() if ending == "broken_app"}
+        """`start` is the call that exploring started from."""
+        self.sources, self.columns, self.base, self._engine = sources, columns, columns.base, engine
+        self._in_start = read_mentions(start, columns.form.link, lambda line: line)
         self.documented = self.read(f"{sources.help}\n{sources.guide}")
-        self.types: list[Spelling] = []
+        #: Each type, with its control: the spelling that it must differ from to have an effect.
+        self.types = {self.base: NONSENSE}
         #: Each modifier, with the types that it was tried on.
         self.modifiers: dict[Spelling, list[Spelling]] = {}
         ends = [m.end[0] for m in self.documented.modifiers if re.fullmatch(r"\W\w+", m.end)]
         #: What comes before a modifier's word.
         self.link = next(iter(ends), " " if columns.form.link == " " else ":")
-        self._nonsense_modifier = base + Spelling(end=self.link + NONSENSE.type)
-        self.try_types([base])
-        columns.try_all([NONSENSE, self._nonsense_modifier], expected="broken_app")
-        # Generators of one subject are often alike, and then a few calls settle most spellings.
-        taken = (spelling for spelling, ending in earlier.items() if ending == "built")
-        columns.try_all(s for s in taken if not (s.name or s.has_parent or s.flags))
+        self._nonsense = Spelling(end=self.link + NONSENSE.type)
+        self._in_vain: set[Spelling] = set()
+        #: The types with which another generator gave a foreign key.
+        self.references: list[Spelling] = []
+        columns.try_all([self.base, NONSENSE, self.base + self._nonsense], expected="broken_app")
+
+    def follow(self, other: "TriedSpellings") -> None:
+        """Generators of one subject are often alike. So try in a few calls what another one took,
+        and do not repeat the guesses that cost it a build each and gave nothing.
+        """
+        working = other.working_types()
+        self._in_vain = {
+            s for s, one in other.columns.results.items() if one.ending == "broken_app"
+        }
+        self._in_vain |= {type for type in other.types if type.name and type not in working}
+        self.references = [t for t, shape in working.items() if shape.refers and not t.end]
+        taken = (*working, *(effect.type + effect.spelling for effect in other.effects()))
+        self.columns.try_all(s for s in taken if not (s.name or s.has_parent or s.flags))
+        self.try_types(type for type in working if self.columns.shape(type))
 
     @property
     def unknown_type(self) -> Ending:
         return self.columns.results[NONSENSE].ending
 
-    @property
-    def unknown_modifier(self) -> Ending:
-        return self.columns.results[self._nonsense_modifier].ending
+    def unknown_modifier(self, type: Spelling) -> Ending:
+        self.columns.try_all([type + self._nonsense])
+        return self.columns.results[type + self._nonsense].ending
 
-    def try_types(self, types: Iterable[Spelling], *, are_guesses: bool = False) -> None:
-        new = [
-            t for t in dict.fromkeys(types) if t not in self.types and not is_placeholder(t.type)
-        ]
+    def try_types(
+        self, types: Iterable[Spelling], control: Spelling = NONSENSE, *, are_guesses: bool = False
+    ) -> None:
+        new = [t for t in types if t not in self.types and not is_placeholder(t.type)]
         new = [type for type in new if not (are_guesses and type in self._in_vain)]
-        self.types += new
+        self.types |= dict.fromkeys(new, control)
         self.columns.try_all(new, self.unknown_type if are_guesses else "built")
 
     def try_modifiers(
-        self,
-        modifiers: Iterable[Spelling],
-        on: Sequence[Spelling] = (),
-        *,
-        are_guesses: bool = False,
+        self, modifiers: Iterable[Spelling], on: Sequence[Spelling], *, are_guesses: bool = False
     ) -> None:
         """A modifier may suit only some types, so one that did nothing is tried on the next."""
         new = [modifier for modifier in dict.fromkeys(modifiers) if modifier not in self.modifiers]
-        for type in on or self.usual_types():
+        for type in on:
             new = [m for m in new if not (are_guesses and type + m in self._in_vain)]
             for modifier in new:
                 self.modifiers.setdefault(modifier, []).append(type)
-            # What is not a word may run into the type, and so be taken for an unknown one.
-            risky = [m for m in new if are_guesses and m.end and not m.end.startswith(self.link)]
-            self.columns.try_all((type + m for m in risky), self.unknown_type)
-            expected = self.unknown_modifier if are_guesses else "built"
+            expected: Ending = "built"
+            if are_guesses and new:
+                # What is not a word may run into the type, and so be taken for an unknown one.
+                risky = [type + m for m in new if m.after_name or m.end[:1] not in self.link]
+                self.columns.try_all(risky, self.unknown_type)
+                expected = self.unknown_modifier(on[0])
             self.columns.try_all((type + m for m in new), expected)
-            control, shapes = (
-                self.columns.shape(type),
-                {m: self.columns.shape(type + m) for m in new},
-            )
-            shown = self.documented.modifiers
+            shapes = {m: self.columns.shape(type + m) for m in new}
+            control, shown = self.columns.shape(type), self.documented.modifiers
             new = [m for m in new if shapes[m] == control or (not shapes[m] and m in shown)]
 
     def working_types(self) -> dict[Spelling, ColumnShape]:
@@ -112,7 +112,7 @@ class TriedSpellings:
         for type, shape in self.working_types().items():
             is_plain = not (type.name or shape.is_key or shape.refers or shape.beside)
             is_plain &= "$size" not in type.type or type == self.base
-            if is_plain and self.type_of(shape).family == family:
+            if is_plain and not shape.labels and self.type_of(shape).family == family:
                 found.setdefault(shape.type, type)
         usual = re.compile(r"(?i)var|^int")
         return [found[name] for name in sorted(found, key=lambda name: not usual.search(name))]
@@ -150,9 +150,14 @@ class TriedSpellings:
 
     def _works(self, type: Spelling) -> bool:
         """A word that got what any unknown word gets works only if that is its usual meaning."""
-        shape = self.columns.shape(type)
-        if shape is None or shape != self.columns.shape(NONSENSE) or type == self.base:
+        shape, control = self.columns.shape(type), self.columns.shape(self.types[type])
+        if shape is None or type == self.base:
             return shape is not None
-        meant = (name for name, words in HABITS.types.items() if type.type.lower() in words)
-        family = self.type_of(shape).family
-        return any(read_type(name, "postgres").family == family for name in meant)
+        if self.types[type] != NONSENSE:
+            return shape != control
+        family, meant = self.type_of(shape).family, HABITS.meaning(type.type)
+        # SQLite takes any word for a type, and a generator may pass on whatever it is given.
+        is_passed_on = control and control.type == NONSENSE.type and shape.type == type.type
+        if shape == control or is_passed_on or (meant and family == "unlisted"):
+            return read_type(meant or type.first_word, "postgres").family == family != "custom"
+        return True

@@ -1,7 +1,9 @@
 """Chooses the spellings to try as a column's type: words, sizes and references."""
 
 import re
+from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 from decorbench.exploring.columns import PARENT
 from decorbench.exploring.habits import HABITS
@@ -26,9 +28,7 @@ def _try_mentioned(tried: TriedSpellings, mentions: Mentions) -> None:
         return HABITS.is_type(word) or tried.is_type(word) or word in mentions.types
 
     lists = [words for words in mentions.lists if len(words) > 2 and any(map(is_known, words))]
-    usual = [
-        word for word in mentions.words if HABITS.is_type(word) and word == _cased(tried, word)
-    ]
+    usual = [w for w in mentions.words if HABITS.is_type(w) and w in _cased(tried, w)]
     words = (*mentions.types, *(word for words in lists for word in words), *usual)
     types = [Spelling(word) for word in words if not HABITS.is_reference(word)]
     # Where an unknown word breaks the app, one in a group would spoil the build of all the others.
@@ -42,64 +42,100 @@ def _try_mentioned(tried: TriedSpellings, mentions: Mentions) -> None:
         tried.try_types(map(Spelling, mentions.loose_words), are_guesses=True)
 
 
-def _cased(tried: TriedSpellings, word: str) -> str:
+def _cased(tried: TriedSpellings, word: str) -> list[str]:
+    """A word such as DateTime, in the letter cases that suit the generator's types."""
     sample = tried.base.first_word
-    return (
-        word.upper() if sample.isupper() else word.title() if sample[:1].isupper() else word.lower()
+    if sample.isupper():
+        return [word.upper()]
+    if sample[:1].isupper():
+        return list(dict.fromkeys((word[0].upper() + word[1:], word.title())))
+    camel = word.lower() if word.isupper() else word[0].lower() + word[1:]
+    return list(dict.fromkeys((word.lower(), camel)))
+
+
+def _ending(tried: TriedSpellings) -> str:
+    """What most types have after their usual word, as charfield and datefield have."""
+    words = {type.first_word for type in tried.working_types()}
+    endings = Counter(
+        word[max(starts) :]
+        for word in sorted(words)
+        if (starts := [size for size in range(len(word) + 1) if HABITS.is_type(word[:size])])
     )
+    ending = max(endings, key=endings.__getitem__, default="")
+    return ending if ending[2:] and 2 * sum(w.endswith(ending) for w in words) > len(words) else ""
 
 
 def _try_habits(tried: TriedSpellings) -> None:
-    working, base = tried.working_types(), tried.base.first_word
-    # Where all types end alike, as charfield and datefield do, so do the habitual ones.
-    words = {type.first_word for type in working}
-    endings = (base[-size:] for size in range(len(base), 2, -1) if len(words) > 1)
-    ending = next((text for text in endings if all(word.endswith(text) for word in words)), "")
-    is_costly = tried.unknown_type == "broken_app"
-    habits = [] if ending else list(HABITS.usual_types)
-    for name, spellings in HABITS.types.items():
-        wanted = read_type(name, "postgres")
-        # SQLite stores a date as text, so another family is no sign that the type was found.
-        alike = (t for t in map(tried.type_of, working.values()) if t.family == wanted.family)
-        if all(relate(wanted, built) != "same" for built in alike):
-            habits += spellings[:1] if is_costly else spellings
-    brackets = "()" * any(type.type.endswith("()") for type in working)
-    types = [_cased(tried, word) + ending + brackets for word in habits]
-    tried.try_types(map(Spelling, types + HABITS.other_types * (not is_costly)), are_guesses=True)
+    def guess(words: list[str]) -> None:
+        cased = (one for word in words for one in _cased(tried, word)[: 1 if is_costly else None])
+        tried.try_types((Spelling(word + ending + brackets) for word in cased), are_guesses=True)
+
+    def lacking() -> list[list[str]]:
+        """SQLite stores a date as text, so another family is no sign that a type was found."""
+        built = list(map(tried.type_of, tried.working_types().values()))
+        return [
+            words
+            for name, words in HABITS.types.items()
+            if (wanted := read_type(name, "postgres"))
+            and not any(t.family == wanted.family and relate(wanted, t) == "same" for t in built)
+        ]
+
+    ending, is_costly = _ending(tried), tried.unknown_type == "broken_app"
+    brackets = "()" * any(type.type.endswith("()") for type in tried.working_types())
+    if ending and not is_costly:
+        guess([*chain(*HABITS.types.values()), *HABITS.family_types])
+    guess([words[0] for words in lacking()] + HABITS.usual_types * (not ending))
+    if not is_costly:
+        guess(list(chain(*lacking())))
+        tried.try_types(map(Spelling, HABITS.other_types), are_guesses=True)
 
 
 def _try_sizes(tried: TriedSpellings) -> None:
     def sized(types: list[Spelling], sizes: list[str]) -> list[str]:
         """Tries each size on each type, and returns the sizes that worked."""
-        spellings = {Spelling(type.type + size): size for type in types for size in sizes}
+        spellings = {
+            Spelling(t.type.removesuffix("()") + size): size for t in types for size in sizes
+        }
         tried.try_types(spellings, are_guesses=True)
         return [size for spelling, size in spellings.items() if tried.is_sized(spelling)]
 
+    def failed_alone(*meanings: str) -> list[Spelling]:
+        """Types that may need a size: the help names them, or they fail unlike an unknown one."""
+        return [
+            type
+            for type in tried.types
+            if HABITS.meaning(type.type.removesuffix("()").removesuffix(ending)) in meanings
+            and (result := tried.columns.results[type]).ending != "built"
+            and (result.ending != tried.unknown_type or type.type in named)
+        ]
+
+    ending = _ending(tried)
+    named = tried.documented.words if tried.unknown_type != "broken_app" else []
     shown = [size for mentions in tried.mentions() for size in mentions.sizes]
-    # A type that the help names, and that was refused alone, may need its size.
-    refused = (t for t in tried.types if tried.columns.results[t].ending == "refused")
-    sized(
-        [t for t in refused if t.type in tried.documented.words and HABITS.is_type(t.type)], shown
-    )
-    texts, decimals = tried.of_family("text"), tried.of_family("decimal")[:1]
+    texts = tried.of_family("text") + failed_alone("varchar", "char(1)")
     single = [size for size in shown if "$scale" not in size]
-    single = sized(texts[:1], single + HABITS.usual_sizes) or sized(texts[:1], HABITS.other_sizes)
+    # The size may belong to any text type, and the one that is tried first may take none.
+    for types, sizes in (texts[:1], single + HABITS.usual_sizes), (texts[1:], single):
+        if works := sized(types, sizes):
+            break
+    single = (works or sized(texts[:1], HABITS.other_sizes))[:1]
     if tried.unknown_type != "broken_app":
-        sized([*texts, *tried.of_family("timestamp")], single[:1])
-    guesses = [s.replace("$size", f"$size{mark}$scale") for s in single[:1] for mark in ",.:"]
-    for sizes in (
-        [s for s in shown if "$scale" in s],
-        *([s] for s in guesses or ["($size,$scale)"]),
-    ):
+        sized([*texts, *tried.of_family("timestamp")], single)
+    guesses = [s.replace("$size", f"$size{mark}$scale") for s in single for mark in ",.:"]
+    guesses = HABITS.precisions if "=" in "".join(single) and "(" in single[0] else guesses
+    decimals = (failed_alone("numeric") + tried.of_family("decimal"))[:1]
+    for sizes in [s for s in shown if "$scale" in s], *([s] for s in guesses or ["($size,$scale)"]):
         if sized(decimals, sizes):
             return
 
 
 def _try_enums(tried: TriedSpellings) -> None:
     words = [word for word in tried.documented.words if word.lower() == "enum"][:1]
-    if not any(shape.labels[1:] for shape in tried.working_types().values()):
-        types = (Spelling(word + labels) for word in words for labels in HABITS.enums)
-        tried.try_types(types, are_guesses=True)
+    found = [type.type for type, shape in tried.working_types().items() if shape.labels[1:]]
+    # An example that names its enum cannot be used twice, so that name is taken from the column's.
+    named = [re.sub(r"(?<=enum:)\w+(?=:)", "${name}_kind", type) for type in found[:1]]
+    guesses = [word + labels for word in words for labels in HABITS.enums]
+    tried.try_types(map(Spelling, named or guesses), are_guesses=True)
 
 
 def find_actions(tried: TriedSpellings) -> None:
@@ -112,7 +148,7 @@ def find_actions(tried: TriedSpellings) -> None:
     def working(ends: list[str]) -> dict[str, str]:
         """Tries these ends, and returns the actions of those that changed the key's."""
         types = {end: keys[0] + Spelling(end=end) for end in ends}
-        tried.try_types(types.values(), are_guesses=True)
+        tried.try_types(types.values(), keys[0], are_guesses=True)
         shapes = {end: tried.columns.shape(type) for end, type in types.items()}
         plain = tried.columns.shape(keys[0])
         return {
@@ -142,11 +178,14 @@ def find_references(tried: TriedSpellings) -> None:
         named = [m if m.has_parent else replace(m, name=f"{PARENT}_id") for m in modifiers]
         tried.try_modifiers(named, on=[integer], are_guesses=True)
 
+    tried.try_types(tried.references)
     mentions = tried.mentions()
     words = [word for m in mentions for word in (*m.types, *m.words)]
     # A listed word that failed may mean a reference in the framework's own language.
     strange = [t.type for t in tried.types if t.type in words and not tried.columns.shape(t)]
-    strange = [w for w in strange if not (HABITS.is_type(w) or HABITS.is_keyword(w))]
+    strange = [
+        w for w in strange if w.isidentifier() and not (HABITS.is_type(w) or HABITS.is_keyword(w))
+    ]
     strange = [w for w in strange if tried.columns.results[Spelling(w)].ending == "broken_app"]
     modifiers = [modifier for m in mentions for modifier in m.modifiers if modifier.has_parent]
     try_with_parent([*filter(HABITS.is_reference, words), *strange], modifiers)
@@ -162,5 +201,7 @@ def find_references(tried: TriedSpellings) -> None:
         if word.isidentifier() and not (tried.is_type(word) or is_placeholder(name))
     )
     if not any(result.shape and result.shape.refers for result in tried.columns.results.values()):
-        habits = [Spelling(end=tried.link + text) for text in HABITS.references]
-        try_with_parent(HABITS.reference_types, habits)
+        habits = [Spelling(end=f":{text}".replace(":", tried.link)) for text in HABITS.references]
+        is_lower = tried.base.type.islower()
+        types = [type.lower() if is_lower else type for type in HABITS.reference_types]
+        try_with_parent(types, habits)

@@ -37,7 +37,7 @@ _FEATURES = {
 #: A reader is told if no spelling was found for one of these.
 _EXPECTED = ("length", "nullability", "default", "primary_key", "foreign_key", "unique", "index")
 _TAKES = {
-    "no columns": "It takes no columns: no call that was tried gave one.",
+    "no columns": "No call that was tried gave a column. If one can, give it as the `example`.",
     "inputs": "No call that was tried gave a column. The subject declares `inputs`, and exploring "
     "does not write those.",
 }
@@ -52,6 +52,7 @@ _OBSTACLES = {
 _TRAPS = {
     "broken_app": "exits 0, and the app no longer builds",
     "refused": "is refused, though it is documented",
+    "dropped": "exits 0, and the table lacks the column",
     "ignored": "is ignored",
 }
 
@@ -133,15 +134,19 @@ def _abilities(found: Sequence[Found]) -> Iterator[Entry]:
 
 
 def _traps(traps: Sequence[Trap]) -> Iterator[Entry]:
-    """Habits that are ignored are many and alike, so they share an entry."""
+    """Habits that fail with no error are many and alike, so they share an entry."""
     groups = defaultdict[object, list[Trap]](list)
     for trap in sorted(traps, key=lambda one: (not one.documented, [*_TRAPS].index(one.kind))):
-        groups[trap if trap.documented or trap.kind != "ignored" else trap.kind].append(trap)
+        groups[trap if trap.documented or trap.error else trap.kind].append(trap)
     for first, *others in groups.values():
         spellings = joined(", ", (Code(trap.spelling) for trap in (first, *others)))
-        what = "are ignored" if others else _TRAPS[first.kind]
+        what = _TRAPS[first.kind]
         is_news = first.documented and first.kind != "refused"
-        text = phrase("{} {}", spellings, what + ", though it is documented" * is_news)
+        text = phrase(
+            "Each of {} {}" if others else "{} {}",
+            spellings,
+            what + ", though it is documented" * is_news,
+        )
         details: list[Inline] = [Code(first.call, is_command=True), *filter(None, [first.error])]
         calls = [Quote("\n".join(trap.call for trap in others))] if others else []
         yield Entry("Trap", text, details, calls, tone="bad" if first.documented else "plain")
