@@ -119,6 +119,7 @@ It also adds a `resources :rooms` line, and writes:
       for example title:string:128 or title:string:128:optional
   - integer
   - integer[]
+  - citext[]
   - decimal:
       needs a size, as in volume:decimal:3,2
 """
@@ -144,7 +145,7 @@ def positional(item):
 def test_words_after_a_type_are_read_for_that_type_and_code_in_a_help_promises_nothing():
     explored = Explored(positional, "Book title:string", POSITIONAL_HELP)
     assert explored.found >= {("type", "citext"), ("type", "integer[]"), ("default", ":default(7)")}
-    assert not [trap for trap in explored.traps.values() if trap.documented]
+    assert [name for name, trap in explored.traps.items() if trap.documented] == ["citext[]"]
     columns = (
         Column("title", "varchar(40)"),
         Column("cost", "numeric(6,1)", False),

@@ -184,12 +184,12 @@ class ColumnSearch:
             ending = "dropped" if outcome.ending == "built" and not shapes[0] else outcome.ending
             self.results[group[0]] = ColumnResult(ending, shapes[0], outcome.output)
             return []
-        if outcome.ending == "refused" and not accepted.issuperset(group):
-            return [self._accepted_alone(group, accepted)]
         if not any(shapes):
-            suspects = self._named_in(outcome.output, group)
-            rest = [spelling for spelling in group if spelling not in suspects]
-            return [*([one] for one in suspects), rest] if suspects and rest else halves(group)
+            if suspects := self._named_in(outcome.output, group):
+                return [*([one] for one in suspects), [s for s in group if s not in suspects]]
+            if outcome.ending == "refused" and not accepted.issuperset(group):
+                return [self._accepted_alone(group, accepted)]
+            return halves(group)
         # A table has one primary key, so the column that got it may have taken it from another.
         has_key = any(shape and shape.is_key for shape in shapes)
         for spelling, shape in zip(group, shapes, strict=True):

@@ -80,7 +80,7 @@ class Conclusions:
 
     def _idle_types(self) -> dict[Spelling, tuple[Spelling, Spelling]]:
         """Each type that gave nothing of its own, with the control that it may be the same as."""
-        tried = self.tried
+        tried, working = self.tried, self.tried.working_types()
         found: dict[Spelling, tuple[Spelling, Spelling]] = {}
         sizes = {
             type.type.removeprefix(type.first_word) for type in tried.types if tried.is_sized(type)
@@ -90,6 +90,8 @@ class Conclusions:
             # A size is of no use on most types, so it is a trap only if no type takes it.
             if re.match(r"[({[]\$size", size) and tried.is_type(word):
                 found |= {} if size in sizes else {type: (type, Spelling(word))}
+            elif size == "[]" and type not in working and Spelling(word) in working:
+                found[type] = type, NONSENSE
             elif not (size or tried.is_type(word)) and (
                 HABITS.is_type(word) or self._is_meant_to_be_typed(type)
             ):
@@ -179,7 +181,9 @@ class Conclusions:
         is_in_guide = any(map(tried.sources.calls_it, tried.sources.guide.split("\n")))
         shown = tried.documented if is_in_guide else tried.read(tried.sources.help)
         modifiers = [effect.spelling for effect in tried.effects()]
-        if spelling in shown.literal:
+        if spelling in shown.literal or (
+            spelling.type[-2:] == "[]" and spelling.type in shown.words
+        ):
             return True
         if spelling in shown.modifiers and self._is_offered(spelling) and spelling.end[1:] == word:
             return HABITS.is_keyword(word) or any(other in shown.modifiers for other in modifiers)

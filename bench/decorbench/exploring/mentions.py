@@ -24,7 +24,7 @@ _MODIFIER = re.compile(
 )
 #: A stack frame, a path, a flag's default, or a word that is too long for a spelling.
 _NOISE = re.compile(
-    r"(?m)\r|^ +at .*|(?<![^\s\"'`(])(\w+:/)?/\S+|\b\w+/[\w/]*\.\w+|default: \"\w+\"|\S{300,}"
+    r"(?m)\r|^ +at .*|^ *\^+ *$|(?<![^\s\"'`(])(\w+:/)?/\S+|\b\w+/[\w/]*\.\w+|default: \"\w+\"|\S{300,}"
 )
 _QUOTE = "[`'\"]?"
 _LISTED = rf"{_QUOTE}:?(?<!\w){_WORD}+(?![:=]\w)(?:{_BRACKETS})?{_QUOTE}"
@@ -212,7 +212,7 @@ def _read_modifiers(text: str, found: Mentions, on: str | None) -> list[Spelling
             if not is_placeholder(piece[1:]):
                 whole.append(Spelling(end=piece))
             continue
-        for template in _templates(piece):
+        for template in _templates(piece) if "enum" not in (on or "").lower() else ():
             if "$size" in template:
                 found.sizes[template] = None
             if template[0] not in "({[<" and "$scale" not in template:  # else it is a size

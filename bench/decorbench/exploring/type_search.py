@@ -10,7 +10,7 @@ from decorbench.exploring.habits import HABITS
 from decorbench.exploring.mentions import Mentions, is_placeholder
 from decorbench.exploring.spelling import Spelling
 from decorbench.exploring.tried import TriedSpellings
-from decorbench.schema.types import read_type, relate
+from decorbench.schema.types import read_type
 
 
 def find_types(tried: TriedSpellings) -> None:
@@ -72,13 +72,9 @@ def _try_habits(tried: TriedSpellings) -> None:
 
     def lacking() -> list[list[str]]:
         """SQLite stores a date as text, so another family is no sign that a type was found."""
-        built = list(map(tried.type_of, tried.working_types().values()))
-        return [
-            words
-            for name, words in HABITS.types.items()
-            if (wanted := read_type(name, "postgres"))
-            and not any(t.family == wanted.family and relate(wanted, t) == "same" for t in built)
-        ]
+        built = {(t.family, t.rank) for t in map(tried.type_of, tried.working_types().values())}
+        wanted = ((read_type(name, "postgres"), words) for name, words in HABITS.types.items())
+        return [words for type, words in wanted if (type.family, type.rank) not in built]
 
     ending, is_costly = _ending(tried), tried.unknown_type == "broken_app"
     brackets = "()" * any(type.type.endswith("()") for type in tried.working_types())
