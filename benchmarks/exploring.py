@@ -1,4 +1,4 @@
-"""Times exploring each subject that is named, and the explorer's calls on schemas of two sizes."""
+"""Times exploring each subject that is named. `schemas` times the explorer on two sizes of task."""
 
 import shutil
 import subprocess
@@ -19,7 +19,6 @@ def seconds_of(*args: object, cwd: Path | None = None) -> float:
 
 def time_subject(subject: str, work: Path) -> None:
     seconds_of("audit", "--subject", subject)  # builds the decor, which is not timed
-    remove(cache_root() / "explorations")
     cold, warm = (
         seconds_of("explore", "--subject", subject, "--out", work / f"{subject}-{n}") for n in "ab"
     )
@@ -38,7 +37,10 @@ def time_schemas(work: Path) -> None:
 
 
 if __name__ == "__main__":
+    remove(cache_root() / "explorations")
     with scratch() as folder:
-        for name in sys.argv[1:] or ("sequelize", "rails"):
-            time_subject(name, folder)
-        time_schemas(folder)
+        for name in sys.argv[1:] or ("sequelize", "rails", "schemas"):
+            if name == "schemas":
+                time_schemas(folder)
+            else:
+                time_subject(name, folder)

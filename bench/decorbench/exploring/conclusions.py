@@ -90,8 +90,9 @@ class Conclusions:
             # A size is of no use on most types, so it is a trap only if no type takes it.
             if re.match(r"[({[]\$size", size) and tried.is_type(word):
                 found |= {} if size in sizes else {type: (type, Spelling(word))}
-            elif size == "[]" and type not in working and Spelling(word) in working:
-                found[type] = type, NONSENSE
+            elif size == "[]":  # an array says nothing if its element does not work either
+                is_idle = type not in working and Spelling(word) in working
+                found |= {type: (type, NONSENSE)} if is_idle else {}
             elif not (size or tried.is_type(word)) and (
                 HABITS.is_type(word) or self._is_meant_to_be_typed(type)
             ):
