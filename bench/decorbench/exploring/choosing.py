@@ -95,7 +95,7 @@ class Chooser:
         # Where no type fits, text at least keeps the name and the rules.
         texts = ((t, s) for t, s, c in types if c and self._family(s) == "text")
         is_typed = any(c and c.is_typed for _, _, c in types)
-        fitting += [] if is_typed else [*texts, *self._grammar.types][:1]
+        fitting += [] if is_typed else [*texts] or [*self._grammar.types[:1]]
         for modifiers in self._combinations:
             for spelling, shape in fitting:
                 for modifier in (self._grammar.modifiers[place] for place in modifiers):

@@ -24,7 +24,8 @@ _MODIFIER = re.compile(
 )
 #: A stack frame, a path, a flag's default, or a word that is too long for a spelling.
 _NOISE = re.compile(
-    r"(?m)\r|^ +at .*|^ *\^+ *$|(?<![^\s\"'`(])(\w+:/)?/\S+|\b\w+/[\w/]*\.\w+|default: \"\w+\"|\S{300,}"
+    r"(?m)\r|^ +at .*|^ *\^+ *$|"
+    r"(?<![^\s\"'`(])(\w+:/)?/\S+|\b\w+/[\w/]*\.\w+|default: \"\w+\"|\S{300,}"
 )
 _QUOTE = "[`'\"]?"
 _LISTED = rf"{_QUOTE}:?(?<!\w){_WORD}+(?![:=]\w)(?:{_BRACKETS})?{_QUOTE}"
