@@ -31,8 +31,8 @@ def counted(number: float | str, noun: str) -> str:
 
 
 def spread(values: Sequence[float]) -> str:
-    """The median, and the range where there is one."""
-    middle, least, most = (f"{of(values):.12g}" for of in (median, min, max))
+    """The median, and the range where there is one. It is empty if there are no values."""
+    middle, least, most = (f"{of(values):.12g}" if values else "" for of in (median, min, max))
     return middle if least == most else f"{middle} ({least} to {most})"
 
 

@@ -30,13 +30,12 @@ def decors(ctx: click.Context, _: click.Parameter, typed: str) -> list[Completio
 
 
 def workflows(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    return _matching(_defined(ctx, "workflows"), typed)
+    return _matching(_project(ctx).decors("workflows"), typed)
 
 
 def agents(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    return _matching(
-        ["builtin", "reference", "explorer", "script:", *_defined(ctx, "agents")], typed
-    )
+    recipes = _project(ctx).decors("agents")
+    return _matching(["builtin", "reference", "explorer", "script:", *recipes], typed)
 
 
 def models(_ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -50,11 +49,6 @@ def _project(ctx: click.Context) -> "Project":
         return Project.open(ctx.params.get("config"))
     except BenchError:  # the command itself will say what is wrong with bench.toml
         return Project(Path.cwd(), Config(), None)
-
-
-def _defined(ctx: click.Context, kind: str) -> list[str]:
-    folders = _project(ctx).folders("decors")
-    return [file.stem for folder in folders for file in folder.glob(f"{kind}/*.toml")]
 
 
 def _matching(names: Iterable[str], typed: str) -> list[CompletionItem]:

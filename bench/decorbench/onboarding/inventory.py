@@ -10,7 +10,7 @@ from decorbench.kinds.judges import load_judges
 from decorbench.kinds.registry import kind_named_in
 from decorbench.plan.plan import load_decor
 from decorbench.plan.project import Project
-from decorbench.workflows.loading import list_workflows, load_workflow
+from decorbench.workflows.loading import load_workflow
 
 
 def inventory(project: Project) -> dict[str, dict[str, str]]:
@@ -38,7 +38,7 @@ def inventory(project: Project) -> dict[str, dict[str, str]]:
         "Tasks": lines(project.tasks(), _task),
         "Decors": lines(project.decors(), lambda _, path: load_decor(path).description),
         "Ecosystems": lines(project.ecosystems(), lambda _, p: load_ecosystem(p).file.description),
-        "Workflows": lines(list_workflows(project.folders("decors")), _workflow),
+        "Workflows": lines(project.decors("workflows"), _workflow),
         "Judges": lines(
             {name: judge.path for name, judge in judges.items()},
             lambda name, _: ", ".join(check_spec.id for check_spec in judges[name].check_specs),

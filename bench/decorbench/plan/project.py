@@ -105,8 +105,9 @@ class Project:
         """Where a run goes that is given no --out."""
         return self.root / "reports" / "runs"
 
-    def decors(self) -> dict[str, Path]:
-        return {p.stem: p for folder in self.folders("decors") for p in folder.glob("*.toml")}
+    def decors(self, kind: str = "") -> dict[str, Path]:
+        """The files in decors/, or in a folder of it, by name. The author's replace the shipped."""
+        return {p.stem: p for f in self.folders("decors") for p in (f / kind).glob("*.toml")}
 
     def ecosystems(self) -> dict[str, Path]:
         return find_ecosystems(self.folders("decors"))

@@ -146,10 +146,7 @@ def _page_of(run: str, location: Location) -> str:
 
 
 def _said(move: MeasureChange) -> str:
-    was, now = (
-        f"{s.mean:.0%}" if s.measure.is_share else s.mean_text + s.mark for s in (move.a, move.b)
-    )
-    return f"{move.measure.label} {was} → {now}"
+    return f"{move.measure.label} {mean_of(move.a)} → {mean_of(move.b)}"
 
 
 def _against_gate(entry: HistoryEntry, task: str, measure: Measure) -> str:

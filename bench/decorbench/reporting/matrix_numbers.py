@@ -54,7 +54,7 @@ def cell_numbers(measures: Sequence[Measure], trials: Trials) -> Iterator[Row]:
     for measure in (STUMBLES, TURNS, TOKENS, SECONDS):
         sample = Sample.of(replace(measure, only_finished=False), judged)
         is_unknown = measure is TOKENS and sample.unknown and paid.turns
-        yield measure.label.capitalize(), "unknown" if is_unknown else _spread(sample.shown)
+        yield measure.label.capitalize(), "unknown" if is_unknown else spread(sample.shown)
     yield "Money", f"${paid.money:.4f} in all" if paid.turns and paid.money is not None else ""
     yield "Edits", edits_line(trials)
     yield "Failed", _checks_with(judged, "fail")
@@ -118,7 +118,7 @@ def _manual_lines(lines: Sample) -> str:
 def _own_tests(judged: Trials) -> Iterator[Row]:
     tests = [trial.quality.own_tests for trial in judged]
     lines = [own.lines if own else 0 for own in tests]
-    yield "Lines of tests", _spread(lines) if any(lines) else ""
+    yield "Lines of tests", spread(lines) if any(lines) else ""
     planted = [own.faults for own in tests if own and own.faults]
     caught = _share([fault.outcome != "survived" for faults in planted for fault in faults])
     yield "Faults caught", caught and f"{caught}, in {counted(len(planted), 'trial')}"
@@ -152,7 +152,3 @@ def _faulty_call(judged: Trials) -> str:
 
 def _share(answers: Sequence[bool]) -> str:
     return f"{sum(answers)} of {len(answers)}" if answers else ""
-
-
-def _spread(values: Sequence[float]) -> str:
-    return spread(values) if values else ""

@@ -71,7 +71,7 @@ def make_plan(project: Project, options: RunOptions, known_asks: Collection[str]
         budget=project.config.budget,
         prices=project.config.prices,
         harness=project.config.harness.with_flags(options.harness),
-        workflow=find_workflow(options.workflow, project.folders("decors"), subject, tasks),
+        workflow=find_workflow(options.workflow, project, subject, tasks),
         decor_folders=project.folders("decors"),
         secrets=(*own, *(path for task in tasks for path in (task.folder, task.answer))),
         config=project.file,

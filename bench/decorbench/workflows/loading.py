@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from decorbench.document import Document, read_text
 from decorbench.errors import InputError, suggestion
-from decorbench.plan.project import look_up
+from decorbench.plan.project import Project, look_up
 from decorbench.plan.subject import Subject
 from decorbench.plan.task import FoundTask
 from decorbench.plan.workflow import DEFAULT, Stage, Workflow
@@ -41,16 +41,11 @@ def require_can_follow(agent: str, workflow: Workflow) -> None:
         )
 
 
-def list_workflows(decor_folders: Sequence[Path]) -> dict[str, Path]:
-    """The workflows in these decors/ folders, by name. An author's replaces a shipped one."""
-    return {p.stem: p for folder in decor_folders for p in sorted(folder.glob("workflows/*.toml"))}
-
-
 def find_workflow(
-    name: str | None, decor_folders: Sequence[Path], subject: Subject, tasks: Sequence[FoundTask]
+    name: str | None, project: Project, subject: Subject, tasks: Sequence[FoundTask]
 ) -> Workflow:
     name = (name or DEFAULT).strip()
-    file = workflow_file(name) or look_up("workflow", name, list_workflows(decor_folders))
+    file = workflow_file(name) or look_up("workflow", name, project.decors("workflows"))
     workflow = load_workflow(file)
     untested = [found.task.name for found in tasks if not (found.task.test or subject.test)]
     if workflow.runs_tests and untested:
