@@ -1,9 +1,9 @@
-# One call a table, with the nearest types that dr_scaffold has. Of its integers,
-# bigintegerfield is NOT NULL and integerfield is not.
-python manage.py dr_scaffold app Artist ArtistId:integerfield Name:charfield
-python manage.py dr_scaffold app Album AlbumId:integerfield Title:charfield \
-  ArtistId:foreignkey:Artist
-python manage.py dr_scaffold app Track TrackId:integerfield Name:charfield \
+# One call a table, with the nearest types that dr_scaffold has. Each type is always NOT NULL or
+# never: bigintegerfield, emailfield, urlfield and slugfield are, and slugfield has an index.
+python manage.py dr_scaffold app Artist ArtistId:bigintegerfield Name:charfield
+python manage.py dr_scaffold app Album AlbumId:bigintegerfield Title:emailfield \
+  ArtistId:bigintegerfield
+python manage.py dr_scaffold app Track TrackId:bigintegerfield Name:urlfield \
   AlbumId:foreignkey:Album MediaTypeId:bigintegerfield GenreId:integerfield Composer:charfield \
   Milliseconds:bigintegerfield Bytes:integerfield UnitPrice:decimalfield
 

@@ -1,30 +1,29 @@
-# One call a table, with the nearest types that dr_scaffold has. Of its integers,
-# bigintegerfield is NOT NULL and integerfield is not.
-python manage.py dr_scaffold app Artist ArtistId:integerfield Name:charfield
-python manage.py dr_scaffold app Album AlbumId:integerfield Title:charfield \
-  ArtistId:foreignkey:Artist
-python manage.py dr_scaffold app Employee EmployeeId:integerfield LastName:charfield \
-  FirstName:charfield Title:charfield ReportsTo:foreignkey:'"self"' BirthDate:datetimefield \
+# One call a table, with the nearest types that dr_scaffold has. Each type is always NOT NULL or
+# never: bigintegerfield, emailfield, urlfield and slugfield are, and slugfield has an index.
+python manage.py dr_scaffold app Artist ArtistId:bigintegerfield Name:charfield
+python manage.py dr_scaffold app Album AlbumId:bigintegerfield Title:emailfield \
+  ArtistId:bigintegerfield
+python manage.py dr_scaffold app Employee EmployeeId:bigintegerfield LastName:emailfield \
+  FirstName:emailfield Title:charfield ReportsTo:foreignkey:'"self"' BirthDate:datetimefield \
   HireDate:datetimefield Address:charfield City:charfield State:charfield Country:charfield \
   PostalCode:charfield Phone:charfield Fax:charfield Email:charfield
-python manage.py dr_scaffold app Customer CustomerId:integerfield FirstName:charfield \
-  LastName:charfield Company:charfield Address:charfield City:charfield State:charfield \
-  Country:charfield PostalCode:charfield Phone:charfield Fax:charfield Email:charfield \
+python manage.py dr_scaffold app Customer CustomerId:bigintegerfield FirstName:emailfield \
+  LastName:emailfield Company:charfield Address:charfield City:charfield State:charfield \
+  Country:charfield PostalCode:charfield Phone:charfield Fax:charfield Email:emailfield \
   SupportRepId:foreignkey:Employee
-python manage.py dr_scaffold app Genre GenreId:integerfield Name:charfield
-python manage.py dr_scaffold app Invoice InvoiceId:integerfield CustomerId:foreignkey:Customer \
-  InvoiceDate:datetimefield BillingAddress:charfield BillingCity:charfield \
-  BillingState:charfield BillingCountry:charfield BillingPostalCode:charfield Total:decimalfield
-python manage.py dr_scaffold app MediaType MediaTypeId:integerfield Name:charfield
-python manage.py dr_scaffold app Track TrackId:integerfield Name:charfield \
-  AlbumId:foreignkey:Album MediaTypeId:foreignkey:MediaType GenreId:foreignkey:Genre \
+python manage.py dr_scaffold app Genre GenreId:bigintegerfield Name:charfield
+python manage.py dr_scaffold app Invoice InvoiceId:bigintegerfield CustomerId:bigintegerfield \
+  InvoiceDate:datetimefield BillingAddress:charfield BillingCity:charfield BillingState:charfield \
+  BillingCountry:charfield BillingPostalCode:charfield Total:decimalfield
+python manage.py dr_scaffold app MediaType MediaTypeId:bigintegerfield Name:charfield
+python manage.py dr_scaffold app Track TrackId:bigintegerfield Name:urlfield \
+  AlbumId:foreignkey:Album MediaTypeId:bigintegerfield GenreId:foreignkey:Genre \
   Composer:charfield Milliseconds:bigintegerfield Bytes:integerfield UnitPrice:decimalfield
-python manage.py dr_scaffold app InvoiceLine InvoiceLineId:integerfield \
-  InvoiceId:foreignkey:Invoice TrackId:foreignkey:Track UnitPrice:decimalfield \
+python manage.py dr_scaffold app InvoiceLine InvoiceLineId:bigintegerfield \
+  InvoiceId:bigintegerfield TrackId:bigintegerfield UnitPrice:decimalfield \
   Quantity:bigintegerfield
-python manage.py dr_scaffold app Playlist PlaylistId:integerfield Name:charfield
-python manage.py dr_scaffold app PlaylistTrack PlaylistId:foreignkey:Playlist \
-  TrackId:foreignkey:Track
+python manage.py dr_scaffold app Playlist PlaylistId:bigintegerfield Name:charfield
+python manage.py dr_scaffold app PlaylistTrack PlaylistId:bigintegerfield TrackId:bigintegerfield
 
 # It takes no length, key, nullability or table name, and adds two columns of its own.
 in_model() { sed -i "/^class $1(/,/verbose_name_plural/ { $2 }" app/models.py; }

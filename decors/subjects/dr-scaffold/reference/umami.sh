@@ -1,29 +1,29 @@
-# One call a table, with the nearest types that dr_scaffold has. Of its integers,
-# bigintegerfield is NOT NULL and integerfield is not.
-python manage.py dr_scaffold app User user_id:charfield username:charfield password:charfield \
-  role:charfield created_at:datetimefield updated_at:datetimefield deleted_at:datetimefield \
+# One call a table, with the nearest types that dr_scaffold has. Each type is always NOT NULL or
+# never: bigintegerfield, emailfield, urlfield and slugfield are, and slugfield has an index.
+python manage.py dr_scaffold app User user_id:emailfield username:charfield password:emailfield \
+  role:emailfield created_at:datetimefield updated_at:datetimefield deleted_at:datetimefield \
   display_name:charfield logo_url:charfield
-python manage.py dr_scaffold app Session session_id:charfield website_id:charfield \
+python manage.py dr_scaffold app Session session_id:emailfield website_id:slugfield \
   browser:charfield os:charfield device:charfield screen:charfield language:charfield \
   country:charfield region:charfield city:charfield created_at:datetimefield \
   distinct_id:charfield
-python manage.py dr_scaffold app Website website_id:charfield name:charfield domain:charfield \
+python manage.py dr_scaffold app Website website_id:emailfield name:emailfield domain:charfield \
   reset_at:datetimefield user_id:charfield created_at:datetimefield updated_at:datetimefield \
   deleted_at:datetimefield created_by:charfield team_id:charfield replay_enabled:booleanfield \
   replay_config:textfield
-python manage.py dr_scaffold app WebsiteEvent event_id:charfield website_id:charfield \
-  session_id:charfield created_at:datetimefield url_path:charfield url_query:charfield \
-  referrer_path:charfield referrer_query:charfield referrer_domain:charfield \
-  page_title:charfield event_type:bigintegerfield event_name:charfield visit_id:charfield \
-  tag:charfield fbclid:charfield gclid:charfield li_fat_id:charfield msclkid:charfield \
-  ttclid:charfield twclid:charfield utm_campaign:charfield utm_content:charfield \
-  utm_medium:charfield utm_source:charfield utm_term:charfield hostname:charfield \
-  cls:decimalfield fcp:decimalfield inp:decimalfield lcp:decimalfield ttfb:decimalfield
-python manage.py dr_scaffold app EventData event_data_id:charfield website_id:charfield \
-  website_event_id:charfield data_key:charfield string_value:charfield number_value:decimalfield \
+python manage.py dr_scaffold app WebsiteEvent event_id:emailfield website_id:slugfield \
+  session_id:slugfield created_at:datetimefield url_path:emailfield url_query:charfield \
+  referrer_path:charfield referrer_query:charfield referrer_domain:charfield page_title:charfield \
+  event_type:bigintegerfield event_name:charfield visit_id:slugfield tag:charfield \
+  fbclid:charfield gclid:charfield li_fat_id:charfield msclkid:charfield ttclid:charfield \
+  twclid:charfield utm_campaign:charfield utm_content:charfield utm_medium:charfield \
+  utm_source:charfield utm_term:charfield hostname:charfield cls:decimalfield fcp:decimalfield \
+  inp:decimalfield lcp:decimalfield ttfb:decimalfield
+python manage.py dr_scaffold app EventData event_data_id:emailfield website_id:slugfield \
+  website_event_id:slugfield data_key:emailfield string_value:charfield number_value:decimalfield \
   date_value:datetimefield data_type:bigintegerfield created_at:datetimefield
-python manage.py dr_scaffold app SessionReplay replay_id:charfield website_id:charfield \
-  session_id:charfield visit_id:charfield chunk_index:bigintegerfield events:binaryfield \
+python manage.py dr_scaffold app SessionReplay replay_id:emailfield website_id:slugfield \
+  session_id:slugfield visit_id:emailfield chunk_index:bigintegerfield events:binaryfield \
   event_count:bigintegerfield started_at:datetimefield ended_at:datetimefield \
   created_at:datetimefield
 
