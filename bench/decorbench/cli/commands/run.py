@@ -53,9 +53,7 @@ _MOST_JOBS = 256
 )
 @options.without
 @options.no_guide
-@click.option(
-    "--no-explore", is_flag=True, help="Do not explore the generators to learn the causes of gaps."
-)
+@options.no_explore
 @options.database
 @options.trials
 @click.option(
