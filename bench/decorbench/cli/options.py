@@ -60,6 +60,9 @@ without = click.option(
     help="Take the subject's guide, skills, mcp or docs away. Repeatable.",
 )
 no_guide = click.option("--no-guide", is_flag=True, help="The same as --without guide.")
+no_explore = click.option(
+    "--no-explore", is_flag=True, help="Do not explore the generators to learn the causes of gaps."
+)
 out = click.option(
     "--out",
     type=click.Path(path_type=Path),

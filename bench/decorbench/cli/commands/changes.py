@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--run", is_flag=True, help="Run every step, with the subject's reference.")
 @options.subject
 @options.config
+@options.no_explore
 @options.resume
 @options.out
 def command(
@@ -38,6 +39,7 @@ def command(
     run: bool,
     subject: str | None,
     config: Path | None,
+    no_explore: bool,
     resume: bool,
     out: Path | None,
 ) -> None:
@@ -47,15 +49,15 @@ def command(
 
     if run and (step or to):
         raise click.UsageError("--run takes every step, so it goes without --write and --to.")
-    if not run and (subject or config or resume or out):
-        raise click.UsageError("--subject, --config, --resume and --out need --run.")
+    if not run and (subject or config or no_explore or resume or out):
+        raise click.UsageError("--subject, --config, --no-explore, --resume and --out need --run.")
     if run:
         from decorbench.cli.results import finish_run
         from decorbench.cli.screen import LiveProgress
         from decorbench.runs.group import OutputOptions
         from decorbench.runs.history_run import run_history
 
-        output = OutputOptions(out, resume)
+        output = OutputOptions(out, resume, explores=not no_explore)
         finish_run(run_history(folder, DATABASES[dialect], config, subject, output, LiveProgress()))
     history = read_history(folder, DATABASES[dialect])
     if step is None:

@@ -40,6 +40,7 @@ from decorbench.linux import require_linux
 @options.database
 @options.trials
 @options.seed
+@options.no_explore
 @options.resume
 @options.out
 @click.option(
@@ -55,6 +56,7 @@ def command(
     only: bool,
     agent: str,
     model: str | None,
+    no_explore: bool,
     resume: bool,
     out: Path | None,
     stored: Path | None,
@@ -70,7 +72,7 @@ def command(
     from decorbench.reporting.location import Location
     from decorbench.reporting.terminal import view
 
-    if stored and any((config, subjects, only, model, resume, out, *flags.values())):
+    if stored and any((config, subjects, only, model, no_explore, resume, out, *flags.values())):
         raise click.UsageError("--from reads a stored run, so it takes no other option.")
     if only and not subjects:
         raise click.UsageError("--only needs a --subject.")
@@ -88,7 +90,7 @@ def command(
         by_subject = table_tasks(config, chosen, names, needs_reference=agent == "reference")
         matrix = MatrixOptions(agent, names, [model] if model else (), chosen_tasks=by_subject)
         spec = plan_run(config, chosen, matrix, choose_agent, progress)
-        output = OutputOptions(out, resume, chosen.seed, chosen.trials)
+        output = OutputOptions(out, resume, chosen.seed, chosen.trials, explores=not no_explore)
         executor = LocalExecutorFactory(spec.jobs, progress)
         folder = run_all(spec, output, executor, progress).folder.path
     table, location = read_table(folder), Location.beside(folder)
