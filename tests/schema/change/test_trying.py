@@ -152,3 +152,9 @@ def test_a_change_that_cannot_be_judged_is_refused(load, change, message):
 def test_a_reference_is_told_whether_the_change_names_its_keys(load, name):
     task = load(f"ALTER TABLE boat ADD tender int {name} REFERENCES boat")
     assert task.change.names_keys == bool(name)
+
+
+def test_a_nullable_column_can_be_copied_into_one_that_is_not(load):
+    add = "ALTER TABLE boat ADD code text NOT NULL DEFAULT ''"
+    task = load(f"{add}; UPDATE boat SET code = name")
+    assert [row["code"] == row["name"] for row in task.change.tables["boat"].rows] == [True] * 3

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from typing import Literal
 
 from decorbench.databases.base import Database, Row
 from decorbench.errors import InputError, error_line
@@ -58,8 +59,8 @@ class Seeder:
     #: The rows respect its foreign keys, types and checks too, as the real project's rows had to.
     after: Schema
     names: Collection[str]
-    #: Whether a column that becomes NOT NULL is given a NULL, for the change to fill in.
-    with_nulls: bool = True
+    #: The columns that are given a NULL: all that take one, those that still will, or none.
+    nulls: Literal["all", "lasting", "none"] = "all"
     #: Each column that this SQL names also gets odd values, and those that it is compared with.
     to_break: str = ""
 
@@ -123,7 +124,8 @@ class Seeder:
     def _takes_null(self, name: str, column: Column) -> bool:
         later = self._later(name, column)
         is_key = column.name in self.before.tables[name].primary_key
-        return column.nullable and not is_key and (self.with_nulls or not later or later.nullable)
+        is_chosen = {"all": True, "lasting": not later or later.nullable, "none": False}
+        return column.nullable and not is_key and is_chosen[self.nulls]
 
     def _later(self, name: str, column: Column) -> Column | None:
         columns = self.after.tables.get(name, Table(())).columns

@@ -52,8 +52,11 @@ def try_change(
     try:
         seeded, rows_after = scratch.on_rows(seeder.fill)
     except RowsError:  # The real table may have held no NULL where the change allows none.
-        seeder = replace(seeder, with_nulls=False)
-        seeded, rows_after = scratch.on_rows(seeder.fill)
+        seeder = replace(seeder, nulls="lasting")
+        try:
+            seeded, rows_after = scratch.on_rows(seeder.fill)
+        except RowsError:  # Nor need it have held one in a column that is copied there.
+            seeded, rows_after = scratch.on_rows(replace(seeder, nulls="none").fill)
     # This run gets its rows as a trial's starting app does, and stands for a trial that is right.
     _, again = scratch.on_rows(partial(scratch.put_back, seeded))
     rows_before = {name: seeded.get(name, ()) for name in tables}
