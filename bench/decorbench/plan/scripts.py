@@ -74,6 +74,7 @@ class SubjectScripts:
             "renames": {"tables": {}, "columns": {}},
             "is_setup": False,
             "names_keys": False,
+            "has_rows": False,
             "before": json.loads(to_json(before)),
             "after": json.loads(to_json(after)),
             "database": self.database,

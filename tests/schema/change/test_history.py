@@ -112,3 +112,9 @@ def test_mysql_rows_can_have_a_bit_and_a_key_in_another_letter_case(tmp_path):
     task = write(tmp_path, start, "ALTER TABLE boat ADD crew int", dialect="mysql")
     assert task.wanted.tables["boat"].foreign_keys[0].columns == ("port_Id",)
     assert {row["afloat"] for row in task.change.rows_before["boat"]} == {True, False}
+
+
+def test_a_step_that_calls_a_function_of_its_app_is_written_with_no_rows(tmp_path):
+    step = "ALTER TABLE boat ADD knots int; UPDATE boat SET knots = inKnots(speed)"
+    assert not write(tmp_path, "CREATE TABLE boat (speed int)", step).change.has_rows
+    assert "no such function: inKnots" in (tmp_path / "task/task.toml").read_text()

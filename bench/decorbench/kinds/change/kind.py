@@ -63,7 +63,9 @@ class ChangeKind(SchemaKind):
 
     def reference(self, task: Task, scripts: SubjectScripts) -> Script | None:
         change = ChangeTask.of(task).change
-        return scripts.reference(task, renames=change.renames, names_keys=change.names_keys)
+        return scripts.reference(
+            task, renames=change.renames, names_keys=change.names_keys, has_rows=change.has_rows
+        )
 
     def notes(self, plan: Plan, task: Task, decor: Decor) -> Iterable[str]:
         starting_app(plan, task, decor)

@@ -60,7 +60,7 @@ def with_change_scores(report: TrialReport, trial: StoredTrial, evidence: Eviden
         shortfalls=shortfalls,
         gaps=None if report.gaps is None else gaps_of(shortfalls),
         generated=_generated(trial),
-        had_no_rows=not any(change.rows_before.values()),
+        had_no_rows=not change.has_rows,
         lost=tuple(_lost(trial)),
     )
 

@@ -53,7 +53,7 @@ def render_change_prompt(
     drops = [f"- Drop the table {quoted_name(name)}." for name in change.dropped_tables]
     request = "\n".join(
         (
-            _OPENING.format(rows=" and holds rows" * any(change.rows_before.values())),
+            _OPENING.format(rows=" and holds rows" * change.has_rows),
             *rules(wanted, asks, engine),
             *drops,
         )

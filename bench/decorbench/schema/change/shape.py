@@ -44,6 +44,10 @@ class Change:
     names_keys: bool = False
 
     @property
+    def has_rows(self) -> bool:
+        return any(self.rows_before.values())
+
+    @property
     def renames(self) -> dict[str, dict[str, object]]:
         """The new name for each old one. Columns are listed under their table's new name."""
         tables = self.tables.items()

@@ -46,7 +46,7 @@ def try_change(
     schema: Path, change: Path, tables: Collection[str], database: Database, *, with_rows: bool
 ) -> TriedChange:
     """`tables` are those of `schema` that the task has."""
-    scratch = _Scratch.of(schema, change, tables, database)
+    scratch = replace(_Scratch.of(schema, change, tables, database), with_rows=with_rows)
     before, wanted = subset(scratch.start, tables), subset(scratch.after, scratch.new_names)
     seeder = Seeder(database, scratch.start, scratch.after, tables if with_rows else ())
     try:
@@ -89,6 +89,8 @@ class _Scratch:
     after: Schema
     #: The task's tables, as they are named after the change.
     new_names: Sequence[str]
+    #: Without rows, a statement about them may fail, as one that calls the app's own function does.
+    with_rows: bool = True
 
     @classmethod
     def of(
@@ -135,11 +137,10 @@ class _Scratch:
             read = partial(read_rows, self.database, sandbox)
             rows_before = {name: read(name, self.start) for name in fill(sandbox)}
             try:
-                apply(self.database, sandbox, self.change, rows_must_succeed=True)
+                apply(self.database, sandbox, self.change, rows_must_succeed=self.with_rows)
             except InputError as error:
-                raise RowsError(
-                    f"{error}\nThe change applies to empty tables, and fails once they hold rows."
-                ) from None
+                why = "The change can shape empty tables, and fails once they hold rows."
+                raise RowsError(f"{error}\n{why}") from None
             return rows_before, {name: read(name, self.after) for name in self.new_names}
 
 
