@@ -79,7 +79,8 @@ class Conversation:
 
     def _reply(self, history: History, reply_format: ReplyFormat, tools: tuple[Tool, ...]) -> Reply:
         seed = turn_seed(self._seed, self._turns)
-        options = replace(self._hints.request_options(tools), discard=self._discard)
+        options = self._hints.request_options(tools)
+        options = replace(options, discard=self._discard, is_first_turn=not self._turns)
         while True:
             try:
                 reply = self.model.reply(history.messages(), reply_format, seed, options)

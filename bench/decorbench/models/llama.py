@@ -6,7 +6,6 @@ and aborts on a model that it cannot load.
 
 import json
 import os
-import re
 import secrets
 import shutil
 import signal
@@ -23,6 +22,7 @@ from typing import Any
 from decorbench.cache import Entry
 from decorbench.errors import DecorError, last_lines
 from decorbench.log import run_logged
+from decorbench.models.kernels import processor_flags
 from decorbench.paths import scratch
 
 #: A full context takes far less than this on one slow core, so only a hung server reaches it.
@@ -64,10 +64,11 @@ class LlamaServer:
 
 
 @contextmanager
-def serve(path: Path, context: int) -> Iterator[LlamaServer]:
+def serve(path: Path, context: int, kernels: Path | None) -> Iterator[LlamaServer]:
     key = secrets.token_urlsafe()
     threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
     settings = {"path": str(path), "key": key, "context": context, "threads": threads}
+    settings["kernels"] = kernels and str(kernels)
     with (
         scratch() as folder,
         (folder / "log").open("wb") as log,
@@ -99,8 +100,7 @@ def serve(path: Path, context: int) -> Iterator[LlamaServer]:
 
 def runs_on_this_processor() -> bool:
     """Tells without a model, so that nobody downloads one in vain."""
-    flags = re.search(r"(?m)^flags\s*:(.*)", Path("/proc/cpuinfo").read_text())  # only x86 has them
-    if flags and "avx2" not in flags[1].split():
+    if (flags := processor_flags()) and "avx2" not in flags:
         return False
     return run_logged([sys.executable, "-P", "-c", "import xllamacpp"]).returncode != -signal.SIGILL
 

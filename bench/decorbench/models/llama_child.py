@@ -1,5 +1,6 @@
 """Runs llama.cpp's server. It reads its settings from stdin, and prints its address to stdout."""
 
+import ctypes
 import json
 import os
 import sys
@@ -16,6 +17,8 @@ def main() -> None:
     # By default a thread spins for long while it waits for another. On a machine with a busy
     # core, that made replies six times slower.
     os.environ["GOMP_SPINCOUNT"] = "1000"
+    if settings["kernels"]:
+        ctypes.CDLL(settings["kernels"])  # of two functions with one name, the first loaded is used
     import xllamacpp  # type: ignore[import-untyped]
 
     params = xllamacpp.CommonParams()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from decorbench.log import timed
 from decorbench.models.embedded import EmbeddedWeights
+from decorbench.models.kernels import compiled_kernels, compiling_kernels
 from decorbench.models.llama import LlamaServer, restore_prefix, serve
 from decorbench.models.model import (
     ContextFullError,
@@ -77,10 +78,12 @@ class LocalModel:
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        path = self.weights.fetch(self.progress)
-        with ExitStack() as stack:
+        with compiling_kernels(), ExitStack() as stack:
+            server = serve(
+                self.weights.fetch(self.progress), self.weights.context, compiled_kernels()
+            )
             with timed(f"load of {self.name}"), self.progress.task(f"Loading {self.name}", None):
-                self.server = stack.enter_context(serve(path, self.weights.context))
+                self.server = stack.enter_context(server)
             yield
 
     def reply(
@@ -105,7 +108,7 @@ class LocalModel:
             raise ContextFullError(
                 f"{len(tokens)} tokens, where {context - self.sampling.n_predict} fit"
             )
-        if all(message.role != "assistant" for message in messages):
+        if options.is_first_turn:
             with timed(f"reading of the first message by {self.name}"):
                 restore_prefix(tokens, self.server, self.digest)
         request = {

@@ -85,7 +85,7 @@ class Message:
 
 @dataclass(frozen=True)
 class RequestOptions:
-    """The settings of one request. Only a remote model uses them."""
+    """The settings of one request. A local model uses only the last."""
 
     tools: tuple[Tool, ...] = ()
     effort: str | None = None
@@ -98,6 +98,7 @@ class RequestOptions:
     context_tokens: int | None = None
     #: This is called with each reply that was paid for, and is of no use.
     discard: Callable[["Reply"], None] = lambda _: None
+    is_first_turn: bool = True
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from decorbench.records import digest
 #: The cache's folders, each with its description in `bench list`.
 KINDS = {
     "models": "the embedded model",
+    "kernels": "llama.cpp's matrix multiplication, compiled for this processor",
     "openings": "what a local model has read of its latest prompts",
     "agents": "agent CLIs",
     "archives": "subjects' archives",

@@ -7,6 +7,7 @@ from decorbench.databases.base import DatabaseServer
 from decorbench.errors import DecorError
 from decorbench.log import run_logged
 from decorbench.models.embedded import GGUF, EmbeddedWeights
+from decorbench.models.kernels import compiler, would_be_faster
 from decorbench.models.llama import WRONG_PROCESSOR, runs_on_this_processor
 from decorbench.paths import cache_root
 from decorbench.sandbox.programs import bubblewrap, install_hint
@@ -45,10 +46,12 @@ def embedded_model() -> str:
     weights = EmbeddedWeights()
     if not runs_on_this_processor():
         return f"{weights.name} cannot run here: {WRONG_PROCESSOR}"
+    is_slow = would_be_faster() and not compiler()
+    advice = ". With g++ installed, it would read twice as fast here" if is_slow else ""
     if any((cache_root() / "models").glob(f"*-{weights.digest[:12]}/{GGUF}")):
-        return f"{weights.name} is cached"
-    size = sum(pin.size for pin in weights.pins) / 1e9
-    return f"{weights.name} is not cached: the first run that uses it downloads {size:.1f} GB"
+        return f"{weights.name} is cached{advice}"
+    size = f"{sum(pin.size for pin in weights.pins) / 1e9:.1f} GB"
+    return f"{weights.name} is not cached: the first run that uses it downloads {size}{advice}"
 
 
 def _version(program: object) -> str:
