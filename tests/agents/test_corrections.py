@@ -2,9 +2,7 @@
 
 import pytest
 
-from decorbench.agents.corrections import start_of_reply
 from decorbench.ledger.summaries import CheckedSteps
-from decorbench.schema.comparison import Difference
 
 ITEM = "acme make entity item id:int title:string note:text"
 SHELF = "acme make entity shelf id:int label:text"
@@ -40,7 +38,8 @@ def test_a_rewrite_that_helps_is_a_correction_and_the_report_says_the_check_was_
     trial = ran.trial
     assert (trial.finished, trial.manual.corrections, trial.manual.lines) == (True, 1, 1)
     assert trial.checked_steps == CheckedSteps(2, 0, 1, 1)
-    assert "VARCHAR(255)" in endpoint.last_message(1)
+    assert "VARCHAR(255)" in endpoint.last_message(2)
+    assert "VARCHAR(255)" not in endpoint.last_message(1), "the file is chosen by its name"
     assert "- The column title is nullable. It must be NOT NULL." in endpoint.last_message(2)
     assert "index.txt" not in str(endpoint.requests[2])
     assert "acme" not in "".join(map(endpoint.last_message, range(4)))
@@ -155,8 +154,20 @@ def test_a_task_with_its_own_prompt_is_never_told_the_differences(paced, bench):
     assert ran.trial.checked_steps is None
 
 
-def test_a_reply_is_begun_up_to_the_first_name_that_differs():
-    differences = [Difference("table_name", "Boat", (), "table Boat", "boats")]
-    assert start_of_reply("// lifeboat\ncreate('boats')\n", differences) == "// lifeboat\ncreate('"
-    assert start_of_reply("import x\n\nclass Boat:\n", differences) == "import x\n\nclass"
-    assert start_of_reply("first\nsecond\n", differences) == "first"
+def test_a_second_try_is_given_the_table_again_and_the_output_of_a_quiet_failure(paced, endpoint):
+    paced("touch notes; echo no such folder", FINISHED_ITEM, SHELF)
+    told = endpoint.last_message(1)
+    assert told.index("no such folder") < told.index("lacks this table") < told.index("TABLE item")
+
+
+def test_a_folder_whose_rewrite_changed_a_table_is_not_asked_for_again(paced):
+    shelf = 'CREATE TABLE "shelf" (\n  "id" INTEGER,\n  "label" TEXT\n);'
+    assert paced(ITEM, FILE, RIGHT_ITEM, f"{SHELF} spare:int", shelf).trial.finished
+
+
+def test_a_rewrite_that_changes_the_table_to_no_avail_is_not_said_to_change_nothing(
+    paced, endpoint
+):
+    no_better = RIGHT_ITEM.replace('"note" TEXT', '"note" TEXT NOT NULL')
+    assert paced(ITEM, FILE, no_better, RIGHT_ITEM, SHELF).trial.finished
+    assert "in the same way" not in str(endpoint.requests)

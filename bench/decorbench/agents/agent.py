@@ -73,6 +73,9 @@ class StepChecker(Protocol):
     def table(self, part: int) -> TableState:
         """The table of this part of the prompt, counted from 0, as it was last built."""
 
+    def starting_inputs(self, part: int) -> list[str]:
+        """In a change task, the generators' inputs that name most of this table's columns."""
+
     def keep(self, *, is_correction: bool) -> None:
         """Take the app that was last checked as the version to go back to."""
 

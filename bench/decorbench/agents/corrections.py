@@ -6,13 +6,15 @@ generator, and never says how a fix is spelled.
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from decorbench.agents.agent import StepChecker
+from decorbench.agents.agent import StepChecker, TableState
 from decorbench.agents.conversation import paragraphs
 from decorbench.agents.editor import Editor
+from decorbench.agents.excerpts import Excerpt, excerpt_for
 from decorbench.agents.paced_turns import Attempt, LimitReachedError, PacedTurns
 from decorbench.agents.wording import CheckWording
 from decorbench.errors import error_line
@@ -28,10 +30,17 @@ class TableCheck:
     turns: PacedTurns
     checker: StepChecker
     wording: CheckWording
+    #: For each folder: the rewrites in it that changed the table, less those that did not.
+    folder_scores: Counter[str] = field(default_factory=Counter)
 
     def begin(self) -> None:
         self.turns.shell.record(HarnessActed("step_check"))
         self.checker.begin()
+
+    @property
+    def has_unsettled_change(self) -> bool:
+        """Whether the app has a change that was neither kept nor undone."""
+        return self.checker.effect is not None
 
     def is_built(self, part: int) -> bool:
         return self.checker.table(part).is_built
@@ -46,8 +55,9 @@ class TableCheck:
         if effect == "nearer" or (effect == "same" and attempt.written):
             if effect == "nearer" or self.is_built(part):
                 self.checker.keep(is_correction=False)
-            missing = "" if self.is_built(part) else wording.not_built
-            return replace(attempt, message=paragraphs(attempt.message, missing))
+            # Some tools fail and exit 0, and then only their output says why.
+            missing = () if self.is_built(part) else (attempt.output, wording.not_built)
+            return replace(attempt, message=paragraphs(attempt.message, *missing))
         self.checker.undo(is_correction=False)
         harm = {
             "broken": wording.broken.format(
@@ -59,9 +69,22 @@ class TableCheck:
         why = harm.get(effect or "", "") if attempt.written else ""
         return Attempt(paragraphs(attempt.message, why, wording.undone))
 
+    def edit_input(self, request: str, part: int) -> bool:
+        """Ask for an edit of the input that declares a table which is to change, if there is one.
+
+        Returns whether an edit now waits for a command, with which it is kept or undone.
+        """
+        paths = self._rewritable(self.checker.starting_inputs(part), part)
+        if not (paths and (differences := self.checker.table(part).differences)):
+            return False
+        self._rewrite(request, self._choose(request, paths), list(differences))
+        if self.checker.check() and self.checker.effect != "same":
+            self.settle()
+        return self.has_unsettled_change
+
     def give_up(self) -> None:
         """Undo the commands that never gave their table, since some tools fail and exit 0."""
-        if self.checker.effect:
+        if self.has_unsettled_change:
             self.checker.undo(is_correction=False)
 
     def settle(self) -> Effect | None:
@@ -84,104 +107,105 @@ class TableCheck:
         return True
 
     def _ask_for_rewrites(self, message: str, paths: list[str], part: int) -> None:
-        turns, history, wording = self.turns, self.turns.history, self.wording
-        start, path, has_helped = history.turns_in_step, None, False
+        turns, history = self.turns, self.turns.history
+        start = history.turns_in_step
         #: A difference that was shown once comes after those that were not.
         shown: list[Difference] = []
         for _ in range(turns.pacing.corrections):
-            remaining = sorted(self.checker.table(part).differences, key=shown.count)
-            if not (differences := remaining[: turns.pacing.differences]):
+            before = self.checker.table(part)
+            if not (remaining := sorted(before.differences, key=shown.count)):
                 return
-            if path is None:
-                path = self._choose(message, paths)
-                history.forget_after(start)  # a weak model mixes up the files that it has seen
-            before = history.turns_in_step
-            if has_helped and not turns.editor:  # the file is then the model's last reply
-                opening = wording.still_differs
-            else:
-                opening = paragraphs(message, self._shown(path), wording.differs)
-            effect = self._rewrite(path, opening, differences)
-            if effect == "nearer":
-                has_helped = True
-            else:  # a weak model copies its earlier replies, so it is not shown a bad one
-                history.forget_after(before)
-            if effect == "same" and not has_helped and paths[1:]:
-                paths.remove(path)
-                path = None
-            else:
-                shown += differences
+            path = self._choose(message, paths)
+            history.forget_after(start)  # a weak model mixes up the files that it has seen
+            told = self._rewrite(message, path, remaining)
+            if self.checker.check():
+                self._run_generator_again(before, part)
+                has_mattered = self.checker.table(part) != before
+                self.folder_scores[posixpath.dirname(path)] += 1 if has_mattered else -1
+                shown += told if has_mattered or not paths[1:] else []
+            self.settle()
+            history.forget_after(start)
 
     def _rewritable(self, paths: Sequence[str], part: int) -> list[str]:
-        """The files that can be shown whole. Those that name most of the columns have priority."""
+        """The text files that are not too long. Those that name most columns have priority."""
         columns, pacing = self.checker.table(part).columns, self.turns.pacing
         texts = {path: self.turns.shell.read_text(path) or "" for path in paths}
 
         def columns_named(path: str) -> int:
             return sum(column.lower() in texts[path].lower() for column in columns)
 
-        room, chosen = pacing.file_characters, list[str]()
-        for path in sorted(texts, key=columns_named, reverse=True):
-            text = texts[path]
-            is_text = not any(mark in text for mark in (_FENCE, "\0", "\ufffd"))
-            if is_text and 0 < len(text.strip()) <= room and len(chosen) < pacing.files:
-                chosen.append(path)
-                room -= len(text)
-        return chosen
+        usable = (
+            path
+            for path, text in texts.items()
+            if 0 < len(text.strip()) <= pacing.file_characters
+            if not any(mark in text for mark in (_FENCE, "\0", "\ufffd"))
+        )
+        return sorted(usable, key=columns_named, reverse=True)[: pacing.files]
 
     def _choose(self, message: str, paths: list[str]) -> str:
-        if not paths[1:]:
-            return paths[0]
-        question = paragraphs(message, *map(self._shown, paths), self.wording.choose)
-        return self.turns.ask(question, ReplyFormat(choices=tuple(paths))).text or paths[0]
+        """The model chooses by name, unless its rewrites have shown where tables are made."""
+        scores = {path: self.folder_scores[posixpath.dirname(path)] for path in paths}
+        best = tuple(path for path in paths if scores[path] == max(scores.values()))
+        if not best[1:]:
+            return best[0]
+        question = paragraphs(message, "\n".join((self.wording.files, *best)), self.wording.choose)
+        return self.turns.ask(question, ReplyFormat(choices=best)).text or best[0]
 
-    def _shown(self, path: str) -> str:
-        return paragraphs(*self.turns.show_files((path,), self.turns.pacing.file_characters))
-
-    def _rewrite(self, path: str, opening: str, differences: list[Difference]) -> Effect | None:
-        turns = self.turns
-        told = "\n".join((opening, *(f"- {self._sentence(found)}" for found in differences)))
+    def _rewrite(self, message: str, path: str, remaining: list[Difference]) -> list[Difference]:
+        """Ask for one correction. Returns the differences that the model was told of."""
+        turns, wording, pacing = self.turns, self.wording, self.turns.pacing
+        text = turns.shell.read_text(path) or ""
+        room = len(text) if turns.editor else pacing.excerpt_characters
+        excerpt = excerpt_for(text, remaining[0], room)
+        differences = list(filter(excerpt.concerns, remaining))[: pacing.differences]
+        if excerpt.is_whole_file:
+            files, request = turns.show_files((path,), pacing.file_characters), wording.rewrite
+        else:
+            files = [wording.excerpt.format(path=path, text=excerpt.shown)]
+            request = wording.rewrite_excerpt
+        sentences = (f"- {self._sentence(found)}" for found in differences)
+        told = paragraphs(message, *files, "\n".join((wording.differs, *sentences)))
         if turns.editor:
             cue, reply_format = turns.edit_request
             if not (reply := turns.ask(paragraphs(told, cue), reply_format)).cut:
                 turns.edit(reply, turns.editor)
         else:
-            self._rewrite_whole(path, told, differences)
-        # An input changes the database only once the command that reads it has run again.
-        with suppress(LimitReachedError, ContextFullError):  # the rewrite must still be settled
-            is_unchanged = self.checker.check() and self.checker.effect == "same"
-            if is_unchanged and turns.says_yes(self.wording.unchanged):
-                turns.run(turns.ask(turns.wording.correct, turns.wording.command))
-        return self.settle()
+            self._rewrite_excerpt(path, excerpt, paragraphs(told, request), differences)
+        return differences
 
-    def _rewrite_whole(self, path: str, told: str, differences: list[Difference]) -> None:
-        turns, begun = self.turns, ""
-        if not turns.conversation.model.is_remote:  # a remote model cannot be made to begin so
-            begun = start_of_reply(turns.shell.read_text(path) or "", differences)
+    def _rewrite_excerpt(
+        self, path: str, excerpt: Excerpt, question: str, differences: list[Difference]
+    ) -> None:
+        turns = self.turns
+        # A remote model cannot be made to begin its reply in a given way.
+        begun = "" if turns.conversation.model.is_remote else excerpt.start_of_reply(differences)
         fence = f"{_FENCE}{posixpath.splitext(path)[1].lstrip('.')}\n"
-        question = paragraphs(told, self.wording.rewrite)
         reply = turns.ask(question, ReplyFormat(fence + begun, _FENCE), strip=False)
-        if reply.text.strip() and not reply.cut:
+        if (begun + reply.text).strip() and not reply.cut:
             editor = Editor(turns.shell, "whole")
-            edit = editor.edit(editor.action.call(f"{path}\n{begun}{reply.text.rstrip()}\n"))
+            edit = editor.edit(
+                editor.action.call(f"{path}\n{excerpt.file_with(begun + reply.text)}")
+            )
             turns.hints.observe(reply.text, edit.changed)
+
+    def _run_generator_again(self, before: TableState, part: int) -> None:
+        """An input changes the database only once the command that reads it has run again."""
+        turns = self.turns
+        with suppress(LimitReachedError, ContextFullError):  # the rewrite must still be settled
+            if self.checker.table(part) == before and turns.says_yes(self.wording.unchanged):
+                turns.run(turns.ask(turns.wording.correct, turns.wording.command))
+                self.checker.check()
 
     def _sentence(self, found: Difference) -> str:
         sentences = dict(self.wording.differences)
         feature = "missing_column" if found.absent else found.feature
+        # A weak model copies an SQL type into its code, so it is told a size without the type.
+        size = "".join(re.findall(r"\(([\d, ]+)\)", found.wanted))
+        if feature == "length":
+            feature = "precision" if "," in size else "length" if size else "type"
         # Labels, actions and checks are told of as a default is: what it has, and what it must.
         sentence = sentences.get(feature, sentences["default"])
         columns = ", ".join(found.columns)
         return sentence.format(
-            table=found.table, columns=columns, wanted=found.wanted, built=found.built
+            table=found.table, columns=columns, wanted=found.wanted, built=found.built, size=size
         )
-
-
-def start_of_reply(text: str, differences: Sequence[Difference]) -> str:
-    """The file up to where it first names the table or a column that differs.
-
-    Left to begin by itself, a weak model drifts into another file. The start never ends in a space
-    or a line break, since a model expects those to open the token that follows.
-    """
-    names = {name for found in differences for name in (found.table, *found.columns)}
-    first = re.search(rf"(?i)\b({'|'.join(map(re.escape, names))})", text)
-    return (text[: first.start()] if first else text.partition("\n")[0]).rstrip()

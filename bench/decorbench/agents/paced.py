@@ -132,14 +132,21 @@ class PacedLoop:
         """Ask for commands until the app builds the table, and then for corrections of it."""
         turns, history = self.turns, self.turns.history
         written: tuple[str, ...] = ()
-        tries = turns.pacing.tries
+        tries, outcome, is_edited = turns.pacing.tries, "", False
         while tries:
-            attempt = check.run(turns.ask(paragraphs(text, self.cue), turns.wording.command), part)
-            if check.is_built(part):
+            # Unless the table is given again, a weak model turns to other commands.
+            request = paragraphs(outcome, text)
+            if not check.has_unsettled_change:
+                is_edited, outcome = check.edit_input(request, part), ""
+            if is_edited:
+                request = paragraphs(outcome, check.wording.edited)
+            reply = turns.ask(paragraphs(request, self.cue), turns.wording.command)
+            attempt = check.run(reply, part)
+            if check.is_built(part) and (attempt.written or not is_edited):
                 break
             # Some tools take two commands for a table, so the first one that writes is free.
             tries -= bool(written) or not attempt.written
-            text, written = attempt.message, (*written, *attempt.written)
+            outcome, written = attempt.message, (*written, *attempt.written)
         else:
             check.give_up()
             history.end_step(keep=0)

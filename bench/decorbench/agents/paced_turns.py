@@ -26,6 +26,8 @@ class Pacing:
     output_characters: int = 600
     files: int = 4
     file_characters: int = 3000
+    #: A file of over twice this length is corrected a few lines at a time.
+    excerpt_characters: int = 200
     #: How many of a table's differences the model is shown at once.
     differences: int = 4
 
@@ -41,6 +43,8 @@ class Attempt:
     message: str
     #: The files that the command changed, if it also succeeded.
     written: tuple[str, ...] = ()
+    #: The end of its output, if the message leaves that out.
+    output: str = ""
 
 
 @dataclass(frozen=True)
@@ -87,12 +91,12 @@ class PacedTurns:
             ending = self.wording.abandoned
         else:
             ending = self.wording.stopped.format(limit=result.ending)
-        if result.ok and outcome.changed:
-            return Attempt(ending, outcome.changed)
         output = self.end_of_output(result.output)
-        unchanged = "" if outcome.changed else self.wording.unchanged
+        output = output and self.wording.output.format(output=output)
+        if result.ok and outcome.changed:
+            return Attempt(ending, outcome.changed, output)
         return Attempt(
-            paragraphs(ending, unchanged, output and self.wording.output.format(output=output))
+            paragraphs(ending, "" if outcome.changed else self.wording.unchanged, output)
         )
 
     def _answer_questions(self, outcome: Outcome) -> Outcome:

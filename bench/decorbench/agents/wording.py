@@ -59,11 +59,14 @@ class CheckWording:
     undone: str = "So the app was put back as it was before."
 
     differs: str = "A database was built from the app's files. Its table is not the one asked for:"
-    still_differs: str = "That helped. The table is still not the one asked for:"
+    files: str = "The app has these files:"
     choose: str = "Which of these files makes the table in the database? Reply with its path."
+    edited: str = "Your edit is saved."
     rewrite: str = "Correct this. Give the whole corrected file."
+    excerpt: str = "{path} has these lines:\n```\n{text}\n```"
+    rewrite_excerpt: str = "Correct this. Give only these lines, corrected."
     unchanged: str = (
-        "The database that the app builds has not changed. "
+        "The table that the app builds still differs in the same way. "
         "Must a command be run for your change to take effect? Answer Yes or No."
     )
 
@@ -74,7 +77,8 @@ class CheckWording:
         ("missing_column", "The column {columns} is missing."),
         ("extra_column", "The column {columns} was not asked for. Remove it."),
         ("type", "The column {columns} is {built}. It must be {wanted}."),
-        ("length", "The column {columns} is {built}. It must be {wanted}."),
+        ("length", "The column {columns} must have the length {size}."),
+        ("precision", "The column {columns} must have the precision and scale {size}."),
         ("nullability", "The column {columns} is {built}. It must be {wanted}."),
         ("default", "The column {columns} has {built}. It must have {wanted}."),
         ("primary_key", "The table has {built}. It must have {wanted}."),

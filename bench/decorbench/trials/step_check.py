@@ -8,6 +8,7 @@ from pathlib import Path
 from decorbench.agents.agent import TableState
 from decorbench.decor.copies import Copy, fresh_copy
 from decorbench.faults import undisturbed
+from decorbench.globs import matcher
 from decorbench.ledger.events import DependenciesChanged, Effect, StepChecked
 from decorbench.ledger.files import Changes, Tree
 from decorbench.ledger.restoring import changed_files, undo
@@ -86,6 +87,16 @@ class AppStepChecker:
             tuple(differences),
             self._latest.built.error,
         )
+
+    def starting_inputs(self, part: int) -> list[str]:
+        task, store = self._trial.task, self._trial.folder.store
+        columns = [c.name.lower().encode() for c in task.wanted.tables[self._tables[part]].columns]
+        is_input = matcher(self._trial.plan.subject.inputs if task.start.schema else ())
+        files = self._ledger.scaffold.items()
+        texts = (
+            (p, store.get(entry).lower()) for p, entry in files if entry.is_file and is_input(p)
+        )
+        return [path for path, text in texts if sum(c in text for c in columns) > len(columns) / 2]
 
     def keep(self, *, is_correction: bool) -> None:
         with self._between_sandboxes():
