@@ -1,28 +1,36 @@
-"""Times every step of the shipped history on one subject, and a resume of that run.
-
-python benchmarks/history.py [SUBJECT [OUT]]
+"""Times the steps of the shipped history on one subject, and a resume of that run.
 
 The cached steps and starting apps are deleted first, so that making them is timed too.
 """
 
-import json
-import sys
+import argparse
+import shutil
 from pathlib import Path
 
 from run import bench
 
 from decorbench.paths import SHIPPED, cache_root, remove, scratch
 
-subject = sys.argv[1] if sys.argv[1:] else "alembic"
+steps = sorted((SHIPPED / "tasks/litellm/history").glob("*.sql"))
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("subject", nargs="?", default="alembic")
+parser.add_argument("--first", type=int, default=1)
+parser.add_argument("--last", type=int, default=len(steps) - 1)
+parser.add_argument("--out", type=Path)
+asked = parser.parse_args()
+chosen = steps[asked.first : asked.last + 1]
+
 with scratch() as folder:
-    bench("audit", "--subject", subject)  # builds the decor, which is not timed
+    (history := folder / "history").mkdir()
+    (history / steps[0].name).write_text("".join(s.read_text() for s in steps[: asked.first]))
+    for step in chosen:
+        shutil.copy(step, history)
+    bench("audit", "--subject", asked.subject)  # builds the decor, which is not timed
     for kind in ("steps", "starts"):
         remove(cache_root() / kind)
-    out = Path(sys.argv[2]) if sys.argv[2:] else folder / "run"
-    history = SHIPPED / "tasks/litellm/history"
-    flags = ("changes", history, "--dialect", "postgres", "--run", "--subject", subject)
-    seconds, own, child = bench(*flags, "--out", out)
-    steps = len(json.loads((out / "report.json").read_text())["trials"])
-    print(f"{subject}, {steps} steps: {seconds / steps:.1f} s a step (target: 5 s)")
+    command = ("changes", history, "--dialect", "postgres", "--run", "--subject", asked.subject)
+    command += ("--out", asked.out or folder / "run")
+    seconds, own, child = bench(*command)
+    print(f"{len(chosen)} steps: {seconds:.0f} s, {seconds / len(chosen):.1f} s each (target: 5 s)")
     print(f"Memory: {own:.0f} MB, and {child:.0f} MB in its largest process", flush=True)
-    print(f"Resuming the finished run: {bench(*flags, '--out', out, '--resume')[0]:.1f} s")
+    print(f"Resuming the finished run: {bench(*command, '--resume')[0]:.1f} s")
