@@ -15,6 +15,7 @@ from decorbench.agents.hints import HarnessHints
 from decorbench.agents.paced import PacedLoop, assignment_setting
 from decorbench.agents.paced_turns import PacedTurns, Pacing
 from decorbench.agents.reading import Reading
+from decorbench.agents.rewrites import Rewriter
 from decorbench.agents.tools import ANSWER, BASH, EDITS, READ
 from decorbench.agents.unpaced import UnpacedLoop
 from decorbench.agents.wording import (
@@ -95,9 +96,10 @@ class BuiltinAgent:
         system = paragraphs(wording.role, wording.task.format(request=task.prompt.request.strip()))
         history = PacedHistory(system, "", wording)
         turns = PacedTurns(conversation, history, shell, wording, self.pacing, hints, editor)
+        rewriter = Rewriter(turns, self.check_wording)
         return PacedLoop(
             turns,
-            TableCheck(turns, task.checker, self.check_wording) if task.checker else None,
+            TableCheck(turns, task.checker, self.check_wording, rewriter) if task.checker else None,
             reading,
             before=layout,
             after=assignment_setting(own, wording.elision) if own else "",
