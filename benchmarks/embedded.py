@@ -1,43 +1,42 @@
-"""Times the default trial of the embedded model, for each `bench` program that is named.
+"""Times default trials of the embedded model with each `bench` that is named, on the same seeds.
 
-    python benchmarks/embedded.py TRIALS SEED BENCH [BENCH ...]
-
-With CXX=none no kernels are compiled, so the model runs as on a processor with AVX2 alone.
+Run it twice, or after any run with each program, so that the cache is warm. With CXX=none no
+kernels are compiled, and the model runs as on a processor with AVX2 alone.
 """
 
+import argparse
 import json
 import resource
-import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
+from statistics import median
 
-from decorbench.paths import scratch
 
-
-def measure(bench: str, trials: str, seed: str, folder: Path) -> None:
-    def run(name: str, *args: str) -> float:
-        began = time.perf_counter()
-        subprocess.run(
-            [bench, "run", "--out", folder / name, *args], capture_output=True, check=True
-        )
-        return time.perf_counter() - began
-
-    run("warm", "--seed", "0")  # fills the cache, and is not timed
-    seconds = run("timed", "--trials", trials, "--seed", seed)
-    report = json.loads((folder / "timed/report.json").read_text())
-    facts = sorted(trial["from_generators"]["facts"] for trial in report["trials"])
-    steps = [trial["checked_steps"] for trial in report["trials"]]
-    print(f"{bench}: {trials} trials in {seconds:.0f} s")
-    print(f"  facts from the generators: {facts}, with a median of {statistics.median(facts):g}")
-    print(f"  steps: { {key: sum(each[key] for each in steps) for key in steps[0]} }")
+def measure(bench: str, trials: str, seed: str, out: Path) -> None:
+    command = [bench, "run", "--trials", trials, "--seed", seed, "--out", str(out)]
+    began = time.perf_counter()
+    subprocess.run(command, capture_output=True, check=True)
+    print(f"{bench}: {trials} trials in {time.perf_counter() - began:.0f} s")
+    ran = json.loads((out / "report.json").read_text())["trials"]
+    seconds = [round(trial["seconds"]) for trial in ran]
+    print(f"  seconds: {seconds}, with a median of {median(seconds):g}")
+    print(f"  facts from the generators: {[trial['from_generators']['facts'] for trial in ran]}")
+    print(f"  tables at the right name: {[trial['right_name']['tables'] for trial in ran]}")
+    kept, asked = (
+        sum(t["checked_steps"][key] for t in ran) for key in ("rewrites_kept", "rewrites")
+    )
+    print(f"  rewrites kept: {kept} of {asked}")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     print(f"  the largest process so far: {peak / 1e6:.1f} GB")
 
 
 if __name__ == "__main__":
-    trials, seed, *programs = sys.argv[1:]
-    for program in programs:
-        with scratch() as work:
-            measure(program, trials, seed, work)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", nargs="+", metavar="BENCH")
+    parser.add_argument("--trials", default="10")
+    parser.add_argument("--seed", default="2001")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder for the runs")
+    asked = parser.parse_args()
+    for number, program in enumerate(asked.programs, 1):
+        measure(program, asked.trials, asked.seed, asked.out / str(number))

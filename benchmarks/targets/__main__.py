@@ -1,6 +1,6 @@
 """Measures the targets of a night's run, beside Inspect and mini-swe-agent, and prints a table.
 
-    python benchmarks/targets [mock] [replay] [rails] [scale] [shard] [ledger] [model]
+    python benchmarks/targets [mock] [replay] [rails] [scale] [shard] [ledger]
 
 With no argument it measures all, which takes about half an hour. Use a quiet machine.
 """
@@ -18,7 +18,6 @@ PARTS = {
     "scale": rows.many_trials,
     "shard": rows.one_shard,
     "ledger": rows.large_app,
-    "model": rows.embedded_model,
 }
 
 

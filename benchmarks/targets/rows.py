@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 from unittest.mock import patch
 
 import harnesses
@@ -170,16 +170,3 @@ def large_app(folder: Path) -> Iterator[Row]:
     small, large = runpy.run_path(str(Path(__file__).parents[1] / "ledger.py"))["costs"]()
     measured = f"{large:.2f} s, and {small:.2f} s at 1,000"
     yield Row("The ledger, on 10,000 files", measured, large / small, 10)
-
-
-def embedded_model(folder: Path) -> Iterator[Row]:
-    # The model is fetched with the user's own settings, before any time is taken.
-    from decorbench.models.embedded import EmbeddedWeights
-
-    EmbeddedWeights().fetch(Silent())
-    Command((BENCH, "run", "--trials", 6, "--seed", 0, "--out", folder / "run"), folder).seconds()
-    _, *warm = load_report(folder / "run").trials
-    seconds = [trial.seconds for trial in warm]
-    good = mean(trial.generator_calls.ok for trial in warm if trial.generator_calls)
-    measured = f"5 trials of {min(seconds):.0f} to {max(seconds):.0f} s, {good:.1f} good calls each"
-    yield Row("Default trial, embedded model", measured, median(seconds), 240, "s")
