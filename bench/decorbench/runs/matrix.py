@@ -133,16 +133,16 @@ def select_tasks(
     """`why_not` can give a reason to keep a task from a subject that it is written for."""
     kept, left_out = [], []
     for typed in subjects:
-        subject, folders = project.subject(typed), []
+        subject, taken = project.subject(typed), []
         for found in tasks:
             name, meant = subject.subject.name, found.task.subjects or ()
             is_meant = is_for(found.task.subjects, name)
             if why := why_not(found, subject) if is_meant else f"it is for {' or '.join(meant)}":
                 left_out.append(f"{name} does not get {found.task.name}: {why}.")
             else:
-                folders.append(str(found.folder))
-        if folders:
-            kept.append(replace(options, subject=typed, tasks=tuple(folders)))
+                taken.append(found)
+        if taken:
+            kept.append(replace(options, subject=typed, loaded_tasks=tuple(taken)))
     if not kept:
         raise InputError("\n  ".join(("no task is for any of these subjects.", *left_out)))
     return SubjectTasks(kept, tuple(left_out))
