@@ -23,9 +23,8 @@ def measure(bench: str, trials: str, seed: str, out: Path) -> None:
     print(f"  seconds: {seconds}, with a median of {median(seconds):g}")
     print(f"  facts from the generators: {[trial['from_generators']['facts'] for trial in ran]}")
     print(f"  tables at the right name: {[trial['right_name']['tables'] for trial in ran]}")
-    kept, asked = (
-        sum(t["checked_steps"][key] for t in ran) for key in ("rewrites_kept", "rewrites")
-    )
+    kept = sum(trial["checked_steps"]["rewrites_kept"] for trial in ran)
+    asked = sum(trial["edit_use"]["attempts"] for trial in ran)
     print(f"  rewrites kept: {kept} of {asked}")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     print(f"  the largest process so far: {peak / 1e6:.1f} GB")

@@ -79,7 +79,7 @@ def _compile(folder: Path) -> None:
     environment = {**os.environ, "TMPDIR": str(work)}
     subprocess.run([sys.executable, "-m", "pip", *download], cwd=work, env=environment, check=True)
     shutil.unpack_archive(next(work.glob("*.tar.gz")), work)
-    inputs = ["src/ggml-cpu/arch/x86/repack.cpp", _runtime()]
+    inputs = ["src/ggml-cpu/arch/x86/repack.cpp", str(_runtime())]
     subprocess.run(
         [str(compiler()), *_OPTIONS.split(), *inputs, "-o", folder / _LIBRARY],
         cwd=next(work.glob("*/thirdparty/llama.cpp/ggml")),
