@@ -83,8 +83,9 @@ def _check_line(trials: Trials) -> str:
         return ""
     commands, undone, rewrites, kept = map(sum, zip(*map(astuple, checked), strict=True))
     return (
-        f"on: each table was built, and its differences were shown to the model. Kept {kept} of "
-        f"{counted(rewrites, 'rewrite')} and {commands - undone} of {counted(commands, 'command')}"
+        "on: the app was built after each change, and the model was told what differed. "
+        f"Kept {kept} of {counted(rewrites, 'rewrite')} and "
+        f"{commands - undone} of {counted(commands, 'command')}"
     )
 
 
