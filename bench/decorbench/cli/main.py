@@ -1,5 +1,6 @@
 """The `bench` command. Each subcommand is a module, which keeps its heavy imports in its body."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -26,6 +27,8 @@ _ON_ANY_SYSTEM = ("baseline", "compare", "history", "init", "report", "table", "
 class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         _restart_in_utf8_mode()
+        # Otherwise collecting cycles takes a third of the time to start, and to load runs.
+        gc.set_threshold(50_000)
         outlive_failing_streams()
         repeat_lost_interrupts()
         try:
