@@ -183,3 +183,30 @@ def test_a_flag_with_a_value_that_is_about_tables_and_does_nothing_is_a_trap():
     help = "  --table NAME   the table's name\n  --author NAME  who wrote it"
     traps = Explored(dropping, "book title:string", help, "sqlite").traps
     assert [spelling for spelling in traps if spelling[0] == "-"] == ["--table NAME"]
+
+
+def forgiving(item):
+    name, _, type = item.partition(":")
+    if type == "references":
+        key = ForeignKey((f"{name}_id",), name, ("id",))
+        return Table(
+            (Column(f"{name}_id", "integer"),), foreign_keys=(key,), indexes=(key.columns,)
+        )
+    return Table((Column(name, {"integer": "integer", "text": "text"}.get(type, "varchar(255)")),))
+
+
+def test_a_modifier_that_only_makes_a_type_unknown_is_no_finding():
+    explored = Explored(forgiving, "book title:text pages:integer")
+    assert {spelling for _, spelling in explored.found if not spelling.isidentifier()} == set()
+
+
+def test_a_column_is_also_tried_without_the_reference_that_would_rename_it():
+    explored = Explored(forgiving, "book title:text pages:integer")
+    key = ForeignKey(("PortId",), "port", ("id",))
+    boat = Table((ID, Column("PortId", "integer")), ("id",), (key,), indexes=(key.columns,))
+    wanted = Schema("postgres", {"port": Table((ID,), ("id",)), "boat": boat})
+    calls = find_task_calls(
+        wanted, ALL_ASKS, explored.learned.grammars, explored.runner, "postgres"
+    )
+    columns = {tried.calls["boat"].split()[-1] for tried in calls.tried}
+    assert columns == {"port:references", "PortId:integer"}

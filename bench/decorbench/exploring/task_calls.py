@@ -26,7 +26,7 @@ from decorbench.schema.comparison import ASK_OF, Feature, compare, facts_asked, 
 from decorbench.schema.shape import Column, Schema, Table, parents_first
 
 #: For each of these, calls are also tried that give up other facts to get it.
-_GOALS = [feature for feature, ask in ASK_OF.items() if ask != "names"]
+_GOALS = [feature for feature in ASK_OF if feature not in ("table_name", "extra_column")]
 #: What a table's call does without, one after another, until the call works.
 _FALLBACKS: tuple[tuple[str, ...], ...] = (
     (),
@@ -134,6 +134,8 @@ class _Composer:
     def _calls(
         self, tables: list[str], goal: Feature | None, without: Sequence[str]
     ) -> dict[str, str]:
+        if goal == "column_name":  # a reference may get its name from the table that it points at
+            goal, without = None, (*without, "refers")
         wanted = {name: self._wanted_columns(name, without) for name in tables}
         every = {column for columns in wanted.values() for column in columns.values()}
         new = [column for column in every if (column, goal) not in self._choices]

@@ -94,12 +94,12 @@ class TriedSpellings:
         return {type: shape for type, shape in shapes if shape}
 
     def effects(self) -> list[Modifier]:
-        """Each modifier that changed a column."""
-        found = {}
+        """Each modifier that changed a column, other than into what an unknown type gives."""
+        found, unknown = {}, self.columns.shape(NONSENSE)
         for modifier, types in self.modifiers.items():
             for type in reversed(types):
                 control, shape = self.columns.shape(type), self.columns.shape(type + modifier)
-                if control and shape and shape != control and shape.keeps_its_name:
+                if control and shape and shape not in (control, unknown) and shape.keeps_its_name:
                     found[modifier] = Modifier(modifier, type, control, shape)
         return list(found.values())
 
