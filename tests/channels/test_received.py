@@ -63,6 +63,11 @@ def test_a_guide_is_divided_at_its_headings_and_not_at_comments_in_code():
     ]
 
 
+def test_the_later_parts_of_a_long_section_keep_its_heading():
+    titles = [section.title for section in sections_of("# Tables\n" + "commit()\n" * 300)]
+    assert titles == ["Tables", "Tables, continued"]
+
+
 @pytest.mark.parametrize("line", ["Rule {}: look for a generator first.", "# Rule {}\nObey it."])
 @pytest.mark.parametrize("count", [700, 20_000])
 def test_a_guide_of_any_length_has_few_sections_that_lose_no_line(line, count):

@@ -59,7 +59,7 @@ class CheckWording:
     undone: str = "So the app was put back as it was before."
 
     differs: str = "A database was built from the app's files. Its table is not the one asked for:"
-    files: str = "The app has these files:"
+    files: str = "These are some of the app's files:"
     choose: str = "Which of these files makes the table in the database? Reply with its path."
     edited: str = "Your edit is saved."
     rewrite: str = "Correct this. Give the whole corrected file."

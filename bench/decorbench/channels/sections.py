@@ -15,7 +15,7 @@ class Section:
     #: Its first and last line in the guide, counted from 1.
     first: int
     last: int
-    #: Its headings, or else the start of its first line.
+    #: Its headings, or else the heading above it, or else the start of its first line.
     title: str
     text: str
 
@@ -34,11 +34,13 @@ def sections_of(guide: str) -> list[Section]:
         if token.type == "heading_open" and token.map
     }
     starts = list(_starts(lines, headings, max(_SECTION_CHARACTERS, len(guide) // _MOST_SECTIONS)))
-    sections = []
+    sections, above = [], ""
     for start, end in pairwise((*starts, len(lines))):
         if text := "\n".join(lines[start:end]).strip():
-            own = "; ".join(headings[line] for line in range(start, end) if line in headings)
-            sections.append(Section(start + 1, end, (own or text.split("\n")[0])[:80], text))
+            own = [headings[line] for line in range(start, end) if line in headings]
+            title = "; ".join(own) or (f"{above}, continued" if above else text.split("\n")[0])
+            sections.append(Section(start + 1, end, title[:80], text))
+            above = own[-1] if own else above
     return sections
 
 

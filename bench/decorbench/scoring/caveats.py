@@ -120,7 +120,7 @@ def model_warnings(model: str | None, trials: Sequence[TrialReport]) -> Iterator
     if not (any(called) or built):
         yield (
             f"{model} may be too weak to measure this subject: it made no good call in any trial, "
-            "and finished none. Try a stronger model, or a guide with an example."
+            "and finished none. Try a stronger model."
         )
     elif all(called) and all(map(_went_smoothly, judged)):
         yield (
