@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -160,7 +159,7 @@ def test_a_task_for_another_subject_is_left_out_and_announced(bench):
     kept, left_out = options_by_subject(
         None, RunOptions(tasks=("shop", "rename")), ["acme", "other"]
     )
-    assert [[Path(task).name for task in one.tasks] for one in kept] == [
+    assert [[found.task.name for found in one.loaded_tasks] for one in kept] == [
         ["shop"],
         ["shop", "rename"],
     ]
