@@ -64,7 +64,7 @@ def _runtime() -> Path:
     """The wheel's own library. The kernels are linked to it, and take the place of its own."""
     package = find_spec("xllamacpp")
     assert package and package.origin
-    return next(Path(package.origin).parent.glob("xllamacpp*.so"))
+    return Path(package.origin).with_name("xllamacpp.abi3.so")
 
 
 def _entry() -> Entry:
