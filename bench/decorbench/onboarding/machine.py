@@ -47,7 +47,7 @@ def embedded_model() -> str:
     if not runs_on_this_processor():
         return f"{weights.name} cannot run here: {WRONG_PROCESSOR}"
     is_slow = would_be_faster() and not compiler()
-    advice = ". With g++ installed, it would read twice as fast here" if is_slow else ""
+    advice = ". It needs a C++ compiler to use this processor's AVX-512" if is_slow else ""
     if any((cache_root() / "models").glob(f"*-{weights.digest[:12]}/{GGUF}")):
         return f"{weights.name} is cached{advice}"
     size = f"{sum(pin.size for pin in weights.pins) / 1e9:.1f} GB"

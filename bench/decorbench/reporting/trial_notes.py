@@ -83,9 +83,8 @@ def _check_line(trials: Trials) -> str:
         return ""
     commands, undone, rewrites, kept = map(sum, zip(*map(astuple, checked), strict=True))
     return (
-        "on: the app was built after each change, and the model was told what differed. "
-        f"Kept {kept} of {counted(rewrites, 'rewrite')} and "
-        f"{commands - undone} of {counted(commands, 'command')}"
+        f"on: the app was built after each change. Kept {kept} of {counted(rewrites, 'rewrite')} "
+        f"and {commands - undone} of {counted(commands, 'command')}"
     )
 
 
