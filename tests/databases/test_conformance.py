@@ -119,6 +119,14 @@ def test_a_row_is_inserted_read_back_and_refused_the_second_time(database, music
     assert re.search("(?i)refused a row.*(unique|duplicate)", insert_row(app, "Album", row))
 
 
+def test_a_subject_can_spell_the_url_its_own_way_and_the_bench_still_reaches_the_rows(database):
+    with database.open_empty(SandboxSpec(env={"DATABASE_URL": "own+driver:app"})) as sandbox:
+        app = App(sandbox, database.name, (), None)
+        assert app.run("echo $DATABASE_URL").output == "own+driver:app\n"
+        assert not run(database, sandbox, "CREATE TABLE boat (id int);")
+        assert (insert_row(app, "boat", {"id": 1}), stored_rows(app, "boat")) == ("", [{"id": 1}])
+
+
 def test_a_destroyed_database_is_reported_as_lost_and_never_as_empty(database):
     with database.open_empty(SandboxSpec()) as sandbox:
         kill_servers = "kill -9 -1; sleep 0.2"  # it reaches only this sandbox's processes

@@ -161,8 +161,8 @@ class Database(ABC):
 
     @contextmanager
     def open(self, spec: SandboxSpec, files: Mount) -> Iterator[Sandbox]:
-        """A sandbox in which $DATABASE_URL names the database in these files."""
-        own = SandboxSpec((files,), {"DATABASE_URL": self.address.url})
+        """A sandbox with the database in these files. A subject may spell its URL another way."""
+        own = SandboxSpec((files,), {"DATABASE_URL": self.address.url, **spec.env})
         with open_sandbox(spec.plus(own) if spec.has_database else spec) as sandbox:
             yield sandbox
 

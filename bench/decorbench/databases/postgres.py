@@ -114,7 +114,7 @@ class Postgres(DatabaseServer):
         return Script(
             "PGOPTIONS='-c check_function_bodies=off -c client_min_messages=error "
             f"-c statement_timeout={statement_seconds}s' "
-            'psql -XqAt -v ON_ERROR_ROLLBACK=on -v VERBOSITY=terse "$DATABASE_URL" -f',
+            f"psql -XqAt -v ON_ERROR_ROLLBACK=on -v VERBOSITY=terse {_URL} -f",
             texts,
             error_pattern=r"psql:[^:]*:(\d+): (?:ERROR|FATAL|error): +(.*?)(?: at character \d+)?",
             header=";\n".join(header),
@@ -143,11 +143,11 @@ class Postgres(DatabaseServer):
             f"INSERT INTO {target} ({columns}) OVERRIDING SYSTEM VALUE "
             f"SELECT {columns} FROM json_populate_record(NULL::{target}, {values})"
         )
-        return f'psql -X "$DATABASE_URL" -c {shlex.quote(sql)}'
+        return f"psql -X {_URL} -c {shlex.quote(sql)}"
 
     def select_command(self, table: str) -> str:
         sql = f"SELECT coalesce(json_agg(stored.*), '[]') FROM {_qualified(table)} stored"
-        return f'psql -XqAt "$DATABASE_URL" -c {shlex.quote(sql)}'
+        return f"psql -XqAt {_URL} -c {shlex.quote(sql)}"
 
 
 @cache

@@ -54,9 +54,9 @@ if os.path.exists(sys.argv[1]):
 """
 # SQLite has no type for a UUID, and an app that keeps one in CHAR(32) leaves its hyphens out.
 _INSERT = """\
-import json, os, sqlite3, sys
-into, table, row = json.loads(sys.argv[1])
-with sqlite3.connect(os.environ["DATABASE_URL"].removeprefix("sqlite:///")) as database:
+import json, sqlite3, sys
+into, table, row = json.loads(sys.argv[2])
+with sqlite3.connect(sys.argv[1]) as database:
     for name, type in database.execute("SELECT name, type FROM pragma_table_info(?)", [table]):
         if type.lower() == "char(32)" and name in row:
             row[name] = str(row[name]).replace("-", "")
@@ -64,10 +64,10 @@ with sqlite3.connect(os.environ["DATABASE_URL"].removeprefix("sqlite:///")) as d
     database.execute(f"{into} VALUES ({', '.join('?' * len(values))})", values)
 """
 _SELECT = """\
-import json, os, sqlite3, sys
-database = sqlite3.connect(os.environ["DATABASE_URL"].removeprefix("sqlite:///"))
+import json, sqlite3, sys
+database = sqlite3.connect(sys.argv[1])
 database.row_factory = sqlite3.Row
-print(json.dumps([dict(row) for row in database.execute(sys.argv[1])], default=repr))
+print(json.dumps([dict(row) for row in database.execute(sys.argv[2])], default=repr))
 """
 
 
@@ -90,7 +90,7 @@ class SQLite(Database):
 
     def script(self, statements: Sequence[ScriptStatement], statement_seconds: float) -> Script:
         return Script(
-            _python(_RUN_SCRIPT, _FILE, str(statement_seconds), self.catalog_text),
+            _python(_RUN_SCRIPT, str(statement_seconds), self.catalog_text),
             [json.dumps(statement.sql) for statement in statements],
             error_pattern=r"line (\d+): (.*)",
         )
@@ -112,4 +112,5 @@ class SQLite(Database):
 
 
 def _python(code: str, *arguments: str) -> str:
-    return f"{ISOLATED_PYTHON} -c {shlex.join((code, *arguments))}"
+    """The code's first argument is the database's file."""
+    return f"{ISOLATED_PYTHON} -c {shlex.join((code, _FILE, *arguments))}"
