@@ -1,6 +1,7 @@
 import pytest
 
 from decorbench.databases.registry import DATABASES
+from decorbench.errors import InputError
 from decorbench.kinds.change.writing import write_task
 from decorbench.schema.change.history import read_history
 
@@ -118,3 +119,21 @@ def test_a_step_that_calls_a_function_of_its_app_is_written_with_no_rows(tmp_pat
     step = "ALTER TABLE boat ADD knots int; UPDATE boat SET knots = inKnots(speed)"
     assert not write(tmp_path, "CREATE TABLE boat (speed int)", step).change.has_rows
     assert "no such function: inKnots" in (tmp_path / "task/task.toml").read_text()
+
+
+def test_a_step_that_is_a_program_is_left_out_and_the_others_are_listed(tmp_path):
+    (tmp_path / "0_fill.go").write_text("package migrations")
+    start, step = "CREATE TABLE boat (id int)", "ALTER TABLE boat ADD crew int"
+    _, added, code = history_of(tmp_path, start, step, dialect="sqlite")
+    assert (added.why_no_task, code.name) == (None, "0_fill.go")
+    assert code.why_no_task.startswith("is not SQL")
+    with pytest.raises(InputError, match=r"(?s)1\.sql:1: .*not applied: 0_fill\.go"):
+        history_of(tmp_path, start, "ALTER TABLE port ADD crew int", dialect="sqlite")
+
+
+def test_the_steps_behind_a_baseline_are_listed_with_that_reason(tmp_path):
+    for name in ("V1__boat", "B1__all"):
+        (tmp_path / f"{name}.sql").write_text("CREATE TABLE boat (id int)")
+    (tmp_path / "V2__crew.sql").write_text("ALTER TABLE boat ADD crew int")
+    reasons = {step.name: step.why_no_task for step in read_history(tmp_path, DATABASES["sqlite"])}
+    assert (reasons["V1__boat"], reasons["V2__crew"]) == ("is replaced by a later baseline", None)

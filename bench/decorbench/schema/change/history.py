@@ -16,10 +16,11 @@ from decorbench.schema.change.seeding import with_parents
 from decorbench.schema.dialects import dialect_of
 from decorbench.schema.reading.effects import Effect
 from decorbench.schema.reading.loading import Step, apply, read_steps
-from decorbench.schema.reading.migrations import migrations
+from decorbench.schema.reading.migrations import before_baseline, code_migrations, migrations
 from decorbench.schema.reading.statements import Statement
 from decorbench.schema.shape import Column, Table
 from decorbench.schema.types import read_type, relate, sizes_differ
+from decorbench.text import some
 
 _NAME = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|\[([^]\n]+)\]|(\w+)')
 #: Such a statement can change a table that it does not name.
@@ -39,9 +40,12 @@ class HistoryStep:
     kinds: dict[str, list[str]]
     #: The tables that its task starts with. There are none if the database is still empty.
     tables: tuple[str, ...]
+    why_not_applied: str = ""
 
     @property
     def why_no_task(self) -> str | None:
+        if self.why_not_applied:
+            return self.why_not_applied
         if self.kinds:
             return None if self.tables else "creates the first tables, which a schema task is for"
         effects = {step.effect for step in self.steps}
@@ -69,8 +73,14 @@ def read_history(folder: Path, database: Database) -> list[HistoryStep]:
         script += by_file.get(file, ())
         queries = database.catalog_statements(sorted(names[file]), _END_OF_STEP)
         script += (Step(Statement(file, 0, query), Effect.SUPPORTS) for query in queries)
-    with database.open_empty(SandboxSpec()) as sandbox:
-        printed = apply(database, sandbox, script).split(f'["{_END_OF_STEP}"]')
+    code = code_migrations(folder)
+    try:
+        with database.open_empty(SandboxSpec()) as sandbox:
+            printed = apply(database, sandbox, script).split(f'["{_END_OF_STEP}"]')
+    except InputError as error:
+        names_of_code = some([file.name for file in code], 3)
+        hint = f"\nIt may need a step that is not SQL, and was not applied: {names_of_code}."
+        raise InputError(f"{error}{hint if code else ''}") from None
     tables: dict[str, Table] = {}
     history = []
     for file, text in zip(files, printed, strict=False):
@@ -84,7 +94,9 @@ def read_history(folder: Path, database: Database) -> list[HistoryStep]:
         needed = _needed(tables, after, changed, _known(_names_in(sql[file]), before))
         history.append(HistoryStep(_step_name(file, folder), by_file.get(file, ()), kinds, needed))
         tables = {name: table for name, table in tables.items() if name not in before} | after
-    return history
+    left_out = dict.fromkeys(before_baseline(folder), "is replaced by a later baseline")
+    left_out |= dict.fromkeys(code, "is not SQL, so later steps start without what it does")
+    return history + [HistoryStep(_step_name(f, folder), (), {}, (), left_out[f]) for f in left_out]
 
 
 def _needed(

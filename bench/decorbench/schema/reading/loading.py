@@ -14,7 +14,7 @@ from decorbench.sandbox.spec import SandboxSpec
 from decorbench.schema.catalog import read_catalog
 from decorbench.schema.dialects import SqlDialect, dialect_of, likely_dialect, stated_dialect
 from decorbench.schema.reading.effects import CREATES_TABLE, Effect, effect
-from decorbench.schema.reading.migrations import migrations
+from decorbench.schema.reading.migrations import migrations, require_only_sql
 from decorbench.schema.reading.script import SchemaFiles, read_statements
 from decorbench.schema.reading.statements import Statement, split
 from decorbench.schema.recount import Disagreement, recount
@@ -58,6 +58,8 @@ class Step(NamedTuple):
 def load(path: Path, database: Database) -> tuple[Schema, tuple[Disagreement, ...]]:
     """Read a SQL file or a migrations folder. An error says so if the dialect seems wrong."""
     dialect = dialect_of(database.name)
+    if path.is_dir():
+        require_only_sql(path)
     first_file = migrations(path)[0][0] if path.is_dir() else path
     files = SchemaFiles(path)
     files.add(first_file)

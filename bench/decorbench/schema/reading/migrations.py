@@ -40,6 +40,38 @@ def migrations(folder: Path) -> tuple[list[Path], list[Path]]:
     return [folder / name for name in first + numbered + last], [folder / name for name in others]
 
 
+def code_migrations(folder: Path) -> list[Path]:
+    """The steps that are programs, which only the project's own tool can apply."""
+    names = () if (folder / _JOURNAL).is_file() else _visible_files(folder)
+    code = (n for n in names if n.suffix in _CODE and _version(n.name) and not _UNDO.search(str(n)))
+    return [folder / name for name in sorted(code, key=_sort_key)]
+
+
+def require_only_sql(folder: Path) -> None:
+    if code := code_migrations(folder):
+        raise _not_sql(code[0])
+
+
+def _not_sql(file: Path) -> InputError:
+    return InputError(
+        f"{file}:1: this is part of the migrations, and it is not SQL. "
+        "Apply them with their own tool, and give a dump of the result."
+    )
+
+
+def before_baseline(folder: Path) -> list[Path]:
+    """The steps that Flyway skips, since a baseline stands for them."""
+    names = [] if (folder / _JOURNAL).is_file() else _forward_files(folder)
+    versioned = [name for name in names if _FLYWAY.match(name.name)]
+    skipped = set(versioned) - set(_flyway_order(folder, versioned))
+    return [folder / name for name in sorted(skipped, key=_sort_key)]
+
+
+def _visible_files(folder: Path) -> set[Path]:
+    found = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return {name for name in found if not any(part.startswith(".") for part in name.parts)}
+
+
 def _in_journal(folder: Path, journal: Path) -> list[Path]:
     try:
         tags = [str(entry["tag"]) for entry in json.loads(journal.read_bytes())["entries"]]
@@ -55,9 +87,7 @@ def _in_journal(folder: Path, journal: Path) -> list[Path]:
 
 
 def _forward_files(folder: Path) -> list[Path]:
-    found = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    visible = {name for name in found if not any(part.startswith(".") for part in name.parts)}
-    names = []
+    visible, names = _visible_files(folder), []
     for name in sorted(visible):
         # "3_down.sql" undoes "3_up.sql", but "3_scale_down.sql" on its own is a migration.
         up_name = name.with_name(re.sub(r"(?i)(?<=[_-])down(?=\.sql$)", "up", name.name))
@@ -65,12 +95,10 @@ def _forward_files(folder: Path) -> list[Path]:
             continue
         if name.suffix.lower() == ".sql":
             names.append(name)
-        elif name.name == "sqitch.plan" or (name.suffix in _CODE and _version(name.name)):
-            raise InputError(
-                f"{folder / name}:1: this is part of the migrations, and it is not SQL. "
-                "Apply them with their own tool, and give a dump of the result."
-            )
+        elif name.name == "sqitch.plan":
+            raise _not_sql(folder / name)
     if not names:
+        require_only_sql(folder)
         raise InputError(f"the schema is empty: {folder} has no .sql file to apply.")
     return names
 
