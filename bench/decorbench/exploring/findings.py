@@ -65,6 +65,8 @@ class ExploredGenerator:
     table_names: dict[str, str] = field(default_factory=dict)
     #: The columns that it adds to every table by itself.
     own_columns: tuple[str, ...] = ()
+    #: Whether a column that has no modifier takes NULL.
+    is_nullable: bool = True
 
 
 @dataclass(frozen=True)

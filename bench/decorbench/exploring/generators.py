@@ -101,6 +101,8 @@ class _Search:
         if obstacle and obstacle.kind == "refused" and has_inputs and not generator.example:
             takes, obstacle = "inputs", None
         own = self.grammar.options[0].own.columns if self.grammar else ()
+        flags = self.conclusions and self.conclusions.flags
+        plain = flags and flags.shape(flags.control)
         return ExploredGenerator(
             generator.name,
             has_help=bool(self.sources.help),
@@ -111,4 +113,5 @@ class _Search:
             obstacle=obstacle and replace(obstacle, output=error_and_ending(obstacle.output)),
             table_names=self.grammar.table_names if self.grammar else {},
             own_columns=tuple(column.name for column in own),
+            is_nullable=not plain or plain.nullable,
         )

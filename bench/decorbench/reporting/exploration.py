@@ -30,7 +30,10 @@ _FEATURES = {
     "foreign_key": "Foreign key",
     "unique": "Unique",
     "index": "Index",
-    "table_name": "Table's name",
+    "enum": "Enum",
+    "action": "Key actions",
+    "check": "Check",
+    "table_name": "Keeps a name",
     "column_name": "Own columns",
     "extra_column": "Own columns",
 }
@@ -89,7 +92,8 @@ def _section(generator: ExploredGenerator, exploration: Exploration) -> Section:
     entries = [*_about(generator), *_abilities(found)]
     lacking = [_FEATURES[f].lower() for f in _EXPECTED if all(one.feature != f for one in found)]
     if lacking and generator.takes == "columns" and not generator.obstacle:
-        entries.append(Entry("Not found", ", ".join(lacking).replace("null", "NULL or NOT NULL")))
+        other = "NOT NULL" if generator.is_nullable else "a nullable column"
+        entries.append(Entry("Not found", ", ".join(lacking).replace("null", other)))
     if hidden := dict.fromkeys(Code(one.spelling) for one in found if not one.documented):
         entries.append(Entry("Undocumented", joined(", ", hidden), tone="warning"))
     entries += _traps(traps)
@@ -114,9 +118,9 @@ def _about(generator: ExploredGenerator) -> Iterator[Entry]:
     if generator.start:
         yield Entry("Started from", Code(generator.start, is_command=True), is_minor=True)
     if changed := [f"{a} becomes {b}" for a, b in generator.table_names.items() if a != b]:
-        yield Entry("Table's name", ", ".join(changed))
+        yield Entry("Table names", ", ".join(changed))
     if generator.own_columns:
-        yield Entry("Adds unasked", ", ".join(generator.own_columns))
+        yield Entry("Own columns", f"It adds {', '.join(generator.own_columns)} by itself.")
 
 
 def _abilities(found: Sequence[Found]) -> Iterator[Entry]:

@@ -17,9 +17,6 @@ from decorbench.reporting.task_summary import tally
 from decorbench.scoring.report import TrialReport
 from decorbench.text import clip, some
 
-#: The tone of each rank that `_result` gives.
-_TONES: tuple[Tone, ...] = ("bad", "bad", "bad", "warning", "bad", "warning", "warning", "good")
-
 
 def steps_section(page: RunPage) -> Section:
     report = page.report
@@ -37,28 +34,30 @@ def steps_section(page: RunPage) -> Section:
 def _row(page: RunPage, trial: TrialReport) -> tuple[Inline, ...]:
     share = trial.from_generators
     facts = f"{share.facts} of {share.of_facts}" if share else ""
-    rank, result = _result(trial)
+    _, tone, result = _result(trial)
     result = clip(result, 240)
     if trial.had_no_rows:
         result += " (on empty tables, so no loss of rows could show)"
-    return link(trial.task, f"#{page.anchor(trial)}"), facts, toned(result, _TONES[rank])
+    return link(trial.task, f"#{page.anchor(trial)}"), facts, toned(result, tone)
 
 
-def _result(trial: TrialReport) -> tuple[int, str]:
+def _result(trial: TrialReport) -> tuple[int, Tone, str]:
     """The worst that the step showed, with its rank among all that a step can show."""
     failed = [check.id for check in trial.checks if check.verdict == "fail"]
     skipped = [check.id for check in trial.checks if check.verdict == "skip"]
     gaps = (f"{gap.feature.replace('_', ' ')} ({gap.count})" for gap in trial.gaps or ())
     if trial.lost:
-        return 0, f"lost the rows of {some([lost.place for lost in trial.lost], 3)}"
+        return 0, "bad", f"lost the rows of {some([lost.place for lost in trial.lost], 3)}"
     if trial.broken:
-        return 1, f"wrote a migration that fails: {error_in_message(trial.broken[0].error)}"
+        return 1, "bad", f"wrote a migration that fails: {error_in_message(trial.broken[0].error)}"
     if trial.generator_calls and trial.generator_calls.failed:
-        return 2, "a call failed"
+        return 2, "bad", "a call failed"
     if trial.gaps:
-        return 3, f"missed: {', '.join(gaps)}"
+        return 3, "warning", f"missed: {', '.join(gaps)}"
     if failed:
-        return 4, f"did not pass {some(failed, 3)}"
+        return 4, "bad", f"did not pass {some(failed, 3)}"
     if trial.status != "judged":
-        return 5, f"not judged: {' '.join((trial.cause or '').split())}"
-    return (6, f"passed, but for a skip of {', '.join(skipped)}") if skipped else (7, "passed")
+        return 5, "warning", f"not judged: {' '.join((trial.cause or '').split())}"
+    if skipped:
+        return 6, "warning", f"passed, but for a skip of {', '.join(skipped)}"
+    return 7, "good", "passed"

@@ -4,7 +4,7 @@ import re
 
 from decorbench.errors import error_in_message
 from decorbench.scoring.report import TodoEntry
-from decorbench.text import clip, counted, often, some
+from decorbench.text import clip, counted, first_line, often, some
 
 #: What an author would call getting each feature right, and what it is counted in.
 _ABILITIES = {
@@ -141,5 +141,5 @@ def _call(bash: str) -> str:
     *before, last = bash.split("\n")
     if len(joined := "; ".join((*before, last))) <= 120 and not re.search("#|<<", bash):
         return f"`{joined}`"
-    more = f" after {counted(len(before), 'more line')}"
-    return f"`{last[:80]}{'...' * (len(last) > 80)}`" + (more if before else "")
+    shown = f"`{first_line(last, 80)}`"
+    return f"a script of {len(before) + 1} lines that ends in {shown}" if before else shown
