@@ -47,7 +47,8 @@ def _result(trial: TrialReport) -> tuple[int, Tone, str]:
     skipped = [check.id for check in trial.checks if check.verdict == "skip"]
     gaps = (f"{gap.feature.replace('_', ' ')} ({gap.count})" for gap in trial.gaps or ())
     if trial.lost:
-        return 0, "bad", f"lost the rows of {some([lost.place for lost in trial.lost], 3)}"
+        places = some([lost.place for lost in trial.lost], 3)
+        return 0, "bad", f"lost the data that {places} should hold"
     if trial.broken:
         return 1, "bad", f"wrote a migration that fails: {error_in_message(trial.broken[0].error)}"
     if trial.generator_calls and trial.generator_calls.failed:

@@ -46,7 +46,7 @@ _FAILED_COMMANDS = {
 _EVIDENCE = {
     "best calls": "can be generated, with {call}",
     "changed a name": "{given} became {became}, with {call}",
-    "lost rows": "{call} loses the rows",
+    "lost rows": "{call} loses the data",
     "broke the app": "{call} exits 0, and the app no longer builds",
     "at a price": "only with {call}, which {price}",
     "no call found": "no call was found that {does} here; {tried} tried",
@@ -82,7 +82,7 @@ def evidence(entry: TodoEntry) -> str:
     if entry.feature in _FAILED_COMMANDS and entry.basis == "no reference":
         return "a reference with no work by hand would tell why"
     if entry.losing_call and entry.basis == "best calls":
-        return f"{_call(entry.losing_call)} loses them; the change {text}"
+        return f"{_call(entry.losing_call)} loses it; the change {text}"
     return text
 
 
@@ -90,7 +90,8 @@ def _what_happened(entry: TodoEntry) -> str:
     if entry.feature == "broken_app":
         return f"writes an app that does not build: {counted(entry.count, 'call')}"
     if entry.feature == "lost_rows":
-        return f"loses the rows of {', '.join(found.place for found in entry.objects[:3])}"
+        places = some([found.place for found in entry.objects], 3)
+        return f"loses the data that {places} should hold"
     if entry.feature in _FAILED_COMMANDS:
         return _FAILED_COMMANDS[entry.feature]
     if entry.feature == "hidden_test":

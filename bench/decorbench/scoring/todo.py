@@ -81,7 +81,7 @@ def _lost_rows(trials: Sequence[TrialReport], causes: Causes) -> Iterator[TodoEn
             happened=_happened(all(found.by_hand for found in lost.values())),
             basis="best calls" if safe else "lost rows",
             losing_call=first.typed,
-            objects=tuple(TodoObject(place) for place in list(lost)[:_MOST_OBJECTS]),
+            objects=tuple(map(TodoObject, lost)),
             trials=len(affected),
         )
 

@@ -47,6 +47,6 @@ def test_every_step_is_a_task_of_one_run_with_lost_rows_first(tide):
     assert [trial["task"] for trial in report["trials"] if trial["had_no_rows"]] == ["5_crew"]
     assert " ".join(ran.stdout.split()).count("empty tables") == 1
     assert report["steps_left_out"].keys() == {"1_start", "3_rows"}
-    assert ran.stdout.index("lost the rows of boat.title") < ran.stdout.index("2_port")
+    assert ran.stdout.index("lost the data that boat.title") < ran.stdout.index("2_port")
     assert "<pre>ALTER TABLE boat DROP name" in (tide.root / "run/report.html").read_text()
     assert "3 of 3 trials are kept" in tide(*command, "--resume").stderr

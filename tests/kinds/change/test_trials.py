@@ -50,7 +50,7 @@ def test_the_call_that_loses_a_renamed_columns_rows_is_a_to_do_entry(tide):
     assert failed(ran.trial) == {"change.rows"}
     assert (entry.feature, entry.call) == ("lost_rows", new(DROP))
     for text in (ran.stdout, (ran.folder / "report.html").read_text()):
-        assert "loses the rows of boat.title" in text
+        assert "loses the data that boat.title should hold" in text
 
 
 def test_values_that_were_copied_are_not_lost_and_a_gate_sees_it_when_they_are(tide):
