@@ -42,6 +42,11 @@ def trial_that_got(*facts, **more):
     return replace(PLAIN, got=got, generator_commands=("make book title:text!",), **more)
 
 
+def with_calls(*counts):
+    failed = Check("schema.nullability", "fail", "")
+    return replace(PLAIN, generator_calls=GeneratorCalls(*counts), checks=(failed,))
+
+
 def explored(*, complete=True, takes="columns", column=None, unsettled=()):
     tried = column and TriedCalls(
         {"book": "make book title"}, Schema("sqlite", {"book": Table((column,))})
@@ -71,6 +76,8 @@ LOSS = (LostValues("book", "title", None, "make"),)
         (None, PLAIN, None, "not explored"),
         (None, PLAIN, explored(takes="inputs"), "reference lacks it"),
         (None, replace(PLAIN, script_failed=True), explored(takes="inputs"), "reference failed"),
+        (None, with_calls(0, 1, 0, 0), explored(takes="inputs"), "reference lacks it"),
+        (None, with_calls(0, 0, 0, 1), explored(takes="inputs"), "reference failed"),
         (None, None, explored(takes="inputs"), "no reference"),
     ],
 )

@@ -100,4 +100,10 @@ def _code(text: str) -> str:
 def _prose(text: str) -> str:
     """Set as code each run of words that could be read as anything but text."""
     runs = groupby(escape_controls(clip(text, 1000)).split(), lambda w: bool(_PLAIN.fullmatch(w)))
-    return " ".join(" ".join(run) if plain else _code(" ".join(run)) for plain, run in runs)
+    return " ".join(" ".join(run) if plain else _as_code(" ".join(run)) for plain, run in runs)
+
+
+def _as_code(words: str) -> str:
+    """The mark that ends them belongs to the sentence."""
+    own = re.sub(r"(?<=\w)[,:;]$", "", words)
+    return _code(own) + words[len(own) :]

@@ -119,7 +119,8 @@ def _ran_without_error(reference: TrialReport) -> bool:
     calls = reference.generator_calls
     if reference.gaps is None or calls is None or calls.failed or reference.script_failed:
         return False
-    return reference.passed_what_ran or calls.ok > 0
+    # A generator that sees no change in its inputs exits 0, and writes nothing.
+    return reference.passed_what_ran or calls.ok + calls.empty > 0
 
 
 def _of_explorer(task: Task, explored: TaskCalls | None) -> Iterator[tuple[str, Calls]]:
