@@ -63,6 +63,7 @@ def test_a_template_may_be_saved_with_a_byte_order_mark_and_crlf(scripts):
         "{% for %}",
         "{{ tabels }}",
         "{{ after.nothing.more }}",
+        "{% for table in after.tables.values() if table.colums %}{% endfor %}",
         "{{ 1 // 0 }}",
         "{{ after | no_such_filter }}",
         "{{ after.__class__.__mro__ }}",

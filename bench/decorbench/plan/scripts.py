@@ -7,13 +7,13 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from msgspec import convert
 
 from decorbench.databases.registry import Dialect, Engine
 from decorbench.document import read_text
-from decorbench.errors import InputError
+from decorbench.errors import InputError, suggestion
 from decorbench.plan.task import Task
 from decorbench.records import digest
 from decorbench.schema.expressions import stated_check, stated_default
@@ -75,8 +75,8 @@ class SubjectScripts:
             "is_setup": False,
             "names_keys": False,
             "has_rows": False,
-            "before": json.loads(to_json(before)),
-            "after": json.loads(to_json(after)),
+            "before": _for_template(before),
+            "after": _for_template(after),
             "database": self.database,
             "creation_order": [name for name, _ in parents_first(after.tables)],
         }
@@ -107,6 +107,18 @@ class SubjectScripts:
         environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
         environment.filters |= _filters(dialect, self.database)
         return environment
+
+
+class _Record(dict[str, object]):
+    """Jinja would take a misspelt key for an empty value, and the generator would be blamed."""
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise ValueError(f'there is no key "{key}" here. {suggestion(str(key), self)}')
+
+
+def _for_template(schema: Schema) -> _Record:
+    whole = json.loads(to_json(schema), object_hook=_Record)
+    return _Record(whole, tables=dict(whole["tables"]))
 
 
 def _filters(dialect: Dialect, database: Engine) -> dict[str, Callable[..., object]]:
