@@ -60,7 +60,7 @@ with sqlite3.connect(sys.argv[1]) as database:
     for name, type in database.execute("SELECT name, type FROM pragma_table_info(?)", [table]):
         if type.lower() == "char(32)" and name in row:
             row[name] = str(row[name]).replace("-", "")
-    values = [json.dumps(v) if isinstance(v, dict) else v for v in row.values()]
+    values = [json.dumps(v) if isinstance(v, dict | list) else v for v in row.values()]
     database.execute(f"{into} VALUES ({', '.join('?' * len(values))})", values)
 """
 _SELECT = """\

@@ -27,8 +27,6 @@ def sample_value(type: str, number: int, position: int) -> object:
     match parsed.family:
         case "integer":  # It stays clear of the numbers that a database gives its first rows.
             return value + 30 * number
-        case "decimal" if any(parsed.size[1:]) and value >= 1:  # An integer would hide rounding.
-            return value + 0.5
         case "timestamp":
             return AnySpelling(f"{value.replace(' ', 'T')}Z")
         case "date" | "time":

@@ -137,3 +137,11 @@ def test_the_steps_behind_a_baseline_are_listed_with_that_reason(tmp_path):
     (tmp_path / "V2__crew.sql").write_text("ALTER TABLE boat ADD crew int")
     reasons = {step.name: step.why_no_task for step in read_history(tmp_path, DATABASES["sqlite"])}
     assert (reasons["V1__boat"], reasons["V2__crew"]) == ("is replaced by a later baseline", None)
+
+
+def test_rows_that_would_need_parents_which_no_prompt_states_are_left_out(tmp_path):
+    step = """CREATE TABLE rig (id int PRIMARY KEY); INSERT INTO rig VALUES (7);
+        ALTER TABLE boat ADD rig int NOT NULL DEFAULT 7 REFERENCES rig"""
+    task = write(tmp_path, "CREATE TABLE boat (id int)", step, dialect="postgres")
+    assert not task.change.has_rows
+    assert "rows that the change adds to rig" in (tmp_path / "task/task.toml").read_text()

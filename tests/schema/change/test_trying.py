@@ -158,3 +158,17 @@ def test_a_nullable_column_can_be_copied_into_one_that_is_not(load):
     add = "ALTER TABLE boat ADD code text NOT NULL DEFAULT ''"
     task = load(f"{add}; UPDATE boat SET code = name")
     assert [row["code"] == row["name"] for row in task.change.tables["boat"].rows] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("type", "change"),
+    [
+        ("text[]", "DROP own, ADD own text[] DEFAULT '{}'"),
+        ("rig[]", "ALTER own TYPE rig[] USING '{}'"),
+        ("numeric(9, 2)", "ALTER own TYPE integer"),
+    ],
+)
+def test_the_rows_show_that_an_array_is_emptied_or_a_fraction_is_lost(load, type, change):
+    schema = f"CREATE TYPE rig AS ENUM ('a', 'b'); CREATE TABLE boat (id int, own {type});"
+    task = load(f"ALTER TABLE boat ADD crew int, {change}", schema, "postgres")
+    assert task.change.tables["boat"].unstated == ("own",)

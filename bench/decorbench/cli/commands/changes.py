@@ -75,7 +75,7 @@ def _write(
     place = find_step(history, step)
     to = to or Path("tasks", task_name(history[place]))
     task = ChangeTask.of(write_task(history, place, database, to).task)
-    echo(f"Wrote {to}. The agent will be told:\n\n{task.prompt.text}")
+    echo(f"Wrote {to}. Its prompt is:\n\n{task.prompt.text}")
     if not any(task.change.rows_before.values()):
         echo(f"Its tables are empty, so it cannot show a loss of rows. {to}/task.toml says why.")
     for name, table in task.change.tables.items():

@@ -92,11 +92,30 @@ def _write(
     )
     (folder / "task.toml").write_text(keys)
     try:
-        return load_task(folder, ALL_ASKS)
+        found = load_task(folder, ALL_ASKS)
+        _require_stated_parents(ChangeTask.of(found.task))
+        return found
     except RowsError as error:
         why = "".join(f"# {line}\n" for line in str(error).splitlines() if line.isprintable())
         (folder / "task.toml").write_text(f"{keys}{why.replace(f'{folder}/', '')}rows = false\n")
         return load_task(folder, ALL_ASKS)
+
+
+def _require_stated_parents(task: ChangeTask) -> None:
+    """No migration can give existing rows a key to rows that its author was never told of."""
+    tables = task.change.tables
+    for name, table in tables.items():
+        for key in task.wanted.tables[name].foreign_keys:
+            if table.has_other_rows or not (
+                key.table in tables and tables[key.table].has_other_rows
+            ):
+                continue
+            is_new = tables[key.table].old_name is None or not table.kept.keys() >= {*key.columns}
+            if is_new and any(row.get(key.columns[0]) is not None for row in table.rows):
+                raise RowsError(
+                    f"The rows of {name} refer to rows that the change adds to {key.table}.\n"
+                    "To use rows, state those in a prompt.md, and delete the next line."
+                )
 
 
 def _is_about_rows(step: Step) -> bool:

@@ -50,5 +50,6 @@ def _default(column: Column, schema: Schema) -> str:
     value = seeded_value(read_type(column.type, schema.dialect), 0, 0)
     if not column.has_default or value is None:
         return ""
+    value = "{}" if isinstance(value, list) else value
     text = value if isinstance(value, str) else json.dumps(value)
     return " DEFAULT " + (text if isinstance(value, int | float) else quoted(text, "'"))

@@ -163,8 +163,9 @@ class Seeder:
             value = other if isinstance(other, str) else json.dumps(other)
             value = value[: type.size[0]] if type.size else value
         labels = [*column.labels, *(self._later(name, column) or column).labels]
-        if labels and type.family != "array":
-            return [labels[(row + shift) % len(labels)] for shift in range(len(labels))]
+        if labels:
+            shifted = (labels[(row + shift) % len(labels)] for shift in range(len(labels)))
+            return [[label] if type.element else label for label in shifted]
         checks = [check for check in table.checks if mentions(check, column.name)]
         guesses = [guess for check in checks for guess in _guesses(check, value, row)]
         fitting = [
@@ -210,7 +211,9 @@ def _guesses(check: str, value: object, row: int) -> Iterator[object]:
 
 def _may_hold(check: str, column: str, value: object) -> bool:
     """SQLite evaluates most checks on one column. The real database has the last word."""
-    given: Mapping[str, object] = {"value": json.dumps(value) if isinstance(value, dict) else value}
+    given: Mapping[str, object] = {
+        "value": json.dumps(value) if isinstance(value, dict | list) else value
+    }
     name = column.replace('"', '""')
     check = (
         _ANY.sub(r"IN (\2)", _CAST.sub("", check)).replace("!~~", "NOT LIKE").replace("~~", "LIKE")

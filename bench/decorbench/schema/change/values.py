@@ -21,11 +21,17 @@ def seeded_value(type: Type, row: int, position: int) -> object:
     That is how a renamed column is recognised. It is None for a type that has no known value.
     """
     number = (position + row * (1 + position // 28 % 9)) % 28 + 1
+    if type.element:
+        element = seeded_value(type.element, row, position)
+        return [] if element is None else [element]
     digits = type.size[0] - type.size[1] if type.family == "decimal" and type.size else 2
+    whole = number if digits > 1 else number % 9 + 1
+    # A fraction shows whether a migration rounds a value or cuts it.
+    fraction = 0.7 if type.family == "decimal" and any(type.size[1:]) else 0
     text = f"{ascii_lowercase[(row + position) % 26]}{position}{ascii_lowercase[row]}"
     values: dict[str, object] = {
         "integer": number + 2000 * (type.name == "year"),
-        "decimal": number if digits > 1 else (number % 9 + 1) / (1 if digits == 1 else 10),
+        "decimal": whole + fraction if digits > 0 else whole / 10,
         "float": number + 0.5,
         "boolean": bool((position % 6 + 1) >> row % ROWS & 1),
         "text": text[: type.size[0]] if type.size else text,
@@ -36,7 +42,6 @@ def seeded_value(type: Type, row: int, position: int) -> object:
         "time": f"10:{number:02}:00",
         "interval": f"{number} days",
         "inet": f"192.0.2.{number}",
-        "array": [],
         **dict.fromkeys(("binary", "any", "unlisted", "tsvector", "xml"), text),
     }
     return values.get(type.family)
@@ -47,6 +52,10 @@ def neutral(value: Any, type: Type) -> object:
     if value is None:
         return None
     with suppress(ValueError, TypeError, AttributeError, SyntaxError, OverflowError):
+        if type.element:  # Other engines than PostgreSQL keep an array as JSON.
+            elements = json.loads(value) if isinstance(value, str) else value
+            is_list = isinstance(elements, list)
+            return [neutral(one, type.element) for one in elements] if is_list else value
         return _neutral(value, type.family)
     return value
 
