@@ -95,3 +95,11 @@ def test_the_explorer_is_labelled_and_gates_a_generator_that_loses_an_ability(be
     bench.edit('" NOT NULL" if field', '"" if field', "acme/cli.py")
     bench.edit('archives = ["dist/*.whl"]', 'source = "."')
     assert bench.run("--agent", "explorer", "--baseline", "base.json").exit_code == 1
+
+
+def test_doctor_accepts_a_generator_that_takes_no_help_if_its_example_works(mint):
+    refuses_help = "[[ $* == *--help* ]] && exit 1\n"
+    bench = mint(MIGRATE + refuses_help + BLANK_TABLE, example="mint make shelf")
+    assert "its `example` ran" in " ".join(bench("doctor").stdout.split())
+    bench.edit("mint make shelf", "mint make no/such/folder")
+    assert "give the generator an `example`" in " ".join(bench("doctor").stdout.split())

@@ -169,6 +169,8 @@ def _materialise(plan: Plan, decor: Decor) -> str:
 
 
 def _require_help(answer: HelpAnswer) -> str:
+    if answer.has_working_example:
+        return f"`{answer.command}` failed, but its `example` ran, and the ledger counted it"
     if answer.fault:
         raise InputError(f"`{answer.command}` {answer.fault}")
     return f"`{answer.command}` ran, and the ledger counted it"

@@ -57,7 +57,9 @@ _DATABASE = """\
 # If your apps have no database, delete this key and write a feature task.
 TODO_materialise = ""  # [{materialise}]
 # env = {{ DB_HOST = "{{database.host}}" }}  # also url, port, name, user and password
-# ignore_tables = ["*_migrations"]  # the framework's own bookkeeping"""
+# ignore_tables = ["*_migrations"]  # the framework's own bookkeeping
+# rollback = ["acme migrate down"]  # undoes the last migration
+# drift = "acme migrate check"  # exits 0 if the models and the migrations agree"""
 _NO_DATABASE = """\
 # Only if your apps have a database: the commands that create its tables at $DATABASE_URL.
 # materialise = [{materialise}]"""

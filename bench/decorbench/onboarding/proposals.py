@@ -100,8 +100,8 @@ def undeclared_commands(check: GeneratorCheck, subject: Subject) -> list[str]:
         text = check.sandbox.run(check.help_command(generator, ()), seconds=check.seconds).output
         for words, description in commands_in(text, generator.program).items():
             if _seems_to_generate(words, description) and known.isdisjoint(words[-1].split("|")):
-                found.append(f"`{generator.program} {' '.join(words)}`")
-    return found
+                found.append(f"{generator.program} {' '.join(words)}")
+    return [f"`{one}`" for one in found if not any(one in line for line in subject.scaffold)]
 
 
 def _seems_to_generate(words: Sequence[str], description: str) -> bool:
