@@ -27,6 +27,7 @@ _CAUSE = re.compile(r"(?i)\s*(\[?cause\]?|caused by):\s*\S")
 _TRACEBACK = "Traceback (most recent call last):"
 _USAGE = re.compile(r"(?i)\s*usage\b")
 #: Python's warnings, each with the line of source that it quotes.
+_WRAPPED_LIST = re.compile(r"""(?<=['"]), ?\n(?=['"])""")
 _WARNING = re.compile(r"(?m)^\S+:\d+: \w*Warning: .*\n(  \S.*\n)?")
 #: Stack frames, quoted source, the fields of a dumped object, and what launchers add at the end.
 _NOT_THE_ERROR = re.compile(
@@ -157,7 +158,7 @@ def error_in_message(message: str) -> str:
 
 
 def _telling_lines(output: str) -> list[str]:
-    rest = _WARNING.sub("", output.rpartition(_TRACEBACK)[2])
+    rest = _WRAPPED_LIST.sub(", ", _WARNING.sub("", output.rpartition(_TRACEBACK)[2]))
     return [line for line in rest.splitlines() if not _NOT_THE_ERROR.match(line)]
 
 

@@ -210,3 +210,25 @@ def test_a_column_is_also_tried_without_the_reference_that_would_rename_it():
     )
     columns = {tried.calls["boat"].split()[-1] for tried in calls.tried}
     assert columns == {"port:references", "PortId:integer"}
+
+
+def in_any_case(item):
+    name, type = item.split(":") if ":" in item else {}[item]
+    types = {"string": "text", "datetime": "timestamp", "float": "double precision"}
+    return Table((Column(name.lower(), types[type.lower()]),))
+
+
+def test_a_generator_that_ignores_letter_case_has_each_type_once_and_its_renames_told():
+    explored = Explored(in_any_case, "book title:string")
+    types = sorted(spelling for feature, spelling in explored.found if feature == "type")
+    assert types == ["datetime", "float", "string"]
+    assert explored.exploration.generators[0].column_names["LimaMaple"] == "limamaple"
+
+
+def test_a_decimal_that_no_type_fits_is_written_as_a_float_and_not_as_text():
+    explored = Explored(in_any_case, "book title:string")
+    wanted = Schema("postgres", {"book": Table((Column("cost", "numeric(6,2)"),))})
+    found = find_task_calls(
+        wanted, ALL_ASKS, explored.learned.grammars, explored.runner, "postgres"
+    )
+    assert found.tried[0].calls["book"].endswith("cost:float")

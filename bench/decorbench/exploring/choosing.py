@@ -92,10 +92,12 @@ class Chooser:
         known = (_with_labels(*type, wanted.shape.labels) for type in self._grammar.types)
         types = [(t, s, self._judged(wanted, t, s)) for t, s in known]
         fitting = [(t, s) for t, s, c in types if c and (c.is_typed or s.refers or s.is_key)]
-        # Where no type fits, text at least keeps the name and the rules.
-        texts = ((t, s) for t, s, c in types if c and self._family(s) == "text")
-        is_typed = any(c and c.is_typed for _, _, c in types)
-        fitting += [] if is_typed else [*texts] or [*self._grammar.types[:1]]
+        if not any(c and c.is_typed for _, _, c in types):
+            # The nearest type at least keeps the name and the rules.
+            is_decimal = read_type(wanted.shape.type, self._dialects[0]).family == "decimal"
+            families = ("float", "text") if is_decimal else ("text",)
+            near = ([(t, s) for t, s, c in types if c and self._family(s) == f] for f in families)
+            fitting += next(filter(None, near), self._grammar.types[:1])
         for modifiers in self._combinations:
             for spelling, shape in fitting:
                 for modifier in (self._grammar.modifiers[place] for place in modifiers):

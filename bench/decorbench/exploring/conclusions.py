@@ -50,8 +50,11 @@ class Conclusions:
         yield from self._traps_of_flags()
 
     def _on_columns(self) -> Iterator[tuple[Spelling, str, Shows]]:
-        tried = self.tried
+        tried, distinct = self.tried, dict[object, Spelling]()
         for type, shape in tried.working_types().items():
+            # A generator may ignore the letter case of its types.
+            if distinct.setdefault((str(type).lower(), shape), type) != type:
+                continue
             control = tried.base if tried.types[type] == NONSENSE else tried.types[type]
             if tried.is_sized(type) or "$size" not in type.type or shape.labels:
                 own: Feature = "length" if tried.is_sized(type) else "type"

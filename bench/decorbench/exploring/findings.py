@@ -61,8 +61,9 @@ class ExploredGenerator:
     #: The call that exploring started from.
     start: str | None = None
     obstacle: Obstacle | None = None
-    #: The table that each given name became.
+    #: What each given name became.
     table_names: dict[str, str] = field(default_factory=dict)
+    column_names: dict[str, str] = field(default_factory=dict)
     #: The columns that it adds to every table by itself.
     own_columns: tuple[str, ...] = ()
     #: Whether a column that has no modifier takes NULL.

@@ -112,6 +112,7 @@ class _Search:
             start=start.call if start else None,
             obstacle=obstacle and replace(obstacle, output=error_and_ending(obstacle.output)),
             table_names=self.grammar.table_names if self.grammar else {},
+            column_names=self.grammar.column_names if self.grammar else {},
             own_columns=tuple(column.name for column in own),
             is_nullable=not plain or plain.nullable,
         )

@@ -117,8 +117,12 @@ def _about(generator: ExploredGenerator) -> Iterator[Entry]:
         yield Entry("Columns", _TAKES[generator.takes])
     if generator.start:
         yield Entry("Started from", Code(generator.start, is_command=True), is_minor=True)
-    if changed := [f"{a} becomes {b}" for a, b in generator.table_names.items() if a != b]:
-        yield Entry("Table names", ", ".join(changed))
+    for label, names in (
+        ("Table names", generator.table_names),
+        ("Column names", generator.column_names),
+    ):
+        if changed := [f"{a} becomes {b}" for a, b in names.items() if a != b]:
+            yield Entry(label, ", ".join(changed))
     if generator.own_columns:
         yield Entry("Own columns", f"It adds {', '.join(generator.own_columns)} by itself.")
 
