@@ -25,3 +25,8 @@ def test_a_finding_of_any_feature_is_shown_with_its_call(feature):
 @pytest.mark.parametrize(("is_nullable", "lacking"), [(True, "NOT NULL"), (False, "a nullable")])
 def test_only_the_nullability_that_a_plain_column_lacks_is_not_found(is_nullable, lacking):
     assert f"length, {lacking}" in page(is_nullable=is_nullable)
+
+
+def test_markdown_keeps_the_marks_of_a_sentence_outside_its_code():
+    text = page(Found("table", "extra_column", "forge", True, "--bare", "no `made_at`, seen_at."))
+    assert "(no `made_at`, `seen_at`.)" in text

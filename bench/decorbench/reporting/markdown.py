@@ -1,7 +1,7 @@
 """Writes a document as Markdown for a pull request, in which nothing pings, links or loads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from textwrap import indent
 
@@ -24,6 +24,8 @@ _MOST_CHARACTERS = 60_000
 _MOST_ENTRIES = 20
 #: A word that no forge reads as markup, a mention, an address, an issue or a commit.
 _PLAIN = re.compile(r"\(?(?![0-9a-f]{7})([A-Za-z']+(-[a-z]+)*|\d+(\.\d+)?%?|->)[,.:;)]*")
+_WORD = re.compile(r"`[^`]+`(?!\S)|\S+")
+_CLAUSE = re.compile(r"((?:`[^`]+`|.)+?)(?:(?<=[\w`)])([,.:;])(?: |$)|$)")
 
 
 def write(document: Document) -> str:
@@ -98,12 +100,15 @@ def _code(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Set as code each run of words that could be read as anything but text."""
-    runs = groupby(escape_controls(clip(text, 1000)).split(), lambda w: bool(_PLAIN.fullmatch(w)))
-    return " ".join(" ".join(run) if plain else _as_code(" ".join(run)) for plain, run in runs)
+    """Set as code what stands between backticks, and words that could be read as markup."""
+    pieces: list[str] = []
+    # Each clause is apart, so that the mark which ends it stays outside the code.
+    for clause, mark in _CLAUSE.findall(" ".join(escape_controls(clip(text, 1000)).split())):
+        runs = groupby(_WORD.findall(clause), lambda word: bool(_PLAIN.fullmatch(word)))
+        words = (" ".join(run) if plain else _code(_unquoted(run)) for plain, run in runs)
+        pieces.append(" ".join(words) + mark)
+    return " ".join(pieces)
 
 
-def _as_code(words: str) -> str:
-    """The mark that ends them belongs to the sentence."""
-    own = re.sub(r"(?<=\w)[,:;]$", "", words)
-    return _code(own) + words[len(own) :]
+def _unquoted(words: Iterable[str]) -> str:
+    return " ".join(re.sub(r"^`([^`]+)`$", r"\1", word) for word in words)
