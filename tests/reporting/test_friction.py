@@ -93,17 +93,18 @@ def test_names_and_numbers_do_not_make_another_error(one, other, same):
         ("Usage: new NAME\n  NAME is required\nUnknown argument: x\n", "Unknown argument: x"),
         ("/lib/a.py:8: UserWarning: driver not found\n  run()\nno luck\n", "no luck"),
         ("working\nno luck\n", "no luck"),
+        ("Error: use one of ['a', \n'b']\nbye", "Error: use one of ['a', 'b']"),
     ],
 )
 def test_friction_quotes_the_line_that_holds_the_error(output, said):
     assert failure(output).stumbles[0].said == said
 
 
-def test_wanting_the_network_is_the_decors_limit(imperfect_run):
+def test_a_call_that_reached_no_host_is_shown_with_its_error_and_the_decors_limit(imperfect_run):
     friction = failure("Error: getaddrinfo EAI_AGAIN")
-    log = friction_log([replace(imperfect_run.trial, friction=friction)])
-    assert (log.groups, friction.turns, friction.turns_before_good_call) == ((), None, None)
-    assert log.notes == ("1 call wanted the network: the decor's limit, not friction",)
+    [group] = friction_log([replace(imperfect_run.trial, friction=friction)]).groups
+    assert "(the decor has no network)" in group.headline
+    assert group.cases[0][1].said == "Error: getaddrinfo EAI_AGAIN"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from decorbench.reporting.todo_wording import says
 from decorbench.schema.prompt import Prompt
 from decorbench.schema.shape import Column, Schema, Table
 from decorbench.scoring.causes import Causes
-from decorbench.scoring.detail import Got, LostValues, MissingObject
+from decorbench.scoring.detail import BrokenCall, Got, LostValues, MissingObject
 from decorbench.scoring.report import GeneratorCalls, Manual, TrialReport
 from decorbench.scoring.todo import todo_entries
 
@@ -60,6 +60,7 @@ def explored(*, complete=True, takes="columns", column=None, unsettled=()):
 
 
 ALL = (*NAMES, "nullability title")
+BROKEN = (BrokenCall(1, "make", "no such type", False),)
 LOSS = (LostValues("book", "title", None, "make"),)
 
 
@@ -78,6 +79,8 @@ LOSS = (LostValues("book", "title", None, "make"),)
         (None, replace(PLAIN, script_failed=True), explored(takes="inputs"), "reference failed"),
         (None, with_calls(0, 1, 0, 0), explored(takes="inputs"), "reference lacks it"),
         (None, with_calls(0, 0, 0, 1), explored(takes="inputs"), "reference failed"),
+        (None, replace(PLAIN, got={}, broken=BROKEN), explored(takes="inputs"), "broke the app"),
+        (None, replace(PLAIN, broken=BROKEN), explored(takes="inputs"), "reference lacks it"),
         (None, None, explored(takes="inputs"), "no reference"),
     ],
 )
@@ -89,6 +92,33 @@ def test_the_first_evidence_that_fits_gives_the_cause(other, reference, explorat
 def test_the_price_of_a_call_is_what_the_best_calls_give_and_it_does_not():
     other = trial_that_got("table_name", "extra_column", "nullability title")
     assert Causes(TASK, "sqlite", [PLAIN, other], None, None).of(NOT_NULL).price == ("column_name",)
+
+
+def test_what_only_the_agents_own_call_added_is_not_laid_to_the_generator():
+    unique = MissingObject("unique", "book", ("title",), "none", "unique", "unclear")
+    trial = trial_that_got(*ALL, shortfalls=(unique,))
+    exploration = explored(column=Column("title", "text"))
+    decision = Causes(TASK, "sqlite", [trial], None, exploration).of(unique)
+    assert (decision.basis, decision.calls.commands) == ("best calls", ((0, "make book title"),))
+
+
+def test_a_table_that_calls_make_only_under_another_name_comes_with_such_a_call():
+    absent = MissingObject("table_name", "book", (), "book", "nothing", "unclear", is_absent=True)
+    tried = TriedCalls({"book": "make book title"}, Schema("sqlite", {"books": Table((TITLE,))}))
+    exploration = replace(explored(), tasks={"one": TaskCalls((tried,))})
+    [entry] = entries_of(replace(PLAIN, got={}, shortfalls=(absent,)), None, exploration)
+    assert (entry.cause, entry.call) == ("generator", "make book title")
+    assert "give another name: `make book title`" in says(entry)
+
+
+def entries_of(trial, reference, exploration=None):
+    report = SimpleNamespace(
+        agent=SimpleNamespace(agent="builtin"),
+        engine="sqlite",
+        trials=[trial],
+        scripted_reference=[reference] if reference else [],
+    )
+    return todo_entries(report, [TASK], exploration)
 
 
 def with_checks(trial, **verdicts):
@@ -113,13 +143,7 @@ FAILS, UNDOES = (with_checks(PLAIN, change_rollback=verdict) for verdict in ("fa
     ],
 )
 def test_a_rollback_or_drift_that_fails_on_the_right_schema_is_an_entry(trial, reference, entries):
-    report = SimpleNamespace(
-        agent=SimpleNamespace(agent="builtin"),
-        engine="sqlite",
-        trials=[trial],
-        scripted_reference=[reference] if reference else [],
-    )
-    found = todo_entries(report, [TASK], None)
+    found = entries_of(trial, reference)
     assert [(entry.feature, entry.cause, entry.call) for entry in found] == entries
     assert all(entry.feature in says(entry) for entry in found)
 
@@ -167,3 +191,9 @@ def test_the_exploration_is_stored_for_judging_again_and_for_merging(bench, tmp_
     merged.folder = tmp_path / "whole"
     assert bench("rejudge", merged.folder).exit_code == 0
     assert [(entry.feature, entry.cause) for entry in merged.report.todo] == causes
+
+
+def test_a_call_that_names_no_wanted_table_does_not_hide_what_another_call_renamed(bench):
+    script = "acme make entity item id:int --plural; acme make entity other id:int"
+    [entry] = [one for one in bench.run(script=script).report.todo if one.basis == "changed a name"]
+    assert entry.call == "acme make entity item id:int --plural"

@@ -47,7 +47,7 @@ _EVIDENCE = {
     "best calls": "can be generated, with {call}",
     "changed a name": "{given} became {became}, with {call}",
     "lost rows": "{call} loses the data",
-    "broke the app": "{call} exits 0, and the app no longer builds",
+    "broke the app": "{call} exits 0, and what it wrote fails",
     "at a price": "only with {call}, which {price}",
     "no call found": "no call was found that {does} here; {tried} tried",
     "reference lacks it": "the reference does not get this from the generators",
@@ -81,6 +81,8 @@ def evidence(entry: TodoEntry) -> str:
         return f"{_call(entry.call or '')}: {clip(error_in_message(entry.error or ''), 200)}"
     if entry.feature in _FAILED_COMMANDS and entry.basis == "no reference":
         return "a reference with no work by hand would tell why"
+    if entry.basis == "no call found" and entry.call:
+        return f"the calls that were found give another name: {_call(entry.call)}"
     if entry.losing_call and entry.basis == "best calls":
         return f"{_call(entry.losing_call)} loses it; the change {text}"
     return text
@@ -88,7 +90,8 @@ def evidence(entry: TodoEntry) -> str:
 
 def _what_happened(entry: TodoEntry) -> str:
     if entry.feature == "broken_app":
-        return f"writes an app that does not build: {counted(entry.count, 'call')}"
+        what = "a migration that fails" if entry.action else "an app that does not build"
+        return f"writes {what}: {counted(entry.count, 'call')}"
     if entry.feature == "lost_rows":
         places = some([found.place for found in entry.objects], 3)
         return f"loses the data that {places} should hold"

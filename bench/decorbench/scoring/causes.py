@@ -12,6 +12,9 @@ from decorbench.scoring.detail import MissingObject
 from decorbench.scoring.generator_calls import KeptCalls, with_parents
 from decorbench.scoring.report import Basis, TrialReport
 
+#: Trials are numbered up from 0, and the explorer's tries down from its best.
+_EXPLORERS_BEST = -1
+
 
 @dataclass(frozen=True)
 class Calls:
@@ -68,13 +71,18 @@ class Causes:
             return Decision("best calls", best)
         if fact in self._recorded:
             return self._recorded[fact]
-        others = (calls for calls in self._calls[fact.table] if self._gives(calls, fact))
+        others = [calls for calls in self._calls[fact.table] if self._gives(calls, fact)]
+        # What the explorer's plain call does not add, the generator does not force on anyone.
+        if fact not in self._asked and others and others[0].source == _EXPLORERS_BEST:
+            return Decision("best calls", others[0])
         if best and (other := max(others, key=lambda calls: len(calls.facts), default=None)):
             price = (label.split()[0] for label in sorted(best.facts - other.facts))
             return Decision("at a price", other, tuple(price))
         if not self._exploring_applies:
             if self._reference is None:
                 return Decision("no reference")
+            if self._reference.broken and fact.table not in self._reference.got:
+                return Decision("broke the app", Calls(((0, self._reference.broken[0].typed),)))
             is_sound = _ran_without_error(self._reference)
             return Decision("reference lacks it" if is_sound else "reference failed")
         if self._exploration is None:
@@ -85,7 +93,8 @@ class Causes:
         )
         is_settled = self._exploration.complete and fact.table not in self._explored.unsettled
         if is_settled and not may_give:
-            return Decision("no call found", tried=self._exploration.tried)
+            nearest = best if found.is_absent and fact.feature == "table_name" else None
+            return Decision("no call found", nearest, tried=self._exploration.tried)
         return Decision("cut short")
 
     def of_check(self, id: str) -> Decision:

@@ -136,10 +136,10 @@ class GridRow:
 
     table: str
     column: str | None
-    #: Each is empty where there is no such object. `alone` is None where it is unknown.
+    #: Each is empty where there is no such object. None stands for an app that was not built.
     wanted: str
     alone: str | None
-    final: str
+    final: str | None
     alone_differs: tuple[Feature, ...] = ()
     final_differs: tuple[Feature, ...] = ()
 

@@ -160,6 +160,8 @@ _LABELS: dict[tuple[FrictionKind, bool], str] = {
     ("broken", False): "an edit broke the app",
     ("failed", False): "another command failed",
     ("question", False): "another command asked a question",
+    ("offline", True): "a generator call could not reach a host (the decor has no network)",
+    ("offline", False): "another command could not reach a host (the decor has no network)",
     ("repeat", True): "repeated a call",
     ("help", True): "read a generator's help",
     ("help", False): "read other help",
@@ -187,29 +189,24 @@ class FrictionGroup:
 @dataclass(frozen=True)
 class FrictionLog:
     groups: tuple[FrictionGroup, ...]
-    #: Sentences on the turns before the first good call, and on calls that wanted the network.
+    #: A sentence on the turns before the first good call, if a model took any.
     notes: tuple[str, ...]
 
 
 def friction_log(trials: Sequence[TrialReport]) -> FrictionLog:
     judged = [trial for trial in trials if trial.status == "judged"]
     by_error = defaultdict[tuple[str, str], list[tuple[TrialReport, FrictionEvent]]](list)
-    offline = 0
     for trial in judged:
         for event in trial.friction.stumbles:
             is_not_run = event.kind == "failed" and event.call is None
             if label := _NOT_RUN if is_not_run else _LABELS.get((event.kind, event.generator)):
                 by_error[label, event.pattern].append((trial, event))
-            offline += event.kind == "offline"
     order = [_NOT_RUN, *_LABELS.values()]
     groups = [
         FrictionGroup(label, tuple(cases), len(judged)) for (label, _), cases in by_error.items()
     ]
     groups.sort(key=lambda group: (order.index(group.label), -len(group.cases)))
-    notes = [_turns_before_good_call(judged)]
-    if offline:
-        notes += [f"{counted(offline, 'call')} wanted the network: the decor's limit, not friction"]
-    return FrictionLog(tuple(groups), tuple(filter(None, notes)))
+    return FrictionLog(tuple(groups), tuple(filter(None, [_turns_before_good_call(judged)])))
 
 
 def _turns_before_good_call(trials: Sequence[TrialReport]) -> str:

@@ -27,15 +27,18 @@ _INSTALLED_PROGRAM = re.compile(
 class KeptCalls:
     #: Bash for each input that was written and each call that was kept, in their order.
     commands: tuple[str, ...]
-    #: The place of each command that makes a wanted table. It is empty if some command makes none.
+    #: The place of each command that names a wanted table.
     by_table: Mapping[str, Sequence[int]]
     #: The call of each command that is one.
     calls: Sequence[Call | None]
     #: False if a call got something that its command does not show, such as an answer.
     shows_all: bool = True
+    #: False if some command names no wanted table, so that any table may need it.
+    are_apart: bool = True
 
     def own(self, table: str) -> Sequence[int]:
-        return self.by_table.get(table, range(len(self.commands)))
+        every = range(len(self.commands))
+        return self.by_table.get(table, every) if self.are_apart else every
 
     def compare(self, wanted: Schema, built: Schema, had: Schema | None = None) -> Comparison:
         """A column that no call named, such as `id`, is never paired with one of another name."""
@@ -67,13 +70,15 @@ def kept_calls(trial: StoredTrial) -> KeptCalls:
     makers = [(n, s) for n, s in enumerate(steps) if s.is_generator_call or s.is_input]
     tables = tables_named_in((s.call.args if s.call else () for _, s in makers), trial.task.wanted)
     by_table: dict[str, list[int]] = {}
-    for (place, _), table in zip(makers, tables, strict=True) if all(tables) else ():
-        by_table.setdefault(table or "", []).append(place)
+    for (place, _), table in zip(makers, tables, strict=True):
+        if table:
+            by_table.setdefault(table, []).append(place)
     return KeptCalls(
         tuple(_as_bash(step, trial) for step in steps),
         by_table,
         [step.call for step in steps],
         shows_all=all(step.repeat and not step.answers for step in steps if step.call),
+        are_apart=all(tables),
     )
 
 

@@ -16,6 +16,7 @@ class BuiltSide:
     """A built schema, by the wanted names."""
 
     def __init__(self, task: Task, built: Schema | None, comparison: Comparison) -> None:
+        self.is_built = built is not None
         self.texts: dict[Place, str] = {}
         self.differs = defaultdict[Place, dict[Feature, None]](dict)
         for pair in comparison.tables:
@@ -44,7 +45,7 @@ def find_rows(task: Task, generated: BuiltSide | None, final: BuiltSide) -> Iter
             texts = (
                 text,
                 generated.texts.get(place, "") if generated else None,
-                final.texts.get(place, ""),
+                final.texts.get(place, "") if final.is_built else None,
             )
             differs = (
                 tuple(generated.differs[place] if generated else ()),
@@ -79,7 +80,7 @@ class OverviewCell:
 class OverviewRow:
     column: str | None
     wanted: str
-    #: None if no trial shows what the generators alone gave.
+    #: Each is None if no trial shows it.
     alone: OverviewCell | None
     final: OverviewCell | None
 
@@ -93,7 +94,7 @@ def overview(grids: Sequence[Sequence[GridRow]]) -> dict[str, list[OverviewRow]]
     for (table, column), rows in places.items():
         wanted = rows[0].wanted
         alone = [(row.alone, row.alone_differs) for row in rows if row.alone is not None]
-        final = [(row.final, row.final_differs) for row in rows]
+        final = [(row.final, row.final_differs) for row in rows if row.final is not None]
         tables[table].append(
             OverviewRow(column, wanted, _cell(alone, wanted), _cell(final, wanted))
         )

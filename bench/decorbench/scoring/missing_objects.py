@@ -87,7 +87,8 @@ def find_got(score: GeneratorsOnlyScore) -> dict[str, Got]:
     for table, facts in labels.items():
         tables = with_parents(table, score.schema, names)
         places = sorted({place for name in tables for place in calls.own(name)})
-        own = [calls.commands[place] for place in calls.own(table) if calls.calls[place]]
+        naming = calls.by_table.get(table) or calls.own(table)
+        own = [calls.commands[place] for place in naming if calls.calls[place]]
         got[table] = Got(next(reversed(own), ""), tuple(facts), tuple(places))
     return got
 

@@ -35,7 +35,7 @@ def todo_entries(
         trials = [t for t in report.trials if t.task == task.name and t.gaps is not None]
         causes = Causes(task, report.engine, trials, references.get(task.name), exploration)
         found = (
-            *_broken_app(trials),
+            *_broken_app(trials, is_change=task.start.schema is not None),
             *_lost_rows(trials, causes),
             *_gaps(trials, causes),
             *_failed_commands(trials, causes),
@@ -56,7 +56,7 @@ def _happened(by_hand: bool) -> Happened:
     return "by_hand" if by_hand else "missing"
 
 
-def _broken_app(trials: Sequence[TrialReport]) -> Iterator[TodoEntry]:
+def _broken_app(trials: Sequence[TrialReport], *, is_change: bool) -> Iterator[TodoEntry]:
     if affected := [trial for trial in trials if trial.broken]:
         first = affected[0].broken[0]
         calls = list(dict.fromkeys(call.typed for trial in affected for call in trial.broken))
@@ -66,6 +66,7 @@ def _broken_app(trials: Sequence[TrialReport]) -> Iterator[TodoEntry]:
             error=first.error,
             happened=_happened(all(trial.broken[0].by_hand for trial in affected)),
             basis="broke the app",
+            action="migrate the existing database" * is_change,
             objects=tuple(map(TodoObject, calls[:_MOST_OBJECTS])),
             trials=len(affected),
         )
@@ -126,7 +127,7 @@ def _entry(gaps: Sequence[Gap]) -> TodoEntry:
         found.place: TodoObject(found.place, found.wanted, found.built) for _, found, _ in gaps
     }
     # Calls that give the facts make one script. Of calls that did harm, one is shown.
-    gives = decision.basis in ("best calls", "at a price")
+    gives = decision.basis in ("best calls", "at a price", "no call found")
     calls = [each.calls for _, _, each in (gaps if gives else gaps[:1]) if each.calls]
     return TodoEntry(
         *(trial.task, first.feature, CAUSE_OF[decision.basis], len(objects)),
