@@ -103,3 +103,9 @@ def test_doctor_accepts_a_generator_that_takes_no_help_if_its_example_works(mint
     assert "its `example` ran" in " ".join(bench("doctor").stdout.split())
     bench.edit("mint make shelf", "mint make no/such/folder")
     assert "give the generator an `example`" in " ".join(bench("doctor").stdout.split())
+
+
+def test_a_key_that_the_generator_adds_by_itself_is_never_said_to_be_made_by_hand(mint):
+    trial = mint(MIGRATE + HELP + BLANK_TABLE).trial("mint make book")
+    assert "primary_key" in {found.feature for found in trial.shortfalls}
+    assert [found for found in trial.shortfalls if found.by_hand] == []

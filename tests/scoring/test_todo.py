@@ -197,3 +197,8 @@ def test_a_call_that_names_no_wanted_table_does_not_hide_what_another_call_renam
     script = "acme make entity item id:int --plural; acme make entity other id:int"
     [entry] = [one for one in bench.run(script=script).report.todo if one.basis == "changed a name"]
     assert entry.call == "acme make entity item id:int --plural"
+
+
+def test_a_call_that_trades_a_name_for_a_fact_is_not_the_best():
+    trades = trial_that_got("table_name", "extra_column", "nullability title")
+    assert Causes(TASK, "sqlite", [trades, PLAIN], None, None).of(NOT_NULL).basis == "at a price"

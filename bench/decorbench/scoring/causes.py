@@ -117,8 +117,12 @@ class Causes:
         return found if is_whole else []
 
     def _best(self, table: str) -> Calls | None:
-        """The calls that gave a table the most facts. The explorer's come first, and win a tie."""
-        return max(self._calls[table], key=lambda calls: len(calls.facts), default=None)
+        """The calls that gave a table the most facts. Names decide a tie, and then the order."""
+
+        def worth(calls: Calls) -> tuple[int, int]:
+            return len(calls.facts), sum(fact.startswith("column_name") for fact in calls.facts)
+
+        return max(self._calls[table], key=worth, default=None)
 
     def _gives(self, calls: Calls, fact: Fact) -> bool:
         return fact.label in calls.facts if fact in self._asked else fact.label not in calls.faults

@@ -16,8 +16,8 @@ def find_missing_objects(
 ) -> Iterator[MissingObject]:
     built = {pair.wanted for pair in score.comparison.tables}
     built_finally = {pair.wanted for pair in final.tables}
-    paired_finally = {(pair.wanted, c.built.name) for pair in final.tables for c in pair.columns}
     still_wrong = {(found.feature, found.table, found.columns) for found in final.differences}
+    stand_ins = _stand_ins(score.comparison, final)
     ids = {error.call for error in trial.record.generators_only_detail.broken}
     calls = [call for call in trial.attribution.calls if call.id in ids]
     tables = tables_named_in((call.args for call in calls), trial.task.wanted)
@@ -35,8 +35,7 @@ def find_missing_objects(
         if found.absent and found.table in broke and found.feature == listed[0]:
             why, call = "broken", broke[found.table]
         is_mended = (found.feature, found.table, found.columns) not in still_wrong
-        if found.feature == "extra_column":  # it may stand for a wanted column, and still be there
-            is_mended &= (found.table, *found.columns) not in paired_finally
+        is_mended &= stand_ins.isdisjoint((found.table, column) for column in found.columns)
         yield MissingObject(
             *(found.feature, found.table, found.columns, found.wanted, found.built),
             why=why,
@@ -47,6 +46,21 @@ def find_missing_objects(
             is_unwanted=_is_unwanted(found),
             follows=follows,
         )
+
+
+def _stand_ins(generated: Comparison, final: Comparison) -> set[tuple[str, str]]:
+    """The generator's own columns, such as `id`, that pass for wanted ones in the final app.
+
+    Both names are given. Nothing was mended there, though the final app shows no difference.
+    """
+    own = {(d.table, *d.columns) for d in generated.differences if d.feature == "extra_column"}
+    pairs = ((table.wanted, pair) for table in final.tables for pair in table.columns)
+    return {
+        (table, name)
+        for table, pair in pairs
+        if (table, pair.built.name) in own
+        for name in (pair.wanted.name, pair.built.name)
+    }
 
 
 def _corrections_by_table(trial: StoredTrial, score: GeneratorsOnlyScore) -> dict[str, list[int]]:
