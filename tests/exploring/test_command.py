@@ -109,3 +109,17 @@ def test_a_key_that_the_generator_adds_by_itself_is_never_said_to_be_made_by_han
     trial = mint(MIGRATE + HELP + BLANK_TABLE).trial("mint make book")
     assert "primary_key" in {found.feature for found in trial.shortfalls}
     assert [found for found in trial.shortfalls if found.by_hand] == []
+
+
+def test_an_index_on_several_columns_is_an_entry_of_its_own(mint):
+    bench = mint(MIGRATE + HELP + BLANK_TABLE.replace("KEY)", "KEY, code int, title text)"))
+    bench.edit(
+        "book (title);", "book (title); CREATE INDEX b ON book (title, code);", "task/schema.sql"
+    )
+    entries = (
+        one for one in bench.run(script="mint make book").report.todo if one.feature == "index"
+    )
+    assert sorted(entry.says.partition(":")[0] for entry in entries) == [
+        "create an index",
+        "create an index on several columns",
+    ]

@@ -111,7 +111,7 @@ def _sections(report: Report, run_page: RunPage) -> Iterator[Section]:
         for verdict in ("fail", "skip")
     )
     checks = [Entries(failed, limit=5), Entries(skipped, limit=30), Entries(list(_logs(report)))]
-    yield Section("Failed and skipped checks", checks, "Checks")
+    yield Section("Failed and skipped checks" if failed or skipped else "Logs", checks, "Checks")
 
 
 def _numbers(report: Report, task: TaskStatement) -> Iterator[Block]:

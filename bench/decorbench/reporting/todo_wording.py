@@ -78,7 +78,8 @@ def evidence(entry: TodoEntry) -> str:
         tried=counted(entry.tried, "spelling"),
     )
     if entry.feature == "broken_app":
-        return f"{_call(entry.call or '')}: {clip(error_in_message(entry.error or ''), 200)}"
+        error = clip(error_in_message(entry.error or ""), 200)
+        return f"{_call(entry.call or '')} leads to: {error}"
     if entry.feature in _FAILED_COMMANDS and entry.basis == "no reference":
         return "a reference with no work by hand would tell why"
     if entry.basis == "no call found" and entry.call:

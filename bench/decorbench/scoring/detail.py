@@ -27,7 +27,7 @@ class MissingObject:
     call: int | None = None
     #: The corrections to what its table's call wrote, as positions in the trial's `edits`.
     edits: tuple[int, ...] = ()
-    #: In a change task, what was to be done to an existing table, such as "rename a column".
+    #: What was to be done, where the feature says too little, such as "rename a column".
     action: str = ""
     #: The final app has it right.
     by_hand: bool = False

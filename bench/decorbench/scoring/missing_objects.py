@@ -10,6 +10,12 @@ from decorbench.scoring.from_generators import GeneratorsOnlyScore
 from decorbench.scoring.generator_calls import tables_named_in, with_parents
 from decorbench.scoring.trial import MOST_EDITS, StoredTrial
 
+#: A generator that can do these for one column often cannot for several.
+_ON_SEVERAL_COLUMNS = {
+    "index": "create an index on several columns",
+    "unique": "declare a unique constraint on several columns",
+}
+
 
 def find_missing_objects(
     trial: StoredTrial, score: GeneratorsOnlyScore, final: Comparison
@@ -36,11 +42,13 @@ def find_missing_objects(
             why, call = "broken", broke[found.table]
         is_mended = (found.feature, found.table, found.columns) not in still_wrong
         is_mended &= stand_ins.isdisjoint((found.table, column) for column in found.columns)
+        is_wide = len(found.columns) > 1 and not _is_unwanted(found)
         yield MissingObject(
             *(found.feature, found.table, found.columns, found.wanted, found.built),
             why=why,
             call=call,
             edits=tuple(corrections[found.table]),
+            action=_ON_SEVERAL_COLUMNS.get(found.feature, "") if is_wide else "",
             by_hand=is_mended and found.table in built_finally,
             is_absent=found.absent and found.feature != "primary_key",
             is_unwanted=_is_unwanted(found),
