@@ -148,7 +148,8 @@ def error_line(output: str) -> str:
         return _cause_after(announced[0], lines)
     # The help that follows an error has words such as "required" too.
     before_help = list(takewhile(lambda line: not _USAGE.match(line), lines))
-    return (_complaints(before_help) or _complaints(lines) or lines or [""])[-1].strip()
+    others = lines if before_help else lines[:1]
+    return (_complaints(before_help) or _complaints(lines) or others or [""])[-1].strip()
 
 
 def error_in_message(message: str) -> str:

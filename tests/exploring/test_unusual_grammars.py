@@ -232,3 +232,41 @@ def test_a_decimal_that_no_type_fits_is_written_as_a_float_and_not_as_text():
         wanted, ALL_ASKS, explored.learned.grammars, explored.runner, "postgres"
     )
     assert found.tried[0].calls["book"].endswith("cost:float")
+
+
+def with_commas(item):
+    head, *options = item.split(",")
+    name, type = head.split(":") if head.count(":") == 1 else {}[item]
+    given = {key: value for key, _, value in (option.partition(":") for option in options)}
+    if given.keys() - {"null", "unique", "max_length", "max_digits", "decimal_places"}:
+        raise ValueError
+    types = {"str": "varchar({max_length})", "int": "integer"}
+    types |= {"decimal": "numeric({max_digits},{decimal_places})"}
+    type = types[type].format_map(
+        {"max_length": 255, "max_digits": 10, "decimal_places": 5} | given
+    )
+    return Table((Column(name, type, "null" in given),), unique=((name,),) * ("unique" in given))
+
+
+def test_options_that_follow_a_comma_are_found_from_the_usage_line():
+    usage = "forge g:table NAME [field[:type][,option[:value]]...]"
+    explored = Explored(with_commas, "book title:str", usage)
+    columns = Column("title", "varchar(40)"), Column("cost", "numeric(6,1)", False)
+    explored.best_calls(book=Table((ID, *columns), ("id",), unique=(("title",),)))
+
+
+def with_a_table_after_the_type(item):
+    name, type, *rest = item.split(":") if ":" in item else {}[item]
+    if type != "ref":
+        return Table((Column(name, {"string": "text"}[type], "nonull" not in rest),))
+    if not rest or rest[0] not in ("author", "shop"):
+        raise ValueError
+    key = ForeignKey((f"{name}_id",), rest[0], ("id",))
+    return Table((Column(f"{name}_id", "integer"),), foreign_keys=(key,))
+
+
+def test_a_reference_is_found_in_an_example_that_has_a_modifier_after_its_table():
+    example = "forge g:table post title:string owner:ref:users:nonull"
+    explored = Explored(with_a_table_after_the_type, "book title:string", example)
+    assert ("foreign_key", "ref:TABLE") in explored.found
+    assert "ref" not in explored.traps

@@ -93,6 +93,7 @@ def test_names_and_numbers_do_not_make_another_error(one, other, same):
         ("Usage: new NAME\n  NAME is required\nUnknown argument: x\n", "Unknown argument: x"),
         ("/lib/a.py:8: UserWarning: driver not found\n  run()\nno luck\n", "no luck"),
         ("working\nno luck\n", "no luck"),
+        ("Usage:\n  acme make NAME\n  acme --version\n", "Usage:"),
         ("Error: use one of ['a', \n'b']\nbye", "Error: use one of ['a', 'b']"),
     ],
 )

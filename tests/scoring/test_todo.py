@@ -4,6 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from msgspec import structs
 
 from decorbench.exploring.findings import Exploration, ExploredGenerator, TaskCalls, TriedCalls
 from decorbench.judging.judges import Check
@@ -202,3 +203,28 @@ def test_a_call_that_names_no_wanted_table_does_not_hide_what_another_call_renam
 def test_a_call_that_trades_a_name_for_a_fact_is_not_the_best():
     trades = trial_that_got("table_name", "extra_column", "nullability title")
     assert Causes(TASK, "sqlite", [trades, PLAIN], None, None).of(NOT_NULL).basis == "at a price"
+
+
+def test_the_best_calls_are_offered_with_what_they_lack_of_the_trials_own():
+    trial = trial_that_got("table_name", "index title")
+    [entry] = entries_of(trial, None, explored(column=TITLE))
+    assert says(entry).endswith("(can be generated, with `make book title`, which loses an index)")
+
+
+def test_a_spelling_that_a_trial_used_and_exploring_missed_clears_the_generator():
+    trial = trial_that_got(*ALL, shortfalls=(replace(NOT_NULL, table="shelf"),))
+    task = structs.replace(
+        TASK, wanted=Schema("sqlite", dict.fromkeys(("book", "shelf"), Table((TITLE,))))
+    )
+    exploration = explored(column=Column("title", "text"))
+    decision = Causes(task, "sqlite", [trial], None, exploration).of(trial.shortfalls[0])
+    assert (decision.basis, decision.calls.commands[0][1]) == (
+        "done elsewhere",
+        "make book title:text!",
+    )
+
+
+def test_what_a_broken_call_may_have_given_is_not_said_to_be_by_hand():
+    found = replace(NOT_NULL, by_hand=True, follows=True)
+    [entry] = entries_of(replace(PLAIN, shortfalls=(found,)), None, explored())
+    assert says(entry).startswith("set NOT NULL: 1 column, in tables whose call broke the app")

@@ -193,9 +193,12 @@ def _read_column(text: str, link: str, found: Mentions, *, is_own: bool, is_exam
     if not is_placeholder(type) and is_own and not HABITS.is_keyword(type):
         found.types.setdefault(type, name)
         if rest and not any(HABITS.is_keyword(word) for word in re.findall(_WORD, rest)):
-            tails = [rest] if "enum" in type.lower() else _templates(rest)
+            # In `:users:nonull`, only the first piece may belong to the type.
+            pieces = (rest, *re.findall(rf"^:{_WORD}(?=:)", rest))
+            tails = [rest] if "enum" in type.lower() else [t for p in pieces for t in _templates(p)]
             found.tails.setdefault(type, {}).update(dict.fromkeys(tails))
-        spellings.append(Spelling(type))
+        else:
+            spellings.append(Spelling(type))
     elif not is_placeholder(type):
         found.lists.append((type,))
     if is_example:

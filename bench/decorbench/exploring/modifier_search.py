@@ -19,7 +19,7 @@ def find_modifiers(tried: TriedSpellings) -> None:
     unknown, control = tried.unknown_modifier(for_guesses[0]), tried.columns.shape(usual[0])
     keywords = HABITS.keywords_against(is_nullable=bool(control and control.nullable))
     most = None if unknown in ("built", "dropped") else 2
-    defaults = [Spelling(end=text) for text in HABITS.defaults]
+    defaults = [Spelling(end=text) for text in tried.linked(HABITS.defaults)]
     for _ in range(2):  # the first round's errors may show more of the grammar
         guesses = [word for words in keywords.values() for word in words[:most]]
         every = tried.mentions()

@@ -9,7 +9,7 @@ from decorbench.exploring.grammar import TABLE_STYLES, Grammar, Modifier, TableO
 from decorbench.exploring.modifier_search import find_modifiers, find_pairs
 from decorbench.exploring.spelling import CallForm, Spelling
 from decorbench.exploring.tried import TriedSpellings
-from decorbench.exploring.type_search import find_actions, find_references, find_types
+from decorbench.exploring.type_search import find_actions, find_references, find_sizes, find_types
 
 
 def find_grammar(tried: TriedSpellings, flags: FlagSearch, say: Callable[[str], None]) -> Grammar:
@@ -17,6 +17,11 @@ def find_grammar(tried: TriedSpellings, flags: FlagSearch, say: Callable[[str], 
     find_types(tried)
     say("step 2 of 4, modifiers")
     find_modifiers(tried)
+    for link in tried.other_links():
+        if not any(effect.spelling.end for effect in tried.effects()):
+            tried.link = link
+            find_modifiers(tried)
+            find_sizes(tried)
     say("step 3 of 4, flags")
     _find_flags(tried, flags)
     say("step 4 of 4, foreign keys")

@@ -33,7 +33,6 @@ class TriedSpellings:
         ends = [m.end[0] for m in self.documented.modifiers if re.fullmatch(r"\W\w+", m.end)]
         #: What comes before a modifier's word.
         self.link = next(iter(ends), " " if columns.form.link == " " else ":")
-        self._nonsense = Spelling(end=self.link + NONSENSE.type)
         self._in_vain: set[Spelling] = set()
         #: The types with which another generator gave a foreign key.
         self.references: list[Spelling] = []
@@ -52,6 +51,25 @@ class TriedSpellings:
         taken = (*working, *(effect.type + effect.spelling for effect in other.effects()))
         self.columns.try_all(s for s in taken if not (s.name or s.has_parent or s.flags))
         self.try_types(type for type in working if self.columns.shape(type))
+
+    @property
+    def _nonsense(self) -> Spelling:
+        return Spelling(end=self.link + NONSENSE.type)
+
+    def other_links(self) -> list[str]:
+        """The marks that an example or a usage line has after a type, as in `title:text,unique`."""
+        form = self.columns.form
+        text = "\n".join(
+            (self.sources.generator.example or "", self.sources.help, self.sources.guide)
+        )
+        marks = re.findall(rf"\w\[?{re.escape(form.link)}\w+\]?\[?([,;|+/])[a-z]", text)
+        return [mark for mark in dict.fromkeys(marks) if mark not in (self.link, form.joiner)]
+
+    def linked(self, habits: Sequence[str]) -> list[str]:
+        """Habits such as `:size=5`, as they are written with this generator's link."""
+        own = [re.sub("^:", self.link, habit) for habit in habits]
+        is_usual = self.link in ": "
+        return [*habits] if is_usual else [*own, *(h.replace("=", ":") for h in own)]
 
     @property
     def unknown_type(self) -> Ending:

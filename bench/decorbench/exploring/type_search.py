@@ -19,7 +19,7 @@ def find_types(tried: TriedSpellings) -> None:
     _try_mentioned(tried, first_call)
     _try_mentioned(tried, tried.mentions()[-1])  # those spellings have caused more errors
     _try_habits(tried)
-    _try_sizes(tried)
+    find_sizes(tried)
     _try_enums(tried)
 
 
@@ -86,7 +86,7 @@ def _try_habits(tried: TriedSpellings) -> None:
         tried.try_types(map(Spelling, HABITS.other_types), are_guesses=True)
 
 
-def _try_sizes(tried: TriedSpellings) -> None:
+def find_sizes(tried: TriedSpellings) -> None:
     def sized(types: list[Spelling], sizes: list[str]) -> list[str]:
         """Tries each size on each type, and returns the sizes that worked."""
         spellings = {
@@ -114,11 +114,16 @@ def _try_sizes(tried: TriedSpellings) -> None:
     for types, sizes in (texts[:1], single + HABITS.usual_sizes), (texts[1:], single):
         if works := sized(types, sizes):
             break
-    single = (works or sized(texts[:1], HABITS.other_sizes))[:1]
+    single = (works or sized(texts[:1], tried.linked(HABITS.other_sizes)))[:1]
     if tried.unknown_type != "broken_app":
         sized([*texts, *tried.of_family("timestamp")], single)
     guesses = [s.replace("$size", f"$size{mark}$scale") for s in single for mark in ",.:"]
-    guesses = HABITS.precisions if "=" in "".join(single) and "(" in single[0] else guesses
+    # A length that has a name, as in `(size=5)` or `,size:5`, suggests names for a precision.
+    if named_size := re.fullmatch(r"([(,;|+/])\w+([=:])\$size(\)?)", "".join(single)):
+        start, sign, end = named_size.groups()
+        between = "," if end else start
+        pairs = (text.replace("=", sign).replace(",", between) for text in HABITS.precisions)
+        guesses = [start + pair + end for pair in pairs]
     decimals = (failed_alone("numeric") + tried.of_family("decimal"))[:1]
     for sizes in [s for s in shown if "$scale" in s], *([s] for s in guesses or ["($size,$scale)"]):
         if sized(decimals, sizes):

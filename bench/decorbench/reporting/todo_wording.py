@@ -1,10 +1,11 @@
 """Words an entry of the to-do list: what happened, and apart from that, what the evidence shows."""
 
 import re
+from textwrap import shorten
 
 from decorbench.errors import error_in_message
 from decorbench.scoring.report import TodoEntry
-from decorbench.text import clip, counted, first_line, often, some
+from decorbench.text import clip, counted, often, some
 
 #: What an author would call getting each feature right, and what it is counted in.
 _ABILITIES = {
@@ -38,6 +39,9 @@ _PRICES = {
     "column_name": "renames a column",
     "extra_column": "adds a column",
     "nullability": "gets a NOT NULL wrong",
+    "type": "gets a type wrong",
+    "unique": "loses a unique constraint",
+    **{feature: f"loses an {feature}" for feature in ("index", "enum", "action")},
 }
 _FAILED_COMMANDS = {
     "rollback": "the rollback does not bring the starting schema back",
@@ -51,6 +55,7 @@ _EVIDENCE = {
     "at a price": "only with {call}, which {price}",
     "no call found": "no call was found that {does} here; {tried} tried",
     "reference lacks it": "the reference does not get this from the generators",
+    "done elsewhere": "exploring did not find how, but {call} does this elsewhere",
     "cut short": "exploring did not get far enough to tell why; see `bench explore`",
     "not explored": "a run that explores would tell why",
     "reference failed": "the reference did not run without error; mend it to learn why",
@@ -68,12 +73,12 @@ def title(entry: TodoEntry) -> str:
 
 def evidence(entry: TodoEntry) -> str:
     verb, _, rest = _ability(entry).partition(" ")
-    prices = (_PRICES.get(f, f"loses a {f.replace('_', ' ')}") for f in entry.price)
+    price = " and ".join(_PRICES.get(f, f"loses a {f.replace('_', ' ')}") for f in entry.price)
     text = _EVIDENCE[entry.basis or "no reference"].format(
         call=_call(entry.call or ""),
         given=entry.objects[0].place if entry.objects else "",
         became=entry.became,
-        price=" and ".join(prices),
+        price=price,
         does=f"{verb}s {rest}",
         tried=counted(entry.tried, "spelling"),
     )
@@ -82,6 +87,8 @@ def evidence(entry: TodoEntry) -> str:
         return f"{_call(entry.call or '')} leads to: {error}"
     if entry.feature in _FAILED_COMMANDS and entry.basis == "no reference":
         return "a reference with no work by hand would tell why"
+    if entry.basis == "best calls" and entry.price:
+        return f"{text}, which {price}"
     if entry.basis == "no call found" and entry.call:
         return f"the calls that were found give another name: {_call(entry.call)}"
     if entry.losing_call and entry.basis == "best calls":
@@ -106,10 +113,12 @@ def _what_happened(entry: TodoEntry) -> str:
         if unit == "index" and entry.count > 1
         else counted(entry.count, unit)
     )
+    if entry.follows:
+        return f"{_ability(entry)}: {size}, in tables whose call broke the app"
     if entry.is_absent and entry.happened == "by_hand" and entry.made_no_call:
         return f"wrote {size} by hand, and called no generator"
     if entry.is_absent and entry.happened == "by_hand" and not entry.action:
-        return f"{size} came only from work by hand"
+        return f"{size} came only with work by hand"
     return f"{_ability(entry)}: {size}, {'by hand' if entry.happened == 'by_hand' else 'not done'}"
 
 
@@ -146,5 +155,5 @@ def _call(bash: str) -> str:
     *before, last = bash.split("\n")
     if len(joined := "; ".join((*before, last))) <= 120 and not re.search("#|<<", bash):
         return f"`{joined}`"
-    shown = f"`{first_line(last, 80)}`"
+    shown = f"`{shorten(last, 90, placeholder=' ...', break_on_hyphens=False)}`"
     return f"a script of {len(before) + 1} lines that ends in {shown}" if before else shown

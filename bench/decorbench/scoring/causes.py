@@ -63,6 +63,7 @@ class Causes:
         self._calls = defaultdict[str, list[Calls]](list)
         for table, calls in (*_of_explorer(task, self._explored), *_of_trials(every)):
             self._calls[table].append(calls)
+        self._missed = dict(self._missed_by_exploring())
         self._recorded = {f: d for trial in reversed(every) for f, d in _recorded_faults(trial)}
 
     def of(self, found: MissingObject) -> Decision:
@@ -78,22 +79,31 @@ class Causes:
         if best and (other := max(others, key=lambda calls: len(calls.facts), default=None)):
             price = (label.split()[0] for label in sorted(best.facts - other.facts))
             return Decision("at a price", other, tuple(price))
-        if not self._exploring_applies:
-            if self._reference is None:
-                return Decision("no reference")
-            if self._reference.broken and fact.table not in self._reference.got:
-                return Decision("broke the app", Calls(((0, self._reference.broken[0].typed),)))
-            is_sound = _ran_without_error(self._reference)
-            return Decision("reference lacks it" if is_sound else "reference failed")
+        return self._by_exploring(found) if self._exploring_applies else self._by_reference(fact)
+
+    def _by_reference(self, fact: Fact) -> Decision:
+        if (reference := self._reference) is None:
+            return Decision("no reference")
+        if reference.broken and fact.table not in reference.got:
+            return Decision("broke the app", Calls(((0, reference.broken[0].typed),)))
+        return Decision(
+            "reference lacks it" if _ran_without_error(reference) else "reference failed"
+        )
+
+    def _by_exploring(self, found: MissingObject) -> Decision:
+        fact = found.fact
         if self._exploration is None:
             return Decision("not explored")
+        if fact.feature in self._missed:
+            return Decision("done elsewhere", self._missed[fact.feature])
         # Some spelling gives a check, and the search cannot know how to word this one in it.
         may_give = fact.feature == "check" and "check" in (
             f.feature for f in self._exploration.found
         )
         is_settled = self._exploration.complete and fact.table not in self._explored.unsettled
         if is_settled and not may_give:
-            nearest = best if found.is_absent and fact.feature == "table_name" else None
+            is_untried = found.is_absent and fact.feature == "table_name"
+            nearest = self._best(fact.table) if is_untried else None
             return Decision("no call found", nearest, tried=self._exploration.tried)
         return Decision("cut short")
 
@@ -115,6 +125,15 @@ class Causes:
         found = [c for fact in self._asked if (c := best[fact.table]) and self._gives(c, fact)]
         is_whole = len(found) == len(self._asked) and len({calls.source for calls in found}) == 1
         return found if is_whole else []
+
+    def _missed_by_exploring(self) -> Iterator[tuple[str, Calls]]:
+        """Each feature that exploring found no spelling for, with a trial's calls that gave it."""
+        found = {one.feature for one in self._exploration.found} if self._exploration else set()
+        for every in self._calls.values():
+            explored = [calls.facts for calls in every if calls.source <= _EXPLORERS_BEST]
+            for calls in every if explored else ():
+                features = {label.split()[0] for label in calls.facts.difference(*explored)}
+                yield from ((feature, calls) for feature in sorted(features - found))
 
     def _best(self, table: str) -> Calls | None:
         """The calls that gave a table the most facts. Names decide a tie, and then the order."""

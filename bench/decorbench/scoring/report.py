@@ -51,7 +51,9 @@ Fault = Literal[
     "no call found",
     "reference lacks it",
 ]
-Undecided = Literal["cut short", "not explored", "reference failed", "no reference"]
+Undecided = Literal[
+    "done elsewhere", "cut short", "not explored", "reference failed", "no reference"
+]
 Basis = Literal["best calls", Fault, Undecided]
 CAUSE_OF: dict[Basis, Cause] = {
     "best calls": "usage",
@@ -329,9 +331,11 @@ class TodoEntry:
     action: str = ""
     is_absent: bool = False
     is_unwanted: bool = False
+    #: Its tables' calls broke the app, so it is not known what those calls gave.
+    follows: bool = False
     #: None of those trials called a generator, other than for its help.
     made_no_call: bool = False
-    #: The features that `call` gives up, where it gives this one at a price.
+    #: The features that `call` lacks, and that the best calls or else the trial's own gave.
     price: tuple[str, ...] = ()
     #: The spellings that were tried, where no call was found.
     tried: int = 0

@@ -114,7 +114,13 @@ def _gaps(trials: Sequence[TrialReport], causes: Causes) -> Iterator[TodoEntry]:
         for found in trial.shortfalls:
             decision = causes.of(found)
             if not found.follows or CAUSE_OF[decision.basis] == "generator":
-                kind = found.feature, found.action, found.is_unwanted, found.is_absent
+                kind = (
+                    found.feature,
+                    found.action,
+                    found.is_unwanted,
+                    found.is_absent,
+                    found.follows,
+                )
                 # Calls from different trials may not work together, so each has its own entry.
                 source = decision.calls.source if decision.calls else None
                 alike[kind, found.by_hand, decision.basis, source].append((trial, found, decision))
@@ -138,13 +144,22 @@ def _entry(gaps: Sequence[Gap]) -> TodoEntry:
         is_absent=first.is_absent and not first.follows,
         is_unwanted=first.is_unwanted,
         made_no_call=all(_made_no_call(trial) for trial, _, _ in gaps),
-        price=tuple(dict.fromkeys(f for _, _, decision in gaps for f in decision.price)),
+        follows=first.follows,
+        price=tuple(dict.fromkeys(feature for gap in gaps for feature in _price(*gap))),
         tried=decision.tried,
         became=decision.became,
         lines_by_hand=_lines_by_hand(trial) if first.by_hand and trial.feature else {},
         objects=tuple(objects.values())[:_MOST_OBJECTS],
         trials=len({trial.number for trial, _, _ in gaps}),
     )
+
+
+def _price(trial: TrialReport, found: MissingObject, decision: Decision) -> Sequence[str]:
+    """Even the best calls may lack a fact that the trial's own calls gave."""
+    if decision.basis == "best calls" and decision.calls and found.table in trial.got:
+        lost = set(trial.got[found.table].facts) - decision.calls.facts
+        return sorted(label.split()[0] for label in lost)
+    return decision.price
 
 
 def _lines_by_hand(trial: TrialReport) -> dict[str, int]:
