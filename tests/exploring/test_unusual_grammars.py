@@ -250,7 +250,9 @@ def with_commas(item):
 
 def test_options_that_follow_a_comma_are_found_from_the_usage_line():
     usage = "forge g:table NAME [field[:type][,option[:value]]...]"
+    usage += "\nOptions are `unique`, `null`, `default`, etc."
     explored = Explored(with_commas, "book title:str", usage)
+    assert [name for name, trap in explored.traps.items() if trap.documented] == []
     columns = Column("title", "varchar(40)"), Column("cost", "numeric(6,1)", False)
     explored.best_calls(book=Table((ID, *columns), ("id",), unique=(("title",),)))
 

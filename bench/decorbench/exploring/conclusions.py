@@ -9,7 +9,7 @@ from decorbench.exploring.findings import Found, Trap, TrapKind
 from decorbench.exploring.flags import FlagSearch, opposite
 from decorbench.exploring.habits import HABITS
 from decorbench.exploring.spelling import Spelling
-from decorbench.exploring.tried import NONSENSE, TriedSpellings
+from decorbench.exploring.tried import LINKS, NONSENSE, TriedSpellings
 from decorbench.schema.comparison import Feature
 
 Shows = dict[Feature, str]
@@ -111,9 +111,13 @@ class Conclusions:
         on_keys = " ".join(
             type.end for type, shape in tried.working_types().items() if shape.actions
         )
+        # With a mark that the generator does not use, every word fails alike.
+        unused = tuple(set(LINKS) - {tried.link})
         for modifier, types in tried.modifiers.items():
+            if modifier.end.startswith(unused):
+                continue
             is_habit = HABITS.is_keyword(modifier.end[1:]) or modifier.end in HABITS.defaults
-            is_meant = is_habit or modifier.after_name or self._is_offered(modifier)
+            is_meant = is_habit or modifier.after_name == "?" or self._is_offered(modifier)
             is_meant = is_meant or self._is_meant_to_be_typed(modifier)
             is_idle = _without_values(modifier) not in working and not modifier.has_parent
             is_idle = is_idle and not (modifier.first_word and modifier.first_word in on_keys)
@@ -197,7 +201,8 @@ class Conclusions:
         )
         working = types if spelling.type else keywords
         lists = (words for words in shown.lists if word in words and word not in types | keywords)
-        return any(2 * len(working.intersection(words)) >= len(words) for words in lists)
+        is_listed = any(2 * len(working.intersection(words)) >= len(words) for words in lists)
+        return is_listed and "$value" not in spelling.end  # a value's form was only a guess
 
 
 def _without_values(modifier: Spelling) -> str:

@@ -17,11 +17,7 @@ def find_grammar(tried: TriedSpellings, flags: FlagSearch, say: Callable[[str], 
     find_types(tried)
     say("step 2 of 4, modifiers")
     find_modifiers(tried)
-    for link in tried.other_links():
-        if not any(effect.spelling.end for effect in tried.effects()):
-            tried.link = link
-            find_modifiers(tried)
-            find_sizes(tried)
+    _try_other_links(tried)
     say("step 3 of 4, flags")
     _find_flags(tried, flags)
     say("step 4 of 4, foreign keys")
@@ -67,6 +63,20 @@ def grammar_without_columns(form: CallForm, experiments: Experiments) -> Grammar
     options = tuple(TableOption((), table) for _, table in made.values())[:1]
     names = {given: built for given, (built, _) in made.items()}
     return Grammar(form, options, names) if made else None
+
+
+def _try_other_links(tried: TriedSpellings) -> None:
+    """Where no word after a type did anything, another mark may have to come before it."""
+    usual = tried.link
+    for link in tried.other_links():
+        if any(effect.spelling.end for effect in tried.effects()):
+            return
+        tried.link = link
+        find_modifiers(tried)
+        if any(effect.spelling.end for effect in tried.effects()):
+            find_sizes(tried)
+        else:
+            tried.link = usual
 
 
 def _find_flags(tried: TriedSpellings, flags: FlagSearch) -> None:

@@ -16,6 +16,8 @@ from decorbench.schema.types import Type, read_type
 
 #: What a generator does with this shows what it does with any word that it does not know.
 NONSENSE = Spelling("zzyzx")
+#: The marks that may come before a modifier's word.
+LINKS = ":,;|+/"
 
 
 class TriedSpellings:
@@ -62,8 +64,10 @@ class TriedSpellings:
         text = "\n".join(
             (self.sources.generator.example or "", self.sources.help, self.sources.guide)
         )
-        marks = re.findall(rf"\w\[?{re.escape(form.link)}\w+\]?\[?([,;|+/])[a-z]", text)
-        return [mark for mark in dict.fromkeys(marks) if mark not in (self.link, form.joiner)]
+        marks = re.findall(rf"\w\[?{re.escape(form.link)}\w+\]?\[?([{LINKS}])[a-z]", text)
+        return [
+            mark for mark in dict.fromkeys(marks) if mark not in (self.link, form.link, form.joiner)
+        ]
 
     def linked(self, habits: Sequence[str]) -> list[str]:
         """Habits such as `:size=5`, as they are written with this generator's link."""

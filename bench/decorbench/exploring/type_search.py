@@ -9,7 +9,7 @@ from decorbench.exploring.columns import PARENT
 from decorbench.exploring.habits import HABITS
 from decorbench.exploring.mentions import Mentions, is_placeholder
 from decorbench.exploring.spelling import Spelling
-from decorbench.exploring.tried import TriedSpellings
+from decorbench.exploring.tried import LINKS, TriedSpellings
 from decorbench.schema.types import read_type
 
 
@@ -119,11 +119,11 @@ def find_sizes(tried: TriedSpellings) -> None:
         sized([*texts, *tried.of_family("timestamp")], single)
     guesses = [s.replace("$size", f"$size{mark}$scale") for s in single for mark in ",.:"]
     # A length that has a name, as in `(size=5)` or `,size:5`, suggests names for a precision.
-    if named_size := re.fullmatch(r"([(,;|+/])\w+([=:])\$size(\)?)", "".join(single)):
+    if named_size := re.fullmatch(rf"([({LINKS}])\w+([=:])\$size(\)?)", "".join(single)):
         start, sign, end = named_size.groups()
         between = "," if end else start
         pairs = (text.replace("=", sign).replace(",", between) for text in HABITS.precisions)
-        guesses = [start + pair + end for pair in pairs]
+        guesses = [start + pair + end for pair in pairs] + guesses * (start == ":")
     decimals = (failed_alone("numeric") + tried.of_family("decimal"))[:1]
     for sizes in [s for s in shown if "$scale" in s], *([s] for s in guesses or ["($size,$scale)"]):
         if sized(decimals, sizes):

@@ -23,7 +23,7 @@ from decorbench.text import clip, escape_controls
 _MOST_CHARACTERS = 60_000
 _MOST_ENTRIES = 20
 #: A word that no forge reads as markup, a mention, an address, an issue or a commit.
-_PLAIN = re.compile(r"\(?(?![0-9a-f]{7})([A-Za-z']+(-[a-z]+)*|\d+(\.\d+)?%?|->)[,.:;)]*")
+_PLAIN = re.compile(r"\(?(?![0-9a-f]{7})([A-Za-z']+(-[a-z]+)*|\d+(\.\d+)?%?|->|[,;])[,.:;)]*")
 _WORD = re.compile(r"`[^`]+`(?!\S)|\S+")
 _CLAUSE = re.compile(r"((?:`[^`]+`|.)+?)(?:(?<=[\w`)])([,.:;])(?: |$)|$)")
 
@@ -84,7 +84,8 @@ def _inline(text: Inline) -> str:
                 joined += own
                 written = _inline(part)
                 # Two code spans that touch would be read as one, with another fence.
-                joined += f" {written}" if written and joined and not own else written
+                is_apart = joined and not own and written[:1] not in ",;"
+                joined += f" {written}" if is_apart else written
             return f"**{joined}**" if text.tone == "strong" else joined
         case Code():
             return _code(text.text)
