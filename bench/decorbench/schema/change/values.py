@@ -27,7 +27,7 @@ def seeded_value(type: Type, row: int, position: int) -> object:
     digits = type.size[0] - type.size[1] if type.family == "decimal" and type.size else 2
     whole = number if digits > 1 else number % 9 + 1
     # A fraction shows whether a migration rounds a value or cuts it.
-    fraction = 0.7 if type.family == "decimal" and any(type.size[1:]) else 0
+    fraction = 0.5 if type.family == "decimal" and any(type.size[1:]) else 0
     text = f"{ascii_lowercase[(row + position) % 26]}{position}{ascii_lowercase[row]}"
     values: dict[str, object] = {
         "integer": number + 2000 * (type.name == "year"),
