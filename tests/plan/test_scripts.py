@@ -1,6 +1,7 @@
 """A subject's template, and the scripts that come before it."""
 
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -81,3 +82,15 @@ def test_different_names_give_different_identifiers():
     assert found[0] == "boat_id"
     assert len(set(found)) == len(names)
     assert all(name.isidentifier() and len(name) <= 60 for name in found)
+
+
+@pytest.mark.parametrize("default", ["ARRAY[]::text[]", "'{}'::text[]"])
+def test_an_empty_array_is_an_empty_list_of_json_on_another_engine(scripts, default):
+    tags = Column("tags", "text[]", has_default=True, default=default)
+    task = SchemaTask(
+        name="boat", prompt=Prompt(""), wanted=Schema("postgres", {"boat": Table((tags,))})
+    )
+    template = "{{ after.tables.boat.columns[0] | default_sql }}"
+    assert (
+        replace(scripts(own={TEMPLATE: template}), database="sqlite").reference(task).text == "'[]'"
+    )

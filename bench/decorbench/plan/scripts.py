@@ -127,12 +127,18 @@ def _filters(dialect: Dialect, database: Engine) -> dict[str, Callable[..., obje
         "identifier": identifier,
         "parsed_type": lambda text: read_type(text, dialect),
         "type_sql": lambda text: stated_type(text, dialect, database),
-        "default_sql": lambda column: stated_default(convert(column, Column), dialect, database),
+        "default_sql": lambda column: _default_sql(convert(column, Column), dialect, database),
         "checks_sql": lambda table: [
             stated_check(check, convert(table, Table), dialect, database)
             for check in table["checks"]
         ],
     }
+
+
+def _default_sql(column: Column, dialect: Dialect, database: Engine) -> str | None:
+    """Other engines than PostgreSQL keep an array as JSON."""
+    is_empty_array = re.match(r"ARRAY\[\]|'\{\}'.*\[\]$", column.default or "")
+    return stated_default(column, dialect, database) or ("'[]'" if is_empty_array else None)
 
 
 def identifier(text: str) -> str:
