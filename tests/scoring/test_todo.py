@@ -14,7 +14,7 @@ from decorbench.schema.prompt import Prompt
 from decorbench.schema.shape import Column, Schema, Table
 from decorbench.scoring.causes import Causes
 from decorbench.scoring.detail import BrokenCall, Got, LostValues, MissingObject
-from decorbench.scoring.report import GeneratorCalls, Manual, TrialReport
+from decorbench.scoring.report import GeneratorCalls, Manual, TodoEntry, TrialReport
 from decorbench.scoring.todo import todo_entries
 
 TITLE = Column("title", "text", nullable=False)
@@ -228,3 +228,9 @@ def test_what_a_broken_call_may_have_given_is_not_said_to_be_by_hand():
     found = replace(NOT_NULL, by_hand=True, follows=True)
     [entry] = entries_of(replace(PLAIN, shortfalls=(found,)), None, explored())
     assert says(entry).startswith("set NOT NULL: 1 column, in tables whose call broke the app")
+
+
+def test_a_long_call_is_cut_between_its_words():
+    call = "make book " + ",".join(["title:integer"] * 9)
+    entry = TodoEntry("one", "type", "usage", 1, call=call, happened="missing", basis="best calls")
+    assert says(entry).endswith("title:integer,...`)")

@@ -1,7 +1,6 @@
 """Words an entry of the to-do list: what happened, and apart from that, what the evidence shows."""
 
 import re
-from textwrap import shorten
 
 from decorbench.errors import error_in_message
 from decorbench.scoring.report import TodoEntry
@@ -155,5 +154,7 @@ def _call(bash: str) -> str:
     *before, last = bash.split("\n")
     if len(joined := "; ".join((*before, last))) <= 120 and not re.search("#|<<", bash):
         return f"`{joined}`"
-    shown = f"`{shorten(last, 90, placeholder=' ...', break_on_hyphens=False)}`"
+    # Half of a word could pass for another one, as `int` does for `integer`.
+    start = re.sub(r"(?<=[\s,])[^\s,]*$", "", last[:90])
+    shown = f"`{start}...`" if last[90:] else f"`{last}`"
     return f"a script of {len(before) + 1} lines that ends in {shown}" if before else shown
