@@ -26,8 +26,9 @@ _LOGGED_EXCEPTION = re.compile(r".*\b(ERROR|FATAL)\b(?!:).*\n\s*\w*(Error|Except
 _CAUSE = re.compile(r"(?i)\s*(\[?cause\]?|caused by):\s*\S")
 _TRACEBACK = "Traceback (most recent call last):"
 _USAGE = re.compile(r"(?i)\s*usage\b")
-#: Python's warnings, each with the line of source that it quotes.
+#: Where a list of quoted words goes on in the next line.
 _WRAPPED_LIST = re.compile(r"""(?<=['"]), ?\n(?=['"])""")
+#: Python's warnings, each with the line of source that it quotes.
 _WARNING = re.compile(r"(?m)^\S+:\d+: \w*Warning: .*\n(  \S.*\n)?")
 #: Stack frames, quoted source, the fields of a dumped object, and what launchers add at the end.
 _NOT_THE_ERROR = re.compile(

@@ -106,11 +106,10 @@ def _require_stated_parents(task: ChangeTask) -> None:
     tables = task.change.tables
     for name, table in tables.items():
         for key in task.wanted.tables[name].foreign_keys:
-            if table.has_other_rows or not (
-                key.table in tables and tables[key.table].has_other_rows
-            ):
+            parent = tables.get(key.table)
+            if parent is None or table.has_other_rows or not parent.has_other_rows:
                 continue
-            is_new = tables[key.table].old_name is None or not table.kept.keys() >= {*key.columns}
+            is_new = parent.old_name is None or not table.kept.keys() >= {*key.columns}
             if is_new and any(row.get(key.columns[0]) is not None for row in table.rows):
                 raise RowsError(
                     f"The rows of {name} refer to rows that the change adds to {key.table}.\n"
