@@ -104,6 +104,7 @@ def test_friction_quotes_the_line_that_holds_the_error(output, said):
 def test_a_call_that_reached_no_host_is_shown_with_its_error_and_the_decors_limit(imperfect_run):
     friction = failure("Error: getaddrinfo EAI_AGAIN")
     [group] = friction_log([replace(imperfect_run.trial, friction=friction)]).groups
+    assert (friction.turns, friction.turns_before_good_call) == (None, None)
     assert "(the decor has no network)" in group.headline
     assert group.cases[0][1].said == "Error: getaddrinfo EAI_AGAIN"
 

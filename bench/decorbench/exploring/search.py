@@ -67,16 +67,18 @@ def grammar_without_columns(form: CallForm, experiments: Experiments) -> Grammar
 
 def _try_other_links(tried: TriedSpellings) -> None:
     """Where no word after a type did anything, another mark may have to come before it."""
+
+    def link_works() -> bool:
+        return any(effect.spelling.end for effect in tried.effects())
+
     usual = tried.link
-    for link in tried.other_links():
-        if any(effect.spelling.end for effect in tried.effects()):
-            return
+    for link in () if link_works() else tried.other_links():
         tried.link = link
         find_modifiers(tried)
-        if any(effect.spelling.end for effect in tried.effects()):
+        if link_works():
             find_sizes(tried)
-        else:
-            tried.link = usual
+            return
+    tried.link = usual
 
 
 def _find_flags(tried: TriedSpellings, flags: FlagSearch) -> None:

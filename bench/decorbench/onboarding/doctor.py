@@ -1,5 +1,6 @@
 """Tries every step of a run except the agent's, and continues after a fault wherever it can."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -14,7 +15,7 @@ from decorbench.ecosystems.registry import shipped_ecosystems
 from decorbench.errors import BenchError, Exit, InputError
 from decorbench.judging.judges import Judge
 from decorbench.kinds.registry import kind_of
-from decorbench.ledger.ledger import open_generator_check
+from decorbench.ledger.ledger import GeneratorCheck, open_generator_check
 from decorbench.onboarding import machine
 from decorbench.onboarding.cache import new_log
 from decorbench.onboarding.channels import examine_channels
@@ -101,8 +102,12 @@ class Doctor:
 
     def _generators(self, plan: Plan, decor: Decor) -> None:
         with open_generator_check(plan, decor) as generator_check:
-            answers = ask_each_for_help(generator_check, plan.subject.generators).values()
-            found = [self._try("generator", partial(_require_help, each)) for each in answers]
+            answers = ask_each_for_help(generator_check, plan.subject.generators)
+            examples = {g.name: g.example for g in plan.subject.generators if g.example}
+            found = []
+            for name, answer in answers.items():
+                ask = partial(_require_call, generator_check, name, answer, examples.get(name))
+                found.append(self._try("generator", ask))
             if all(found):
                 generator_check.observer.require_generators_found()
                 if more := undeclared_commands(generator_check, plan.subject):
@@ -168,9 +173,14 @@ def _materialise(plan: Plan, decor: Decor) -> str:
     return "ran on the scaffolded app"
 
 
-def _require_help(answer: HelpAnswer) -> str:
-    if answer.has_working_example:
-        return f"`{answer.command}` failed, but its `example` ran, and the ledger counted it"
+def _require_call(check: GeneratorCheck, name: str, answer: HelpAnswer, example: str | None) -> str:
+    """A generator that takes no --help can show with its example that it runs and is counted."""
+    if answer.has_crashed and example:
+        first_event = len(check.log.events)
+        result = check.sandbox.run(f"bash -c {shlex.quote(example)}", seconds=check.seconds)
+        if result.ok and name in check.counted_since(first_event):
+            return f"`{answer.command}` failed, but its `example` ran, and the ledger counted it"
     if answer.fault:
-        raise InputError(f"`{answer.command}` {answer.fault}")
+        advice = " If it takes no --help, give the generator an `example`." * answer.has_crashed
+        raise InputError(f"`{answer.command}` {answer.fault}{advice}")
     return f"`{answer.command}` ran, and the ledger counted it"

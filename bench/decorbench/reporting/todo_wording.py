@@ -100,8 +100,9 @@ def _what_happened(entry: TodoEntry) -> str:
         what = "a migration that fails" if entry.action else "an app that does not build"
         return f"writes {what}: {counted(entry.count, 'call')}"
     if entry.feature == "lost_rows":
-        places = some([found.place for found in entry.objects], 3)
-        return f"loses the data that {places} should hold"
+        places = ", ".join(found.place for found in entry.objects[:3])
+        more = f" and {entry.count - 3} more" if entry.count > 3 else ""
+        return f"loses the data that {places}{more} should hold"
     if entry.feature in _FAILED_COMMANDS:
         return _FAILED_COMMANDS[entry.feature]
     if entry.feature == "hidden_test":

@@ -82,7 +82,7 @@ def _lost_rows(trials: Sequence[TrialReport], causes: Causes) -> Iterator[TodoEn
             happened=_happened(all(found.by_hand for found in lost.values())),
             basis="best calls" if safe else "lost rows",
             losing_call=first.typed,
-            objects=tuple(map(TodoObject, lost)),
+            objects=tuple(map(TodoObject, lost))[:_MOST_OBJECTS],
             trials=len(affected),
         )
 

@@ -1,7 +1,6 @@
 """Asks each generator for its help, to learn whether it runs, is counted and accepts its `args`."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, product
@@ -21,8 +20,6 @@ class HelpAnswer:
     fault: str | None = None
     #: The program itself failed. Any other fault is in how the generator is declared.
     has_crashed: bool = False
-    #: Its help failed, but its `example` ran and was counted.
-    has_working_example: bool = False
 
 
 def ask_each_for_help(
@@ -55,11 +52,8 @@ def _ask(check: GeneratorCheck, generator: Generator, words: Sequence[str]) -> H
         fault = f'was counted for the generator "{counted[0]}". Put the more precise one first.'
         return HelpAnswer(command, fault)
     if not result.ok and "usage" not in result.output.lower():
-        fault = (
-            f"{result.describe()}\nCorrect `args`, or add what it lacks to `requires`. "
-            "If it takes no --help, give the generator an `example`."
-        )
-        return HelpAnswer(command, fault, True, _example_works(check, generator))
+        fault = f"{result.describe()}\nCorrect `args`, or add what it lacks to `requires`."
+        return HelpAnswer(command, fault, has_crashed=True)
     for index, word in enumerate(words):
         # Many programs print the same help after any word, so a nonsense word is the control.
         nonsense = check.help_command(generator, (*words[:index], _NONSENSE, *words[index + 1 :]))
@@ -67,14 +61,6 @@ def _ask(check: GeneratorCheck, generator: Generator, words: Sequence[str]) -> H
             fault = f'answers as it does to nonsense, and never mentions "{word}". Correct `args`.'
             return HelpAnswer(command, fault)
     return HelpAnswer(command)
-
-
-def _example_works(check: GeneratorCheck, generator: Generator) -> bool:
-    if not (example := generator.example):
-        return False
-    first_event = len(check.log.events)
-    result = check.sandbox.run(f"bash -c {shlex.quote(example)}", seconds=check.seconds)
-    return result.ok and generator.name in check.counted_since(first_event)
 
 
 def _recognises(word: str, result: Result, control: Result) -> bool:
