@@ -54,7 +54,7 @@ _EVIDENCE = {
     "at a price": "only with {call}, which {price}",
     "no call found": "no call was found that {does} here; {tried} tried",
     "reference lacks it": "the reference does not get this from the generators",
-    "done elsewhere": "exploring did not find how, but {call} does this elsewhere",
+    "done elsewhere": "exploring cannot tell why, since {call} gives what it did not find",
     "cut short": "exploring did not get far enough to tell why; see `bench explore`",
     "not explored": "a run that explores would tell why",
     "reference failed": "the reference did not run without error; mend it to learn why",

@@ -102,8 +102,9 @@ class Causes:
         )
         is_settled = self._exploration.complete and fact.table not in self._explored.unsettled
         if is_settled and not may_give:
-            is_untried = found.is_absent and fact.feature == "table_name"
-            nearest = self._best(fact.table) if is_untried else None
+            best = self._best(fact.table)
+            is_renamed = fact.feature == "table_name" and best and fact.label in best.faults
+            nearest = best if found.is_absent and is_renamed else None
             return Decision("no call found", nearest, tried=self._exploration.tried)
         return Decision("cut short")
 

@@ -109,8 +109,9 @@ def _require_stated_parents(task: ChangeTask) -> None:
             parent = tables.get(key.table)
             if parent is None or table.has_other_rows or not parent.has_other_rows:
                 continue
-            is_new = parent.old_name is None or not table.kept.keys() >= {*key.columns}
-            if is_new and any(row.get(key.columns[0]) is not None for row in table.rows):
+            old_rows = task.change.rows_before.get(parent.old_name or "", ())
+            had = [row.get(parent.kept.get(key.references[0], "")) for row in old_rows]
+            if any(row.get(key.columns[0]) not in (None, *had) for row in table.rows):
                 raise RowsError(
                     f"The rows of {name} refer to rows that the change adds to {key.table}.\n"
                     "To use rows, state those in a prompt.md, and delete the next line."

@@ -79,7 +79,7 @@ def read_history(folder: Path, database: Database) -> list[HistoryStep]:
             printed = apply(database, sandbox, script).split(f'["{_END_OF_STEP}"]')
     except InputError as error:
         names_of_code = some([file.name for file in code], 3)
-        hint = f"\nIt may need a step that is not SQL, and was not applied: {names_of_code}."
+        hint = f"\nThese steps are not SQL, and were not applied: {names_of_code}."
         raise InputError(f"{error}{hint if code else ''}") from None
     tables: dict[str, Table] = {}
     history = []
