@@ -110,17 +110,19 @@ def test_a_call_that_reached_no_host_is_shown_with_its_error_and_the_decors_limi
 
 
 @pytest.mark.parametrize(
-    ("typed", "said"),
+    ("command", "said"),
     [
         ("acme make entity a id:int KEY (id)", "syntax error near unexpected token `('"),
         ("acme make entity 'a", "unexpected EOF while looking for matching `''"),
         ("acmee make entity a", "acmee: command not found"),
     ],
 )
-def test_a_command_that_the_shell_cannot_start_is_friction_and_no_call(typed, said, imperfect_run):
-    ran = subprocess.run(["bash", "-c", typed], capture_output=True, text=True, env={})
-    events = [CommandStarted(typed), CommandEnded("exited", ran.returncode, ran.stderr)]
+def test_a_command_that_the_shell_cannot_start_is_friction_and_no_call(
+    command, said, imperfect_run
+):
+    ran = subprocess.run(["bash", "-c", command], capture_output=True, text=True, env={})
+    events = [CommandStarted(command), CommandEnded("exited", ran.returncode, ran.stderr)]
     friction = find_friction(events, [], ())
     [group] = friction_log([replace(imperfect_run.trial, friction=friction)]).groups
     assert group.headline == "the shell could not run a command, 1 time"
-    assert (group.first.typed, group.first.said) == (typed, said)
+    assert (group.first.typed, group.first.said) == (command, said)
